@@ -1,0 +1,52 @@
+#include "core/support/bytes.hpp"
+
+#include <charconv>
+
+namespace hbsign {
+
+ByteView bytes_of(std::string_view text) {
+  return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
+}
+
+std::string_view text_of(ByteView bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+Bytes to_bytes(ByteView bytes) { return {bytes.begin(), bytes.end()}; }
+
+void append(Bytes& out, ByteView more) { out.insert(out.end(), more.begin(), more.end()); }
+
+void append_big_endian(Bytes& out, std::uint64_t value, std::size_t width) {
+  for (std::size_t i = width; i-- > 0;) {
+    out.push_back(i < sizeof value ? static_cast<std::uint8_t>(value >> (8 * i)) : 0);
+  }
+}
+
+std::uint64_t read_big_endian(ByteView bytes) {
+  std::uint64_t value = 0;
+  for (const std::uint8_t byte : bytes) value = value << 8 | byte;
+  return value;
+}
+
+std::string to_hex(ByteView bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string text;
+  text.reserve(2 * bytes.size());
+  for (const std::uint8_t byte : bytes) {
+    text += kDigits[byte >> 4];
+    text += kDigits[byte & 15];
+  }
+  return text;
+}
+
+std::optional<Bytes> from_hex(std::string_view text) {
+  if (text.size() % 2 != 0) return std::nullopt;
+  Bytes bytes(text.size() / 2);
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    const char* const pair = text.data() + 2 * i;
+    if (std::from_chars(pair, pair + 2, bytes[i], 16).ptr != pair + 2) return std::nullopt;
+  }
+  return bytes;
+}
+
+}  // namespace hbsign

@@ -1,0 +1,39 @@
+// The one exception that reaches users: a cause, a remedy and an exit code.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace hbsign {
+
+// The values are the command's exit codes.
+enum class Failure {
+  invalid = 1,       // A signature is wrong or malformed.
+  usage = 2,         // Bad arguments, or unreadable or unusable input.
+  exhausted = 3,     // The key is used up or retired.
+  unsafe = 4,        // The state is rolled back, cloned, corrupt or too new.
+  passphrase = 5,    // The passphrase is wrong or missing.
+  retry = 6,         // A busy store, a disk or network failure, or input that changed.
+  interrupted = 130  // Ctrl-C.
+};
+
+// `cause` and `hint` start in lower case and end without a full stop. They may quote users' text
+// as it is: the command escapes them on their way to a terminal or into JSON.
+class Error : public std::runtime_error {
+ public:
+  Error(Failure failure, const std::string& cause, std::string hint)
+      : std::runtime_error{cause}, failure_{failure}, hint_{std::move(hint)} {}
+
+  Failure failure() const { return failure_; }
+  const std::string& hint() const { return hint_; }
+
+ private:
+  Failure failure_;
+  std::string hint_;
+};
+
+// Marks users' text inside a message.
+inline std::string in_quotes(const std::string& text) { return '"' + text + '"'; }
+
+}  // namespace hbsign

@@ -1,0 +1,33 @@
+#include "core/support/stream.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace hbsign {
+
+void Source::stream(const Sink& sink) const {
+  constexpr std::uint64_t kPieceSize = 64 << 10;
+  const std::uint64_t total = size();
+  Bytes buffer(std::min(kPieceSize, total));
+  for (std::uint64_t offset = 0; offset < total; offset += kPieceSize) {
+    const std::span piece{buffer.data(), std::min(kPieceSize, total - offset)};
+    read(offset, piece);
+    sink(piece);
+  }
+}
+
+void MemorySource::read(std::uint64_t offset, std::span<std::uint8_t> out) const {
+  if (offset > bytes_.size() || out.size() > bytes_.size() - offset) {
+    throw std::out_of_range{"read beyond the end of a source"};
+  }
+  std::ranges::copy(ByteView{bytes_}.subspan(offset, out.size()), out.begin());
+}
+
+Bytes read_all(const Source& source) {
+  Bytes bytes;
+  bytes.reserve(source.size());
+  source.stream([&](ByteView piece) { append(bytes, piece); });
+  return bytes;
+}
+
+}  // namespace hbsign

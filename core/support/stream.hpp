@@ -1,0 +1,43 @@
+// Content that may be too large to hold in memory.
+#pragma once
+
+#include <functional>
+#include <utility>
+
+#include "core/support/bytes.hpp"
+
+namespace hbsign {
+
+// Takes consecutive pieces of a byte string.
+using Sink = std::function<void(ByteView)>;
+
+// A byte string of known size that can be read more than once.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  virtual std::uint64_t size() const = 0;
+
+  // Fills all of `out` from `offset`, or throws Error. The range must lie within size().
+  virtual void read(std::uint64_t offset, std::span<std::uint8_t> out) const = 0;
+
+  // Passes the whole content to `sink`, in constant memory. A source that is being signed throws
+  // Error at the end if these were not the bytes it first saw, so sign only what came this way.
+  virtual void stream(const Sink& sink) const;
+};
+
+class MemorySource final : public Source {
+ public:
+  explicit MemorySource(Bytes bytes) : bytes_{std::move(bytes)} {}
+
+  std::uint64_t size() const override { return bytes_.size(); }
+  void read(std::uint64_t offset, std::span<std::uint8_t> out) const override;
+
+ private:
+  Bytes bytes_;
+};
+
+// The whole content. The caller has checked size() against its own limit.
+Bytes read_all(const Source& source);
+
+}  // namespace hbsign

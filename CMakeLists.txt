@@ -28,6 +28,7 @@ find_package(Threads REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 
 add_subdirectory(core/support)
+add_subdirectory(core/kernels)
 
 if(HBSIGN_TESTS)
   enable_testing()

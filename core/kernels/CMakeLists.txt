@@ -1,0 +1,2 @@
+add_library(hbsign_kernels INTERFACE)
+target_link_libraries(hbsign_kernels INTERFACE hbsign_support)

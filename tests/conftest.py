@@ -1,0 +1,46 @@
+"""Fixtures and options for every pytest suite. docs/testing.md describes them."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pytest
+
+from harness.cli import Hbsign, binary_under_test
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--slow", action="store_true", help="also run the longer campaigns")
+
+
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if item.get_closest_marker("slow") and not item.config.getoption("--slow"):
+        pytest.skip("a longer campaign: give --slow")
+
+
+@pytest.fixture(scope="session")
+def binary() -> Path:
+    """The hbsign executable: $HBSIGN_BINARY, or else that of the release preset."""
+    path = binary_under_test()
+    if not path.is_file():
+        pytest.fail(f"there is no {path}: run `tests/run.sh build`, or set HBSIGN_BINARY")
+    return path
+
+
+@pytest.fixture
+def new_hbsign(binary: Path, tmp_path: Path) -> Iterator[Callable[[str], Hbsign]]:
+    """Makes further users, each with a working directory, store and witness under the given name."""
+    made: list[Hbsign] = []
+
+    def make(name: str) -> Hbsign:
+        made.append(Hbsign(tmp_path / name, binary))
+        return made[-1]
+
+    yield make
+    for user in made:
+        user.close()
+
+
+@pytest.fixture
+def hbsign(new_hbsign: Callable[[str], Hbsign]) -> Hbsign:
+    """The command, with a scratch working directory, home, store and witness."""
+    return new_hbsign("user")

@@ -1,0 +1,65 @@
+// A command as plain data, from which the parser, --help, manual pages and completions are made.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace hbsign::app {
+
+enum class Takes { nothing, one, many };
+
+struct Option {
+  std::string name;        // "--key", or in capitals for a positional argument: "FILE".
+  std::string value_name;  // "NAME". Empty for flags and positionals. "FILE" completes as a path.
+  std::string help;
+  Takes takes = Takes::one;
+  bool required = false;
+  std::vector<std::string> choices = {};
+  std::string short_name = {};   // "-o".
+  std::string environment = {};  // The variable that gives its default.
+};
+
+// The parsed command line, global options included, by Option::name.
+class Arguments {
+ public:
+  void set(const std::string& name, std::vector<std::string> values);
+
+  bool has(const std::string& name) const;
+  std::optional<std::string> text(const std::string& name) const;
+  std::string required(const std::string& name) const;  // Throws Error if it is missing.
+  std::vector<std::string> all(const std::string& name) const;
+
+  // Decimal, or hexadecimal after "0x". Throws Error outside `least` to `most`.
+  std::optional<std::uint64_t> number(
+      const std::string& name, std::uint64_t least = 0,
+      std::uint64_t most = std::numeric_limits<std::int64_t>::max()) const;
+
+  // "500ms", "30s", "5m", "2h" or "1d", in seconds. Throws Error.
+  std::optional<double> duration(const std::string& name) const;
+
+ private:
+  std::map<std::string, std::vector<std::string>> values_;
+};
+
+struct Command {
+  std::string name;  // "sign", or "key split" for one of a group.
+  std::string summary;
+  std::string description;
+  std::vector<Option> options;
+  std::vector<std::string> examples;  // Whole command lines.
+
+  // Returns the exit code, or throws Error. Null for a group, such as "key".
+  int (*run)(const Arguments&);
+};
+
+// Options that every command takes, before or after its name.
+std::vector<Option> global_options();
+
+// In the order of --help; a group comes before its members.
+std::vector<Command> all_commands();
+
+}  // namespace hbsign::app

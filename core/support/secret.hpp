@@ -1,0 +1,33 @@
+// Bytes that are wiped when their memory is given back, and fresh random ones.
+#pragma once
+
+#include <memory>
+
+#include "core/support/bytes.hpp"
+
+namespace hbsign {
+
+void wipe(void* memory, std::size_t size);
+
+template <typename T>
+struct WipingAllocator {
+  using value_type = T;
+  WipingAllocator() = default;
+  template <typename U>
+  explicit WipingAllocator(const WipingAllocator<U>&) {}
+
+  T* allocate(std::size_t count) { return std::allocator<T>{}.allocate(count); }
+  void deallocate(T* memory, std::size_t count) {
+    wipe(memory, count * sizeof(T));
+    std::allocator<T>{}.deallocate(memory, count);
+  }
+  bool operator==(const WipingAllocator&) const = default;
+};
+
+using Secret = std::vector<std::uint8_t, WipingAllocator<std::uint8_t>>;
+
+// From libcrypto's generator; they throw Error if it fails.
+Secret random_secret(std::size_t size);
+Bytes random_bytes(std::size_t size);
+
+}  // namespace hbsign

@@ -1,11 +1,15 @@
 """Fixtures and options for every pytest suite. docs/testing.md describes them."""
 
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from harness.cli import Hbsign, binary_under_test
+from harness.peers.botan import Botan
+from harness.peers.bouncycastle import BouncyCastle
+from harness.peers.hsslms import Pyhsslms
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -44,3 +48,19 @@ def new_hbsign(binary: Path, tmp_path: Path) -> Iterator[Callable[[str], Hbsign]
 def hbsign(new_hbsign: Callable[[str], Hbsign]) -> Hbsign:
     """The command, with a scratch working directory, home, store and witness."""
     return new_hbsign("user")
+
+
+@pytest.fixture(scope="session")
+def bouncycastle() -> Iterator[BouncyCastle]:
+    with closing(BouncyCastle()) as peer:
+        yield peer
+
+
+@pytest.fixture(scope="session")
+def pyhsslms() -> Pyhsslms:
+    return Pyhsslms()
+
+
+@pytest.fixture(scope="session")
+def botan() -> Botan:
+    return Botan()

@@ -1,7 +1,7 @@
 """Fixtures and options for every pytest suite. docs/testing.md describes them."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -10,6 +10,7 @@ from harness.cli import Hbsign, binary_under_test
 from harness.peers.botan import Botan
 from harness.peers.bouncycastle import BouncyCastle
 from harness.peers.hsslms import Pyhsslms
+from harness.postgres import Server
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -64,3 +65,17 @@ def pyhsslms() -> Pyhsslms:
 @pytest.fixture(scope="session")
 def botan() -> Botan:
     return Botan()
+
+
+@pytest.fixture(scope="session")
+def postgres() -> Iterator[Server]:
+    """A running server that many tests share: use `new_database`, and never stop it."""
+    with closing(Server()) as server:
+        yield server.initialise().start()
+
+
+@pytest.fixture
+def new_postgres() -> Iterator[Callable[..., Server]]:
+    """Starts further servers, with the given settings, for one test to treat as it likes."""
+    with ExitStack() as servers:
+        yield lambda **settings: servers.enter_context(closing(Server())).initialise().start(**settings)

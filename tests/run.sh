@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, and runs every check and test. docs/testing.md has the details.
+# shellcheck disable=SC2317  # The stages are called by name.
 set -euo pipefail
 
 stages=(install lint build unit pytest tidy sanitize)

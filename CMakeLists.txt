@@ -14,6 +14,8 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
+add_subdirectory(core/verify)
+
 if(NOT HBSIGN_SIGNER)
   return()
 endif()

@@ -21,7 +21,8 @@ struct hbs_backend {
 
   /* The hash itself. `begin` chooses by `stream->kind`; once it has taken a stream, the other two
    * must exist and cannot decline. A stream may be dropped unfinished. `size` is never 0, and
-   * `finish` writes `params.n` bytes. */
+   * `finish` writes `params.n` bytes. For the plain hash of an image, `params.hash` and `params.n`
+   * are all that the tree holds, and no `select` comes first. */
   hbs_status (*begin)(void* context, hbs_engine* engine, hbs_stream* stream);
   hbs_status (*absorb)(void* context, hbs_engine* engine, hbs_stream* stream, const uint8_t* data,
                        size_t size);

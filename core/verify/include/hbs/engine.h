@@ -37,7 +37,7 @@ typedef struct hbs_engine {
   hbs_tree tree;
   const hbs_backend* backend;
   hbs_status status;
-  hbs_stream stream; /* For the message, and afterwards for leaves. */
+  hbs_stream stream; /* For the message, and afterwards for the construction. */
 #if HBS_WITH_XMSS
   hbs_hash_state prefix; /* See hbs_stream_resume(). */
   bool has_prefix;
@@ -68,7 +68,8 @@ struct hbs_construction {
   /* Moves `value` along its chain from `position` to the next. */
   void (*step)(hbs_engine* engine, uint32_t leaf, uint32_t chain, uint32_t position,
                uint8_t* value);
-  /* Compresses the chain ends, which it gets from hbs_chain_end(), into a leaf of the tree. */
+  /* Compresses the chain ends, which it gets from hbs_chain_end(), into a leaf of the tree.
+   * `out` is its workspace, and must not overlap `ots->values`. */
   void (*leaf)(hbs_engine* engine, const hbs_ots* ots, uint8_t* out);
   /* Node `index`, from the left, at `height` >= 1 above the leaves. */
   void (*parent)(hbs_engine* engine, uint32_t height, uint32_t index, const uint8_t* left,

@@ -32,7 +32,7 @@ struct Tree {
   Shape shape;
   unsigned height = 0;
   ByteView public_seed;       // LMS: I, 16 bytes. XMSS: PUB_SEED, n bytes.
-  ByteView secret_seed;       // SEED or SK_SEED, n bytes. parents() does not read it.
+  ByteView secret_seed;       // SEED or SK_SEED, n bytes. Only leaves() and chains() read it.
   std::uint32_t layer = 0;    // XMSS^MT only: the layer address,
   std::uint64_t address = 0;  // and the tree address (RFC 8391, Section 2.5).
 };
@@ -77,7 +77,7 @@ class Kernel {
 
   // Writes out.size() / n consecutive leaf nodes, starting with leaf `first`: T[2^h + q] of
   // RFC 8554, Section 5.3, or the L-tree root of RFC 8391, Section 4.1.5. Any count works; a CPU
-  // is fastest with multiples of 32, a GPU with 2^16 or more.
+  // is fastest with multiples of 16, a GPU with 2^16 or more.
   [[nodiscard]] virtual bool leaves(const Tree& tree, std::uint32_t first,
                                     std::span<std::uint8_t> out) const = 0;
 
@@ -91,6 +91,13 @@ class Kernel {
   // its value after digits[i] steps. `digits` includes the checksum's; `out` has n bytes for each.
   [[nodiscard]] virtual bool chains(const Tree& tree, std::uint32_t leaf, ByteView digits,
                                     std::span<std::uint8_t> out) const = 0;
+
+  // The verifier's half: takes value i from position digits[i] to the end of its chain, in place.
+  [[nodiscard]] virtual bool finish_chains(const Tree& /*tree*/, std::uint32_t /*leaf*/,
+                                           ByteView /*digits*/,
+                                           std::span<std::uint8_t> /*values*/) const {
+    return false;
+  }
 
   // The best trial in `range`. A CPU kernel never declines this call. Setting up costs a few
   // microseconds on a CPU; a GPU wants ranges of 2^30 or more.

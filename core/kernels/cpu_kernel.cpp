@@ -1,0 +1,121 @@
+#include "core/kernels/cpu_kernel.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <limits>
+
+#include "core/kernels/blocks.hpp"
+#include "core/kernels/contracts.hpp"
+#include "core/kernels/midstate.hpp"
+#include "core/kernels/search_plan.hpp"
+
+namespace hbsign::kernels {
+namespace {
+
+// Overwrites the frames that an engine has just left, and so every copy that the compiler made of
+// a secret. The deepest engine takes under half of this; a test looks for leftovers.
+[[gnu::noinline]] void wipe_stack() {
+  std::uint8_t frames[128 * 1024];
+  std::memset(frames, 0, sizeof frames);
+  asm volatile("" : : "r"(frames) : "memory");
+}
+
+Tree public_part(Tree tree) {
+  tree.secret_seed = {};
+  return tree;
+}
+
+using ChainOrder = std::array<std::uint16_t, 265>;  // LMOTS_SHA256_N32_W1 has the most chains.
+
+// A counting sort of the chains by digit.
+ChainOrder by_rising_digit(ByteView digits, unsigned digit_bits) {
+  std::array<std::uint16_t, 257> place{};
+  for (const unsigned digit : digits) ++place[digit + 1];
+  for (unsigned digit = 1; digit < 1U << digit_bits; ++digit) place[digit] += place[digit - 1];
+  ChainOrder order{};
+  for (std::size_t i = 0; i < digits.size(); ++i) {
+    order[place[digits[i]]++] = static_cast<std::uint16_t>(i);
+  }
+  return order;
+}
+
+}  // namespace
+
+const Engine& CpuKernel::engine(Hash hash) const {
+  if (hash == Hash::sha256) return engines_.sha256;
+  if (hash == Hash::sha512) return engines_.sha512;
+  return hash == Hash::shake128 ? engines_.shake128 : engines_.shake256;
+}
+
+bool CpuKernel::leaves(const Tree& tree, std::uint32_t first, std::span<std::uint8_t> out) const {
+  if (!is_standard(tree)) return false;
+  const unsigned count = checked_row(tree, Seeds::both, 0, first, out.size());
+  engine(tree.shape.hash).leaves(tree, first, count, out.data());
+  wipe_stack();
+  return true;
+}
+
+bool CpuKernel::parents(const Tree& tree, unsigned height, std::uint32_t first, ByteView children,
+                        std::span<std::uint8_t> out) const {
+  if (!is_standard(tree)) return false;
+  const unsigned count = checked_row(tree, Seeds::public_only, height, first, out.size());
+  require(height != 0 && children.size() == 2 * out.size(), "each parent needs two children");
+  engine(tree.shape.hash).parents(tree, height, first, count, children.data(), out.data());
+  return true;
+}
+
+bool CpuKernel::chains(const Tree& tree, std::uint32_t leaf, ByteView digits,
+                       std::span<std::uint8_t> out) const {
+  if (!is_standard(tree)) return false;
+  check_chains(tree, Seeds::both, leaf, digits, out.size());
+  const auto count = static_cast<unsigned>(digits.size());
+  ChainOrder order = by_rising_digit(digits, tree.shape.digit_bits);
+  std::reverse(order.begin(), order.begin() + count);
+  engine(tree.shape.hash).walk(tree, {leaf, digits.data(), order.data(), count, out.data()});
+  wipe_stack();
+  return true;
+}
+
+bool CpuKernel::finish_chains(const Tree& tree, std::uint32_t leaf, ByteView digits,
+                              std::span<std::uint8_t> values) const {
+  if (!is_standard(tree)) return false;
+  check_chains(tree, Seeds::public_only, leaf, digits, values.size());
+  const ChainOrder order = by_rising_digit(digits, tree.shape.digit_bits);
+  const auto finished = std::ranges::count(digits, (1U << tree.shape.digit_bits) - 1);
+  const auto count = static_cast<unsigned>(std::ssize(digits) - finished);
+  engine(tree.shape.hash)
+      .walk(public_part(tree), {leaf, digits.data(), order.data(), count, values.data()});
+  return true;
+}
+
+// Cuts the range into runs in which only the counter's last two bytes change, or its last one
+// if that alone starts a block. So a counter across two blocks costs no more than one inside.
+std::optional<Trial> CpuKernel::search(const SearchJob& job, CounterRange range) const {
+  check_range(range);
+  SearchPlan plan{job};
+  const Hash hash = job.shape.hash;
+  const std::size_t block_start = plan.head.size() - block_size(hash);
+  const auto counter_end = static_cast<unsigned>(plan.counter_offset + counter_size - block_start);
+  const unsigned low_size = std::min(counter_end, 2U);
+  const std::uint64_t longest_run = std::uint64_t{1} << (8 * low_size);
+
+  Trial best{std::numeric_limits<std::uint32_t>::max(), 0};
+  Bytes state;
+  while (range.count != 0) {
+    for (std::size_t i = 0; i < counter_size; ++i) {
+      plan.head[plan.counter_offset + i] = static_cast<std::uint8_t>(range.first >> (56 - 8 * i));
+    }
+    state = plan.state;
+    if (block_start != 0) absorb_blocks(hash, state.data(), ByteView{plan.head}.first(block_start));
+    const std::uint64_t count = std::min(range.count, longest_run - range.first % longest_run);
+    engine(hash).search(
+        {job.shape, state.data(), &plan.head[block_start], counter_end - low_size, low_size,
+         plan.tail(), plan.tail_blocks, range.first, static_cast<unsigned>(count)},
+        best);
+    range = {range.first + count, range.count - count};
+  }
+  return best;
+}
+
+}  // namespace hbsign::kernels

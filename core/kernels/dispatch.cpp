@@ -1,0 +1,88 @@
+// Which kernels this CPU can run, and which one to use.
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#elif defined(__aarch64__) && defined(__linux__)
+#include <sys/auxv.h>
+#endif
+
+#include "core/kernels/cpu_kernel.hpp"
+#include "core/support/error.hpp"
+
+namespace hbsign::kernels {
+namespace {
+
+// The SHA-256 instructions leave the other hashes to the best vector unit.
+[[maybe_unused]] Engines with_sha256(Engines others, const Engine& sha256) {
+  others.sha256 = sha256;
+  return others;
+}
+
+std::vector<CpuKernel> detect() {
+  std::vector<CpuKernel> found;
+#if defined(__x86_64__)
+  // __builtin_cpu_supports() also asks whether the system saves the wide registers.
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+                    __builtin_cpu_supports("bmi2");
+  const bool avx512 =
+      avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl");
+  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+  const bool sha_ni = __builtin_cpu_supports("sse4.1") &&
+                      __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) != 0 && (ebx & bit_SHA) != 0;
+  if (avx512) found.emplace_back("avx512", avx512_engines);
+  if (sha_ni) {
+    found.emplace_back("sha-ni",
+                       with_sha256(avx2 ? avx2_engines : portable_engines, sha_ni_engine));
+  }
+  if (avx2) found.emplace_back("avx2", avx2_engines);
+#elif defined(__aarch64__)
+#if defined(__linux__)
+  const bool sha2 = (getauxval(AT_HWCAP) & HWCAP_SHA2) != 0;
+#elif defined(__ARM_FEATURE_SHA2)
+  const bool sha2 = true;
+#else
+  const bool sha2 = false;
+#endif
+  if (sha2) found.emplace_back("armv8-sha2", with_sha256(neon_engines, armv8_sha2_engine));
+  found.emplace_back("neon", neon_engines);
+#endif
+  found.emplace_back("portable", portable_engines);
+  return found;
+}
+
+const std::vector<CpuKernel>& detected() {
+  static const std::vector<CpuKernel> kernels = detect();
+  return kernels;
+}
+
+}  // namespace
+
+std::span<const Kernel* const> cpu_kernels() {
+  static const std::vector<const Kernel*> pointers = [] {
+    std::vector<const Kernel*> all;
+    for (const CpuKernel& kernel : detected()) all.push_back(&kernel);
+    return all;
+  }();
+  return pointers;
+}
+
+const Kernel& best_kernel() {
+  const char* wanted = std::getenv("HBSIGN_KERNEL");
+  if (wanted == nullptr || *wanted == '\0') return detected().front();
+  std::string names;
+  for (const Kernel& kernel : detected()) {
+    if (kernel.name() == wanted) return kernel;
+    names += (names.empty() ? "" : ", ") + std::string{kernel.name()};
+  }
+  throw Error{
+      Failure::usage,
+      "HBSIGN_KERNEL is " + in_quotes(wanted) + ", which is no kernel that this CPU can run",
+      "unset it, or choose one of " + names};
+}
+
+Permutation fastest_permutation() { return detected().front().permutation(); }
+
+}  // namespace hbsign::kernels

@@ -1,0 +1,61 @@
+// Between the kernels' front, which checks arguments and is built for any CPU, and the code that
+// is built for one instruction set. Only plain data crosses, and it has been checked.
+#pragma once
+
+#include "core/kernels/kernel.hpp"
+
+namespace hbsign::kernels {
+
+// The chains of one one-time key. A signer derives their starts and takes chain i to digits[i];
+// a verifier, whose tree has no secret seed, takes it from there to its end.
+struct ChainWalk {
+  std::uint32_t leaf;
+  const std::uint8_t* digits;
+  const std::uint16_t* order;  // The chains to walk, longest first, so that lanes stop together.
+  unsigned count;
+  std::uint8_t* values;  // n bytes for each chain, whether walked or not.
+};
+
+// Trials whose counters differ only in their last one or two bytes, which lie in one block.
+struct SearchRun {
+  Shape shape;
+  const std::uint8_t* state;  // Before that block, as in HashState.
+  const std::uint8_t* block;
+  unsigned low_offset;  // Of those bytes in the block,
+  unsigned low_size;    // and how many they are.
+  const void* tail;     // The blocks that follow, padded and expanded, in the family's words.
+  std::size_t tail_blocks;
+  std::uint64_t first;
+  unsigned count;
+};
+
+// One hash function on one instruction set. Secrets stay on the stack, which the front wipes.
+struct Engine {
+  void (*leaves)(const Tree& tree, std::uint32_t first, unsigned count, std::uint8_t* out);
+  void (*parents)(const Tree& tree, unsigned height, std::uint32_t first, unsigned count,
+                  const std::uint8_t* children, std::uint8_t* out);
+  void (*walk)(const Tree& tree, const ChainWalk& walk);
+  // Replaces `best`, which is for lower counters, if a trial needs fewer steps.
+  void (*search)(const SearchRun& run, Trial& best);
+};
+
+// Keccak-f[1600] on one state, for long messages.
+using Permutation = void (*)(std::uint64_t* state);
+
+struct Engines {
+  Engine sha256, sha512, shake128, shake256;
+  Permutation permute;
+};
+
+// Defined in cpu/. Check the CPU before calling through any but the first.
+extern const Engines portable_engines;
+#if defined(__x86_64__)
+extern const Engines avx2_engines;
+extern const Engines avx512_engines;
+extern const Engine sha_ni_engine;
+#elif defined(__aarch64__)
+extern const Engines neon_engines;
+extern const Engine armv8_sha2_engine;
+#endif
+
+}  // namespace hbsign::kernels

@@ -1,0 +1,150 @@
+// The loops that LMS and XMSS share, and the engine that they make of a hash family.
+//
+// A scheme supplies three classes: Chains (select_leaf, select_chain, derive, step), Leaf (add each
+// chain's end, finish) and Parents (join). Spare lanes compute values that nobody reads.
+#pragma once
+
+#include "core/kernels/engine.hpp"
+#include "core/kernels/lanes/keccak.hpp"
+#include "core/kernels/lanes/lms.hpp"
+#include "core/kernels/lanes/search.hpp"
+#include "core/kernels/lanes/sha2.hpp"
+#include "core/kernels/lanes/xmss.hpp"
+
+// Secrets must not outlive a call in registers, from which a signal would copy them to the stack.
+#if __has_attribute(zero_call_used_regs)
+#define HBSIGN_CLEAR_REGISTERS __attribute__((zero_call_used_regs("all")))
+#else
+#define HBSIGN_CLEAR_REGISTERS
+#endif
+
+namespace hbsign::kernels {
+namespace {
+
+// A leaf in each lane.
+template <class F, class S>
+[[gnu::noinline]] void make_leaves(const Tree& tree, std::uint32_t first, unsigned count,
+                                   std::uint8_t* out) {
+  const unsigned n = tree.shape.n;
+  const Winternitz winternitz{n, tree.shape.digit_bits};
+  typename S::Chains chains{tree};
+  for (unsigned done = 0; done < count; done += F::lanes) {
+    const auto index = F::counting_from(first + done);
+    typename S::Leaf leaf{tree, index};
+    chains.select_leaf(index);
+    Value<F> value;
+    for (unsigned i = 0; i < winternitz.chains; ++i) {
+      chains.select_chain(F::all(i));
+      chains.derive(value);
+      for (unsigned j = 0; j < winternitz.last_digit; ++j) chains.step(value, j);
+      leaf.add(value);
+    }
+    leaf.finish(value);
+    Words<F>::scatter(value, n, smaller(F::lanes, count - done),
+                      [&](std::size_t lane) { return out + (done + lane) * n; });
+  }
+}
+
+// A parent in each lane.
+template <class F, class S>
+[[gnu::noinline]] void make_parents(const Tree& tree, unsigned height, std::uint32_t first,
+                                    unsigned count, const std::uint8_t* children,
+                                    std::uint8_t* out) {
+  const unsigned n = tree.shape.n;
+  typename S::Parents parents{tree, height};
+  for (unsigned done = 0; done < count; done += F::lanes) {
+    const unsigned used = smaller(F::lanes, count - done);
+    Value<F> pair[2];
+    for (unsigned side = 0; side < 2; ++side) {
+      Words<F>::gather(pair[side], n, used,
+                       [&](std::size_t lane) { return children + (2 * (done + lane) + side) * n; });
+    }
+    parents.join(pair[0], pair[0], pair[1], F::counting_from(first + done));
+    Words<F>::scatter(pair[0], n, used, [&](std::size_t lane) { return out + (done + lane) * n; });
+  }
+}
+
+// A chain in each lane. All take the same steps, and each keeps only those that are its own.
+// The digits are public, so it is safe that they decide how long this takes.
+template <class F, class S>
+[[gnu::noinline]] void walk_chains(const Tree& tree, const ChainWalk& walk) {
+  const unsigned n = tree.shape.n;
+  const bool signing = !tree.secret_seed.empty();
+  typename S::Chains chains{tree};
+  chains.select_leaf(F::all(walk.leaf));
+  for (unsigned done = 0; done < walk.count; done += F::lanes) {
+    const unsigned used = smaller(F::lanes, walk.count - done);
+    const std::uint16_t* order = walk.order + done;
+    const auto place = [&](unsigned lane) { return walk.values + std::size_t{order[lane]} * n; };
+    typename F::Word numbers[F::lanes] = {}, digits[F::lanes] = {};
+    for (unsigned lane = 0; lane < used; ++lane) {
+      numbers[lane] = order[lane];
+      digits[lane] = walk.digits[order[lane]];
+    }
+    chains.select_chain(F::load(numbers));
+    Value<F> value;
+    if (signing) {
+      chains.derive(value);
+    } else {
+      Words<F>::gather(value, n, used, place);
+    }
+    // `order` has the longest walk first.
+    const unsigned longest = walk.digits[order[0]];
+    const unsigned end = signing ? longest : (1U << tree.shape.digit_bits) - 1;
+    for (unsigned j = signing ? 0 : longest; j < end; ++j) {
+      Value<F> next = value;
+      chains.step(next, j);
+      const auto keep = signing ? F::all(j) < F::load(digits) : F::all(j) >= F::load(digits);
+      HBSIGN_UNROLL
+      for (unsigned i = 0; i < 8; ++i) value.word[i] = keep ? next.word[i] : value.word[i];
+    }
+    Words<F>::scatter(value, n, used, place);
+  }
+}
+
+// LMS has sets for SHA-256 and SHAKE256 only; the front never asks another family for it.
+template <class F, bool WithLms>
+struct EntryPoints {
+  // Calls `work` with an object that stands for the scheme of `tree`.
+  template <class Work>
+  static HBSIGN_INLINE void with_scheme(const Tree& tree, Work work) {
+    if constexpr (WithLms) {
+      if (tree.scheme == Scheme::lms) return work(Lms<F>{});
+    }
+    work(Xmss<F>{});
+  }
+
+  HBSIGN_CLEAR_REGISTERS static void leaves(const Tree& tree, std::uint32_t first, unsigned count,
+                                            std::uint8_t* out) {
+    with_scheme(tree, [&]<class S>(S) { make_leaves<F, S>(tree, first, count, out); });
+    asm volatile("");  // A tail call would skip the clearing.
+  }
+
+  static void parents(const Tree& tree, unsigned height, std::uint32_t first, unsigned count,
+                      const std::uint8_t* children, std::uint8_t* out) {
+    with_scheme(tree,
+                [&]<class S>(S) { make_parents<F, S>(tree, height, first, count, children, out); });
+  }
+
+  HBSIGN_CLEAR_REGISTERS static void walk(const Tree& tree, const ChainWalk& chains) {
+    with_scheme(tree, [&]<class S>(S) { walk_chains<F, S>(tree, chains); });
+    asm volatile("");
+  }
+};
+
+template <class F, bool WithLms = true>
+constexpr Engine engine_for() {
+  using Entry = EntryPoints<F, WithLms>;
+  return {Entry::leaves, Entry::parents, Entry::walk, search_run<F>};
+}
+
+// Every hash in vectors of `Size` bytes.
+template <std::size_t Size>
+constexpr Engines engines_for() {
+  return {engine_for<Sha256Lanes<Size>>(), engine_for<Sha512Lanes<Size>, false>(),
+          engine_for<Shake128Lanes<Size>, false>(), engine_for<Shake256Lanes<Size>>(),
+          keccak_permute<std::uint64_t>};
+}
+
+}  // namespace
+}  // namespace hbsign::kernels

@@ -1,0 +1,127 @@
+// SHA-256 and SHA-512 across lanes.
+//
+// This is a hash family, as are those of keccak.hpp and sha256_instructions.hpp. The schemes ask
+// no more of one than Lanes, its sizes, start and padding, and two ways to take a block:
+//   - prepare() once and compress() often, for a block in which only some words change;
+//   - expand() once and compress_fixed() often, for one that never changes, even between lanes.
+#pragma once
+
+#include "core/kernels/lanes/sha2_functions.hpp"
+
+namespace hbsign::kernels {
+namespace {
+
+template <class W, std::size_t Size>
+struct Sha2 : Lanes<W, Size> {
+  using Word = W;
+  using V = typename Lanes<W, Size>::V;
+  using Functions = Sha2Functions<Word, V>;
+
+  static constexpr bool big_endian = true;
+  static constexpr unsigned block_words = 16;
+  static constexpr unsigned state_words = 8;
+  static constexpr unsigned rounds = sizeof(Word) == 4 ? 64 : 80;
+  static constexpr unsigned expanded_words = rounds;
+  static constexpr Sha2Constants<Word> constants = sha2_constants<Word>();
+
+  // FIPS 180-4, Section 5.1: this byte follows the message, and the length ends the last block.
+  static constexpr std::uint8_t first_padding_byte = 0x80;
+  static constexpr unsigned least_padding = 1 + 2 * sizeof(Word);
+  static Word last_padding_word(std::uint64_t size) { return static_cast<Word>(8 * size); }
+
+  static Word initial(unsigned i) { return constants.initial[i]; }
+
+  // The work that the unchanging words of a block let us do once.
+  struct Shortcuts {
+    unsigned first_round = 0;     // Those before it read only unchanging words,
+    V working[8];                 // and leave this.
+    std::uint32_t varying = ~0U;  // Bit t says that W[t] changes.
+    V sigma0[16], sigma1[16];     // The terms of W[16] to W[31], where their argument does not.
+  };
+
+  // From now on only words `first` to `last` of `block` change. `state` counts if first > 0.
+  [[gnu::noinline]] static void prepare(Shortcuts& known, const V* state, const V* block,
+                                        unsigned first, unsigned last) {
+    known.first_round = first;
+    for (unsigned i = 0; i < 8; ++i) known.working[i] = state[i];
+    for (unsigned t = 0; t < first; ++t) {
+      Functions::round(known.working, t, block[t] + constants.round[t]);
+    }
+    V w[32];
+    for (unsigned t = 0; t < 16; ++t) w[t] = block[t];
+    known.varying = (2U << last) - (1U << first);
+    for (unsigned t = 16; t < 32; ++t) {
+      known.sigma0[t - 16] = Functions::sigma0(w[t - 15]);
+      known.sigma1[t - 16] = Functions::sigma1(w[t - 2]);
+      w[t] = w[t - 16] + known.sigma0[t - 16] + w[t - 7] + known.sigma1[t - 16];
+      const std::uint32_t inputs = 1U << (t - 16) | 1U << (t - 15) | 1U << (t - 7) | 1U << (t - 2);
+      if ((known.varying & inputs) != 0) known.varying |= 1U << t;
+    }
+  }
+
+  // One routine serves every layout: its branches go the same way for as long as `known` lasts,
+  // and cost scalar slots only, while the vector units are the bottleneck. `out` may be `state`.
+  [[gnu::noinline]] static void compress(V* out, const V* state, const V* block,
+                                         const Shortcuts& known) {
+    const unsigned first_round = known.first_round;
+    const std::uint32_t varying = known.varying;
+    const V* start = first_round == 0 ? state : known.working;
+    V v[8], w[16];
+    HBSIGN_UNROLL
+    for (unsigned i = 0; i < 8; ++i) v[i] = start[i];
+    HBSIGN_UNROLL
+    for (unsigned t = 0; t < 16; ++t) {
+      w[t] = block[t];
+      if (t >= first_round) Functions::round(v, t, w[t] + constants.round[t]);
+    }
+    HBSIGN_UNROLL
+    for (unsigned t = 16; t < 32; ++t) {
+      V& word = w[t % 16];
+      word += w[(t - 7) % 16];
+      word +=
+          (varying >> (t - 15) & 1) ? Functions::sigma0(w[(t - 15) % 16]) : known.sigma0[t - 16];
+      word += (varying >> (t - 2) & 1) ? Functions::sigma1(w[(t - 2) % 16]) : known.sigma1[t - 16];
+      Functions::round(v, t, word + constants.round[t]);
+    }
+    for (const Word* k = constants.round + 32; k != constants.round + rounds; k += 16) {
+      HBSIGN_UNROLL
+      for (unsigned t = 0; t < 16; ++t) {
+        w[t] = Functions::next_word(w, t);
+        Functions::round(v, t, w[t] + k[t]);
+      }
+    }
+    HBSIGN_UNROLL
+    for (unsigned i = 0; i < 8; ++i) out[i] = state[i] + v[i];
+  }
+
+  // K[t] + W[t] for every round.
+  static void expand(Word* expanded, const Word* block) {
+    Word w[16];
+    std::memcpy(w, block, sizeof w);
+    for (unsigned t = 0; t < rounds; ++t) {
+      if (t >= 16) w[t % 16] = Sha2Functions<Word, Word>::next_word(w, t);
+      expanded[t] = w[t % 16] + constants.round[t];
+    }
+  }
+
+  [[gnu::noinline]] static void compress_fixed(V* state, const Word* expanded) {
+    V v[8];
+    HBSIGN_UNROLL
+    for (unsigned i = 0; i < 8; ++i) v[i] = state[i];
+    for (const Word* next = expanded; next != expanded + rounds; next += 8) {
+      HBSIGN_UNROLL
+      for (unsigned t = 0; t < 8; ++t) Functions::round(v, t, Sha2::all(next[t]));
+    }
+    HBSIGN_UNROLL
+    for (unsigned i = 0; i < 8; ++i) state[i] += v[i];
+  }
+};
+
+template <std::size_t Size>
+using Sha256Lanes = Sha2<std::uint32_t, Size>;
+
+template <std::size_t Size>
+using Sha512Lanes = Sha2<std::uint64_t, Size>;
+
+}  // namespace
+}  // namespace hbsign::kernels

@@ -31,6 +31,7 @@ find_package(nlohmann_json 3.9 REQUIRED)
 
 add_subdirectory(core/support)
 add_subdirectory(core/kernels)
+add_subdirectory(app)
 
 if(HBSIGN_TESTS)
   enable_testing()

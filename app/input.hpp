@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/support/file.hpp"
+#include "core/support/secret.hpp"
 #include "core/support/sha256.hpp"
 #include "core/support/stream.hpp"
 
@@ -24,14 +25,20 @@ class InputFile final : public Source {
   Sha256Digest pin();
 
  private:
+  void check_size_and_name() const;
+
   std::string path_;
   File file_;
+  bool spooled_ = false;
   std::uint64_t size_ = 0;
   std::optional<Sha256Digest> pinned_;
 };
 
 // The whole of a file of at most `limit` bytes. Throws Error.
 Bytes read_file(const std::string& path, const std::string& role, std::size_t limit);
+
+// The first `limit` bytes of a file, with no copy left behind in memory. Throws Error.
+Secret read_secret_file(const std::string& path, const std::string& role, std::size_t limit);
 
 inline constexpr std::size_t max_key_file = 1 << 20;
 

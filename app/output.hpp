@@ -1,6 +1,7 @@
 // Files that commands write: whole or not at all. The path "-" is standard output.
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include "core/support/stream.hpp"
@@ -15,6 +16,9 @@ class Output {
   Output(std::string path, Content content, bool force);
 
   const std::string& path() const { return path_; }
+
+  // Whether writing this would replace the file at `other`.
+  bool is(const std::filesystem::path& other) const;
 
   // Whether a file is in the way: it exists and --force was not given.
   bool blocked() const;
@@ -32,6 +36,7 @@ class Output {
 
  private:
   std::string path_;
+  std::filesystem::path target_;  // With symbolic links resolved; empty for standard output.
   bool force_;
 };
 

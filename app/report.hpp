@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "app/printable.hpp"
 #include "core/support/error.hpp"
 
 namespace hbsign::app {
@@ -21,9 +22,6 @@ struct ReportStyle {
 };
 void set_report_style(ReportStyle style);
 const ReportStyle& report_style();
-
-// Users' text made safe for a terminal: controls and invalid UTF-8 become \xNN.
-std::string printable(std::string_view text);
 
 // One result: `fields` as a line of JSON under --json, otherwise `lines` for people (unless -q).
 // Every string is escaped here, so pass users' text as it is.
@@ -41,6 +39,9 @@ void yield_standard_output();
 void note(const std::string& text);    // Unless -q.
 void detail(const std::string& text);  // With -v.
 void warn(const std::string& text);
+
+// Redraws the last line of a terminal; any other output erases it first.
+void show_transient(const std::string& line);
 
 // Under --json the line has `more`, then "error" and "hint".
 void report_error(const Error& error, const Fields& more = {});

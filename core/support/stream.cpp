@@ -6,11 +6,11 @@
 namespace hbsign {
 
 void Source::stream(const Sink& sink) const {
-  constexpr std::uint64_t kPieceSize = 64 << 10;
+  constexpr std::uint64_t piece_size = 64 << 10;
   const std::uint64_t total = size();
-  Bytes buffer(std::min(kPieceSize, total));
-  for (std::uint64_t offset = 0; offset < total; offset += kPieceSize) {
-    const std::span piece{buffer.data(), std::min(kPieceSize, total - offset)};
+  Bytes buffer(std::min(piece_size, total));
+  for (std::uint64_t offset = 0; offset < total; offset += piece_size) {
+    const std::span piece{buffer.data(), std::min(piece_size, total - offset)};
     read(offset, piece);
     sink(piece);
   }

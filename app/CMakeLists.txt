@@ -1,0 +1,27 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(spdlog 1.9 REQUIRED)
+
+# Everything but main(), so that the manual's generator reads the same command descriptions.
+add_library(hbsign_app STATIC
+  command.cpp
+  command_line.cpp
+  input.cpp
+  interrupt.cpp
+  output.cpp
+  printable.cpp
+  report.cpp
+  resources.cpp
+  commands/commands.cpp
+)
+target_link_libraries(hbsign_app
+  PUBLIC
+    hbsign_support
+    hbsign_kernels
+  PRIVATE CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json)
+# Neither does any work worth optimising, and their templates are slow to compile.
+set_source_files_properties(command_line.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(hbsign main.cpp)
+target_link_libraries(hbsign PRIVATE hbsign_app)
+target_compile_definitions(hbsign PRIVATE HBSIGN_VERSION="${PROJECT_VERSION}")
+set_target_properties(hbsign PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

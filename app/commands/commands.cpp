@@ -1,0 +1,45 @@
+#include "app/commands/commands.hpp"
+
+namespace hbsign::app {
+
+Option key_name_argument() {
+  return {.name = "NAME", .value_name = "", .help = "The key's name", .required = true};
+}
+
+Option force_option() {
+  return {"--force", "", "Replace an output file that exists", Takes::nothing};
+}
+
+std::vector<Option> global_options() {
+  return {
+      {.name = "--store",
+       .value_name = "FILE",
+       .help = "The key store: an SQLite file or a postgresql:// URL "
+               "(default: $XDG_DATA_HOME/hbsign/store.db)",
+       .environment = "HBSIGN_STORE"},
+      {.name = "--witness",
+       .value_name = "FILE",
+       .help = "What notices a restored store: a directory, a postgresql:// URL or, for a "
+               "PostgreSQL store, none (default: $XDG_STATE_HOME/hbsign/witness)",
+       .environment = "HBSIGN_WITNESS"},
+      {"--passphrase-file", "FILE",
+       "Read the passphrase from this file (default: $HBSIGN_PASSPHRASE, or a prompt)"},
+      {"--threads", "N", "Use at most this many threads (default: one a processor)"},
+      {.name = "--device",
+       .value_name = "DEVICE",
+       .help = "Where keys are generated and counters searched (default: cpu)",
+       .choices = {"cpu", "cuda"}},
+      {"--experimental", "", "Allow the research variants, which follow no standard",
+       Takes::nothing},
+      {"--json", "", "Print one JSON object a line, errors too", Takes::nothing},
+      {"--quiet", "", "Print only warnings and errors", Takes::nothing, false, {}, "-q"},
+      {"--verbose", "", "Explain each step on standard error", Takes::nothing, false, {}, "-v"},
+  };
+}
+
+std::vector<Command> all_commands() {
+  std::vector<Command> commands;
+  return commands;
+}
+
+}  // namespace hbsign::app

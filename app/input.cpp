@@ -1,0 +1,163 @@
+#include "app/input.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "app/interrupt.hpp"
+#include "core/support/error.hpp"
+#include "core/support/url.hpp"
+
+namespace hbsign::app {
+namespace {
+
+constexpr std::size_t piece_size = 1 << 16;
+
+Error unreadable(const std::string& path, const std::string& role, const std::system_error& cause) {
+  stop_if_interrupted();
+  return {Failure::usage,
+          "cannot read the " + role + " " + in_quotes(without_credentials(path)) + ": " +
+              cause.code().message(),
+          cause.code() == std::errc::is_a_directory ? "name a file, not a directory"
+                                                    : "check the path and its permissions"};
+}
+
+Error changed(const std::string& path) {
+  return {Failure::retry, in_quotes(path) + " changed while it was being read",
+          "wait until nothing writes to it, then try again"};
+}
+
+struct stat status_of(const File& file) {
+  struct stat status {};
+  check_system_call(fstat(file.descriptor(), &status));
+  return status;
+}
+
+File open_input(const std::string& path) {
+  return path == "-" ? File{static_cast<int>(check_system_call(dup(STDIN_FILENO)))}
+                     : File::open(path, O_RDONLY);
+}
+
+void read_to_end(const File& file, const Sink& sink) {
+  Bytes piece(piece_size);
+  while (const std::size_t count = file.read_some(piece)) {
+    stop_if_interrupted();
+    sink(ByteView{piece}.first(count));
+  }
+}
+
+// Copies a pipe into a file that has no name, so that it can be read again.
+File spool(const File& pipe) {
+  const auto guarded = [](const auto& action) {
+    try {
+      return action();
+    } catch (const std::system_error& cause) {
+      throw Error{Failure::retry, "cannot keep a copy of piped input: " + cause.code().message(),
+                  "set TMPDIR to a directory with enough room, or name a regular file"};
+    }
+  };
+  File copy = guarded([] {
+    std::string name = std::filesystem::temp_directory_path() / "hbsign-XXXXXX";
+    File made{static_cast<int>(check_system_call(mkostemp(name.data(), O_CLOEXEC)))};
+    unlink(name.c_str());
+    return made;
+  });
+  read_to_end(pipe, [&](ByteView piece) { guarded([&] { copy.write(piece); }); });
+  return copy;
+}
+
+}  // namespace
+
+InputFile::InputFile(const std::string& path, const std::string& role) : path_{path} {
+  try {
+    file_ = open_input(path);
+    spooled_ = path == "-" || !S_ISREG(status_of(file_).st_mode);
+    if (spooled_) file_ = spool(file_);
+    size_ = static_cast<std::uint64_t>(status_of(file_).st_size);
+  } catch (const std::system_error& cause) {
+    throw unreadable(path, role, cause);
+  }
+}
+
+void InputFile::read(std::uint64_t offset, std::span<std::uint8_t> out) const {
+  stop_if_interrupted();
+  try {
+    if (file_.read_at(offset, out) != out.size()) throw changed(path_);
+  } catch (const std::system_error& cause) {
+    throw Error{Failure::retry, "cannot read " + in_quotes(path_) + ": " + cause.code().message(),
+                "check the disk, then try again"};
+  }
+}
+
+void InputFile::stream(const Sink& sink) const {
+  if (!pinned_) {
+    Source::stream(sink);
+    return;
+  }
+  Sha256 hash;
+  Source::stream([&](ByteView piece) {
+    hash.update(piece);
+    sink(piece);
+  });
+  if (hash.finish() != *pinned_) throw changed(path_);
+  check_size_and_name();
+}
+
+Sha256Digest InputFile::pin() {
+  Sha256 hash;
+  stream([&](ByteView piece) { hash.update(piece); });
+  check_size_and_name();
+  pinned_ = hash.finish();
+  return *pinned_;
+}
+
+// Notices what the hash cannot: bytes added at the end, or another file renamed into its place.
+void InputFile::check_size_and_name() const {
+  std::uint8_t beyond = 0;
+  const struct stat opened = status_of(file_);
+  if (file_.read_at(size_, {&beyond, 1}) != 0) throw changed(path_);
+  struct stat named {};
+  if (!spooled_ && stat(path_.c_str(), &named) == 0 && named.st_ino != opened.st_ino) {
+    throw changed(path_);
+  }
+}
+
+Bytes read_file(const std::string& path, const std::string& role, std::size_t limit) {
+  Bytes content;
+  try {
+    read_to_end(open_input(path), [&](ByteView piece) {
+      if (piece.size() > limit - content.size()) {
+        throw Error{Failure::usage,
+                    "the " + role + " " + in_quotes(path) + " is larger than " +
+                        std::to_string(limit) + " bytes",
+                    "check that this is the right file"};
+      }
+      append(content, piece);
+    });
+  } catch (const std::system_error& cause) {
+    throw unreadable(path, role, cause);
+  }
+  return content;
+}
+
+Secret read_secret_file(const std::string& path, const std::string& role, std::size_t limit) {
+  Secret content(limit);
+  std::size_t size = 0;
+  try {
+    const File file = open_input(path);
+    while (size < limit) {
+      const std::size_t count = file.read_some(std::span{content}.subspan(size));
+      if (count == 0) break;
+      size += count;
+    }
+  } catch (const std::system_error& cause) {
+    throw unreadable(path, role, cause);
+  }
+  content.resize(size);
+  return content;
+}
+
+}  // namespace hbsign::app

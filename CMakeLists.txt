@@ -15,6 +15,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 add_subdirectory(core/verify)
+add_subdirectory(core/variants)
 
 if(NOT HBSIGN_SIGNER)
   return()
@@ -31,6 +32,7 @@ find_package(nlohmann_json 3.9 REQUIRED)
 
 add_subdirectory(core/support)
 add_subdirectory(core/kernels)
+add_subdirectory(core/sign)
 add_subdirectory(app)
 
 if(HBSIGN_TESTS)

@@ -29,13 +29,18 @@ class Signer {
                        std::uint64_t trials) const;
 
   // Signs and verifies. A tuned reservation signs its bound digest, and that must be the digest
-  // of `message` with the bound counter. A damaged node cache is rebuilt; any other failure to
-  // verify throws Error.
+  // of `message` with the bound counter. A damaged node cache is rebuilt before the one-time key
+  // is used, and that is used once: any failure to verify throws Error.
   Signature sign(Reservation reservation, const Message& message);
 
   // Makes and stores the links that the signature at `index` needs, and names their children.
   // A link is computed from the seed alone, twice over, and the two are compared.
   std::vector<TreeId> store_links(SignatureIndex index);
+
+ private:
+  const PrivateKey& key_;
+  TreeStore& trees_;
+  Resources resources_;
 };
 
 }  // namespace hbsign::sign

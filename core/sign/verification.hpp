@@ -6,13 +6,14 @@
 
 #include "core/sign/parameters.hpp"
 #include "core/support/stream.hpp"
+#include "hbs/verify.h"
 
 namespace hbsign::sign {
 
 // What a signature says of itself. It is fact only once the signature has verified.
 struct SignatureFacts {
-  std::string params;  // As ParameterSet::name(), for every level.
-  SignatureIndex index;
+  std::string params;    // As ParameterSet::name(), for every level.
+  SignatureIndex index;  // All ones if it needs more than 64 bits.
 };
 
 struct Verdict {
@@ -24,6 +25,23 @@ struct Verdict {
 
 // Whether the key has the type code of a research variant.
 bool is_experimental(const PublicKey& key);
+
+// The fastest back end, and the research variants only if `key` is one: a standard key never
+// vouches for a level of theirs.
+const hbs_options* verifier_options(const PublicKey& key);
+
+// Borrows from `key`.
+hbs_key key_view(const PublicKey& key);
+
+// The key's set; for HSS, only its top level. Throws Error if the key is unusable.
+std::string key_params(const PublicKey& key);
+Bytes key_root(const PublicKey& key);
+
+// Nothing if it is malformed. LMS and HSS signatures can be read with `key.bytes` empty.
+std::optional<SignatureFacts> signature_facts(const PublicKey& key, ByteView signature);
+
+// Names the outcome of a finished verification, whose borrowed inputs are still alive.
+Verdict verdict_of(const hbs_verifier& verifier, hbs_verdict outcome);
 
 // `message` passes the signed bytes to its argument. Throws Error if the key is unusable.
 Verdict verify(const PublicKey& key, ByteView signature,

@@ -1,0 +1,20 @@
+add_library(
+  hbsign_sign STATIC
+  batches.cpp
+  engine.cpp
+  hashes.cpp
+  hss.cpp
+  node_cache.cpp
+  parameters.cpp
+  private_key.cpp
+  resources.cpp
+  search.cpp
+  search_job.cpp
+  set_names.cpp
+  signer.cpp
+  tree.cpp
+  tuning_model.cpp
+  verification.cpp
+  xmss.cpp)
+target_link_libraries(hbsign_sign PUBLIC hbs_verify hbs_variants hbsign_kernels hbsign_support
+                                  PRIVATE Threads::Threads)

@@ -1,0 +1,33 @@
+// Builds a tree, and keeps enough of it that any authentication path costs one small subtree.
+//
+// The cache holds the rows from height max(4, h - 16) to just below the root. They are cut into
+// bands of 6 rows, from the bottom up, and a chunk is the part of a band that lies beneath one
+// node: 126 nodes at most, row by row from the bottom. Chunks are numbered from the left, lowest
+// band first. A path reads one chunk of each band.
+#pragma once
+
+#include "core/sign/resources.hpp"
+#include "core/sign/tree.hpp"
+
+namespace hbsign::sign {
+
+struct BuiltTree {
+  Bytes root;
+  std::vector<Bytes> chunks;
+
+  bool operator==(const BuiltTree&) const = default;
+};
+
+// From the seed alone. `task` names the work in progress reports.
+BuiltTree build_tree(const Tree& tree, const Resources& resources, std::string_view task);
+
+using ChunkReader = std::function<std::optional<Bytes>(std::uint32_t chunk)>;
+
+// The authentication path of `leaf`, unless chunks are missing or it does not lead to `root`.
+std::optional<Bytes> authentication_path(const Tree& tree, const kernels::Kernel& kernel,
+                                         LeafIndex leaf, ByteView root, const ChunkReader& read);
+
+// The size of all the chunks of one tree.
+std::uint64_t cache_size(const hbs_params& params);
+
+}  // namespace hbsign::sign

@@ -33,6 +33,7 @@ find_package(nlohmann_json 3.9 REQUIRED)
 add_subdirectory(core/support)
 add_subdirectory(core/kernels)
 add_subdirectory(core/sign)
+add_subdirectory(formats)
 add_subdirectory(app)
 
 if(HBSIGN_TESTS)

@@ -17,6 +17,7 @@ target_link_libraries(hbsign_app
   PUBLIC
     hbsign_support
     hbsign_kernels
+    hbsign_formats
   PRIVATE CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json)
 # Neither does any work worth optimising, and their templates are slow to compile.
 set_source_files_properties(command_line.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -22,6 +22,9 @@ struct ImageOptions {
   std::optional<std::uint64_t> slot_size;
   std::optional<std::uint16_t> header_size;
   bool header_in_place = false;
+  bool bare_lms = false;  // Carry the signature of a one-level key without the HSS prefix.
+
+  bool operator==(const ImageOptions&) const = default;
 };
 
 struct EnvelopeOptions {
@@ -36,6 +39,9 @@ struct EnvelopeOptions {
 // sign the same bytes.
 class Envelope {
  public:
+  Envelope() = default;
+  Envelope(const Envelope&) = delete;  // Its message may point into it.
+  Envelope& operator=(const Envelope&) = delete;
   virtual ~Envelope() = default;
 
   virtual const Message& message() const = 0;

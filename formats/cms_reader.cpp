@@ -1,0 +1,214 @@
+#include <openssl/cms.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "formats/armour.hpp"
+#include "formats/asn1.hpp"
+#include "formats/cms.hpp"
+#include "formats/scheme.hpp"
+
+namespace hbsign::formats {
+namespace {
+
+constexpr std::uint8_t kSetTag = 0x31;
+constexpr std::uint8_t kImplicitTag0 = 0xa0;
+constexpr std::size_t kMaxAttributes = 64;
+constexpr std::size_t kMaxAttributesSize = 1 << 20;
+constexpr std::size_t kShortestDigest = 24;  // n of the smallest LMS sets.
+
+Error forbidden(const std::string& cause) {
+  return Error{Failure::invalid, cause, "ask the signer for a signature that follows RFC 5652"};
+}
+
+void free_items(ASN1_SEQUENCE_ANY* items) { sk_ASN1_TYPE_pop_free(items, ASN1_TYPE_free); }
+
+// Whether `size` bytes that begin with `start` could be some signer's signed attributes. What is
+// too large to parse counts if it is framed as one SET.
+bool could_be_attributes(ByteView start, std::uint64_t size) {
+  if (start.empty() || start[0] != kSetTag) return false;
+  if (size > start.size()) {
+    const std::optional<asn1::Header> header = asn1::read_header(start);
+    return header && header->size + header->value_size == size;
+  }
+  const auto items = asn1::decode(start, d2i_ASN1_SET_ANY, free_items);
+  for (int i = 0; i < sk_ASN1_TYPE_num(items.get()); ++i) {
+    const Bytes item = asn1::encode(sk_ASN1_TYPE_value(items.get(), i), i2d_ASN1_TYPE);
+    const auto attribute = asn1::decode(item, d2i_X509_ATTRIBUTE, X509_ATTRIBUTE_free);
+    if (attribute &&
+        OBJ_obj2nid(X509_ATTRIBUTE_get0_object(attribute.get())) == NID_pkcs9_messageDigest) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// Nothing signed says whether a signer used attributes, so anyone can strip them and present their
+// encoding as the content. The test is made on the very bytes that are verified.
+Stream refusing_stripped_attributes(Stream content) {
+  return [content = std::move(content)](const Sink& sink) {
+    Bytes start;
+    std::uint64_t size = 0;
+    content([&](ByteView piece) {
+      append(start, piece.first(std::min(piece.size(), kMaxAttributesSize - start.size())));
+      size += piece.size();
+      sink(piece);
+    });
+    if (could_be_attributes(start, size)) {
+      throw Error{Failure::invalid,
+                  "the content is a set of CMS signed attributes, stripped from another signature",
+                  "treat the file as forged: the signer signed what those attributes describe"};
+    }
+  };
+}
+
+// The SET that was signed (RFC 5652, Section 5.4). libcrypto hands out only decoded attributes, and
+// forgives some changes to their framing, so their encoding must also stand in the file as it is.
+Bytes encode_attributes(const CMS_SignerInfo* signer, ByteView file) {
+  const int count = CMS_signed_get_attr_count(signer);
+  if (static_cast<std::size_t>(count) > kMaxAttributes) {
+    throw malformed("a signer has more than " + std::to_string(kMaxAttributes) + " attributes");
+  }
+  Bytes attributes;
+  for (int i = 0; i < count; ++i) {
+    append(attributes, asn1::encode(CMS_signed_get_attr(signer, i), i2d_X509_ATTRIBUTE));
+  }
+  if (attributes.size() > kMaxAttributesSize) throw malformed("signed attributes exceed 1 MiB");
+  Bytes encoded = asn1::set({attributes});
+  encoded[0] = kImplicitTag0;
+  if (memmem(file.data(), file.size(), encoded.data(), encoded.size()) == nullptr) {
+    throw malformed("the signed attributes are not in DER");
+  }
+  encoded[0] = kSetTag;
+  return encoded;
+}
+
+// RFC 5652, Sections 11.1 and 11.2: each of these comes once, with one value.
+const void* required_value(const CMS_SignerInfo* signer, int nid, int type, const char* name) {
+  constexpr int kExactlyOne = -3;
+  if (CMS_signed_get_attr_by_NID(signer, nid, -1) < 0) {
+    throw forbidden(std::string{"the CMS signed attributes lack the "} + name + " attribute");
+  }
+  const void* value = CMS_signed_get0_data_by_OBJ(signer, OBJ_nid2obj(nid), kExactlyOne, type);
+  if (value == nullptr) {
+    throw forbidden(std::string{"the CMS "} + name + " attribute is repeated or malformed");
+  }
+  return value;
+}
+
+void check_digest(const PublicKey& key, const Bytes& digest, const Stream& content) {
+  const std::optional<hbs_params> params = standard_params(key);
+  if (digest.size() < (params ? params->n : kShortestDigest)) {
+    throw forbidden("the CMS message-digest is shorter than the key's hash");
+  }
+  if (digest_content(content_hash_of(key), digest.size(), content) != digest) {
+    throw Error{Failure::invalid, "the content does not have the signed message-digest",
+                "check that the signature belongs to this file; do not use the file as it is"};
+  }
+}
+
+struct SignedData {
+  ByteView file;
+  const ASN1_OBJECT* content_type;
+  Stream content;
+};
+
+// The signer's identifier and algorithms are not signed, so they are not used: the key that the
+// caller trusts fixes both algorithms.
+Claim claim_of(CMS_SignerInfo* signer, const SignedData& data) {
+  Claim claim;
+  claim.signature = to_bytes(asn1::view(CMS_SignerInfo_get0_signature(signer)));
+  const int count = CMS_signed_get_attr_count(signer);
+  if (count < 0) {
+    if (OBJ_obj2nid(data.content_type) != NID_pkcs7_data) {
+      throw forbidden("CMS content of a type other than id-data has no signed attributes");
+    }
+    claim.message = refusing_stripped_attributes(data.content);
+    claim.facts = {{"signed_attributes", std::vector<std::string>{}}};
+    return claim;
+  }
+
+  const auto* type = static_cast<const ASN1_OBJECT*>(
+      required_value(signer, NID_pkcs9_contentType, V_ASN1_OBJECT, "content-type"));
+  if (OBJ_cmp(type, data.content_type) != 0) {
+    throw forbidden("the CMS content is not of the signed content-type");
+  }
+  const Bytes digest = to_bytes(asn1::view(static_cast<const ASN1_OCTET_STRING*>(
+      required_value(signer, NID_pkcs9_messageDigest, V_ASN1_OCTET_STRING, "message-digest"))));
+
+  std::vector<std::string> names;
+  claim.message = stream_of(encode_attributes(signer, data.file));
+  for (int i = 0; i < count; ++i) {
+    const ASN1_OBJECT* oid = X509_ATTRIBUTE_get0_object(CMS_signed_get_attr(signer, i));
+    names.push_back(asn1::dotted(oid) == random_nonce_oid ? "randomNonce" : asn1::name_of(oid));
+  }
+  claim.facts = {{"content_type", asn1::dotted(type)},
+                 {"message_digest", to_hex(digest)},
+                 {"signed_attributes", names}};
+  claim.check_content = [digest, content = data.content](const PublicKey& key) {
+    check_digest(key, digest, content);
+  };
+  return claim;
+}
+
+// One signer's faults do not spoil another's signature.
+std::vector<Claim> claims_of(CMS_ContentInfo* cms, const SignedData& data) {
+  const STACK_OF(CMS_SignerInfo)* signers = CMS_get0_SignerInfos(cms);
+  const int count = sk_CMS_SignerInfo_num(signers);
+  if (count <= 0) throw malformed("the CMS message has no signer");
+  if (static_cast<std::size_t>(count) > max_signers) {
+    throw malformed("the CMS message has more than " + std::to_string(max_signers) + " signers");
+  }
+  std::vector<Claim> claims;
+  for (int i = 0; i < count; ++i) {
+    try {
+      claims.push_back(claim_of(sk_CMS_SignerInfo_value(signers, i), data));
+    } catch (const Error&) {
+      if (claims.empty() && i + 1 == count) throw;
+    }
+  }
+  return claims;
+}
+
+}  // namespace
+
+Container open_cms(const Source& file, const ContentFile& content) {
+  const Bytes der = unarmour_signed(read_container(file), "the CMS file");
+  const auto cms = asn1::decode(der, d2i_CMS_ContentInfo, CMS_ContentInfo_free);
+  if (!cms || OBJ_obj2nid(CMS_get0_type(cms.get())) != NID_pkcs7_signed) {
+    throw malformed("the signature is not well-formed CMS SignedData");
+  }
+
+  Container container;
+  SignedData data{der, CMS_get0_eContentType(cms.get()),
+                  [content](const Sink& sink) { open_detached(content).stream(sink); }};
+  if (const ASN1_OCTET_STRING* inside = *CMS_get0_content(cms.get())) {
+    data.content = container.attached = stream_of(to_bytes(asn1::view(inside)));
+    container.layout.emplace_back("content_size", asn1::view(inside).size());
+  }
+  container.claims = claims_of(cms.get(), data);
+  container.signed_fields = {"content"};
+  if (container.claims.front().check_content)
+    container.signed_fields.emplace_back("signed attributes");
+  container.unsigned_fields = {"signer identifier", "algorithm identifiers", "certificates",
+                               "unsigned attributes"};
+
+  if (container.attached && content) {
+    for (Claim& claim : container.claims) {
+      claim.check_content = [check = claim.check_content, content,
+                             attached = container.attached](const PublicKey& key) {
+        if (check) check(key);
+        check_same_content(attached, content());
+      };
+    }
+  }
+  return container;
+}
+
+bool looks_like_cms(ByteView start) {
+  constexpr std::size_t kLongestHeader = 6;
+  const Bytes oid = asn1::encode(OBJ_nid2obj(NID_pkcs7_signed), i2d_ASN1_OBJECT);
+  return text_of(start).starts_with('\x30') && text_of(start).find(text_of(oid)) <= kLongestHeader;
+}
+
+}  // namespace hbsign::formats

@@ -1,0 +1,92 @@
+#include "formats/container.hpp"
+
+#include "formats/armour.hpp"
+#include "formats/cms.hpp"
+#include "formats/cose.hpp"
+#include "formats/image.hpp"
+#include "formats/scheme.hpp"
+#include "formats/x509.hpp"
+
+namespace hbsign::formats {
+namespace {
+
+Container open_raw(const Source& file, Scheme scheme, const ContentFile& content) {
+  if (file.size() == 0) throw malformed("the signature file is empty");
+  if (file.size() > max_signature_size) {
+    throw malformed("the signature file is larger than the limit of 1 MiB");
+  }
+  Container container;
+  Claim& claim = container.claims.emplace_back();
+  claim.scheme = scheme;
+  claim.signature = read_all(file);
+  claim.message = [content](const Sink& sink) { open_detached(content).stream(sink); };
+  container.signed_fields = {"content"};
+  return container;
+}
+
+std::optional<Format> recognise_asn1(const Source& file) {
+  if (file.size() > max_certificate_size) return std::nullopt;
+  const Bytes der = unarmour(read_all(file), "the file").front().bytes;
+  if (looks_like_cms(der)) return Format::cms;
+  if (is_x509(der)) return Format::x509;
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Format> recognise(const Source& file) {
+  constexpr std::size_t kEnough = 32;
+  const Bytes start = read_start(file, kEnough);
+  if (looks_like_cose(start)) return Format::cose;
+  if (looks_like_cms(start)) return Format::cms;
+  try {
+    return looks_like_image(start) ? image_format_of(file) : recognise_asn1(file);
+  } catch (const Error& error) {
+    if (error.failure() == Failure::retry) throw;
+    return looks_like_image(start) ? std::optional{Format::image} : std::nullopt;
+  }
+}
+
+Container open_container(Format format, const Source& file, Scheme scheme,
+                         const ContentFile& content) {
+  switch (format) {
+    case Format::raw:
+      return open_raw(file, scheme, content);
+    case Format::lms:
+      return open_raw(file, Scheme::lms, content);
+    case Format::image:
+    case Format::mcuboot_lms:
+      return open_image(file);
+    case Format::cms:
+      return open_cms(file, content);
+    case Format::cose:
+      return open_cose(file, content);
+    case Format::x509:
+      break;
+  }
+  return open_x509(file);
+}
+
+bool signature_fits(const PublicKey& key, ByteView signature) {
+  const hbs_key view{verifier_scheme(key.scheme), key.bytes.data(), key.bytes.size()};
+  hbs_signature_info info{};
+  return hbs_signature_parse(&view, signature.data(), signature.size(), nullptr, &info) ==
+         HBS_READY;
+}
+
+Published read_published(const Source& file, const PublicKey& key, const ContentFile& content) {
+  const Format format = recognise(file).value_or(Format::raw);
+  for (Claim& claim : open_container(format, file, key.scheme, content).claims) {
+    // A raw signature may be bare LMS. A research variant's cannot be parsed here, so it passes.
+    for (const Scheme scheme : {claim.scheme, format == Format::raw ? Scheme::lms : claim.scheme}) {
+      std::optional<PublicKey> signer = convert(key, scheme);
+      if (signer && (!standard_params(key) || signature_fits(*signer, claim.signature))) {
+        return {std::move(*signer), std::move(claim.signature), std::move(claim.message)};
+      }
+    }
+  }
+  throw Error{Failure::invalid, "the file holds no signature with this key's parameters",
+              "check that it is a signature or container of this key"};
+}
+
+}  // namespace hbsign::formats

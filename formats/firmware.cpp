@@ -1,0 +1,63 @@
+#include "formats/firmware.hpp"
+
+#include <algorithm>
+
+#include "formats/armour.hpp"
+#include "formats/image.hpp"
+#include "formats/intel_hex.hpp"
+#include "formats/text.hpp"
+
+namespace hbsign::formats {
+namespace {
+
+constexpr std::size_t kSampleSize = 64 << 10;
+
+void refuse_unless_flashable(ByteView start) {
+  if (text_of(start).starts_with("\177ELF")) {
+    throw Error{Failure::usage, "the input is an ELF file, not the bytes that go into flash",
+                "convert it with \"objcopy -O binary\" or \"objcopy -O ihex\" and sign the result"};
+  }
+  if (looks_like_image(start)) {
+    throw Error{Failure::usage, "the input is already an image: it starts with an image header",
+                "sign the firmware that it was made from; \"hbsign inspect\" describes the image"};
+  }
+}
+
+bool looks_like_s_record(std::string_view line) {
+  constexpr std::size_t kShortest = 10;
+  return line.size() >= kShortest && line[0] == 'S' && line[1] >= '0' && line[1] <= '3' &&
+         from_hex(line.substr(2)).has_value();
+}
+
+// Signing one of these as a raw binary would succeed, and give an image that cannot boot.
+void refuse_other_spellings(ByteView start) {
+  constexpr std::size_t kEnoughDigits = 32;
+  const std::optional<std::string> text = as_text(start);
+  if (!text) return;
+  const std::string_view line = std::string_view{*text}.substr(0, text->find('\n'));
+  if (looks_like_s_record(line)) {
+    throw Error{Failure::usage, "the input is a Motorola S-record file",
+                "convert it with \"objcopy -I srec -O binary\" and sign the result"};
+  }
+  const std::string_view digits = line.substr(0, kEnoughDigits);
+  for (const std::optional<Bytes>& inner : {from_hex(digits), from_base64(digits)}) {
+    if (inner && looks_like_intel_hex(*inner)) {
+      throw Error{Failure::usage, "the input is Intel HEX wrapped in base64 or hexadecimal",
+                  "unwrap it with \"base64 -d\" or \"xxd -r -p\" and sign the result"};
+    }
+  }
+}
+
+}  // namespace
+
+Firmware::Firmware(const Source& file) : file_{file} {
+  const Bytes start = read_start(file, kSampleSize);
+  if (looks_like_intel_hex(start)) {
+    decoded_.emplace(read_intel_hex(file));
+  } else {
+    refuse_other_spellings(start);
+  }
+  refuse_unless_flashable(read_start(binary(), HBS_IMAGE_HEADER_SIZE));
+}
+
+}  // namespace hbsign::formats

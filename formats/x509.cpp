@@ -1,0 +1,128 @@
+#include "formats/x509.hpp"
+
+#include <openssl/x509v3.h>
+
+#include <array>
+#include <ctime>
+
+#include "formats/armour.hpp"
+#include "formats/asn1.hpp"
+#include "formats/scheme.hpp"
+
+namespace hbsign::formats {
+namespace {
+
+// By RFC 4514, but with UTF-8 left as it is.
+std::string name_text(const X509_NAME* name) {
+  const auto out = asn1::own(BIO_new(BIO_s_mem()), BIO_free_all);
+  if (X509_NAME_print_ex(out.get(), name, 0, XN_FLAG_RFC2253 & ~ASN1_STRFLGS_ESC_MSB) < 0) {
+    throw malformed("a name in the certificate is malformed");
+  }
+  char* data = nullptr;
+  const long size = BIO_get_mem_data(out.get(), &data);
+  return size > 0 ? std::string{data, static_cast<std::size_t>(size)} : "";
+}
+
+std::string time_text(const ASN1_TIME* time) {
+  std::tm parts{};
+  if (ASN1_TIME_to_tm(time, &parts) != 1) throw malformed("a date in the certificate is malformed");
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
+}
+
+std::string key_kind(const X509_PUBKEY* info) {
+  const std::optional<PublicKey> key = asn1::key_of(info);
+  return key ? name_of(key->scheme) : asn1::algorithm_name(info);
+}
+
+// The first element of the outer SEQUENCE, exactly as it stands in the file.
+Bytes to_be_signed(ByteView der) {
+  const std::optional<asn1::Header> outer = asn1::read_header(der);
+  const ByteView rest = outer ? der.subspan(outer->size) : ByteView{};
+  const std::optional<asn1::Header> inner = asn1::read_header(rest);
+  if (!inner || inner->value_size > rest.size() - inner->size) {
+    throw malformed("the certificate or request is not in DER");
+  }
+  return to_bytes(rest.first(inner->size + inner->value_size));
+}
+
+Claim claim_of(ByteView der, const X509_ALGOR* algorithm, const ASN1_BIT_STRING* signature) {
+  constexpr long kUnusedBits = 0x07;
+  const std::optional<Scheme> scheme = asn1::scheme_of(algorithm);
+  if (!scheme) {
+    throw Error{
+        Failure::invalid,
+        "the signature is " + asn1::name_of(algorithm->algorithm) + ", not HSS, XMSS or XMSS^MT",
+        "check classical signatures with a tool such as \"openssl verify\""};
+  }
+  if (algorithm->parameter != nullptr) {
+    throw malformed("the signature algorithm has parameters, which RFC 9802 forbids");
+  }
+  if ((signature->flags & kUnusedBits) != 0) throw malformed("the signature is not whole bytes");
+
+  Claim claim;
+  claim.scheme = *scheme;
+  claim.signature = to_bytes(asn1::view(signature));
+  claim.message = stream_of(to_be_signed(der));
+  return claim;
+}
+
+Claim certificate_claim(ByteView der, X509* certificate) {
+  const ASN1_BIT_STRING* signature = nullptr;
+  const X509_ALGOR* algorithm = nullptr;
+  X509_get0_signature(&signature, &algorithm, certificate);
+  // RFC 5280, Section 4.1.1.2. Only the inner one is signed.
+  if (X509_ALGOR_cmp(algorithm, X509_get0_tbs_sigalg(certificate)) != 0) {
+    throw malformed("the certificate names two different signature algorithms");
+  }
+  Claim claim = claim_of(der, algorithm, signature);
+  claim.facts = {{"type", std::string{"certificate"}},
+                 {"subject", name_text(X509_get_subject_name(certificate))},
+                 {"issuer", name_text(X509_get_issuer_name(certificate))},
+                 {"serial", to_hex(asn1::view(X509_get0_serialNumber(certificate)))},
+                 {"not_before", time_text(X509_get0_notBefore(certificate))},
+                 {"not_after", time_text(X509_get0_notAfter(certificate))},
+                 {"ca", (X509_get_extension_flags(certificate) & EXFLAG_CA) != 0},
+                 {"subject_key", key_kind(X509_get_X509_PUBKEY(certificate))}};
+  return claim;
+}
+
+Claim request_claim(ByteView der, X509_REQ* request) {
+  const ASN1_BIT_STRING* signature = nullptr;
+  const X509_ALGOR* algorithm = nullptr;
+  X509_REQ_get0_signature(request, &signature, &algorithm);
+  Claim claim = claim_of(der, algorithm, signature);
+  claim.facts = {{"type", std::string{"request"}},
+                 {"subject", name_text(X509_REQ_get_subject_name(request))},
+                 {"subject_key", key_kind(X509_REQ_get_X509_PUBKEY(request))}};
+  return claim;
+}
+
+}  // namespace
+
+Container open_x509(const Source& file) {
+  if (file.size() > max_certificate_size) {
+    throw Error{Failure::usage, "the certificate is larger than the limit of 1 MiB",
+                "check that this is the right file"};
+  }
+  const Bytes der = unarmour_signed(read_all(file), "the certificate file");
+  Container container;
+  container.unsigned_fields = {"outer signature algorithm"};
+  if (const auto certificate = asn1::decode(der, d2i_X509, X509_free)) {
+    container.claims = {certificate_claim(der, certificate.get())};
+    container.signed_fields = {"serial",  "signature algorithm", "issuer",    "validity",
+                               "subject", "subject key",         "extensions"};
+  } else if (const auto request = asn1::decode(der, d2i_X509_REQ, X509_REQ_free)) {
+    container.claims = {request_claim(der, request.get())};
+    container.signed_fields = {"subject", "subject key", "attributes"};
+  } else {
+    throw malformed("the file is not a well-formed X.509 certificate or request");
+  }
+  return container;
+}
+
+bool is_x509(ByteView der) {
+  return asn1::decode(der, d2i_X509, X509_free) || asn1::decode(der, d2i_X509_REQ, X509_REQ_free);
+}
+
+}  // namespace hbsign::formats

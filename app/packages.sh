@@ -20,7 +20,7 @@ install_missing() {
   done
   ((${#missing[@]})) || return 0
 
-  if ((EUID != 0)); then
+  if (($(id -u) != 0)); then
     if ! command -v sudo >/dev/null; then
       echo "error: packages are missing, and there is no sudo to install them with" >&2
       echo "hint: as root, run: apt-get update && apt-get install ${missing[*]}" >&2

@@ -55,6 +55,7 @@ class Process:
 
     def wait(self, *, code: int | None = 0, stdin: bytes = b"", timeout: float = TIMEOUT_SECONDS) -> Result:
         """Feeds `stdin`, waits, and asserts the exit code unless `code` is None."""
+        __tracebackhide__ = True
         try:
             output, errors = self.popen.communicate(stdin, timeout)
         except BaseException:

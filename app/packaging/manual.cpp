@@ -1,0 +1,100 @@
+// A manual page in man(7) for hbsign and for each of its commands.
+#include <sstream>
+
+#include "app/packaging/reference.hpp"
+#include "core/support/error.hpp"
+
+namespace hbsign::app {
+namespace {
+
+// Running text as roff shows it literally. An empty line starts a paragraph.
+std::string roff(const std::string& text) {
+  std::string out = escaped(replaced(text, "\\", "\\e"), "-");
+  out = replaced(replaced(replaced(out, "'", "\\(aq"), "`", "\\(ga"), "^", "\\(ha");
+  out = replaced(replaced("\n" + out, "\n.", "\n\\&."), "\n\n", "\n.PP\n");
+  return out.substr(1);
+}
+
+std::string bold(const std::string& text) { return "\\fB" + roff(text) + "\\fR"; }
+std::string italic(const std::string& text) { return "\\fI" + roff(text) + "\\fR"; }
+std::string link_to(const Command& command) { return bold(full_name(command, "-")) + "(1)"; }
+
+std::string usage(const Option& option) {
+  if (is_positional(option))
+    return italic(option.name) + (option.takes == Takes::many ? "..." : "");
+  return bold(option.name) +
+         (option.takes == Takes::nothing ? "" : " " + italic(option.value_name));
+}
+
+void write_entry(std::ostream& out, const std::string& heading, const std::string& text) {
+  out << ".TP\n" << heading << '\n' << roff(text) << '\n';
+}
+
+void write_synopsis(std::ostream& out, const Command& command) {
+  out << ".SH SYNOPSIS\n" << bold(full_name(command, " ")) << " [" << italic("OPTION") << "...]";
+  if (!command.run) out << ' ' << italic("COMMAND");
+  for (const Option& option : command.options) {
+    if (option.required) {
+      out << ' ' << usage(option);
+    } else if (is_positional(option)) {
+      out << " [" << usage(option) << ']';
+    }
+  }
+  out << '\n';
+}
+
+void write_options(std::ostream& out, const char* title, const std::vector<Option>& options) {
+  if (!options.empty()) out << ".SH " << title << '\n';
+  for (const Option& option : options) {
+    const std::string also = option.short_name.empty() ? "" : bold(option.short_name) + ", ";
+    write_entry(out, also + usage(option), option.help);
+    if (!option.choices.empty())
+      out << ".br\nOne of: " << roff(joined(option.choices, ", ")) << '\n';
+    if (!option.environment.empty())
+      out << ".br\nEnvironment: " << bold(option.environment) << '\n';
+  }
+}
+
+void write_exit_codes(std::ostream& out) {
+  const auto code = [](Failure failure) { return std::to_string(static_cast<int>(failure)); };
+  out << ".SH EXIT STATUS\n";
+  write_entry(out, "0", "Done, or valid.");
+  write_entry(out, code(Failure::invalid), "Not valid. That includes a malformed signature.");
+  write_entry(out, code(Failure::usage), "Bad usage, or unusable input. No index was spent.");
+  write_entry(out, code(Failure::exhausted), "The key is used up or retired.");
+  write_entry(out, code(Failure::unsafe), "The state is rolled back, cloned, corrupt or too new.");
+  write_entry(out, code(Failure::passphrase), "The passphrase is wrong or missing.");
+  write_entry(
+      out, code(Failure::retry),
+      "A busy store, a disk or network failure, or input that changed meanwhile. Try again.");
+  write_entry(out, code(Failure::interrupted), "Interrupted.");
+}
+
+}  // namespace
+
+std::string manual_page(const Command& command, std::string_view version) {
+  std::ostringstream out;
+  // No date, so that builds are reproducible. No hyphenation, which would split options' names.
+  out << ".TH " << roff(full_name(command, "-")) << " 1 \"\" \"hbsign " << version
+      << "\" \"hbsign manual\"\n.nh\n.ad l\n.SH NAME\n"
+      << roff(full_name(command, "-")) << " \\- " << roff(command.summary) << '\n';
+  write_synopsis(out, command);
+  if (!command.description.empty()) out << ".SH DESCRIPTION\n" << roff(command.description) << '\n';
+
+  if (!command.run) out << ".SH COMMANDS\n";
+  for (const Command& member : members(command)) write_entry(out, link_to(member), member.summary);
+
+  write_options(out, "OPTIONS", command.options);
+  write_options(out, "GLOBAL OPTIONS", common_options());
+
+  if (command.name.empty()) write_exit_codes(out);
+  if (!command.examples.empty()) {
+    out << ".SH EXAMPLES\n.EX\n" << roff(joined(command.examples, "\n")) << "\n.EE\n";
+  }
+  out << ".SH SEE ALSO\n";
+  if (!command.name.empty()) out << bold("hbsign") << "(1), ";
+  out << "RFC 8554, RFC 8391, and the manual in " << italic("share/doc/hbsign") << '\n';
+  return out.str();
+}
+
+}  // namespace hbsign::app

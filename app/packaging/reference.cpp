@@ -1,0 +1,89 @@
+#include "app/packaging/reference.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace hbsign::app {
+
+std::vector<Command> command_tree() {
+  std::vector<Command> tree = all_commands();
+  const Command program{
+      .name = "",
+      .summary = "Sign firmware with LMS/HSS and XMSS/XMSS^MT",
+      .description =
+          "hbsign makes keys for the stateful hash-based signatures of RFC 8554 and RFC 8391, and "
+          "signs and verifies with them. It can search for a counter that makes a signature "
+          "cheaper to verify.\n\n"
+          "Each signature spends one index of its key, and an index that signs twice lets anyone "
+          "forge. Keys therefore live in a store that hands out each index once, watched by a "
+          "witness that notices if the store is restored or copied. Never copy or restore either: "
+          "to back up a key, use \"hbsign key split\".",
+      .options = {{"--version", "", "Print the version, store format and kernel", Takes::nothing}},
+      .examples = {"hbsign keygen release", "hbsign sign --key release --tune 24 firmware.bin",
+                   "hbsign verify --pub release.pub firmware.bin.tuned"},
+      .run = nullptr};
+  tree.insert(tree.begin(), program);
+  return tree;
+}
+
+std::vector<Command> members(const Command& group) {
+  const std::string prefix = group.name.empty() ? "" : group.name + " ";
+  std::vector<Command> found = all_commands();
+  std::erase_if(found,
+                [&](const Command& other) { return other.name != prefix + last_word(other); });
+  return found;
+}
+
+std::vector<Option> common_options() {
+  std::vector<Option> options = global_options();
+  options.push_back({"--help", "", "Show help and examples", Takes::nothing, false, {}, "-h"});
+  return options;
+}
+
+std::vector<Option> accepted_options(const Command& command) {
+  std::vector<Option> options = command.options;
+  for (const Option& option : common_options()) options.push_back(option);
+  return options;
+}
+
+std::string last_word(const Command& command) {
+  return command.name.substr(command.name.rfind(' ') + 1);
+}
+
+std::string full_name(const Command& command, std::string_view separator) {
+  return replaced(command.name.empty() ? "hbsign" : "hbsign " + command.name, " ", separator);
+}
+
+bool is_positional(const Option& option) { return !option.name.starts_with('-'); }
+
+bool is_path(const Option& option) {
+  static const std::set<std::string> paths{"FILE", "SIG"};
+  return paths.contains(is_positional(option) ? option.name : option.value_name);
+}
+
+std::string escaped(std::string_view text, std::string_view characters) {
+  std::string result;
+  for (const char c : text) {
+    if (characters.find(c) != std::string_view::npos) result += '\\';
+    result += c;
+  }
+  return result;
+}
+
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+std::string joined(const std::vector<std::string>& words, std::string_view separator) {
+  std::string text;
+  for (const std::string& word : words) {
+    if (&word != &words.front()) text += separator;
+    text += word;
+  }
+  return text;
+}
+
+}  // namespace hbsign::app

@@ -22,6 +22,6 @@ endif()
 target_compile_options(hbsign_engines PRIVATE -O2 $<$<CXX_COMPILER_ID:GNU>:-fno-tree-reassoc>)
 
 add_library(hbsign_kernels STATIC $<TARGET_OBJECTS:hbsign_engines>
-            blocks.cpp contracts.cpp cpu_kernel.cpp dispatch.cpp midstate.cpp search_plan.cpp
-            cuda/loader.cpp)
-target_link_libraries(hbsign_kernels PUBLIC hbsign_support)
+            blocks.cpp contracts.cpp cpu_kernel.cpp dispatch.cpp host_backend.cpp midstate.cpp
+            search_plan.cpp cuda/loader.cpp)
+target_link_libraries(hbsign_kernels PUBLIC hbsign_support hbs_verify)

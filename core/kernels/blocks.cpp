@@ -4,6 +4,8 @@
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/sha.h>
 
+#include <algorithm>
+
 #include "core/kernels/cpu_kernel.hpp"
 #include "core/kernels/lanes/keccak.hpp"
 #include "core/kernels/lanes/sha2.hpp"
@@ -14,12 +16,12 @@
 namespace hbsign::kernels {
 namespace {
 
-// Runs `work` while `state` is held in `words`.
-template <class F, class Word, class Work>
-void as_words(std::uint8_t* state, Word* words, Work work) {
-  for (unsigned i = 0; i < F::state_words; ++i) words[i] = Words<F>::read(state + i * F::word_size);
-  work();
-  for (unsigned i = 0; i < F::state_words; ++i) Words<F>::write(state + i * F::word_size, words[i]);
+template <class Context, class Word, class Update>
+void absorb_with(Update update, Word* words, ByteView blocks) {
+  Context context{};
+  std::copy_n(words, 8, context.h);
+  update(&context, blocks.data(), blocks.size());
+  std::copy_n(context.h, 8, words);
 }
 
 }  // namespace
@@ -40,28 +42,36 @@ void start_state(Hash hash, std::uint8_t* state) {
   });
 }
 
-void absorb_blocks(Hash hash, std::uint8_t* state, ByteView blocks) {
-  if (hash == Hash::sha256) {
-    SHA256_CTX context{};
-    as_words<Sha256Lanes<0>>(state, context.h,
-                             [&] { SHA256_Update(&context, blocks.data(), blocks.size()); });
-  } else if (hash == Hash::sha512) {
-    SHA512_CTX context{};
-    as_words<Sha512Lanes<0>>(state, context.h,
-                             [&] { SHA512_Update(&context, blocks.data(), blocks.size()); });
-  } else {
-    using Sponge = Shake256Lanes<0>;  // SHAKE128 differs only in its rate.
-    const std::size_t rate = block_size(hash);
-    const Permutation permute = fastest_permutation();
-    std::uint64_t words[Sponge::state_words];
-    as_words<Sponge>(state, words, [&] {
-      for (std::size_t at = 0; at < blocks.size(); at += rate) {
-        for (std::size_t i = 0; i < rate / 8; ++i)
-          words[i] ^= Words<Sponge>::read(&blocks[at + 8 * i]);
-        permute(words);
-      }
-    });
+void absorb_sha2(std::uint32_t* words, ByteView blocks) {
+  absorb_with<SHA256_CTX>(SHA256_Update, words, blocks);
+}
+
+void absorb_sha2(std::uint64_t* words, ByteView blocks) {
+  absorb_with<SHA512_CTX>(SHA512_Update, words, blocks);
+}
+
+void absorb_keccak(std::uint64_t* words, std::size_t rate, ByteView blocks) {
+  const Permutation permute = fastest_permutation();
+  for (; !blocks.empty(); blocks = blocks.subspan(rate)) {
+    for (std::size_t i = 0; i < rate / 8; ++i)
+      words[i] ^= Words<Shake256Lanes<0>>::read(&blocks[8 * i]);
+    permute(words);
   }
+}
+
+void absorb_blocks(Hash hash, std::uint8_t* state, ByteView blocks) {
+  with_family(hash, [&]<class F>(F) {
+    typename F::Word words[F::state_words];
+    for (unsigned i = 0; i < F::state_words; ++i)
+      words[i] = Words<F>::read(state + i * F::word_size);
+    if constexpr (F::state_words == 8) {
+      absorb_sha2(words, blocks);
+    } else {
+      absorb_keccak(words, block_size(hash), blocks);
+    }
+    for (unsigned i = 0; i < F::state_words; ++i)
+      Words<F>::write(state + i * F::word_size, words[i]);
+  });
 }
 
 void append_padding(Hash hash, Bytes& last, std::uint64_t total) {
@@ -69,9 +79,8 @@ void append_padding(Hash hash, Bytes& last, std::uint64_t total) {
     const std::size_t block = block_size(hash), used = last.size();
     last.resize((used + F::least_padding + block - 1) / block * block);
     last[used] = F::first_padding_byte;
-    std::uint8_t* end = &last[last.size() - 8];
     if (F::big_endian) {
-      Words<Sha512Lanes<0>>::write(end, 8 * total);
+      Words<Sha512Lanes<0>>::write(&last[last.size() - 8], 8 * total);
     } else {
       last.back() |= 0x80;
     }

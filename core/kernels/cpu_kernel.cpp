@@ -26,7 +26,7 @@ Tree public_part(Tree tree) {
   return tree;
 }
 
-using ChainOrder = std::array<std::uint16_t, 265>;  // LMOTS_SHA256_N32_W1 has the most chains.
+using ChainOrder = std::array<std::uint16_t, most_chains>;
 
 // A counting sort of the chains by digit.
 ChainOrder by_rising_digit(ByteView digits, unsigned digit_bits) {

@@ -5,6 +5,8 @@
 
 namespace hbsign::kernels {
 
+inline constexpr std::size_t most_chains = 265;  // Of LMOTS_SHA256_N32_W1.
+
 class CpuKernel final : public Kernel {
  public:
   CpuKernel(std::string_view name, const Engines& engines) : name_{name}, engines_{engines} {}

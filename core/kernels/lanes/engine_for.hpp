@@ -21,6 +21,18 @@
 namespace hbsign::kernels {
 namespace {
 
+// GCC 12 forgets these. The statement also prevents a tail call, which would skip the clearing.
+HBSIGN_INLINE void clear_upper_registers() {
+#if defined(__AVX512F__)
+  asm volatile(
+      ".irp r, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31\n"
+      "vpxord %xmm\\r, %xmm\\r, %xmm\\r\n"
+      ".endr");
+#else
+  asm volatile("");
+#endif
+}
+
 // A leaf in each lane.
 template <class F, class S>
 [[gnu::noinline]] void make_leaves(const Tree& tree, std::uint32_t first, unsigned count,
@@ -117,7 +129,7 @@ struct EntryPoints {
   HBSIGN_CLEAR_REGISTERS static void leaves(const Tree& tree, std::uint32_t first, unsigned count,
                                             std::uint8_t* out) {
     with_scheme(tree, [&]<class S>(S) { make_leaves<F, S>(tree, first, count, out); });
-    asm volatile("");  // A tail call would skip the clearing.
+    clear_upper_registers();
   }
 
   static void parents(const Tree& tree, unsigned height, std::uint32_t first, unsigned count,
@@ -128,7 +140,7 @@ struct EntryPoints {
 
   HBSIGN_CLEAR_REGISTERS static void walk(const Tree& tree, const ChainWalk& chains) {
     with_scheme(tree, [&]<class S>(S) { walk_chains<F, S>(tree, chains); });
-    asm volatile("");
+    clear_upper_registers();
   }
 };
 

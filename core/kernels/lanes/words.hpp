@@ -1,6 +1,8 @@
 // Byte strings held as the words of a hash family F, with another string in each lane.
 #pragma once
 
+#include <bit>
+
 #include "core/kernels/lanes/vector.hpp"
 
 namespace hbsign::kernels {
@@ -34,15 +36,19 @@ struct Words {
   }
 
   static HBSIGN_INLINE Word read(const std::uint8_t* bytes) {
-    Word word = 0;
-    HBSIGN_UNROLL
-    for (unsigned i = 0; i < size; ++i) word |= Word{bytes[i]} << shift_of(i);
-    return word;
+    Word word;
+    std::memcpy(&word, bytes, size);
+    return in_memory_order(word);
   }
 
   static HBSIGN_INLINE void write(std::uint8_t* bytes, Word word) {
-    HBSIGN_UNROLL
-    for (unsigned i = 0; i < size; ++i) bytes[i] = static_cast<std::uint8_t>(word >> shift_of(i));
+    word = in_memory_order(word);
+    std::memcpy(bytes, &word, size);
+  }
+
+  static HBSIGN_INLINE Word in_memory_order(Word word) {
+    if (F::big_endian == (std::endian::native == std::endian::big)) return word;
+    return static_cast<Word>(__builtin_bswap64(word) >> (64 - 8 * size));
   }
 
   // Overwrites `width` bytes with each lane's `number`, most significant first.

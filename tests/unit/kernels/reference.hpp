@@ -1,0 +1,33 @@
+// The RFCs' definitions, one libcrypto hash at a time. Shares no code with the kernels.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/kernels/kernel.hpp"
+
+namespace hbsign::test {
+
+// Arbitrary bytes that depend only on the arguments.
+Bytes pattern(std::size_t size, unsigned seed);
+
+Bytes reference_hash(kernels::Hash hash, ByteView message, unsigned n);
+
+// The digits of a digest, followed by those of its checksum.
+Bytes reference_digits(const kernels::Shape& shape, ByteView digest);
+
+Bytes reference_chains(const kernels::Tree& tree, std::uint32_t leaf, ByteView digits);
+Bytes reference_leaf(const kernels::Tree& tree, std::uint32_t leaf);
+Bytes reference_parent(const kernels::Tree& tree, unsigned height, std::uint32_t index,
+                       ByteView children);
+
+// The best of the messages `before` || counter || `after`.
+kernels::Trial reference_search(const kernels::Shape& shape, ByteView before, ByteView after,
+                                kernels::CounterRange range);
+
+// A tree of height 25 for each standard hash, n and digit width of both schemes.
+std::vector<kernels::Tree> standard_trees();
+
+std::string describe(const kernels::Tree& tree);
+
+}  // namespace hbsign::test

@@ -3,6 +3,7 @@ find_package(spdlog 1.9 REQUIRED)
 
 # Everything but main(), so that the manual's generator reads the same command descriptions.
 add_library(hbsign_app STATIC
+  checking.cpp
   command.cpp
   command_line.cpp
   input.cpp
@@ -11,13 +12,18 @@ add_library(hbsign_app STATIC
   printable.cpp
   report.cpp
   resources.cpp
+  commands/cert.cpp
   commands/commands.cpp
+  commands/inspect.cpp
+  commands/pubkey.cpp
+  commands/verify.cpp
 )
 target_link_libraries(hbsign_app
   PUBLIC
     hbsign_support
     hbsign_kernels
     hbsign_formats
+    hbsign_sign
   PRIVATE CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json)
 # Neither does any work worth optimising, and their templates are slow to compile.
 set_source_files_properties(command_line.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -84,6 +84,12 @@ void check_format_fits(Format format, const PublicKey& key) {
   if (format == Format::cms) convert_for(key, Scheme::hss, "CMS (RFC 9708)");
   if (format == Format::cose) convert_for(key, Scheme::hss, "COSE (RFC 8778)");
   if (format == Format::mcuboot_lms) check_mcuboot_set(key);
+  const bool is_standard =
+      format == Format::cms || format == Format::cose || format == Format::x509;
+  if (is_standard && !standard_params(key)) {
+    throw Error{Failure::usage, std::string{name_of(format)} + " defines no research variant",
+                "use a key of a standard set, or --format raw or image"};
+  }
 }
 
 std::unique_ptr<Envelope> make_envelope(const Source& content, const EnvelopeOptions& options) {

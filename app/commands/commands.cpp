@@ -39,6 +39,8 @@ std::vector<Option> global_options() {
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
+  commands.push_back(verify_command());
+  commands.push_back(inspect_command());
   return commands;
 }
 

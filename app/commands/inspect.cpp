@@ -1,0 +1,258 @@
+#include <filesystem>
+#include <set>
+
+#include "app/checking.hpp"
+#include "app/commands/commands.hpp"
+#include "app/input.hpp"
+#include "core/support/sha256.hpp"
+#include "formats/container.hpp"
+#include "formats/public_key.hpp"
+#include "formats/scheme.hpp"
+#include "formats/text.hpp"
+#include "formats/x509.hpp"
+
+namespace hbsign::app {
+namespace {
+
+using formats::Format;
+
+// Ignores what is only missing or malformed: inspect describes as much as it can.
+void attempt(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    if (error.failure() != Failure::usage && error.failure() != Failure::invalid) throw;
+    detail(error.what());
+  }
+}
+
+Fields describe_key(const Arguments& arguments, const Source& file) {
+  const Bytes bytes = read_all(file);
+  std::optional<Scheme> scheme = scheme_from(arguments);
+  if (const auto fitting = formats::schemes_that_fit(bytes); !scheme && fitting.size() == 1) {
+    scheme = fitting.front();
+  }
+  const PublicKey key = formats::read_public_key(bytes, scheme);
+  const PublicKey stored_form = formats::with_hss_prefix(key);
+  const auto set = sign::ParameterSet::parse(sign::key_params(key));
+  const std::uint64_t levels =
+      stored_form.scheme == Scheme::hss
+          ? read_big_endian(ByteView{stored_form.bytes}.first(formats::hss_prefix_size))
+          : set.levels();
+
+  Fields fields{{"kind", std::string{"public key"}},
+                {"scheme", formats::name_of(key.scheme)},
+                {"params", set.name()},
+                {"levels", levels},
+                {"key_size", key.bytes.size()}};
+  // An HSS key names only its top level.
+  if (levels == set.levels()) {
+    fields.emplace_back(
+        "signature_size",
+        set.signature_size() - (key.scheme == Scheme::lms ? formats::hss_prefix_size : 0));
+    fields.emplace_back("capacity", set.capacity());
+  }
+  fields.emplace_back("experimental", set.experimental());
+  fields.emplace_back("fingerprint", to_hex(sha256(stored_form.bytes)));
+  return fields;
+}
+
+struct Reading {
+  Scheme scheme;
+  sign::SignatureFacts facts;
+};
+
+// LMS signatures name their sets. Those of XMSS do not, and fit every set of their size.
+std::vector<Reading> readings_of(ByteView signature, const std::vector<Scheme>& schemes,
+                                 const std::optional<PublicKey>& key) {
+  std::vector<Reading> readings;
+  const auto read_with = [&](const PublicKey& candidate) {
+    if (auto facts = sign::signature_facts(candidate, signature)) {
+      readings.push_back({candidate.scheme, std::move(*facts)});
+    }
+  };
+  for (const Scheme scheme : schemes) {
+    if (key) {
+      if (const auto converted = formats::convert(*key, scheme)) read_with(*converted);
+    } else if (scheme == Scheme::lms || scheme == Scheme::hss) {
+      read_with({scheme, {}});
+    } else if (readings.empty() || readings.front().scheme == Scheme::xmss) {
+      for (const sign::ParameterSet& set : sign::ParameterSet::standard_sets()) {
+        if (set.scheme() != scheme) continue;
+        PublicKey stand_in{scheme, {}};
+        append_big_endian(stand_in.bytes, set.at(0).type, 4);
+        stand_in.bytes.resize(set.public_key_size());
+        read_with(stand_in);
+      }
+    }
+  }
+  return readings;
+}
+
+// Says only what all readings agree on.
+void add_readings(Fields& fields, const std::vector<Reading>& readings) {
+  std::set<Scheme> schemes;
+  std::set<sign::SignatureIndex> indices;
+  std::vector<std::string> sets;
+  for (const Reading& reading : readings) {
+    schemes.insert(reading.scheme);
+    indices.insert(reading.facts.index);
+    sets.push_back(reading.facts.params);
+  }
+  if (schemes.size() == 1) fields.emplace_back("scheme", formats::name_of(*schemes.begin()));
+  if (sets.size() == 1) fields.emplace_back("params", sets.front());
+  if (sets.size() > 1) fields.emplace_back("possible_params", sets);
+  if (indices.size() == 1)
+    fields.emplace_back("index", static_cast<std::uint64_t>(*indices.begin()));
+}
+
+class Inspection {
+ public:
+  explicit Inspection(const Arguments& arguments)
+      : arguments_{arguments}, path_{arguments.required("FILE")}, file_{path_, "file"} {
+    if (arguments.has("--pub")) key_ = trusted_key(arguments);
+    if (const auto path = arguments.text("--content")) content_.emplace(*path, "signed file");
+  }
+
+  Fields describe() {
+    const std::optional<Format> format = formats::recognise(file_);
+    if (format == Format::x509) return describe_x509();
+    if (format) return describe_container(*format);
+    if (file_.size() == 0 || file_.size() > formats::max_signature_size) throw unknown();
+
+    const Bytes bytes = read_all(file_);
+    const std::optional<Scheme> named = key_ ? std::nullopt : scheme_from(arguments_);
+    const std::vector<Reading> readings =
+        readings_of(bytes,
+                    named ? std::vector{*named}
+                          : std::vector{Scheme::hss, Scheme::lms, Scheme::xmss, Scheme::xmssmt},
+                    key_);
+    if (!readings.empty()) {
+      const Scheme scheme = readings.front().scheme;
+      const Format raw = scheme == Scheme::lms ? Format::lms : Format::raw;
+      return describe_claims(raw, formats::open_container(raw, file_, scheme, content()), readings);
+    }
+    constexpr std::size_t kLargestBinaryKey = 256;
+    if (bytes.size() > kLargestBinaryKey && !formats::as_text(bytes)) throw unknown();
+    return describe_key(arguments_, file_);
+  }
+
+ private:
+  Error unknown() const {
+    return {Failure::usage,
+            in_quotes(path_) + " is not a public key, signature, image or container" +
+                (key_ ? " that fits the key" : ""),
+            "check that it is the right file, and that it is whole"};
+  }
+
+  // A detached signature is about --content, or else the file whose name its own extends.
+  formats::ContentFile content() {
+    if (!content_ && key_ && (path_.ends_with(".sig") || path_.ends_with(".p7s"))) {
+      attempt([&] {
+        content_.emplace(std::filesystem::path{path_}.replace_extension(), "signed file");
+      });
+    }
+    if (!content_) return nullptr;
+    return [&content = *content_]() -> const Source& { return content; };
+  }
+
+  Fields describe_container(Format format) {
+    const formats::Container container =
+        formats::open_container(format, file_, Scheme::hss, content());
+    const formats::Claim& claim = container.claims.front();
+    std::vector<Reading> readings = readings_of(claim.signature, {claim.scheme}, key_);
+    if (readings.empty()) readings = readings_of(claim.signature, {claim.scheme}, std::nullopt);
+    return describe_claims(format, container, readings);
+  }
+
+  Fields describe_x509() {
+    std::optional<PublicKey> subject_key;
+    attempt([&] { subject_key = formats::read_public_key(read_all(file_), std::nullopt); });
+    std::optional<formats::Container> container;
+    attempt([&] { container = formats::open_x509(file_); });
+    // A classical CA may certify a hash-based key.
+    if (!container && subject_key) return describe_key(arguments_, file_);
+
+    if (container && subject_key && !key_) {
+      attempt([&] {
+        accept_any(*container, *subject_key);
+        key_ = subject_key;
+        self_signed_ = true;
+      });
+    }
+    Fields fields = describe_container(Format::x509);
+    if (subject_key) {
+      attempt([&] { fields.emplace_back("subject_params", sign::key_params(*subject_key)); });
+      fields.emplace_back("subject_fingerprint", to_hex(sha256(subject_key->bytes)));
+    }
+    return fields;
+  }
+
+  Fields describe_claims(Format format, const formats::Container& container,
+                         const std::vector<Reading>& readings) const {
+    const formats::Claim& claim = container.claims.front();
+    const bool is_raw = format == Format::raw || format == Format::lms;
+    Fields fields{{"kind", std::string{is_raw ? "signature" : "container"}},
+                  {"format", std::string{formats::name_of(format)}}};
+    add_readings(fields, readings);
+    fields.emplace_back("signature_size", claim.signature.size());
+    if (container.claims.size() > 1) fields.emplace_back("signers", container.claims.size());
+    add_chain_steps(fields, claim);
+    add_facts(fields, claim.facts);
+    add_facts(fields, container.layout);
+    fields.emplace_back("signed_fields", container.signed_fields);
+    if (!is_raw) fields.emplace_back("unsigned_fields", container.unsigned_fields);
+    if (self_signed_) fields.emplace_back("self_signed", true);
+    return fields;
+  }
+
+  // They follow from the message's digest, which the public key enters.
+  void add_chain_steps(Fields& fields, const formats::Claim& claim) const {
+    const std::size_t before = fields.size();
+    if (const auto signer = key_ ? formats::convert(*key_, claim.scheme) : std::nullopt) {
+      attempt([&] {
+        const sign::Verdict verdict = sign::verify(*signer, claim.signature, claim.message);
+        if (verdict.valid) fields.emplace_back("chain_steps", std::uint64_t{verdict.chain_steps});
+      });
+    }
+    if (fields.size() == before) {
+      note(
+          "chain steps need the signer's key (--pub) and the very bytes that it signed "
+          "(--content)");
+    }
+  }
+
+  const Arguments& arguments_;
+  std::string path_;
+  InputFile file_;
+  std::optional<InputFile> content_;
+  std::optional<PublicKey> key_;
+  bool self_signed_ = false;
+};
+
+int run(const Arguments& arguments) {
+  report(Inspection{arguments}.describe());
+  return 0;
+}
+
+}  // namespace
+
+Command inspect_command() {
+  return {
+      .name = "inspect",
+      .summary = "Describe a public key, signature, image or container",
+      .description =
+          "Shows parameters, index, sizes and which fields the signature covers; with the "
+          "signer's key, also the chain steps that a verifier walks. This is what the file says "
+          "of itself: only \"hbsign verify\" gives a verdict.",
+      .options = {{"FILE", "", "The file to describe", Takes::one, true},
+                  {"--pub", "FILE", "The signer's public key or certificate"},
+                  {"--content", "FILE",
+                   "What a detached signature is about (default: FILE without its suffix)"},
+                  scheme_option("The scheme of a raw key or signature")},
+      .examples = {"hbsign inspect boot.pub", "hbsign inspect app.img",
+                   "hbsign inspect --pub boot.pub firmware.bin.sig"},
+      .run = run};
+}
+
+}  // namespace hbsign::app

@@ -1,0 +1,223 @@
+#include <filesystem>
+#include <limits>
+
+#include "app/checking.hpp"
+#include "app/commands/commands.hpp"
+#include "app/input.hpp"
+#include "app/output.hpp"
+#include "formats/container.hpp"
+#include "formats/image.hpp"
+#include "formats/scheme.hpp"
+
+namespace hbsign::app {
+namespace {
+
+using formats::Format;
+
+bool exists(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored);
+}
+
+bool is_image(Format format) { return format == Format::image || format == Format::mcuboot_lms; }
+
+std::string flag_of(Format format) { return "--format " + std::string{formats::name_of(format)}; }
+
+void check_options(const Arguments& arguments, Format format) {
+  const auto refuse_unless = [&](const std::string& option, bool applies, const char* formats) {
+    if (applies || !arguments.has(option)) return;
+    throw Error{Failure::usage, option + " means nothing to " + flag_of(format),
+                std::string{"it is for "} + formats};
+  };
+  refuse_unless("--sig", !is_image(format) && format != Format::x509, "raw, lms, cms and cose");
+  refuse_unless("--min-security-counter", is_image(format), "image and mcuboot-lms");
+  refuse_unless("--extract", format == Format::cms || format == Format::cose, "cms and cose");
+
+  int from_input = 0;
+  for (const char* name : {"FILE", "--sig", "--pub"}) from_input += arguments.text(name) == "-";
+  if (from_input > 1) {
+    throw Error{Failure::usage, "only one file can come from standard input", "name the others"};
+  }
+}
+
+PublicKey key_for(Format format, const PublicKey& key) {
+  if (format == Format::lms || format == Format::mcuboot_lms) {
+    return formats::convert_for(key, Scheme::lms, flag_of(format));
+  }
+  formats::check_format_fits(format, key);
+  return key;
+}
+
+class Verification {
+ public:
+  explicit Verification(const Arguments& arguments, Format format)
+      : arguments_{arguments},
+        format_{format},
+        key_{key_for(format, trusted_key(arguments))},
+        path_{arguments.required("FILE")},
+        file_{path_, "file"} {}
+
+  // Returns only if the signature is good.
+  Accepted run() {
+    try {
+      return is_image(format_) ? check_image() : check_container();
+    } catch (const Error& error) {
+      const bool may_be_a_mistake =
+          error.failure() == Failure::invalid || error.failure() == Failure::usage;
+      const std::optional<std::string> hint = may_be_a_mistake ? likely_mistake() : std::nullopt;
+      throw Error{error.failure(), error.what(), hint.value_or(error.hint())};
+    }
+  }
+
+ private:
+  Accepted check_image() const {
+    const auto minimum = static_cast<std::uint32_t>(
+        arguments_.number("--min-security-counter", 0, std::numeric_limits<std::uint32_t>::max())
+            .value_or(0));
+    std::optional<formats::ImageCheck> check;
+    check.emplace(file_, format_, key_, minimum, sign::verifier_options(key_));
+
+    // A PEM key with one level also stands for its bare form, which has an entry of its own.
+    const std::optional<PublicKey> bare = formats::convert(key_, Scheme::lms);
+    if (check->verdict().status == HBS_MALFORMED && bare && !arguments_.has("--scheme")) {
+      check.emplace(file_, format_, *bare, minimum, sign::verifier_options(key_));
+    }
+    if (check->verdict().status == HBS_ROLLED_BACK) {
+      throw Error{Failure::invalid,
+                  "the image is signed, but its security counter, " +
+                      std::to_string(check->security_counter()) + ", is below the minimum of " +
+                      std::to_string(minimum),
+                  "use a newer image"};
+    }
+    if (check->verdict().status == HBS_MALFORMED) {
+      formats::image_format_of(file_);  // Throws a more exact cause if the layout is at fault.
+    }
+    return accept(sign::verdict_of(check->verifier(), check->verdict()), check->facts());
+  }
+
+  Accepted check_container() {
+    std::optional<Output> extract;
+    if (const auto path = arguments_.text("--extract")) {
+      extract.emplace(*path, Content::binary, arguments_.has("--force")).refuse_if_blocked();
+    }
+    formats::ContentFile content;
+    if (const std::optional<std::string> path = signature_path()) {
+      signature_.emplace(*path, "signature");
+      content = [this]() -> const Source& { return file_; };
+    }
+    const formats::Container container =
+        formats::open_container(format_, signature_ ? *signature_ : file_, key_.scheme, content);
+    if (extract && !container.attached) {
+      throw Error{Failure::usage, "the signature is detached, so there is nothing to extract",
+                  "leave out --extract"};
+    }
+    Accepted accepted = accept_any(container, key_);
+    if (extract) extract->write(container.attached);
+    return accepted;
+  }
+
+  // Nothing if FILE carries its own signature.
+  std::optional<std::string> signature_path() const {
+    if (arguments_.has("--sig")) return arguments_.text("--sig");
+    if (format_ == Format::cose || format_ == Format::x509) return std::nullopt;
+    const std::string path = path_ + (format_ == Format::cms ? ".p7s" : ".sig");
+    if (format_ == Format::cms && !exists(path) && formats::recognise(file_) == Format::cms) {
+      return std::nullopt;
+    }
+    if (path_ == "-") {
+      throw Error{Failure::usage, "standard input has no name to find a signature by",
+                  "name the signature with --sig"};
+    }
+    return path;
+  }
+
+  std::optional<std::string> likely_mistake() const {
+    const std::optional<Format> seen = formats::recognise(signature_ ? *signature_ : file_);
+    if (seen && seen != format_) return "this looks like a container: use " + flag_of(*seen);
+    if (signature_) return other_lms_encoding(*signature_);
+    if (seen || path_ == "-") return std::nullopt;
+
+    if (exists(path_ + ".p7s")) return in_quotes(path_ + ".p7s") + " exists: use --format cms";
+    if (exists(path_ + ".tuned.sig")) {
+      return "a tuned signature is on the tuned file: verify " + in_quotes(path_ + ".tuned");
+    }
+    for (const char* suffix : {".img", ".cose"}) {
+      if (exists(path_ + suffix)) return "give the container as FILE: " + in_quotes(path_ + suffix);
+    }
+    if (path_.ends_with(".sig"))
+      return "give the signed file as FILE, and its signature with --sig";
+    return std::nullopt;
+  }
+
+  std::optional<std::string> other_lms_encoding(const Source& signature) const {
+    if (signature.size() > formats::max_signature_size) return std::nullopt;
+    const bool bare = key_.scheme == Scheme::lms;
+    const std::optional<PublicKey> other = formats::convert(key_, bare ? Scheme::hss : Scheme::lms);
+    if (!other || !formats::signature_fits(*other, read_all(signature))) return std::nullopt;
+    return bare ? "this looks like an HSS signature: use --format raw and the key's PEM or HSS form"
+                : "this looks like a bare LMS signature: use --format lms";
+  }
+
+  const Arguments& arguments_;
+  Format format_;
+  PublicKey key_;
+  std::string path_;
+  InputFile file_;
+  std::optional<InputFile> signature_;
+};
+
+int run(const Arguments& arguments) try {
+  const Format format = formats::format_named(arguments.text("--format").value_or("raw"));
+  check_options(arguments, format);
+  const Accepted accepted = Verification{arguments, format}.run();
+
+  Fields fields{{"valid", true},
+                {"params", accepted.signature.params},
+                {"index", static_cast<std::uint64_t>(accepted.signature.index)},
+                {"chain_steps", std::uint64_t{accepted.chain_steps}}};
+  add_facts(fields, accepted.facts);
+  if (format == Format::x509) fields.emplace_back("path_validated", false);
+  report(fields);
+  if (format == Format::x509) {
+    note(
+        "only the signature was checked: this is not path validation, which also checks dates, "
+        "names, constraints and revocation");
+  }
+  return 0;
+} catch (const Error& error) {
+  if (error.failure() != Failure::invalid) throw;
+  report_error(error, {{"valid", false}});
+  return static_cast<int>(Failure::invalid);
+}
+
+}  // namespace
+
+Command verify_command() {
+  return {
+      .name = "verify",
+      .summary = "Check a signature",
+      .description =
+          "Runs the same verifier as the device, and needs no store. Exits with 0 if the signature "
+          "is valid and with 1 if it is not. What it reports comes from the signed bytes alone.",
+      .options =
+          {{"FILE", "",
+            "The signed file; for image, mcuboot-lms, cose, x509 and attached cms, the container",
+            Takes::one, true},
+           {"--pub", "FILE", "The signer's public key or certificate", Takes::one, true},
+           {"--sig", "FILE", "The detached signature (default: FILE.sig, or FILE.p7s for cms)"},
+           {.name = "--format",
+            .value_name = "FORMAT",
+            .help = "What was signed, and how (default: raw)",
+            .choices = {"raw", "lms", "image", "mcuboot-lms", "cms", "cose", "x509"}},
+           scheme_option("The scheme of a raw public key"),
+           {"--min-security-counter", "N", "Reject an image whose security counter is lower"},
+           {"--extract", "FILE", "If valid, write the content of a cose or cms container here"},
+           force_option()},
+      .examples = {"hbsign verify --pub boot.pub firmware.bin",
+                   "hbsign verify --pub boot.pub --format image --min-security-counter 7 app.img",
+                   "hbsign verify --pub key.bin --scheme xmss --sig release.sig release.tar",
+                   "hbsign verify --pub root.crt --format x509 signer.crt"},
+      .run = run};
+}
+
+}  // namespace hbsign::app

@@ -1,0 +1,132 @@
+#include "formats/certificate_parts.hpp"
+
+#include <openssl/err.h>
+
+#include <algorithm>
+
+#include "core/support/error.hpp"
+
+namespace hbsign::formats {
+namespace {
+
+using asn1::must;
+using asn1::own;
+
+std::string libcrypto_reason() {
+  const char* reason = ERR_reason_error_string(ERR_peek_error());
+  ERR_clear_error();
+  return reason != nullptr ? reason : "malformed";
+}
+
+std::string without_outer_spaces(const std::string& text) {
+  const std::size_t first = text.find_first_not_of(' ');
+  return first == std::string::npos ? ""
+                                    : text.substr(first, text.find_last_not_of(' ') - first + 1);
+}
+
+// A backslash takes the meaning from the character after it.
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts{""};
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == separator) {
+      parts.emplace_back();
+      continue;
+    }
+    if (text[i] == '\\' && i + 1 < text.size()) ++i;
+    parts.back() += text[i];
+  }
+  return parts;
+}
+
+// In the order of the encoding, which RFC 4514 reverses.
+std::vector<std::string> name_parts(const std::string& text) {
+  if (text.starts_with('/')) return split(std::string_view{text}.substr(1), '/');
+  if (text.find('=') == std::string::npos) return {"CN=" + text};
+  std::vector<std::string> parts = split(text, ',');
+  std::ranges::reverse(parts);
+  return parts;
+}
+
+void free_extensions(X509_EXTENSIONS* list) {
+  sk_X509_EXTENSION_pop_free(list, X509_EXTENSION_free);
+}
+
+}  // namespace
+
+asn1::Owned<X509_NAME> parse_name(const std::string& text) {
+  auto name = own(X509_NAME_new(), X509_NAME_free);
+  for (const std::string& part : name_parts(text)) {
+    const auto refusal = [&](const std::string& why) {
+      return Error{Failure::usage,
+                   "the subject cannot have the part " + in_quotes(part) + ": " + why,
+                   "write it like \"CN=Boot root,O=Example\\, Inc.,C=DE\""};
+    };
+    const std::size_t equals = part.find('=');
+    if (equals == std::string::npos) throw refusal("it has no \"=\"");
+    const std::string type = without_outer_spaces(part.substr(0, equals));
+    const std::string value = without_outer_spaces(part.substr(equals + 1));
+    if (value.empty()) throw refusal("it has no value");
+    ERR_clear_error();
+    if (X509_NAME_add_entry_by_txt(name.get(), type.c_str(), MBSTRING_UTF8, bytes_of(value).data(),
+                                   static_cast<int>(value.size()), -1, 0) != 1) {
+      throw refusal(OBJ_txt2nid(type.c_str()) == NID_undef ? "its type is unknown"
+                                                           : libcrypto_reason());
+    }
+  }
+  return name;
+}
+
+Extensions::Extensions() : list_{own(sk_X509_EXTENSION_new_null(), free_extensions)} {}
+
+void Extensions::set(const std::string& text) {
+  const std::size_t equals = text.find('=');
+  const std::string name = without_outer_spaces(text.substr(0, equals));
+  const std::string value =
+      equals == std::string::npos ? "" : without_outer_spaces(text.substr(equals + 1));
+
+  // Some kinds insist on a configuration to look sections up in, even if they name none.
+  const auto empty = own(NCONF_new(nullptr), NCONF_free);
+  X509V3_CTX context{};
+  X509V3_set_nconf(&context, empty.get());
+  ERR_clear_error();
+  const asn1::Owned<X509_EXTENSION> extension{
+      X509V3_EXT_nconf(empty.get(), &context, name.c_str(), value.c_str()), X509_EXTENSION_free};
+  if (!extension) {
+    throw Error{Failure::usage,
+                "the extension " + in_quotes(text) + " is not valid: " + libcrypto_reason(),
+                "write it as in x509v3_config(5), such as \"extendedKeyUsage=codeSigning\""};
+  }
+  put(extension.get());
+}
+
+void Extensions::set_authority_key(ByteView identifier) {
+  const auto authority = own(AUTHORITY_KEYID_new(), AUTHORITY_KEYID_free);
+  authority->keyid = own(ASN1_OCTET_STRING_new(), ASN1_OCTET_STRING_free).release();
+  must(ASN1_OCTET_STRING_set(authority->keyid, identifier.data(),
+                             static_cast<int>(identifier.size())) == 1);
+  put(own(X509V3_EXT_i2d(NID_authority_key_identifier, 0, authority.get()), X509_EXTENSION_free)
+          .get());
+}
+
+void Extensions::put(X509_EXTENSION* extension) {
+  X509_EXTENSIONS* list = list_.get();
+  const int earlier = X509v3_get_ext_by_OBJ(list, X509_EXTENSION_get_object(extension), -1);
+  X509_EXTENSION_free(X509v3_delete_ext(list, earlier));
+  must(X509v3_add_ext(&list, extension, -1) != nullptr);
+}
+
+void Extensions::check_usage_is_for_signatures() const {
+  constexpr std::uint8_t kAllowed =
+      KU_DIGITAL_SIGNATURE | KU_NON_REPUDIATION | KU_KEY_CERT_SIGN | KU_CRL_SIGN;
+  if (X509v3_get_ext_by_NID(list(), NID_key_usage, -1) < 0) return;
+  const asn1::Owned<ASN1_BIT_STRING> usage{
+      static_cast<ASN1_BIT_STRING*>(X509V3_get_d2i(list(), NID_key_usage, nullptr, nullptr)),
+      ASN1_BIT_STRING_free};
+  const ByteView bits = usage ? asn1::view(usage.get()) : ByteView{};
+  if (bits.size() != 1 || bits[0] == 0 || (bits[0] | kAllowed) != kAllowed) {
+    throw Error{Failure::usage, "RFC 9802 does not allow this keyUsage for a hash-based key",
+                "choose among digitalSignature, nonRepudiation, keyCertSign and cRLSign"};
+  }
+}
+
+}  // namespace hbsign::formats

@@ -23,5 +23,21 @@ target_compile_options(hbsign_engines PRIVATE -O2 $<$<CXX_COMPILER_ID:GNU>:-fno-
 
 add_library(hbsign_kernels STATIC $<TARGET_OBJECTS:hbsign_engines>
             blocks.cpp contracts.cpp cpu_kernel.cpp dispatch.cpp host_backend.cpp midstate.cpp
-            search_plan.cpp cuda/loader.cpp)
-target_link_libraries(hbsign_kernels PUBLIC hbsign_support hbs_verify)
+            search_plan.cpp cuda/gpu_kernel.cpp cuda/loader.cpp)
+target_link_libraries(hbsign_kernels PUBLIC hbsign_support hbs_verify PRIVATE ${CMAKE_DL_LIBS})
+
+# The optional GPU module. nvcc is called directly, so that its PyPI packages serve as a toolkit.
+set(HBSIGN_NVCC "" CACHE FILEPATH "The nvcc with which to build hbsign-cuda.so; empty for none")
+set(HBSIGN_NVCC_TARGETS "-gencode=arch=compute_90,code=sm_90;-gencode=arch=compute_75,code=compute_75"
+    CACHE STRING "The cards to build for: by default the H100, and PTX for any other since Turing")
+if(HBSIGN_NVCC)
+  set(module ${PROJECT_BINARY_DIR}/hbsign-cuda.so)
+  cmake_path(GET HBSIGN_NVCC PARENT_PATH toolkit_bin)
+  file(GLOB module_sources cuda/*.cu cuda/*.cuh cuda/module.hpp lanes/*.hpp)
+  add_custom_command(OUTPUT ${module} DEPENDS ${module_sources} VERBATIM
+    COMMAND ${HBSIGN_NVCC} -std=c++20 -O2 -shared ${HBSIGN_NVCC_TARGETS} --resource-usage
+            --Werror all-warnings -Xcompiler=-fPIC,-fvisibility=hidden -I${PROJECT_SOURCE_DIR}
+            -L${toolkit_bin}/../lib ${CMAKE_CURRENT_SOURCE_DIR}/cuda/module.cu -o ${module})
+  add_custom_target(hbsign_cuda ALL DEPENDS ${module})
+  install(FILES ${module} DESTINATION lib/hbsign)
+endif()

@@ -10,6 +10,7 @@
 #endif
 
 #include "core/kernels/cpu_kernel.hpp"
+#include "core/kernels/pointers_to.hpp"
 #include "core/support/error.hpp"
 
 namespace hbsign::kernels {
@@ -61,11 +62,7 @@ const std::vector<CpuKernel>& detected() {
 }  // namespace
 
 std::span<const Kernel* const> cpu_kernels() {
-  static const std::vector<const Kernel*> pointers = [] {
-    std::vector<const Kernel*> all;
-    for (const CpuKernel& kernel : detected()) all.push_back(&kernel);
-    return all;
-  }();
+  static const std::vector<const Kernel*> pointers = pointers_to(detected());
   return pointers;
 }
 

@@ -1,10 +1,65 @@
-#include "core/kernels/kernel.hpp"
+// Finds and loads the CUDA module, only when asked: hbsign itself links nothing of CUDA.
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "core/kernels/cuda/gpu_kernel.hpp"
+#include "core/kernels/pointers_to.hpp"
 #include "core/support/error.hpp"
 
 namespace hbsign::kernels {
+namespace {
+
+constexpr const char* how_to_build =
+    "use --device cpu, or build the module by configuring with -DHBSIGN_NVCC=/path/to/nvcc";
+
+// The module sees secret seeds, so no search path is consulted: it is named, or it is ours.
+std::filesystem::path module_path() {
+  namespace fs = std::filesystem;
+  const char* named = std::getenv("HBSIGN_CUDA_MODULE");
+  if (named != nullptr && *named != '\0') return fs::absolute(named);
+  std::error_code error;
+  const fs::path folder = fs::read_symlink("/proc/self/exe", error).parent_path();
+  for (const char* place : {"hbsign-cuda.so", "../lib/hbsign/hbsign-cuda.so"}) {
+    if (!folder.empty() && fs::exists(folder / place, error)) return folder / place;
+  }
+  throw Error{Failure::usage, "no GPU can be used: the CUDA module hbsign-cuda.so is not installed",
+              how_to_build};
+}
+
+}  // namespace
+
+std::vector<cuda::GpuKernel> cuda::load_module(const std::string& path) {
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    throw Error{Failure::usage, std::string{"cannot load the CUDA module: "} + dlerror(),
+                how_to_build};
+  }
+  const auto* module = static_cast<const Module*>(dlsym(library, module_symbol));
+  if (module == nullptr || module->version != module_version) {
+    throw Error{Failure::usage,
+                in_quotes(path) + " is not the CUDA module of this version of hbsign",
+                how_to_build};
+  }
+  int count = 0;
+  const char* failure = module->count_devices(&count);
+  if (failure != nullptr || count <= 0) {
+    throw Error{
+        Failure::usage,
+        std::string{"no GPU can be used: "} + (failure != nullptr ? failure : "none is visible"),
+        "use --device cpu, or check the NVIDIA driver with nvidia-smi, and CUDA_VISIBLE_DEVICES"};
+  }
+  std::vector<GpuKernel> kernels;
+  kernels.reserve(static_cast<std::size_t>(count));
+  for (int device = 0; device < count; ++device) kernels.emplace_back(*module, device);
+  return kernels;
+}
 
 std::span<const Kernel* const> cuda_kernels() {
-  throw Error{Failure::usage, "this hbsign has no CUDA module", "use --device cpu"};
+  static const std::vector<cuda::GpuKernel> kernels = cuda::load_module(module_path());
+  static const std::vector<const Kernel*> pointers = pointers_to(kernels);
+  return pointers;
 }
 
 }  // namespace hbsign::kernels

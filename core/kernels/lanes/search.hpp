@@ -9,22 +9,6 @@ namespace hbsign::kernels {
 namespace {
 
 template <class F>
-HBSIGN_INLINE typename F::V digit_sums(const typename F::V* digest, const Shape& shape) {
-  using Word = typename F::Word;
-  const unsigned count = shape.n / F::word_size;
-  switch (shape.digit_bits) {
-    case 1:
-      return digit_sum<Word, 1>(digest, count);
-    case 2:
-      return digit_sum<Word, 2>(digest, count);
-    case 4:
-      return digit_sum<Word, 4>(digest, count);
-    default:
-      return digit_sum<Word, 8>(digest, count);
-  }
-}
-
-template <class F>
 void search_run(const SearchRun& run, Trial& best) {
   using Word = typename F::Word;
   using V = typename F::V;
@@ -50,7 +34,9 @@ void search_run(const SearchRun& run, Trial& best) {
     }
     // A trial costs at least its checksum, which soon rules out nearly every one.
     Word checksums[F::lanes];
-    F::store(checksums, winternitz.largest_checksum - digit_sums<F>(state, run.shape));
+    F::store(checksums,
+             winternitz.largest_checksum -
+                 digit_sum<Word>(state, run.shape.n / F::word_size, run.shape.digit_bits));
     for (unsigned lane = 0; lane < smaller(F::lanes, run.count - done); ++lane) {
       if (checksums[lane] >= best.chain_steps) continue;
       const unsigned steps = winternitz.chain_steps(static_cast<unsigned>(checksums[lane]));

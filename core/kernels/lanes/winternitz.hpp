@@ -56,5 +56,12 @@ HBSIGN_INLINE V digit_sum(const V* digest, unsigned count) {
   return add_fields<Word, roomy, 8 * sizeof(Word)>(sum);
 }
 
+template <class Word, class V>
+HBSIGN_INLINE V digit_sum(const V* digest, unsigned count, unsigned digit_bits) {
+  if (digit_bits == 4) return digit_sum<Word, 4>(digest, count);
+  if (digit_bits == 8) return digit_sum<Word, 8>(digest, count);
+  return digit_bits == 2 ? digit_sum<Word, 2>(digest, count) : digit_sum<Word, 1>(digest, count);
+}
+
 }  // namespace
 }  // namespace hbsign::kernels

@@ -1,0 +1,41 @@
+// One GPU as a kernel. It is trusted to be fast, not to be right: the CPU rechecks it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/kernels/cuda/module.hpp"
+#include "core/kernels/kernel.hpp"
+
+namespace hbsign::kernels::cuda {
+
+class GpuKernel final : public Kernel {
+ public:
+  GpuKernel(const Module& module, int device);
+
+  std::string_view name() const override { return name_; }
+  bool leaves(const Tree& tree, std::uint32_t first, std::span<std::uint8_t> out) const override;
+  std::optional<Trial> search(const SearchJob& job, CounterRange range) const override;
+
+  // Too little work to be worth the trip.
+  bool parents(const Tree&, unsigned, std::uint32_t, ByteView,
+               std::span<std::uint8_t>) const override {
+    return false;
+  }
+  bool chains(const Tree&, std::uint32_t, ByteView, std::span<std::uint8_t>) const override {
+    return false;
+  }
+
+ private:
+  void check(const char* failure) const;
+  void recheck(bool agrees) const;
+
+  const Module* module_;
+  int device_;
+  std::string name_;
+};
+
+// A kernel for each GPU that the module at `path` sees; the module stays loaded. Throws Error.
+std::vector<GpuKernel> load_module(const std::string& path);
+
+}  // namespace hbsign::kernels::cuda

@@ -12,10 +12,14 @@ add_library(hbsign_app STATIC
   printable.cpp
   report.cpp
   resources.cpp
+  search_files.cpp
   commands/cert.cpp
   commands/commands.cpp
+  commands/estimate.cpp
   commands/inspect.cpp
+  commands/params.cpp
   commands/pubkey.cpp
+  commands/search.cpp
   commands/verify.cpp
 )
 target_link_libraries(hbsign_app
@@ -25,8 +29,8 @@ target_link_libraries(hbsign_app
     hbsign_formats
     hbsign_sign
   PRIVATE CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json)
-# Neither does any work worth optimising, and their templates are slow to compile.
-set_source_files_properties(command_line.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# None does any work worth optimising, and their templates are slow to compile.
+set_source_files_properties(command_line.cpp report.cpp search_files.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(hbsign main.cpp)
 target_link_libraries(hbsign PRIVATE hbsign_app)

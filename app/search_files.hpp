@@ -7,7 +7,25 @@
 
 namespace hbsign::app {
 
+inline constexpr std::size_t max_job_file = 2 * sign::SearchJob::max_remaining + 4096;
+inline constexpr std::size_t max_result_file = 4096;
+
+// What one run of "hbsign search" found. It is only a claim until merge_results() has checked it.
+struct SearchResult {
+  Sha256Digest job;     // The id of the whole job.
+  std::uint64_t begin;  // The shard's counters.
+  std::uint64_t end;
+  sign::SearchProgress progress;
+
+  bool operator==(const SearchResult&) const = default;
+};
+
 std::string job_to_json(const sign::SearchJob& job);
+std::string result_to_json(const SearchResult& result);
+
+// `text` may hold any bytes; `name` is for errors. They throw Error.
+sign::SearchJob job_from_json(std::string_view text, const std::string& name);
+SearchResult result_from_json(std::string_view text, const std::string& name);
 
 // Reads the result files of `job` and recomputes every counter in them. Throws Error if one is
 // for another job, out of range or false, or if shards are missing and `allow_gaps` is not set.

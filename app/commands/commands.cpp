@@ -41,6 +41,9 @@ std::vector<Command> all_commands() {
   std::vector<Command> commands;
   commands.push_back(verify_command());
   commands.push_back(inspect_command());
+  commands.push_back(params_command());
+  commands.push_back(estimate_command());
+  commands.push_back(search_command());
   return commands;
 }
 

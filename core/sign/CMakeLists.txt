@@ -12,6 +12,7 @@ add_library(
   search_job.cpp
   set_names.cpp
   signer.cpp
+  speed.cpp
   tree.cpp
   tuning_model.cpp
   verification.cpp

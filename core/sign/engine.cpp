@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "core/kernels/host_backend.hpp"
 #include "core/support/error.hpp"
 #include "core/support/secret.hpp"
 
 namespace hbsign::sign {
 
-Engine::Engine(const hbs_tree& tree, const hbs_backend* backend) : engine_{} {
-  hbs_engine_init(&engine_, backend);
+Engine::Engine(const hbs_tree& tree) : engine_{} {
+  hbs_engine_init(&engine_, kernels::hashing_backend());
   engine_.tree = tree;
   hbs_engine_select(&engine_);
 }

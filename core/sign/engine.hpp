@@ -10,8 +10,8 @@ namespace hbsign::sign {
 // Works on one tree, for one thread. It wipes itself, since chain secrets may pass through it.
 class Engine {
  public:
-  // Borrows `tree.seed`. With a null `backend`, only the portable C runs.
-  Engine(const hbs_tree& tree, const hbs_backend* backend);
+  // Borrows `tree.seed`. Hashes fast, but walks chains in the verifier's code and not a kernel's.
+  explicit Engine(const hbs_tree& tree);
   ~Engine();
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;

@@ -41,7 +41,7 @@ class Hss final : public Hierarchy {
 
   // The child's whole public key is an ordinary message (Section 6.1).
   Bytes link_digest(unsigned level, ByteView child_root) const override {
-    return Engine{tree(level).public_part(), nullptr}.digest([&](const Sink& sink) {
+    return Engine{tree(level).public_part()}.digest([&](const Sink& sink) {
       sink(prefix(level, q(level), randomizer_on(level), {}));
       sink(lms_public_key(level + 1, child_root));
     });

@@ -73,13 +73,6 @@ Row leaves_beneath(const Tree& tree, const kernels::Kernel& kernel, unsigned hei
   return row;
 }
 
-// A batch is a subtree: some 10 ms of work for a CPU's lanes, or enough leaves to fill a GPU.
-unsigned batch_height(const hbs_params& params, Device device) {
-  unsigned height = device == Device::cuda ? 18 : 5;
-  while (leaf_cost(params) << height < 1 << 18) ++height;
-  return std::clamp(height, lowest_cached_row(params), unsigned{params.height});
-}
-
 Row build_lowest_cached_row(const Tree& tree, const Resources& resources, std::string_view task) {
   const hbs_params& params = tree.params();
   const unsigned low = lowest_cached_row(params);
@@ -110,6 +103,12 @@ Row build_lowest_cached_row(const Tree& tree, const Resources& resources, std::s
 }
 
 }  // namespace
+
+unsigned batch_height(const hbs_params& params, Device device) {
+  unsigned height = device == Device::cuda ? 18 : 5;
+  while (leaf_cost(params) << height < 1 << 18) ++height;
+  return std::clamp(height, lowest_cached_row(params), unsigned{params.height});
+}
 
 BuiltTree build_tree(const Tree& tree, const Resources& resources, std::string_view task) {
   Row row = build_lowest_cached_row(tree, resources, task);
@@ -149,7 +148,7 @@ std::optional<Bytes> authentication_path(const Tree& tree, const kernels::Kernel
     }
   }
 
-  const Bytes reached = Engine{tree.public_part(), nullptr}.root_from_leaf(leaf, leaf_node, path);
+  const Bytes reached = Engine{tree.public_part()}.root_from_leaf(leaf, leaf_node, path);
   if (!std::ranges::equal(reached, root)) return std::nullopt;
   return path;
 }

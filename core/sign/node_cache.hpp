@@ -18,6 +18,10 @@ struct BuiltTree {
   bool operator==(const BuiltTree&) const = default;
 };
 
+// Threads share a tree in subtrees of this height: some 10 ms of work for a CPU's lanes, or enough
+// leaves to fill a GPU.
+unsigned batch_height(const hbs_params& params, Device device);
+
 // From the seed alone. `task` names the work in progress reports.
 BuiltTree build_tree(const Tree& tree, const Resources& resources, std::string_view task);
 

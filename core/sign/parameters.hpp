@@ -1,6 +1,7 @@
 // A parameter set by name: the scheme, its levels and its sizes.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "core/support/public_key.hpp"
@@ -25,6 +26,7 @@ class ParameterSet {
 
   // The canonical spelling, which parse() reads back. Stores keep it.
   std::string name() const;
+  std::optional<std::string> short_name() const;  // "10/4,5/8": LMS with SHA-256 and n = 32 only.
 
   Scheme scheme() const;  // Never Scheme::lms: an LMS key is an HSS key with one level.
   bool experimental() const;

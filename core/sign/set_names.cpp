@@ -51,13 +51,9 @@ std::string normalised(std::string_view text) {
 }
 
 bool answers_to(const ParameterSet& set, const std::string& name) {
-  const hbs_params& top = set.at(0);
-  if (set.experimental()) {
-    return name == set.name() || (set.levels() == 1 && name == set.name() + "-D1");
-  }
-  const bool has_short_form = top.scheme == HBS_LMS && top.hash == &hbs_sha256 && top.n == 32;
-  return name == set.name() ||
-         (has_short_form && name == to_string(top.height) + "/" + to_string(top.digit_bits));
+  const std::string full = set.name();
+  return name == full || name == set.short_name() ||
+         (set.experimental() && set.levels() == 1 && name == full + "-D1");
 }
 
 ParameterSet find(std::string_view name) {
@@ -113,6 +109,16 @@ std::string ParameterSet::name() const {
   for (const hbs_params& level : levels_) {
     if (!name.empty()) name += ',';
     name += is_private_use(level.type) ? variant_name(level, 1) : lms_name(level);
+  }
+  return name;
+}
+
+std::optional<std::string> ParameterSet::short_name() const {
+  if (scheme() != Scheme::hss || experimental()) return std::nullopt;
+  std::string name;
+  for (const hbs_params& level : levels_) {
+    if (level.hash != &hbs_sha256 || level.n != 32) return std::nullopt;
+    name += (name.empty() ? "" : ",") + to_string(level.height) + "/" + to_string(level.digit_bits);
   }
   return name;
 }

@@ -118,7 +118,7 @@ class Descent {
   }
 
   bool leads_to(unsigned level, const TreeSignature& link, ByteView root) const {
-    Engine engine{trees_->tree(level).public_part(), verifier_options(key_.public_key)->backend};
+    Engine engine{trees_->tree(level).public_part()};
     const Bytes digest = trees_->link_digest(level, link.child_root);
     return std::ranges::equal(
         root, engine.root_from_signature(trees_->leaf(level), digest, link.values, link.path));
@@ -225,7 +225,7 @@ Signature Signer::sign(Reservation reservation, const Message& message) {
   }
   const auto signed_bytes = [&](const Sink& sink) { message.stream(counter, sink); };
 
-  Engine engine{trees.tree(bottom).public_part(), verifier_options(key_.public_key)->backend};
+  Engine engine{trees.tree(bottom).public_part()};
   Bytes digest = engine.digest([&](const Sink& sink) {
     sink(trees.message_prefix(randomizer, key_root(key_.public_key)));
     signed_bytes(sink);
@@ -241,7 +241,7 @@ Signature Signer::sign(Reservation reservation, const Message& message) {
   levels.push_back({std::move(values), std::move(path), {}});
   Bytes signature = trees.encode(randomizer, levels);
 
-  const Verdict verdict = verify(key_.public_key, signature, signed_bytes);
+  const Verdict verdict = verify_without_kernels(key_.public_key, signature, signed_bytes);
   if (!verdict.valid || !verdict.facts || verdict.facts->index != slot.index) {
     wipe(levels.back().values.data(), levels.back().values.size());
     wipe(signature.data(), signature.size());  // It may sign some other digest.

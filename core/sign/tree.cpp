@@ -40,7 +40,7 @@ void Tree::leaves(const kernels::Kernel& kernel, std::uint32_t first,
   if (const auto tree = for_kernels(); tree && kernel.leaves(*tree, first, out)) return;
 
   const Bytes to_the_end(params_.chains, static_cast<std::uint8_t>((1U << params_.digit_bits) - 1));
-  Engine engine{public_part(), nullptr};
+  Engine engine{public_part()};
   Bytes ends(std::size_t{params_.chains} * params_.n);
   for (std::uint32_t i = 0; i < out.size() / params_.n; ++i) {
     walk_chains(engine, LeafIndex{first + i}, to_the_end, ends);
@@ -54,7 +54,7 @@ void Tree::parents(const kernels::Kernel& kernel, unsigned height, std::uint32_t
       tree && kernel.parents(*tree, height, first, children, out)) {
     return;
   }
-  Engine engine{public_part(), nullptr};
+  Engine engine{public_part()};
   const std::size_t n = params_.n;
   for (std::uint32_t i = 0; i < out.size() / n; ++i) {
     engine.parent(height, first + i, &children[2 * n * i], &children[2 * n * i + n], &out[n * i]);
@@ -71,7 +71,7 @@ Bytes Tree::sign_once(const kernels::Kernel& kernel, LeafIndex leaf, ByteView di
   Bytes values(std::size_t{params_.chains} * params_.n);
   const auto tree = for_kernels();
   if (!tree || !kernel.chains(*tree, static_cast<std::uint32_t>(leaf), steps, values)) {
-    Engine engine{public_part(), nullptr};
+    Engine engine{public_part()};
     walk_chains(engine, leaf, steps, values);
   }
   return values;

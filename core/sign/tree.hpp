@@ -72,7 +72,7 @@ struct StackWiper {
   ~StackWiper();
 };
 
-// About how many blocks are hashed for one leaf: enough to size batches and compare levels.
+// About how many blocks are hashed for one leaf: enough to size batches.
 std::uint64_t leaf_cost(const hbs_params& params);
 
 }  // namespace hbsign::sign

@@ -1,5 +1,6 @@
 #include "core/sign/verification.hpp"
 
+#include "core/kernels/host_backend.hpp"
 #include "core/support/error.hpp"
 #include "hbs/inspect.h"
 #include "hbs/variants.h"
@@ -7,16 +8,15 @@
 namespace hbsign::sign {
 namespace {
 
-const hbs_options* options_for(bool variants) {
-  static const hbs_options standard{nullptr, nullptr, 0};
-  static const hbs_options all{nullptr, hbs_variant_sets, hbs_variant_set_count};
-  return variants ? &all : &standard;
+hbs_options options_for(bool variants, const hbs_backend* backend = nullptr) {
+  return {backend, hbs_variant_sets, variants ? hbs_variant_set_count : 0};
 }
 
 hbs_key_info parse_key(const PublicKey& key) {
   const hbs_key view = key_view(key);
+  const hbs_options options = options_for(is_experimental(key));
   hbs_key_info info;
-  const hbs_status status = hbs_key_parse(&view, verifier_options(key), &info);
+  const hbs_status status = hbs_key_parse(&view, &options, &info);
   if (status == HBS_READY) return info;
   throw Error{Failure::usage,
               status == HBS_UNSUPPORTED ? "the public key names an unknown parameter set"
@@ -48,6 +48,18 @@ std::string reason_for(hbs_status status) {
   }
 }
 
+Verdict verify_with(const hbs_options& options, const PublicKey& key, ByteView signature,
+                    const std::function<void(const Sink&)>& message) {
+  parse_key(key);
+  const hbs_key view = key_view(key);
+  hbs_verifier verifier;
+  if (hbs_verify_init(&verifier, &view, signature.data(), signature.size(), &options) ==
+      HBS_READY) {
+    message([&](ByteView bytes) { hbs_verify_update(&verifier, bytes.data(), bytes.size()); });
+  }
+  return verdict_of(verifier, hbs_verify_check(&verifier));
+}
+
 }  // namespace
 
 bool is_experimental(const PublicKey& key) {
@@ -61,7 +73,9 @@ bool is_experimental(const PublicKey& key) {
 }
 
 const hbs_options* verifier_options(const PublicKey& key) {
-  return options_for(is_experimental(key));
+  static const hbs_options standard = options_for(false, kernels::host_backend());
+  static const hbs_options all = options_for(true, kernels::host_backend());
+  return is_experimental(key) ? &all : &standard;
 }
 
 hbs_key key_view(const PublicKey& key) {
@@ -84,9 +98,10 @@ Bytes key_root(const PublicKey& key) {
 
 std::optional<SignatureFacts> signature_facts(const PublicKey& key, ByteView signature) {
   const hbs_key view = key_view(key);
-  const hbs_options* options = options_for(key.bytes.empty() || is_experimental(key));
+  const hbs_options options = options_for(key.bytes.empty() || is_experimental(key));
   hbs_signature_info info;
-  if (hbs_signature_parse(&view, signature.data(), signature.size(), options, &info) != HBS_READY) {
+  if (hbs_signature_parse(&view, signature.data(), signature.size(), &options, &info) !=
+      HBS_READY) {
     return std::nullopt;
   }
   return facts_of(info);
@@ -103,14 +118,13 @@ Verdict verdict_of(const hbs_verifier& verifier, hbs_verdict outcome) {
 
 Verdict verify(const PublicKey& key, ByteView signature,
                const std::function<void(const Sink&)>& message) {
-  parse_key(key);
-  const hbs_key view = key_view(key);
-  hbs_verifier verifier;
-  if (hbs_verify_init(&verifier, &view, signature.data(), signature.size(),
-                      verifier_options(key)) == HBS_READY) {
-    message([&](ByteView bytes) { hbs_verify_update(&verifier, bytes.data(), bytes.size()); });
-  }
-  return verdict_of(verifier, hbs_verify_check(&verifier));
+  return verify_with(*verifier_options(key), key, signature, message);
+}
+
+Verdict verify_without_kernels(const PublicKey& key, ByteView signature,
+                               const std::function<void(const Sink&)>& message) {
+  return verify_with(options_for(is_experimental(key), kernels::hashing_backend()), key, signature,
+                     message);
 }
 
 }  // namespace hbsign::sign

@@ -47,4 +47,9 @@ Verdict verdict_of(const hbs_verifier& verifier, hbs_verdict outcome);
 Verdict verify(const PublicKey& key, ByteView signature,
                const std::function<void(const Sink&)>& message);
 
+// The same with every chain walked by the verifier's own code, so that a kernel that has made a
+// signature cannot vouch for it.
+Verdict verify_without_kernels(const PublicKey& key, ByteView signature,
+                               const std::function<void(const Sink&)>& message);
+
 }  // namespace hbsign::sign

@@ -6,6 +6,7 @@ option(HBS_WITH_SHAKE "Verify the SHAKE sets" ON)
 option(HBS_WITH_BACKEND "Let a back end do the hashing" ON)
 option(HBS_WITH_EXTRA_SETS "Accept parameter sets that the caller hands in" ON)
 option(HBS_SMALL "Prefer less flash to speed" OFF)
+option(HBS_CORTEX_M4 "Use the Thumb-2 assembly of core/ports/cortex-m4" OFF)
 
 # hbs_add_verifier(TARGET [OWN_SHA256_BLOCKS]) adds a library, with the options as they are in the
 # caller's scope. With OWN_SHA256_BLOCKS the caller adds a source that has hbs_sha256_blocks().
@@ -38,5 +39,10 @@ function(hbs_add_verifier target)
   endforeach()
 endfunction()
 
-hbs_add_verifier(hbs_verify)
+if(HBS_CORTEX_M4)
+  include(../ports/cortex-m4/library.cmake)
+  hbs_add_cortex_m4_verifier(hbs_verify)
+else()
+  hbs_add_verifier(hbs_verify)
+endif()
 add_library(hbsign::verify ALIAS hbs_verify)

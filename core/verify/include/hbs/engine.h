@@ -23,7 +23,7 @@ typedef struct hbs_tree {
 typedef uint8_t hbs_stream_kind;
 #define HBS_STREAM_MESSAGE 1 /* A message or an image, of any length. */
 #define HBS_STREAM_LEAF 2    /* The chain ends of a one-time key, as they are computed. */
-#define HBS_STREAM_SHORT 3   /* A chain step or a node: at most 4n bytes. */
+#define HBS_STREAM_SHORT 3   /* A chain step or a node: at most 5n bytes. */
 
 typedef struct hbs_stream {
   hbs_hash_state state; /* A back end that takes the stream may keep what it likes here. */

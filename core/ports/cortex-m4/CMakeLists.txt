@@ -1,0 +1,80 @@
+# The images of the cortex-m4 preset. The library alone needs only library.cmake.
+enable_language(ASM)
+
+set(HBS_BOOT_KEYS "" CACHE STRING "Headers from `hbsign pubkey --format c` for boot.elf to trust")
+set(HBS_BOOT_MIN_SECURITY_COUNTER 0 CACHE STRING "The lowest security counter that boot.elf starts")
+option(HBS_METER_VARIANTS "Also build meter-variants.elf, with the experimental sets" OFF)
+
+# hbs_add_cortex_m4_image(NAME LIBRARY target SOURCES files... [SCRIPT name] [ENTRY symbol]) links
+# NAME.elf. One with an ENTRY of its own gets no start-up code.
+function(hbs_add_cortex_m4_image name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "LIBRARY;SCRIPT;ENTRY" "SOURCES")
+  set(runtime ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/runtime)
+  if(NOT ARG_ENTRY)
+    set(ARG_ENTRY board_reset)
+    list(APPEND ARG_SOURCES ${runtime}/board.c)
+  endif()
+  if(NOT ARG_SCRIPT)
+    set(ARG_SCRIPT loader)
+  endif()
+  file(GLOB scripts ${runtime}/*.ld)
+  add_executable(${name} ${ARG_SOURCES} ${runtime}/memory.c)
+  target_include_directories(${name} PRIVATE ${runtime})
+  target_compile_options(${name} PRIVATE -Os -ffunction-sections -fdata-sections)
+  target_link_libraries(${name} PRIVATE ${ARG_LIBRARY})
+  target_link_options(${name} PRIVATE -nostdlib -L${runtime} -T${ARG_SCRIPT}.ld
+                      LINKER:--gc-sections,--entry=${ARG_ENTRY},-z,max-page-size=4)
+  set_target_properties(${name} PROPERTIES SUFFIX .elf C_STANDARD 99 LINK_DEPENDS "${scripts}"
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endfunction()
+
+set_target_properties(hbs_verify PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# meter-NAME.elf and its library hbs_verify_NAME, with exactly the listed HBS_ options on.
+function(add_meter name)
+  foreach(option WITH_LMS WITH_XMSS WITH_SHA512 WITH_SHAKE WITH_BACKEND WITH_EXTRA_SETS SMALL)
+    set(HBS_${option} OFF)
+    if(option IN_LIST ARGN)
+      set(HBS_${option} ON)
+    endif()
+  endforeach()
+  hbs_add_cortex_m4_verifier(hbs_verify_${name})
+  hbs_add_cortex_m4_image(meter-${name} LIBRARY hbs_verify_${name} SOURCES meter.c
+                          ENTRY meter_verify)
+endfunction()
+
+add_meter(all WITH_LMS WITH_XMSS WITH_SHA512 WITH_SHAKE WITH_BACKEND)
+add_meter(lms-fast WITH_LMS WITH_BACKEND)
+add_meter(xmss-fast WITH_XMSS WITH_BACKEND)
+add_meter(lms-small WITH_LMS SMALL)
+add_meter(xmss-small WITH_XMSS SMALL)
+if(HBS_METER_VARIANTS)
+  add_meter(variants WITH_LMS WITH_XMSS WITH_SHAKE WITH_BACKEND WITH_EXTRA_SETS)
+  if(NOT COMMAND hbs_add_variants)
+    add_subdirectory(../../variants variants)
+  endif()
+  hbs_add_variants(hbs_variants_meter hbs_verify_variants)
+  target_compile_options(hbs_variants_meter PRIVATE -O2 -ffunction-sections -fdata-sections)
+  target_link_libraries(meter-variants PRIVATE hbs_variants_meter)
+endif()
+
+foreach(header IN LISTS HBS_BOOT_KEYS)
+  cmake_path(ABSOLUTE_PATH header BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+  file(READ ${header} text)
+  if(NOT text MATCHES "#define ([A-Z0-9_]+_KEY)[ \\]")
+    message(FATAL_ERROR "${header} defines no key. Write it with `hbsign pubkey NAME --format c`.")
+  endif()
+  string(APPEND includes "#include \"${header}\"\n")
+  string(APPEND initialisers "${CMAKE_MATCH_1},")
+endforeach()
+configure_file(boot/keys.h.in keys/keys.h @ONLY)
+
+hbs_add_cortex_m4_image(boot LIBRARY hbs_verify SOURCES boot/main.c)
+target_include_directories(boot PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/keys)
+target_compile_definitions(boot PRIVATE BOOT_MIN_SECURITY_COUNTER=${HBS_BOOT_MIN_SECURITY_COUNTER})
+
+hbs_add_cortex_m4_image(sample LIBRARY hbs_verify SOURCES sample/main.c SCRIPT application)
+add_custom_command(TARGET sample POST_BUILD BYPRODUCTS ${PROJECT_BINARY_DIR}/sample.bin
+                   COMMAND ${CMAKE_OBJCOPY} -O binary $<TARGET_FILE:sample>
+                           ${PROJECT_BINARY_DIR}/sample.bin)

@@ -1,0 +1,114 @@
+/* A first-stage loader: copies the image in the slot to RAM while verifying it, then starts the
+ * copy or refuses. What runs is what was hashed, whatever the flash would answer if asked again. */
+#include "board.h"
+#include "hbs/image.h"
+#include "keys.h"
+
+#define FLAG_RAM_LOAD 0x20 /* MCUboot's: the header's load address is meant. */
+#define VTOR (*(volatile uint32_t*)0xE000ED08)
+#define EXIT_REFUSED 1
+
+/* From memory.ld. */
+extern const uint8_t slot_start[], slot_end[];
+extern uint8_t application_start[], application_end[];
+
+static const hbs_key keys[] = {BOOT_KEYS{0, NULL, 0}};
+
+/* A product would read this from fuses or a monotonic counter. */
+static const volatile uint32_t min_security_counter = BOOT_MIN_SECURITY_COUNTER;
+
+static hbs_verifier verifier;
+static uint8_t signature[UINT16_MAX]; /* The most that an entry holds. Less will do for one set. */
+
+/* The one function to change for external flash. */
+static bool read_slot(void* context, uint64_t offset, uint8_t* out, size_t size) {
+  (void)context;
+  __builtin_memcpy(out, slot_start + (size_t)offset, size);
+  return true;
+}
+
+/* Whether the image's unsigned key hash names `key`. */
+static bool is_named(const hbs_key* key, const uint8_t named[32]) {
+  hbs_hash_state state;
+  uint8_t hash[32];
+  hbs_sha256.init(&state);
+  hbs_sha256.update(&state, key->data, key->size);
+  hbs_sha256.finish(&state, hash, sizeof hash);
+  return __builtin_memcmp(hash, named, sizeof hash) == 0;
+}
+
+/* Tries the key that the image names and then the others, so that the name only saves time. Returns
+ * the first outcome that is final, or else the first that got as far as a signature. */
+static hbs_status load(hbs_image_info* info) {
+  uint8_t chunk[64];
+  hbs_image_request request = {
+      .source = {read_slot, NULL, (uintptr_t)slot_end - (uintptr_t)slot_start},
+      .min_security_counter = min_security_counter,
+      .signature = {signature, sizeof signature},
+      .chunk = {chunk, sizeof chunk},
+      .body = {application_start, (uintptr_t)application_end - (uintptr_t)application_start},
+  };
+  hbs_image_trailer trailer;
+  const hbs_status status = hbs_image_parse(&request.source, info, &trailer);
+  if (status != HBS_READY) return status;
+  if (trailer.format == 0) return HBS_MALFORMED;
+  request.format = trailer.format;
+  uint8_t named[32] = {0};
+  if (trailer.key_hash.size == sizeof named) {
+    read_slot(NULL, trailer.key_hash.offset, named, sizeof named);
+  }
+
+  for (int attempt = 0; attempt < 2; attempt++) {
+    for (const hbs_key* key = keys; key->data != NULL; key++) {
+      if (key->scheme != trailer.scheme || is_named(key, named) != (attempt == 0)) continue;
+      request.key = *key;
+      const hbs_status outcome = hbs_image_verify(&verifier, &request, info).status;
+      if (outcome == HBS_VALID || outcome == HBS_ROLLED_BACK) return outcome;
+    }
+  }
+  return HBS_INVALID;
+}
+
+/* Whether a signed image is one that this loader can start. */
+static bool is_runnable(const hbs_image_info* info) {
+  const bool placed_here = info->load_address + info->header_size == (uintptr_t)application_start;
+  return info->body_size >= 8 &&
+         (info->flags == 0 || (info->flags == FLAG_RAM_LOAD && placed_here));
+}
+
+static int refuse(const char* reason) {
+  board_print("boot: refused: ");
+  board_print(reason);
+  board_print("\n");
+  return EXIT_REFUSED;
+}
+
+static const char* reason_for(hbs_status status) {
+  if (status == HBS_MALFORMED) return "the slot holds no well-formed signed image";
+  if (status == HBS_ROLLED_BACK) return "the security counter is too low";
+  if (status == HBS_READ_FAILED) return "the slot cannot be read";
+  return "no trusted key signed this image";
+}
+
+__attribute__((noreturn)) static void start(uintptr_t vector_table) {
+  const volatile uint32_t* vectors = (const volatile uint32_t*)vector_table;
+  const uint32_t stack = vectors[0];
+  const uint32_t entry = vectors[1];
+  VTOR = vector_table;
+  __asm__ volatile("dsb\n isb\n msr msp, %0\n bx %1" : : "r"(stack), "r"(entry) : "memory");
+  __builtin_trap();
+}
+
+/* Each condition is tested twice, here and in the library, so that no one skipped instruction
+ * passes it. The start address is right only if a fresh verdict is HBS_VALID. */
+int main(void) {
+  if (keys[0].data == NULL) return refuse("this loader was built without HBS_BOOT_KEYS");
+  hbs_image_info info;
+  const hbs_status status = load(&info);
+  if (status != HBS_VALID) return refuse(reason_for(status));
+  if (info.security_counter < min_security_counter) return refuse(reason_for(HBS_ROLLED_BACK));
+  if (!is_runnable(&info)) return refuse("the image's flags or load address do not suit");
+
+  board_print("boot: verified\n");
+  start((uintptr_t)application_start ^ hbs_verify_check(&verifier).status ^ HBS_VALID);
+}

@@ -4,7 +4,7 @@
   .thumb
 
   .equ STATE, 64
-  .equ COUNT, 72
+  .equ COUNT, 68
 
 /* Loads W[t - back], given 4t in r4. */
 .macro load_word out, back
@@ -26,7 +26,7 @@
   .global hbs_sha256_blocks
   .thumb_func
 hbs_sha256_blocks:
-  push {r0-r2, r4-r11, lr}
+  push {r0, r2, r4-r11, lr}
   sub sp, #64
 next_block:
   ldm r0, {r5-r12}
@@ -98,5 +98,5 @@ hash_rounds_end_small:
   subs r2, #1
   str r2, [sp, #COUNT]
   bne next_block
-  add sp, #64 + 12
+  add sp, #64 + 8
   pop {r4-r11, pc}

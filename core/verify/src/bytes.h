@@ -29,10 +29,15 @@ HBS_INLINE uint32_t load_be32(const uint8_t* p) {
 }
 
 HBS_INLINE void store_be32(uint8_t* p, uint32_t value) {
+#if defined(__GNUC__) && defined(__ARMEL__) && defined(__ARM_FEATURE_UNALIGNED)
+  value = __builtin_bswap32(value); /* GCC merges the loads above by itself, but not the stores. */
+  __builtin_memcpy(p, &value, sizeof value);
+#else
   p[0] = (uint8_t)(value >> 24);
   p[1] = (uint8_t)(value >> 16);
   p[2] = (uint8_t)(value >> 8);
   p[3] = (uint8_t)value;
+#endif
 }
 
 HBS_INLINE uint16_t load_le16(const uint8_t* p) { return (uint16_t)((uint32_t)p[1] << 8 | p[0]); }

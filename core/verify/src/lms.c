@@ -27,6 +27,10 @@ static HBS_NOINLINE void absorb_head(hbs_engine* engine, hbs_stream* stream, uin
   hbs_stream_absorb(engine, stream, head, sizeof head);
 }
 
+static HBS_NOINLINE void absorb_byte(hbs_engine* engine, hbs_stream* stream, uint8_t byte) {
+  hbs_stream_absorb(engine, stream, &byte, 1);
+}
+
 static void absorb_value(hbs_engine* engine, hbs_stream* stream, const uint8_t* value) {
   hbs_stream_absorb(engine, stream, value, engine->tree.params.n);
 }
@@ -49,11 +53,10 @@ static size_t message_prefix(const hbs_tree* tree, uint64_t index, const uint8_t
 /* Algorithm 4b: tmp = H(I || u32str(q) || u16str(i) || u8str(j) || tmp). */
 static void step(hbs_engine* engine, uint32_t leaf, uint32_t chain, uint32_t position,
                  uint8_t* value) {
-  const uint8_t j = (uint8_t)position;
   hbs_stream stream;
   hbs_stream_begin(engine, &stream, HBS_STREAM_SHORT);
   absorb_head(engine, &stream, leaf, chain);
-  hbs_stream_absorb(engine, &stream, &j, 1);
+  absorb_byte(engine, &stream, (uint8_t)position);
   absorb_value(engine, &stream, value);
   hbs_stream_finish(engine, &stream, value);
 }

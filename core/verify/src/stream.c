@@ -6,18 +6,24 @@ static void require(hbs_engine* engine, bool done) {
   if (!done) hbs_engine_fail(engine, HBS_HASH_FAILED);
 }
 
-static bool in_backend(const hbs_stream* stream) { return HBS_WITH_BACKEND && stream->in_backend; }
+#if HBS_WITH_BACKEND
+#define IN_BACKEND(stream) ((stream)->in_backend)
+#else
+#define IN_BACKEND(stream) false
+#endif
 
 void hbs_stream_begin(hbs_engine* engine, hbs_stream* stream, hbs_stream_kind kind) {
-  if (HBS_WITH_BACKEND) {
-    stream->kind = kind;
-    stream->in_backend = HBS_OFFER(engine, begin, engine, stream);
-  }
-  if (!in_backend(stream)) engine->tree.params.hash->init(&stream->state);
+#if HBS_WITH_BACKEND
+  stream->kind = kind;
+  stream->in_backend = HBS_OFFER(engine, begin, engine, stream);
+#else
+  (void)kind;
+#endif
+  if (!IN_BACKEND(stream)) engine->tree.params.hash->init(&stream->state);
 }
 
 void hbs_stream_absorb(hbs_engine* engine, hbs_stream* stream, const uint8_t* data, size_t size) {
-  if (!in_backend(stream)) {
+  if (!IN_BACKEND(stream)) {
     engine->tree.params.hash->update(&stream->state, data, size);
   } else if (size != 0) {
     require(engine, HBS_OFFER(engine, absorb, engine, stream, data, size));
@@ -25,7 +31,7 @@ void hbs_stream_absorb(hbs_engine* engine, hbs_stream* stream, const uint8_t* da
 }
 
 void hbs_stream_finish(hbs_engine* engine, hbs_stream* stream, uint8_t* digest) {
-  if (!in_backend(stream)) {
+  if (!IN_BACKEND(stream)) {
     engine->tree.params.hash->finish(&stream->state, digest, engine->tree.params.n);
   } else {
     require(engine, HBS_OFFER(engine, finish, engine, stream, digest));
@@ -36,13 +42,13 @@ void hbs_stream_finish(hbs_engine* engine, hbs_stream* stream, uint8_t* digest) 
 
 bool hbs_stream_resume(hbs_engine* engine, hbs_stream* stream) {
   hbs_stream_begin(engine, stream, HBS_STREAM_SHORT);
-  if (in_backend(stream) || !engine->has_prefix) return false;
+  if (IN_BACKEND(stream) || !engine->has_prefix) return false;
   stream->state = engine->prefix;
   return true;
 }
 
 void hbs_stream_remember(hbs_engine* engine, const hbs_stream* stream) {
-  if (in_backend(stream)) return; /* Its state is not ours to copy. */
+  if (IN_BACKEND(stream)) return; /* Its state is not ours to copy. */
   engine->prefix = stream->state;
   engine->has_prefix = true;
 }

@@ -2,7 +2,6 @@
  * copy or refuses. What runs is what was hashed, whatever the flash would answer if asked again. */
 #include "board.h"
 #include "hbs/image.h"
-#include "keys.h"
 
 #define FLAG_RAM_LOAD 0x20 /* MCUboot's: the header's load address is meant. */
 #define VTOR (*(volatile uint32_t*)0xE000ED08)
@@ -12,7 +11,8 @@
 extern const uint8_t slot_start[], slot_end[];
 extern uint8_t application_start[], application_end[];
 
-static const hbs_key keys[] = {BOOT_KEYS{0, NULL, 0}};
+/* From keys.c. The last has no data. */
+extern const hbs_key boot_keys[];
 
 /* A product would read this from fuses or a monotonic counter. */
 static const volatile uint32_t min_security_counter = BOOT_MIN_SECURITY_COUNTER;
@@ -59,7 +59,7 @@ static hbs_status load(hbs_image_info* info) {
   }
 
   for (int attempt = 0; attempt < 2; attempt++) {
-    for (const hbs_key* key = keys; key->data != NULL; key++) {
+    for (const hbs_key* key = boot_keys; key->data != NULL; key++) {
       if (key->scheme != trailer.scheme || is_named(key, named) != (attempt == 0)) continue;
       request.key = *key;
       const hbs_status outcome = hbs_image_verify(&verifier, &request, info).status;
@@ -102,7 +102,7 @@ __attribute__((noreturn)) static void start(uintptr_t vector_table) {
 /* Each condition is tested twice, here and in the library, so that no one skipped instruction
  * passes it. The start address is right only if a fresh verdict is HBS_VALID. */
 int main(void) {
-  if (keys[0].data == NULL) return refuse("this loader was built without HBS_BOOT_KEYS");
+  if (boot_keys[0].data == NULL) return refuse("this loader was built without HBS_BOOT_KEYS");
   hbs_image_info info;
   const hbs_status status = load(&info);
   if (status != HBS_VALID) return refuse(reason_for(status));

@@ -3,15 +3,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "hbs/config.h"
-
 /* A Cortex-M4 loads and stores single words at any address. */
 typedef uint32_t any_word __attribute__((aligned(1), may_alias));
 
 void* memcpy(void* to, const void* from, size_t size) {
   uint8_t* out = to;
   const uint8_t* in = from;
-  for (; !HBS_SMALL && size >= 4; size -= 4, out += 4, in += 4) {
+  for (; size >= 4; size -= 4, out += 4, in += 4) {
     *(any_word*)out = *(const any_word*)in;
   }
   while (size-- != 0) *out++ = *in++;
@@ -20,7 +18,7 @@ void* memcpy(void* to, const void* from, size_t size) {
 
 void* memset(void* to, int byte, size_t size) {
   uint8_t* out = to;
-  for (; !HBS_SMALL && size >= 4; size -= 4, out += 4) {
+  for (; size >= 4; size -= 4, out += 4) {
     *(any_word*)out = (uint8_t)byte * 0x01010101U;
   }
   while (size-- != 0) *out++ = (uint8_t)byte;

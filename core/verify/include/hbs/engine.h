@@ -27,8 +27,10 @@ typedef uint8_t hbs_stream_kind;
 
 typedef struct hbs_stream {
   hbs_hash_state state; /* A back end that takes the stream may keep what it likes here. */
+#if HBS_WITH_BACKEND
   hbs_stream_kind kind;
   bool in_backend;
+#endif
 } hbs_stream;
 
 /* Works on one tree at a time, for one thread. Failure is sticky, so the calls below return

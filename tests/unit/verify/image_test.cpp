@@ -1,0 +1,292 @@
+#include "hbs/image.h"
+
+#include <algorithm>
+
+#include "hbs/backend.h"
+#include "tests/unit/support/catch.hpp"
+#include "tests/unit/verify/lms_model.hpp"
+
+namespace hbsign::test {
+namespace {
+
+constexpr ModelTree kImageTree{5, 2, 6};
+constexpr std::size_t kHeaderSize = 48;
+constexpr std::size_t kBodySize = 150;
+
+Bytes little(std::uint64_t value, std::size_t width) {
+  Bytes out;
+  for (; out.size() < width; value >>= 8) out.push_back(static_cast<std::uint8_t>(value));
+  return out;
+}
+
+Bytes joined(std::initializer_list<Bytes> parts) {
+  Bytes out;
+  for (const Bytes& part : parts) append(out, part);
+  return out;
+}
+
+Bytes tlv(unsigned type, const Bytes& value) {
+  return joined({little(type, 2), little(value.size(), 2), value});
+}
+
+Bytes area(unsigned magic, const Bytes& entries) {
+  return joined({little(magic, 2), little(4 + entries.size(), 2), entries});
+}
+
+Bytes header(std::uint64_t body_size, std::size_t protected_size) {
+  return joined({little(0x96f3b83d, 4),
+                 little(0x20100000, 4),
+                 little(kHeaderSize, 2),
+                 little(protected_size, 2),
+                 little(body_size, 4),
+                 little(0x20, 4),
+                 {1, 2},
+                 little(3, 2),
+                 little(4, 4),
+                 Bytes(kHeaderSize - 28, 0xff)});
+}
+
+Bytes usual_protected_area() {
+  return area(0x6908, joined({tlv(0x50, little(7, 4)), tlv(0x48a0, Bytes(11, 9))}));
+}
+
+// An image in a slot that counts the reads of each byte.
+struct Slot {
+  Bytes bytes;
+  Bytes public_key;
+  std::size_t signed_size;
+  hbs_image_format format;
+  std::uint32_t minimum = 0;
+  Bytes signature = Bytes(4460);
+  Bytes chunk = Bytes(64);
+  Bytes body{};
+  std::vector<unsigned> reads{};
+  std::size_t calls = 0;
+  std::size_t failing_call = SIZE_MAX;
+  hbs_image_info info{};
+
+  hbs_image_source source() {
+    reads.assign(bytes.size(), 0);
+    calls = 0;
+    const auto read = [](void* context, std::uint64_t offset, std::uint8_t* out, std::size_t size) {
+      auto& slot = *static_cast<Slot*>(context);
+      if (size == 0 || offset + size > slot.bytes.size()) FAIL_CHECK("a read outside the contract");
+      for (std::size_t i = 0; i < size; i++) {
+        out[i] = slot.bytes.at(offset + i);
+        slot.reads[offset + i]++;
+      }
+      return slot.calls++ != slot.failing_call;
+    };
+    return {read, this, bytes.size()};
+  }
+
+  hbs_status verify(const hbs_options* options = nullptr) {
+    const hbs_image_request request{source(),
+                                    format,
+                                    {HBS_LMS, public_key.data(), public_key.size()},
+                                    minimum,
+                                    {signature.data(), signature.size()},
+                                    {chunk.data(), chunk.size()},
+                                    {body.empty() ? nullptr : body.data(), body.size()},
+                                    options};
+    hbs_verifier verifier;
+    const hbs_status status = hbs_image_verify(&verifier, &request, &info).status;
+    if (hbs_verify_check(&verifier).status != status) FAIL_CHECK("the verdict did not repeat");
+    return status;
+  }
+};
+
+Slot signed_slot(hbs_image_format format, const Bytes& protected_area = usual_protected_area(),
+                 const Bytes& unsigned_entries = {}) {
+  const Bytes covered =
+      joined({header(kBodySize, protected_area.size()), Bytes(kBodySize, 0xb0), protected_area});
+  const Bytes hash = libcrypto_sha256(covered);
+  const bool on_hash = format == HBS_FORMAT_MCUBOOT_LMS;
+  const SignedMessage lms = model_lms(kImageTree, on_hash ? hash : covered);
+  const Bytes entries = joined({tlv(0x10, hash), tlv(0x01, libcrypto_sha256(lms.public_key)),
+                                tlv(on_hash ? 0x26 : 0x48a1, lms.signature), unsigned_entries});
+  return {joined({covered, area(0x6907, entries)}), lms.public_key, covered.size(), format};
+}
+
+#define EACH_FORMAT GENERATE(as<hbs_image_format>{}, HBS_FORMAT_IMAGE, HBS_FORMAT_MCUBOOT_LMS)
+
+TEST_CASE("a good image verifies in chunks of any size, and no byte is read twice", "[image]") {
+  Slot slot = signed_slot(EACH_FORMAT);
+  slot.bytes.resize(slot.bytes.size() + 100, 0xff);
+  for (const std::size_t size : {1U, 7U, 64U, 4096U}) {
+    slot.chunk = Bytes(size);
+    CHECK(slot.verify() == HBS_VALID);
+    CHECK(std::ranges::max(slot.reads) == 1);
+    CHECK(slot.reads.back() == 0);
+  }
+  CHECK(slot.info.load_address == 0x20100000);
+  CHECK(slot.info.flags == 0x20);
+  CHECK(slot.info.version.major == 1);
+  CHECK(slot.info.version.minor == 2);
+  CHECK(slot.info.version.revision == 3);
+  CHECK(slot.info.version.build == 4);
+  CHECK(slot.info.security_counter == 7);
+  CHECK(slot.info.signed_size == slot.signed_size);
+  CHECK(slot.info.tuning_counter.offset == slot.signed_size - 11);
+}
+
+TEST_CASE("the body is loaded as it was hashed, if there is room", "[image]") {
+  Slot slot = signed_slot(EACH_FORMAT);
+  slot.body = Bytes(kBodySize);
+  CHECK(slot.verify() == HBS_VALID);
+  CHECK(slot.body == Bytes(kBodySize, 0xb0));
+  slot.body = Bytes(kBodySize - 1);
+  CHECK(slot.verify() == HBS_TOO_LARGE);
+}
+
+TEST_CASE("a buffer too small for the signature, or no chunk, is refused", "[image]") {
+  Slot slot = signed_slot(HBS_FORMAT_IMAGE);
+  slot.signature = Bytes(4459);
+  CHECK(slot.verify() == HBS_TOO_LARGE);
+  slot = signed_slot(HBS_FORMAT_IMAGE);
+  slot.chunk.clear();
+  CHECK(slot.verify() == HBS_TOO_LARGE);
+}
+
+TEST_CASE("changing any signed byte is rejected, and nothing is reported", "[image]") {
+  Slot slot = signed_slot(EACH_FORMAT);
+  for (std::size_t i = 0; i < slot.signed_size; i++) {
+    CAPTURE(i);
+    slot.bytes[i] ^= 1;
+    const hbs_status status = slot.verify();
+    CHECK((status == HBS_INVALID || status == HBS_MALFORMED));
+    CHECK(slot.info.body_size + slot.info.security_counter + slot.info.load_address == 0);
+    slot.bytes[i] ^= 1;
+  }
+}
+
+TEST_CASE("unsigned entries change neither the verdict nor what is reported", "[image]") {
+  Slot slot = signed_slot(EACH_FORMAT, usual_protected_area(),
+                          joined({tlv(0x50, little(99, 4)), tlv(0x48a1, {1}), tlv(0x26, {1})}));
+  slot.bytes[slot.signed_size + 8] ^= 1;   // The image hash.
+  slot.bytes[slot.signed_size + 44] ^= 1;  // The key hash.
+  CHECK(slot.verify() == HBS_VALID);
+  CHECK(slot.info.security_counter == 7);
+}
+
+TEST_CASE("a security counter below the minimum is refused, and a missing one is 0", "[image]") {
+  const hbs_image_format format = EACH_FORMAT;
+  Slot slot = signed_slot(format);
+  slot.minimum = 7;
+  CHECK(slot.verify() == HBS_VALID);
+  slot.minimum = 8;
+  CHECK(slot.verify() == HBS_ROLLED_BACK);
+  CHECK(slot.info.security_counter == 7);
+  slot.bytes[kHeaderSize] ^= 1;
+  CHECK(slot.verify() == HBS_INVALID);
+
+  slot = signed_slot(format, {}, tlv(0x50, little(99, 4)));
+  CHECK(slot.verify() == HBS_VALID);
+  CHECK_FALSE(slot.info.has_security_counter);
+  slot.minimum = 1;
+  CHECK(slot.verify() == HBS_ROLLED_BACK);
+}
+
+TEST_CASE("a protected area that is signed but ill-formed is malformed", "[image]") {
+  const Bytes counter = tlv(0x50, little(7, 4));
+  for (const Bytes& bad :
+       {area(0x6908, joined({counter, counter})), area(0x6908, tlv(0x50, little(7, 2))),
+        area(0x6907, counter), area(0x6908, joined({counter, {0, 0}})),
+        area(0x6908, joined({little(0xa0, 2), little(1, 2)})), joined({area(0x6908, {}), counter}),
+        Bytes{0x08, 0x69}}) {
+    CAPTURE(to_hex(bad));
+    Slot slot = signed_slot(HBS_FORMAT_IMAGE, bad);
+    CHECK(slot.verify() == HBS_MALFORMED);
+    hbs_image_trailer trailer;
+    const hbs_image_source source = slot.source();
+    CHECK(hbs_image_parse(&source, &slot.info, &trailer) == HBS_MALFORMED);
+  }
+}
+
+TEST_CASE("lying lengths and every truncation are malformed", "[image]") {
+  const Slot good = signed_slot(HBS_FORMAT_IMAGE);
+  const std::size_t trailer = good.signed_size;
+  for (const std::size_t at : {std::size_t{8}, std::size_t{10}, std::size_t{12}, std::size_t{14},
+                               trailer + 2, trailer + 6, trailer + 78}) {
+    for (const unsigned lie : {3U, 31U, 0x8000U, 0xffffU}) {
+      CAPTURE(at, lie);
+      Slot slot = good;
+      std::ranges::copy(little(lie, 2), &slot.bytes[at]);
+      CHECK(slot.verify() == HBS_MALFORMED);
+    }
+  }
+  std::size_t malformed = 0;
+  for (Slot slot = good; !slot.bytes.empty();) {
+    slot.bytes.pop_back();
+    malformed += slot.verify() == HBS_MALFORMED;
+  }
+  CHECK(malformed == good.bytes.size());
+}
+
+TEST_CASE("an image is verified only in the format that was asked for", "[image]") {
+  Slot slot = signed_slot(HBS_FORMAT_IMAGE);
+  slot.format = HBS_FORMAT_MCUBOOT_LMS;
+  CHECK(slot.verify() == HBS_MALFORMED);
+  std::ranges::copy(little(0x26, 2), &slot.bytes[slot.signed_size + 76]);
+  CHECK(slot.verify() == HBS_INVALID);
+  slot.format = 0;
+  CHECK(slot.verify() == HBS_UNSUPPORTED);
+}
+
+TEST_CASE("a failure of any read is final", "[image]") {
+  Slot slot = signed_slot(EACH_FORMAT);
+  REQUIRE(slot.verify() == HBS_VALID);
+  for (slot.failing_call = slot.calls; slot.failing_call-- > 0;) {
+    CHECK(slot.verify() == HBS_READ_FAILED);
+    CHECK(slot.calls == slot.failing_call + 1);
+  }
+}
+
+TEST_CASE("a back end that fails while hashing the image gives no verdict of valid", "[image]") {
+  Slot slot = signed_slot(EACH_FORMAT);
+  hbs_backend table{};
+  table.begin = [](void*, hbs_engine* engine, hbs_stream* stream) {
+    engine->tree.params.hash->init(&stream->state);
+    return HBS_READY;
+  };
+  table.absorb = [](void*, hbs_engine* engine, hbs_stream* stream, const std::uint8_t* data,
+                    std::size_t size) {
+    engine->tree.params.hash->update(&stream->state, data, size);
+    return size == 64 ? HBS_HASH_FAILED : HBS_READY;
+  };
+  table.finish = [](void*, hbs_engine* engine, hbs_stream* stream, std::uint8_t* digest) {
+    engine->tree.params.hash->finish(&stream->state, digest, engine->tree.params.n);
+    return HBS_READY;
+  };
+  const hbs_options options{&table, nullptr, 0};
+  CHECK(slot.verify(&options) == HBS_HASH_FAILED);
+  slot.chunk = Bytes(63);
+  CHECK(slot.verify(&options) == HBS_VALID);
+}
+
+TEST_CASE("parsing finds a trailer beyond 4 GiB without reading the body", "[image]") {
+  struct Sparse {
+    Bytes head = header(0xffffffff, usual_protected_area().size());
+    Bytes tail = joined({usual_protected_area(), area(0x6907, tlv(0x48a4, Bytes(5)))});
+    std::uint64_t tail_at = kHeaderSize + std::uint64_t{0xffffffff};
+  } sparse;
+  const auto read = [](void* context, std::uint64_t offset, std::uint8_t* out, std::size_t size) {
+    const auto& image = *static_cast<const Sparse*>(context);
+    for (std::size_t i = 0; i < size; i++, offset++) {
+      out[i] =
+          offset < image.tail_at ? image.head.at(offset) : image.tail.at(offset - image.tail_at);
+    }
+    return true;
+  };
+  const hbs_image_source source{read, &sparse, sparse.tail_at + sparse.tail.size()};
+  hbs_image_info info;
+  hbs_image_trailer trailer;
+  REQUIRE(hbs_image_parse(&source, &info, &trailer) == HBS_READY);
+  CHECK(info.security_counter == 7);
+  CHECK(trailer.scheme == HBS_XMSSMT);
+  CHECK(trailer.signature.offset == source.size - 5);
+  CHECK(trailer.end == source.size);
+}
+
+}  // namespace
+}  // namespace hbsign::test

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <limits>
 
 #include "core/kernels/blocks.hpp"
 #include "core/kernels/contracts.hpp"
@@ -100,7 +99,7 @@ std::optional<Trial> CpuKernel::search(const SearchJob& job, CounterRange range)
   const unsigned low_size = std::min(counter_end, 2U);
   const std::uint64_t longest_run = std::uint64_t{1} << (8 * low_size);
 
-  Trial best{std::numeric_limits<std::uint32_t>::max(), 0};
+  Trial best{1U << 16, 0};  // More steps than any digest leaves.
   Bytes state;
   while (range.count != 0) {
     for (std::size_t i = 0; i < counter_size; ++i) {

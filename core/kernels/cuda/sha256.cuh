@@ -7,7 +7,20 @@ namespace hbsign::kernels::cuda {
 namespace {
 
 using Word = std::uint32_t;
-using Functions = Sha2Functions<Word, Word>;
+
+// Shifts, logic and additions queue for one pipeline of a multiprocessor, while the one that
+// multiplies stands nearly idle. A factor that the compiler cannot see moves the additions there.
+struct MultiplyAdd {
+  static HBSIGN_INLINE Word add(Word a, Word b) {
+#if defined(__CUDA_ARCH__)
+    return a * blockDim.z + b;  // Every launch leaves that at 1.
+#else
+    return a + b;
+#endif
+  }
+};
+
+using Functions = Sha2Functions<Word, Word, MultiplyAdd>;
 
 template <unsigned Count>
 HBSIGN_INLINE void copy(Word* to, const Word* from) {
@@ -35,7 +48,7 @@ HBSIGN_INLINE void compress(Word* state, const Word* block) {
   HBSIGN_UNROLL
   for (unsigned t = 0; t < 64; ++t) {
     if (t >= 16) w[t % 16] = Functions::next_word(w, t);
-    Functions::round(v, t, w[t % 16] + constants.round[t]);
+    Functions::round(v, t, Functions::add(w[t % 16], constants.round[t]));
   }
   HBSIGN_UNROLL
   for (unsigned i = 0; i < 8; ++i) state[i] += v[i];

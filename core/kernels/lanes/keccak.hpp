@@ -101,9 +101,12 @@ struct Shake : Lanes<std::uint64_t, Size> {
 
   static void expand(Word* expanded, const Word* block) { std::memcpy(expanded, block, Rate); }
 
-  static void compress_fixed(V* state, const Word* expanded) {
-    for (unsigned i = 0; i < block_words; ++i) state[i] ^= expanded[i];
-    keccak_permute(state);
+  template <unsigned Count>
+  static void compress_fixed(V* states, const Word* expanded) {
+    for (V* state = states; state != states + 25 * Count; state += 25) {
+      for (unsigned i = 0; i < block_words; ++i) state[i] ^= expanded[i];
+      keccak_permute(state);
+    }
   }
 };
 

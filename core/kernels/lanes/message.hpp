@@ -59,7 +59,7 @@ class Message {
     for (unsigned b = absorbed_ + 1; b < data_blocks_; ++b) {
       F::compress(state, state, block(b), known_[b]);
     }
-    if (has_padding_block_) F::compress_fixed(state, padding_block_);
+    if (has_padding_block_) F::template compress_fixed<1>(state, padding_block_);
     if (state == wide) std::memcpy(out.word, wide, sizeof out.word);
   }
 

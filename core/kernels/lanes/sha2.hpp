@@ -72,15 +72,16 @@ struct Sha2 : Lanes<W, Size> {
     HBSIGN_UNROLL
     for (unsigned t = 0; t < 16; ++t) {
       w[t] = block[t];
-      if (t >= first_round) Functions::round(v, t, w[t] + constants.round[t]);
+      if (usually(t >= first_round)) Functions::round(v, t, w[t] + constants.round[t]);
     }
     HBSIGN_UNROLL
     for (unsigned t = 16; t < 32; ++t) {
       V& word = w[t % 16];
       word += w[(t - 7) % 16];
-      word +=
-          (varying >> (t - 15) & 1) ? Functions::sigma0(w[(t - 15) % 16]) : known.sigma0[t - 16];
-      word += (varying >> (t - 2) & 1) ? Functions::sigma1(w[(t - 2) % 16]) : known.sigma1[t - 16];
+      word += usually(varying >> (t - 15) & 1) ? Functions::sigma0(w[(t - 15) % 16])
+                                               : known.sigma0[t - 16];
+      word += usually(varying >> (t - 2) & 1) ? Functions::sigma1(w[(t - 2) % 16])
+                                              : known.sigma1[t - 16];
       Functions::round(v, t, word + constants.round[t]);
     }
     for (const Word* k = constants.round + 32; k != constants.round + rounds; k += 16) {
@@ -104,16 +105,22 @@ struct Sha2 : Lanes<W, Size> {
     }
   }
 
-  [[gnu::noinline]] static void compress_fixed(V* state, const Word* expanded) {
-    V v[8];
+  // For `Count` states in a row. With no schedule to compute, the rounds of one state are too
+  // serial to keep the vector units busy.
+  template <unsigned Count>
+  [[gnu::noinline]] static void compress_fixed(V* states, const Word* expanded) {
+    V v[8 * Count];
     HBSIGN_UNROLL
-    for (unsigned i = 0; i < 8; ++i) v[i] = state[i];
+    for (unsigned i = 0; i < 8 * Count; ++i) v[i] = states[i];
     for (const Word* next = expanded; next != expanded + rounds; next += 8) {
       HBSIGN_UNROLL
-      for (unsigned t = 0; t < 8; ++t) Functions::round(v, t, Sha2::all(next[t]));
+      for (unsigned t = 0; t < 8; ++t) {
+        HBSIGN_UNROLL
+        for (unsigned s = 0; s < Count; ++s) Functions::round(v + 8 * s, t, Sha2::all(next[t]));
+      }
     }
     HBSIGN_UNROLL
-    for (unsigned i = 0; i < 8; ++i) state[i] += v[i];
+    for (unsigned i = 0; i < 8 * Count; ++i) states[i] += v[i];
   }
 };
 

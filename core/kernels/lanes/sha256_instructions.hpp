@@ -75,15 +75,18 @@ struct Sha256Instructions : Sha256Lanes<16> {
     add(out, state, v);
   }
 
-  [[gnu::noinline]] static void compress_fixed(V* state, const Word* expanded) {
-    Working v = split(state);
-    for (unsigned t = 0; t < rounds; t += 4) {
-      HBSIGN_UNROLL
-      for (unsigned lane = 0; lane < 4; ++lane) {
-        Cpu::four_rounds(v.half[0][lane], v.half[1][lane], load(expanded + t));
+  template <unsigned Count>
+  [[gnu::noinline]] static void compress_fixed(V* states, const Word* expanded) {
+    for (V* state = states; state != states + 8 * Count; state += 8) {
+      Working v = split(state);
+      for (unsigned t = 0; t < rounds; t += 4) {
+        HBSIGN_UNROLL
+        for (unsigned lane = 0; lane < 4; ++lane) {
+          Cpu::four_rounds(v.half[0][lane], v.half[1][lane], load(expanded + t));
+        }
       }
+      add(state, state, v);
     }
-    add(state, state, v);
   }
 
  private:

@@ -45,9 +45,17 @@ HBSIGN_INLINE constexpr Sha2Constants<Word> sha2_constants() {
   return cut;
 }
 
+struct PlainAddition {
+  template <class V>
+  static HBSIGN_INLINE V add(V a, V b) {
+    return a + b;
+  }
+};
+
 // Sections 4.1.2 and 4.1.3. Each distance is given for SHA-256, then for SHA-512.
-template <class Word, class V>
-struct Sha2Functions {
+template <class Word, class V, class Addition = PlainAddition>
+struct Sha2Functions : Addition {
+  using Addition::add;
   static constexpr bool narrow = sizeof(Word) == 4;
 
   static HBSIGN_INLINE V rotr(V x, unsigned sha256, unsigned sha512) {
@@ -62,9 +70,20 @@ struct Sha2Functions {
     return rotr(x, 17, 19) ^ rotr(x, 19, 61) ^ (x >> (narrow ? 10 : 6));
   }
 
+  static HBSIGN_INLINE V majority(V a, V b, V c) {
+#if defined(__AVX512F__)
+    if constexpr (sizeof(V) == 64) {  // One instruction, where GCC finds two.
+      asm("vpternlogd $0xe8, %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
+      return c;
+    }
+#endif
+    return b ^ ((a ^ b) & (c ^ b));
+  }
+
   // W[t] of Section 6.2.2, step 1, from a window in which W[i] is w[i % 16].
   static HBSIGN_INLINE V next_word(const V* w, unsigned t) {
-    return w[t % 16] + sigma0(w[(t + 1) % 16]) + w[(t + 9) % 16] + sigma1(w[(t + 14) % 16]);
+    return add(add(add(w[t % 16], sigma0(w[(t + 1) % 16])), w[(t + 9) % 16]),
+               sigma1(w[(t + 14) % 16]));
   }
 
   // Step 3, given K[t] + W[t]. The working variables stay where they are and their names move:
@@ -74,10 +93,11 @@ struct Sha2Functions {
     const V e = v[(4 - t) % 8], f = v[(5 - t) % 8], g = v[(6 - t) % 8];
     V& d = v[(3 - t) % 8];
     V& h = v[(7 - t) % 8];
+    const V choice = g ^ (e & (f ^ g));
     // Summed in the order in which the terms become ready.
-    const V t1 = h + k_plus_w + (g ^ (e & (f ^ g))) + sum1(e);
-    d += t1;
-    h = t1 + (sum0(a) + (b ^ ((a ^ b) & (c ^ b))));
+    const V t1 = add(add(add(h, k_plus_w), choice), sum1(e));
+    d = add(d, t1);
+    h = add(t1, add(majority(a, b, c), sum0(a)));
   }
 };
 

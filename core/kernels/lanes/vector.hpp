@@ -67,6 +67,9 @@ HBSIGN_INLINE V rotate_right(V x, unsigned bits) {
   return (x >> bits) | (x << (8 * static_cast<unsigned>(sizeof(Word)) - bits));
 }
 
+// Lays the code out so that this case takes no jump.
+HBSIGN_INLINE bool usually(bool condition) { return __builtin_expect(condition, true); }
+
 HBSIGN_INLINE unsigned smaller(unsigned a, unsigned b) { return a < b ? a : b; }
 
 }  // namespace

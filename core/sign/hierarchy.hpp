@@ -17,7 +17,7 @@ struct TreeSignature {
 // The trees that one index passes through, top first, with everything derived for that index.
 class Hierarchy {
  public:
-  // Borrows `parameters` and `seed`, which has seed_size() bytes.
+  // Borrows `parameters` and `seed`, which must fit them.
   static std::unique_ptr<Hierarchy> at(const ParameterSet& parameters, ByteView seed,
                                        SignatureIndex index);
   virtual ~Hierarchy() = default;

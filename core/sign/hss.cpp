@@ -16,7 +16,7 @@ class Hss final : public Hierarchy {
       : Hierarchy{parameters, index} {
     const StackWiper wiper;
     trees_.emplace_back(parameters.at(0), seed.last(HBS_LMS_ID_SIZE),
-                        seed.first(parameters.node_size()));
+                        seed.first(seed.size() - HBS_LMS_ID_SIZE));
     for (unsigned level = 1; level < parameters.levels(); ++level) {
       const Secret identifier = trees_.back().derive(leaf(level - 1), child_identifier_tag);
       const Secret child_seed = trees_.back().derive(leaf(level - 1), child_seed_tag);

@@ -85,7 +85,7 @@ class Descent {
  private:
   std::unique_ptr<Hierarchy> derive() const {
     if (static_cast<std::uint64_t>(index_) >= key_.parameters.capacity() ||
-        key_.seed.size() != seed_size(key_.parameters)) {
+        !seed_fits(key_.parameters, key_.seed)) {
       throw Error{Failure::unsafe, "the index or the seed does not fit the key's parameter set",
                   "the store is damaged; run \"hbsign audit\""};
     }

@@ -24,7 +24,8 @@ std::optional<kernels::Tree> Tree::for_kernels() const {
   const HashFunction* hash = find_hash(params_.hash);
   const bool lms = params_.construction == &hbs_lms_construction;
   const bool xmss = params_.construction == &hbs_xmss_construction;
-  if (!hash || !hash->in_kernels || !(lms || xmss)) return std::nullopt;
+  if (!hash || !hash->in_kernels || !(lms || xmss) || secret_seed_.size() != params_.n)
+    return std::nullopt;
   return kernels::Tree{.scheme = lms ? kernels::Scheme::lms : kernels::Scheme::xmss,
                        .shape = {*hash->in_kernels, params_.n, params_.digit_bits},
                        .height = params_.height,

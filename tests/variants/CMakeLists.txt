@@ -1,0 +1,3 @@
+add_executable(measure_sets measure_sets.cpp)
+target_link_libraries(measure_sets PRIVATE hbsign_sign)
+set_target_properties(measure_sets PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -1,0 +1,175 @@
+// The default engine: one SQLite file, with a write-ahead log that is synced at every commit.
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <unistd.h>
+
+#include <system_error>
+
+#include "core/support/file.hpp"
+#include "state/database.hpp"
+#include "state/engines/file_system.hpp"
+
+namespace hbsign::state {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint64_t application_id = 0x48425347;  // "HBSG".
+
+class Sqlite final : public Database {
+ public:
+  explicit Sqlite(const fs::path& path) : path_{path} {
+    sqlite3* opened = nullptr;
+    const int result = sqlite3_open_v2(path.c_str(), &opened, SQLITE_OPEN_READWRITE, nullptr);
+    handle_.reset(opened);
+    check(result);
+    sqlite3_busy_timeout(opened, lock_timeout_seconds * 1000);
+    check(sqlite3_exec(opened,
+                       "PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON;"
+                       "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON",
+                       nullptr, nullptr, nullptr));
+  }
+
+  using Database::execute;
+  std::vector<Row> execute(const std::string& sql, const Cells& parameters) override {
+    sqlite3_stmt* prepared = nullptr;
+    check(sqlite3_prepare_v2(handle_.get(), sql.c_str(), -1, &prepared, nullptr));
+    const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner{prepared, sqlite3_finalize};
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      const std::string name = '$' + std::to_string(i + 1);
+      check(bind(prepared, sqlite3_bind_parameter_index(prepared, name.c_str()), parameters[i]));
+    }
+    std::vector<Row> rows;
+    while (check(sqlite3_step(prepared)) == SQLITE_ROW) rows.push_back(current_row(prepared));
+    return rows;
+  }
+
+  void begin(Access access) override {
+    if (access == Access::create) use_write_ahead_log();
+    execute(access == Access::snapshot ? "BEGIN" : "BEGIN IMMEDIATE");
+  }
+
+  void lock_row(const std::string&, std::uint64_t) override {}  // A writer has the whole file.
+
+  std::uint64_t format() override {
+    Row row = execute(
+                  "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
+                  "FROM pragma_application_id, pragma_user_version")
+                  .at(0);
+    const std::uint64_t application = row.number();
+    const std::uint64_t version = row.number();
+    if (application == application_id && version != 0) return version;
+    if (application == 0 && version == 0 && row.number() == 0) return 0;
+    throw not_a_store();
+  }
+
+  void set_format(std::uint64_t format) override {
+    execute("PRAGMA application_id = " + std::to_string(application_id));
+    execute("PRAGMA user_version = " + std::to_string(format));
+  }
+
+  // A copy of a file is like the original in every way. Only the witness tells them apart.
+  std::string placement(const std::string&, std::uint64_t) override { return {}; }
+  std::string next_placement(const std::string&) override { return {}; }
+  std::string server() override { return {}; }
+
+  void check_integrity() override {
+    if (execute("PRAGMA integrity_check(1)").at(0).text() != "ok") throw damaged("the SQLite file");
+  }
+
+ private:
+  static int bind(sqlite3_stmt* statement, int at, const Cell& cell) {
+    if (const auto* number = std::get_if<std::uint64_t>(&cell)) {
+      return sqlite3_bind_int64(statement, at, static_cast<sqlite3_int64>(*number));
+    }
+    if (const auto* text = std::get_if<std::string>(&cell)) {
+      return sqlite3_bind_text64(statement, at, text->data(), text->size(), nullptr, SQLITE_UTF8);
+    }
+    const auto& bytes = std::get<Bytes>(cell);
+    return bytes.empty() ? sqlite3_bind_zeroblob(statement, at, 0)
+                         : sqlite3_bind_blob64(statement, at, bytes.data(), bytes.size(), nullptr);
+  }
+
+  static Row current_row(sqlite3_stmt* statement) {
+    Cells cells;
+    for (int i = 0; i < sqlite3_column_count(statement); ++i) {
+      const int type = sqlite3_column_type(statement, i);
+      if (type == SQLITE_INTEGER) {
+        cells.emplace_back(static_cast<std::uint64_t>(sqlite3_column_int64(statement, i)));
+        continue;
+      }
+      const auto* data = static_cast<const std::uint8_t*>(sqlite3_column_blob(statement, i));
+      const ByteView value{data, static_cast<std::size_t>(sqlite3_column_bytes(statement, i))};
+      if (type == SQLITE_TEXT) {
+        cells.emplace_back(std::string{text_of(value)});
+      } else {
+        cells.emplace_back(to_bytes(value));
+      }
+    }
+    return Row{std::move(cells)};
+  }
+
+  // SQLite does not wait for a lock while it changes journal mode, so wait here.
+  void use_write_ahead_log() {
+    int result = SQLITE_BUSY;
+    for (unsigned waited_ms = 0; waited_ms < lock_timeout_seconds * 1000; waited_ms += 10) {
+      result = sqlite3_exec(handle_.get(), "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr);
+      if (result != SQLITE_BUSY) break;
+      sqlite3_sleep(10);
+    }
+    check(result);
+  }
+
+  Error not_a_store() const {
+    return {Failure::unsafe, in_quotes(path_) + " is damaged, or is not an hbsign store",
+            "check --store and HBSIGN_STORE; the file was not changed"};
+  }
+
+  int check(int result) const {
+    if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE) return result;
+    const std::string cause = "the store " + in_quotes(path_) + ": " + sqlite3_errstr(result);
+    switch (result) {
+      case SQLITE_BUSY:
+      case SQLITE_LOCKED:
+      case SQLITE_PROTOCOL:
+        throw Error{Failure::retry, cause, "another program is holding it; try again"};
+      case SQLITE_IOERR:
+      case SQLITE_FULL:
+      case SQLITE_NOMEM:
+      case SQLITE_CANTOPEN:
+      case SQLITE_READONLY:
+      case SQLITE_PERM:
+        throw Error{Failure::retry, cause,
+                    "check that its directory is writable and its disk has room, then try again"};
+      case SQLITE_NOTADB:
+        throw not_a_store();
+      default:
+        throw damaged("the SQLite file");
+    }
+  }
+
+  fs::path path_;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_{nullptr, sqlite3_close};
+};
+
+}  // namespace
+
+std::unique_ptr<Database> open_sqlite(const std::string& path, IfMissing if_missing) {
+  fs::path file;
+  try {
+    file = fs::absolute(path);
+    if (fs::is_directory(file) || !file.has_filename()) file /= "store.db";
+    refuse_network_file_system(file);
+    if (!fs::exists(file)) {
+      if (if_missing == IfMissing::fail) return nullptr;
+      make_private_directories(file.parent_path());
+      File::open(file, O_RDWR | O_CREAT, 0600);  // SQLite gives its other files the same mode.
+      sync_directory(file.parent_path());
+    }
+  } catch (const std::system_error& cause) {
+    throw file_failure("the store " + in_quotes(path), cause);
+  }
+  return std::make_unique<Sqlite>(file);
+}
+
+}  // namespace hbsign::state

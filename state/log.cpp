@@ -1,0 +1,76 @@
+#include "state/log.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "state/encoding.hpp"
+#include "state/schema.hpp"
+
+namespace hbsign::state {
+namespace {
+
+constexpr std::uint64_t page_size = 1000;
+
+Cells cells_of(const LogEntry& entry) {
+  return {entry.sequence, entry.time_us,         entry.event,   entry.index,
+          entry.count,    user_text(entry.file), entry.sha256,  user_text(entry.request_id),
+          entry.detail,   entry.evidence,        entry.previous};
+}
+
+LogEntry entry_of(Row& row) {
+  LogEntry entry;
+  row.number();  // The key's id.
+  entry.sequence = row.number();
+  entry.time_us = row.number();
+  entry.event = row.text();
+  entry.index = row.number();
+  entry.count = row.number();
+  entry.file = row.user_text();
+  entry.sha256 = row.bytes();
+  entry.request_id = row.user_text();
+  entry.detail = row.text();
+  entry.evidence = row.bytes();
+  entry.previous = row.bytes();
+  return entry;
+}
+
+}  // namespace
+
+Bytes LogEntry::hash() const { return hash_cells("hbsign log entry", cells_of(*this)); }
+
+Bytes empty_log_head(const KeyRecord& key) {
+  return hash_cells("hbsign log", {key.witness_name()});
+}
+
+void append_to_log(Database& database, KeyRecord& key, LogEntry entry) {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  entry.time_us = static_cast<std::uint64_t>(now / std::chrono::microseconds{1});
+  entry.sequence = ++key.sequence;
+  entry.previous = key.head;
+  key.head = entry.hash();
+
+  Cells cells = cells_of(entry);
+  cells.emplace(cells.begin(), key.id);
+  schema().log.put(database, std::move(cells));
+}
+
+void read_log(Database& database, const KeyRecord& key,
+              const std::function<void(const LogEntry&)>& visit) {
+  Bytes head = empty_log_head(key);
+  for (std::uint64_t done = 0; done < key.sequence;) {
+    const std::uint64_t last = std::min(done + page_size, key.sequence);
+    for (Row& row : schema().log.get_intact(
+             database, "WHERE key_id = $1 AND sequence > $2 AND sequence <= $3 ORDER BY sequence",
+             {key.id, done, last})) {
+      const LogEntry entry = entry_of(row);
+      if (entry.sequence != done + 1 || entry.previous != head) break;
+      head = entry.hash();
+      ++done;
+      visit(entry);
+    }
+    if (done != last) throw damaged("log entry " + std::to_string(done + 1));
+  }
+  if (head != key.head) throw damaged("the log's last entry");
+}
+
+}  // namespace hbsign::state

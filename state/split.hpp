@@ -1,0 +1,29 @@
+// Backup: the top of a key's range leaves the store for good.
+#pragma once
+
+#include "state/store.hpp"
+
+namespace hbsign::state {
+
+struct Split {
+  std::uint64_t first_index;
+  std::uint64_t end_index;
+  std::string range_id;
+  std::string destination;
+  bool written;  // Its bundle reached a file.
+};
+
+std::vector<Split> splits_of(Database& database, const KeyRecord& key);  // The latest first.
+
+// The split of `count` indices for `destination` whose bundle was never written; with `again`, the
+// latest such split, written or not. Any number of copies of a bundle import only once.
+std::optional<Split> earlier_split(Database& database, const KeyRecord& key, std::uint64_t count,
+                                   const std::string& destination, bool again);
+
+// Returns earlier_split() if there is one, and otherwise splits. The witness knows of the result.
+Split split_key(Store& store, const KeyRecord& key, std::uint64_t count,
+                const std::string& destination, bool again);
+
+void mark_written(Store& store, const KeyRecord& key, Split split);
+
+}  // namespace hbsign::state

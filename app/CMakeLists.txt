@@ -9,17 +9,36 @@ add_library(hbsign_app STATIC
   input.cpp
   interrupt.cpp
   output.cpp
+  passphrase.cpp
   printable.cpp
   report.cpp
   resources.cpp
   search_files.cpp
+  sign_call.cpp
+  sign_target.cpp
+  store_access.cpp
+  stored_key.cpp
+  terminal.cpp
+  tuning.cpp
+  commands/audit.cpp
   commands/cert.cpp
   commands/commands.cpp
   commands/estimate.cpp
+  commands/init.cpp
   commands/inspect.cpp
+  commands/key_advance.cpp
+  commands/key_import.cpp
+  commands/key_passwd.cpp
+  commands/key_recover.cpp
+  commands/key_retire.cpp
+  commands/key_split.cpp
+  commands/keygen.cpp
+  commands/log.cpp
   commands/params.cpp
   commands/pubkey.cpp
   commands/search.cpp
+  commands/sign.cpp
+  commands/status.cpp
   commands/verify.cpp
 )
 target_link_libraries(hbsign_app
@@ -28,6 +47,7 @@ target_link_libraries(hbsign_app
     hbsign_kernels
     hbsign_formats
     hbsign_sign
+    hbsign_state
   PRIVATE CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json)
 # None does any work worth optimising, and their templates are slow to compile.
 set_source_files_properties(command_line.cpp report.cpp search_files.cpp PROPERTIES COMPILE_OPTIONS -O0)

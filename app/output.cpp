@@ -48,6 +48,15 @@ class Temporary {
   File file_;
 };
 
+// Not even --force may write over a store or a witness.
+bool holds_state(const fs::path& path) {
+  Bytes start(72);
+  if (access(path.c_str(), R_OK) == 0) File::open(path, O_RDONLY).read_at(0, start);
+  const std::string_view text = text_of(start);
+  return (text.starts_with("SQLite format 3") && text.ends_with("HBSG")) ||
+         text.starts_with("hbsign-witness ") || text.starts_with("hbsign-store ");
+}
+
 Error unwritable(Failure failure, const std::string& path, const std::system_error& cause) {
   stop_if_interrupted();
   return {failure, "cannot write " + in_quotes(path) + ": " + cause.code().message(),
@@ -55,6 +64,12 @@ Error unwritable(Failure failure, const std::string& path, const std::system_err
 }
 
 }  // namespace
+
+fs::path resolved(const fs::path& path) {
+  std::error_code problem;
+  const fs::path canonical = fs::weakly_canonical(fs::absolute(path, problem), problem);
+  return problem ? path : canonical;
+}
 
 Output::Output(std::string path, Content content, bool force)
     : path_{std::move(path)}, force_{force} {
@@ -72,18 +87,17 @@ Output::Output(std::string path, Content content, bool force)
       throw Error{Failure::usage, "the output " + in_quotes(path_) + " is not a regular file",
                   "name a file, or - for standard output"};
     }
-    target_ = fs::weakly_canonical(fs::absolute(path_));
-    const Temporary trial{target_.parent_path(), 0600};
+    if (force && holds_state(path_)) {
+      throw Error{Failure::usage, "the output " + in_quotes(path_) + " is a store or a witness",
+                  "choose another name"};
+    }
+    target_ = resolved(path_);
+    const Temporary trial{directory_of(target_), 0600};
   } catch (const std::system_error& cause) {
     const bool disk_trouble =
         cause.code() == std::errc::no_space_on_device || cause.code() == std::errc::io_error;
     throw unwritable(disk_trouble ? Failure::retry : Failure::usage, path_, cause);
   }
-}
-
-bool Output::is(const fs::path& other) const {
-  std::error_code ignored;
-  return !target_.empty() && target_ == fs::weakly_canonical(fs::absolute(other, ignored), ignored);
 }
 
 bool Output::blocked() const {
@@ -111,7 +125,7 @@ void Output::write(const Writer& writer, unsigned mode) const {
       writer([&](ByteView piece) { out.write(piece); });
       return;
     }
-    const Temporary temporary{target_.parent_path(), mode};
+    const Temporary temporary{directory_of(target_), mode};
     writer([&](ByteView piece) { temporary.file().write(piece); });
     temporary.file().sync();
     if (force_) {
@@ -120,7 +134,7 @@ void Output::write(const Writer& writer, unsigned mode) const {
       throw Error{Failure::retry, "something else has just created " + in_quotes(path_),
                   "choose another name, or add --force to replace it"};
     }
-    sync_directory(target_.parent_path());
+    sync_directory(directory_of(target_));
   } catch (const std::system_error& cause) {
     throw unwritable(Failure::retry, path_, cause);
   }

@@ -8,6 +8,9 @@
 
 namespace hbsign::app {
 
+// The one absolute spelling of `path`, which need not exist.
+std::filesystem::path resolved(const std::filesystem::path& path);
+
 enum class Content { text, binary };  // Binary is never sent to a terminal.
 
 class Output {
@@ -16,9 +19,6 @@ class Output {
   Output(std::string path, Content content, bool force);
 
   const std::string& path() const { return path_; }
-
-  // Whether writing this would replace the file at `other`.
-  bool is(const std::filesystem::path& other) const;
 
   // Whether a file is in the way: it exists and --force was not given.
   bool blocked() const;

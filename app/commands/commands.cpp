@@ -38,12 +38,27 @@ std::vector<Option> global_options() {
 }
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands;
-  commands.push_back(verify_command());
-  commands.push_back(inspect_command());
-  commands.push_back(params_command());
-  commands.push_back(estimate_command());
-  commands.push_back(search_command());
+  std::vector<Command> commands{
+      keygen_command(),
+      sign_command(),
+      verify_command(),
+      pubkey_command(),
+      inspect_command(),
+      status_command(),
+      log_command(),
+      audit_command(),
+      init_command(),
+      params_command(),
+      estimate_command(),
+      search_command(),
+      {"key", "Back up, import, recover and retire keys", "", {}, {}, nullptr},
+      key_split_command(),
+      key_import_command(),
+      key_advance_command(),
+      key_recover_command(),
+      key_passwd_command(),
+      key_retire_command()};
+  for (Command& command : cert_commands()) commands.push_back(std::move(command));
   return commands;
 }
 

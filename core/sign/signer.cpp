@@ -185,7 +185,12 @@ SearchJob Signer::search_job(const Reservation& reservation, const Message& mess
                              std::uint64_t trials) const {
   const KeySlot& slot = checked_slot(reservation, key_, message);
   if (!slot.tuned) throw std::invalid_argument{"the reservation is not tuned"};
-  const Descent descent{key_, trees_, resources_, slot.index};
+  return search_job(slot.index, message, trials);
+}
+
+SearchJob Signer::search_job(SignatureIndex index, const Message& message,
+                             std::uint64_t trials) const {
+  const Descent descent{key_, trees_, resources_, index};
   const Hierarchy& trees = descent.trees();
   const Bytes prefix = trees.message_prefix(trees.randomizer(), key_root(key_.public_key));
 

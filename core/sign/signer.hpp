@@ -28,6 +28,9 @@ class Signer {
   SearchJob search_job(const Reservation& reservation, const Message& message,
                        std::uint64_t trials) const;
 
+  // The same job again, for an index that has been signed with since.
+  SearchJob search_job(SignatureIndex index, const Message& message, std::uint64_t trials) const;
+
   // Signs and verifies. A tuned reservation signs its bound digest, and that must be the digest
   // of `message` with the bound counter. A damaged node cache is rebuilt before the one-time key
   // is used, and that is used once: any failure to verify throws Error.

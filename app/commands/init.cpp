@@ -1,0 +1,25 @@
+#include "app/commands/commands.hpp"
+#include "app/store_access.hpp"
+
+namespace hbsign::app {
+namespace {
+
+int run_init(const Arguments& arguments) {
+  state::Store store{store_location(arguments), state::IfMissing::create};
+  const std::string id = store.identity().id;
+  report({{"store_id", id}}, {id});
+  return 0;
+}
+
+}  // namespace
+
+Command init_command() {
+  return {"init",
+          "Create an empty store, and print its id",
+          "A store that exists is left as it is. Its id is what \"hbsign key split --for\" takes.",
+          {},
+          {"hbsign init --store /mnt/backup/store.db --witness /var/lib/backup-witness"},
+          run_init};
+}
+
+}  // namespace hbsign::app

@@ -1,0 +1,29 @@
+#include "app/commands/commands.hpp"
+#include "app/store_access.hpp"
+#include "state/upkeep.hpp"
+
+namespace hbsign::app {
+namespace {
+
+int run_advance(const Arguments& arguments) {
+  const std::uint64_t to = arguments.number("--to").value();
+  state::Store store = open_store(arguments);
+  const state::KeyRecord key = state::advance_key(store, store.key(arguments.required("NAME")), to);
+  report(key_fields(key), {"Key " + in_quotes(key.name) + " now has " +
+                           describe_range(key.next_index, key.end_index)});
+  warn_if_low(key);
+  return 0;
+}
+
+}  // namespace
+
+Command key_advance_command() {
+  return {"key advance",
+          "Skip indices",
+          "Gives up every unused index below INDEX. This cannot be undone.",
+          {key_name_argument(), {"--to", "INDEX", "The next index to use", Takes::one, true}},
+          {"hbsign key advance release --to 1024"},
+          run_advance};
+}
+
+}  // namespace hbsign::app

@@ -1,0 +1,41 @@
+#include "app/commands/commands.hpp"
+#include "app/store_access.hpp"
+#include "state/upkeep.hpp"
+
+namespace hbsign::app {
+namespace {
+
+int run_recover(const Arguments& arguments) {
+  const state::Recovery recovery{arguments.number("--to").value(), arguments.number("--end"),
+                                 arguments.has("--no-witness")};
+  if (recovery.without_witness && !recovery.end) {
+    throw Error{Failure::usage, "--no-witness needs --end",
+                "give the first index of the lowest range ever split off, or the key's capacity "
+                "if none was"};
+  }
+  state::Store store = open_store(arguments);
+  const state::KeyRecord key =
+      state::recover_key(store, store.key(arguments.required("NAME")), recovery);
+  report(key_fields(key), {"Recovered key " + in_quotes(key.name) + ", which now has " +
+                           describe_range(key.next_index, key.end_index)});
+  return 0;
+}
+
+}  // namespace
+
+Command key_recover_command() {
+  return {"key recover",
+          "Thaw a frozen key, at an index beyond all that it has used",
+          "Makes this store the key's only state; other copies freeze. It never moves below the "
+          "witness,\nnever takes back a range that was split off, and voids pending reservations.",
+          {key_name_argument(),
+           {"--to", "INDEX", "The next index to use", Takes::one, true},
+           {"--end", "INDEX", "The first index that this store does not own"},
+           {"--no-witness", "", "There is no witness to ask, so you answer for --to and --end",
+            Takes::nothing}},
+          {"hbsign key recover release --to 500",
+           "hbsign key recover release --to 2000 --end 16384 --no-witness"},
+          run_recover};
+}
+
+}  // namespace hbsign::app

@@ -1,0 +1,32 @@
+#include "app/commands/commands.hpp"
+#include "app/store_access.hpp"
+#include "state/upkeep.hpp"
+
+namespace hbsign::app {
+namespace {
+
+int run_retire(const Arguments& arguments) {
+  state::Store store = open_store(arguments);
+  const state::KeyStatus status = state::retire_key(store, store.key(arguments.required("NAME")));
+  if (status.frozen) {
+    warn("this store disagrees with its witness, so only its own copy of the key is retired");
+  }
+  Fields fields = key_fields(status.key);
+  fields.emplace_back("state", status.state());
+  report(fields, {"Retired key " + in_quotes(status.key.name)});
+  return 0;
+}
+
+}  // namespace
+
+Command key_retire_command() {
+  return {"key retire",
+          "Stop a key from signing, for good",
+          "Voids pending reservations. The public key and the log stay. Ranges that were split off "
+          "are\nretired in their own stores.",
+          {key_name_argument()},
+          {"hbsign key retire release-2025"},
+          run_retire};
+}
+
+}  // namespace hbsign::app

@@ -1,0 +1,74 @@
+#include "app/commands/commands.hpp"
+#include "app/output.hpp"
+#include "app/passphrase.hpp"
+#include "app/resources.hpp"
+#include "app/store_access.hpp"
+#include "formats/envelope.hpp"
+#include "formats/public_key.hpp"
+#include "state/new_key.hpp"
+#include "state/seal.hpp"
+
+namespace hbsign::app {
+namespace {
+
+int run_keygen(const Arguments& arguments) {
+  const std::string name = arguments.required("NAME");
+  const auto parameters = sign::ParameterSet::parse(arguments.text("--params").value_or("15/4"));
+  check_allowed(arguments, parameters);
+  const std::vector<std::string> allowed = allowed_formats(arguments);
+  const sign::Resources resources = resources_from(arguments);
+  sign::check_device(resources, parameters);
+
+  state::Store store = open_store_for_new_key(arguments);
+  state::check_new_name(store, name);
+  const Output output{arguments.text("--pub").value_or(name + ".pub"), Content::text,
+                      arguments.has("--force")};
+  output.refuse_if_blocked();
+  const std::optional<Secret> passphrase = choose_passphrase(arguments, name);
+
+  sign::GeneratedKey made =
+      sign::generate_key(parameters, random_secret(sign::seed_size(parameters)), resources);
+  for (const std::string& format : allowed) {
+    formats::check_format_fits(formats::format_named(format), made.key.public_key);
+  }
+  const state::KeyRecord key = state::add_key(
+      store, {state::origin_key(name, made.key, state::seal(made.key, passphrase), allowed, 0),
+              std::move(made.top_tree),
+              {},
+              {.event = state::event::keygen, .detail = parameters.name()}});
+
+  try {
+    output.write(bytes_of(formats::to_pem(key.public_key)));
+  } catch (const Error& error) {
+    throw Error{error.failure(), error.what(),
+                "the key is safe in the store; \"hbsign pubkey\" writes its public half"};
+  }
+  Fields fields = key_fields(key);
+  fields.emplace_back("public_key_file", output.path());
+  report(fields,
+         {"Created key " + in_quotes(name) + ": " + parameters.name() + ", " +
+              std::to_string(key.remaining()) + " signatures",
+          "  fingerprint " + key.fingerprint(), "  wrote " + in_quotes(output.path()),
+          "Never back the store up by copying it; \"hbsign key split\" makes a safe backup."});
+  return 0;
+}
+
+}  // namespace
+
+Command keygen_command() {
+  return {"keygen",
+          "Create a key, and the store if it is missing",
+          "A set is a name from \"hbsign params\", or HEIGHT/W for LMS with SHA-256, with commas "
+          "between\nHSS levels. A key signs 2^HEIGHT times in all.",
+          {key_name_argument(),
+           {"--params", "SET", "The parameter set (default: 15/4)"},
+           {"--pub", "FILE", "Where the public key goes, as PEM (default: NAME.pub)"},
+           no_passphrase_option(),
+           formats_option(),
+           force_option()},
+          {"hbsign keygen release", "hbsign keygen boot --params XMSS-SHA2_10_256 --formats image",
+           "hbsign keygen nightly --params 10/4,10/4 --passphrase-file secret.txt"},
+          run_keygen};
+}
+
+}  // namespace hbsign::app

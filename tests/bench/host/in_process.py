@@ -1,0 +1,101 @@
+"""One core, no process start: the kernels against the ceiling, and hbsign against its peers."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from bench.host.measure import BOTAN, CEILING, HBS_LMS, OURS, Table, best_rate, duration, medians, seconds
+from harness.cli import Hbsign
+from harness.process import run
+
+# The SHA-256 compressions in a tree: for each leaf, its chains, its public key and one parent.
+LMS_H15_W4 = (1 << 15) * (67 * 16 + 34 + 1 + 2)
+LMS_H10_W4 = LMS_H15_W4 >> 5
+XMSS_H10 = (1 << 10) * (67 * (2 + 15 * 4) + 67 * 6)
+
+# What is measured, its arguments, the compressions or trials in it, and its least share.
+AGAINST_THE_CEILING: list[tuple[str, tuple[str | int, ...], int, float | None]] = [
+    ("LMS H15/W4 key", ("keygen", "15/4"), LMS_H15_W4, 0.90),
+    ("XMSS-SHA2_10_256 key", ("keygen", "XMSS-SHA2_10_256"), XMSS_H10, 0.95),
+    ("Search, counter last in its block", ("search", 47, 0), 1, 1.00),
+    ("Search, counter first in its block", ("search", 0, 0), 1, 0.75),
+    ("Search, counter across two blocks", ("search", 60, 0), 1, 0.75),
+    ("Search, padding in a second block", ("search", 54, 0), 1, 0.75),
+    ("Search, 1,200 bytes after the counter", ("search", 47, 1200), 1, None),
+]
+
+
+def ceiling(_hbsign: Hbsign) -> Table:
+    def rates() -> Iterator[float]:
+        yield best_rate(run(CEILING))
+        for _, arguments, count, _ in AGAINST_THE_CEILING:
+            yield count / seconds(OURS, *arguments)
+        yield 1 / seconds(HBS_LMS, "search", "LMOTS_SHA256_N32_W4")
+
+    limit, *ours, peer = medians(5, rates)
+    table = Table(["Work", "Millions a second", "Share of the ceiling", "Target"])
+    table.add("The ceiling", f"{limit / 1e6:.1f} compressions", "", "")
+    for (name, _, count, least), rate in zip(AGAINST_THE_CEILING, ours, strict=True):
+        table.add(
+            name if count == 1 else f"{name}, in {duration(count / rate)}",
+            f"{rate / 1e6:.1f} {'trials' if count == 1 else 'compressions'}",
+            table.judge(f"{rate / limit:.0%}", rate / limit >= (least or 0)),
+            f"{least:.0%}" if least else "",
+        )
+    table.add("Search by hbs-lms", f"{peer / 1e6:.1f} trials", f"{peer / limit:.0%}", "")
+    return table
+
+
+def kernels(_hbsign: Hbsign) -> Table:
+    def times(kernel: str) -> Iterator[float]:
+        for name in ("10/4", "XMSS-SHA2_10_256", lms_set("SHAKE", 32, 4)):
+            yield seconds(OURS, "keygen", name, kernel=kernel)
+        yield seconds(OURS, "search", 47, 0, kernel=kernel)
+
+    table = Table(["Kernel", "LMS H10/W4 key", "XMSS-SHA2_10_256 key", "LMS SHAKE H10/W4 key", "Trials a second"])
+    for kernel in run(OURS, "kernels").stdout.split():
+        *keys, trial = medians(3, partial(times, kernel))
+        table.add(f"`{kernel}`", *map(duration, keys), f"{1e-6 / trial:.1f} M")
+    return table
+
+
+def lms_set(function: str, n: int, w: int) -> str:
+    return f"LMS_{function}_M{n}_H10/LMOTS_{function}_N{n}_W{w}"
+
+
+def signatures_for(hbsign: Hbsign, name: str) -> Path:
+    """A folder with a raw key and 32 signed messages of 32 bytes, for every contestant."""
+    label = name.replace("/", "-").lower()
+    folder = hbsign.dir / label
+    hbsign.keygen(label, name)
+    hbsign("sign", "--key", label, *(hbsign.write(f"{label}/{i}", os.urandom(32)) for i in range(32)))
+    hbsign("pubkey", label, "--format", "raw", "-o", folder / "key")
+    return folder
+
+
+def peers(hbsign: Hbsign) -> Table:
+    """Every hash, n and Winternitz width that a peer has, at height 10."""
+    sets = [
+        (f"LMS {function}, n = {n}, W{w}", lms_set(function, n, w), HBS_LMS)
+        for function in ("SHA256", "SHAKE")
+        for n in (32, 24)
+        for w in (1, 2, 4, 8)
+    ]
+    xmss = ("XMSS-SHA2_10_256", "XMSS-SHA2_10_512", "XMSS-SHAKE_10_256", "XMSS-SHAKE_10_512")
+    sets += [(name, name, BOTAN) for name in xmss]
+
+    def both(peer: Path, *arguments: str | Path) -> tuple[float, float]:
+        return seconds(OURS, *arguments), seconds(peer, *arguments)
+
+    table = Table(["Set", "Our key", "Peer's", "Times as fast", "Our verification", "Peer's", "Times as fast"])
+    for label, name, peer in sets:
+        cells = []
+        for rounds, arguments, least in (
+            (1, ("keygen", name), 3 if "SHAKE" in name else 0),
+            (3, ("verify", name, signatures_for(hbsign, name)), 2.5),
+        ):
+            ours, theirs = medians(rounds, partial(both, peer, *arguments))
+            cells += [duration(ours), duration(theirs), table.judge(f"{theirs / ours:.1f}", theirs / ours >= least)]
+        table.add(label, *cells)
+    return table

@@ -1,0 +1,4 @@
+add_executable(kernel_transcript transcript.cpp)
+target_link_libraries(kernel_transcript PRIVATE hbsign_kernels)
+target_compile_options(kernel_transcript PRIVATE -O0)
+set_target_properties(kernel_transcript PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -57,7 +57,7 @@ std::string full_name(const Command& command, std::string_view separator) {
 bool is_positional(const Option& option) { return !option.name.starts_with('-'); }
 
 bool is_path(const Option& option) {
-  static const std::set<std::string> paths{"FILE", "SIG"};
+  static const std::set<std::string> paths{"FILE", "JOB", "REQUEST", "SIG"};
   return paths.contains(is_positional(option) ? option.name : option.value_name);
 }
 

@@ -1,0 +1,149 @@
+"""Plays the part of GitHub Actions and GitLab CI for the recipes in docs/ci.
+
+The shell steps run as written, each job in an empty directory with an empty home. Checkout and
+artifacts are file copies, `gh` is a stand-in, and the package registry is a server on loopback.
+"""
+
+import os
+import re
+import shutil
+import tempfile
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from harness import ROOT
+from harness.process import run
+
+Job = dict[str, Any]
+TAG = "v1.2.3"
+
+
+class Pipeline(ABC):
+    """A recipe for the project in `repository`. What it releases lands in `published`."""
+
+    file: str
+
+    def __init__(self, root: Path, binary: Path, repository: Path, secrets: Mapping[str, str]) -> None:
+        self.recipe = yaml.safe_load((ROOT / "docs/ci" / self.file).read_text())
+        self.root, self.repository, self.secrets = root, repository, secrets
+        self.tools, self.artifacts, self.published = root / "bin", root / "artifacts", root / "published"
+        for folder in (self.tools, self.artifacts, self.published):
+            folder.mkdir(parents=True)
+        (self.tools / "hbsign").symlink_to(binary)
+        self.log = ""
+
+    def stand_in(self, name: str, script: str) -> None:
+        (self.tools / name).write_text(f"#!/bin/bash\nset -e\n{script}\n")
+        (self.tools / name).chmod(0o755)
+
+    def run(self, *only: str) -> tuple[str, int] | None:
+        """Runs the named jobs, or else all. Gives the name and exit code of the first that fails."""
+        for name, job in self._jobs():
+            if only and name not in only:
+                continue
+            with tempfile.TemporaryDirectory(dir=self.root) as runner:
+                for folder in ("work", "home"):
+                    Path(runner, folder).mkdir()
+                code = self._run_job(job, Path(runner, "work"))
+                assert not any(Path(runner, "home").iterdir()), f"{name} keeps something on the runner"
+            if code:
+                return name, code
+        return None
+
+    def _shell(self, script: str, work: Path, variables: Mapping[str, str]) -> int:
+        env = {"PATH": f"{self.tools}:{os.environ['PATH']}", "HOME": str(work.parent / "home"), **variables}
+        result = run("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", script, cwd=work, env=env, code=None)
+        self.log += result.stdout + result.stderr
+        return result.code
+
+    @abstractmethod
+    def _jobs(self) -> Iterator[tuple[str, Job]]: ...
+
+    @abstractmethod
+    def _run_job(self, job: Job, work: Path) -> int: ...
+
+
+class GitHubActions(Pipeline):
+    file = "github-actions.yml"
+
+    def _jobs(self) -> Iterator[tuple[str, Job]]:
+        self.stand_in("gh", f'[[ "$1 $2 $3" == "release create {TAG}" && $GH_TOKEN ]]; cp "${{!#}}" "$PUBLISHED"')
+        previous = None
+        for name, job in self.recipe["jobs"].items():
+            assert job.get("needs") == previous, f"{name} does not wait for {previous}"
+            previous = name
+            yield name, job
+
+    def _run_job(self, job: Job, work: Path) -> int:
+        context = {"github.token": "token"}
+        if job.get("environment") == "signing":
+            context |= {f"secrets.{name}": value for name, value in self.secrets.items()}
+        given = {"GITHUB_REF_NAME": TAG, "GITHUB_REPOSITORY": "example/firmware", "PUBLISHED": str(self.published)}
+        for step in job["steps"]:
+            if "uses" in step:
+                self._action(step["uses"].partition("@")[0], step.get("with", {}), work)
+                continue
+            env = {name: context[re.sub(r"[${} ]", "", value)] for name, value in step.get("env", {}).items()}
+            if code := self._shell(step["run"], work, given | env):
+                return code
+        return 0
+
+    def _action(self, action: str, inputs: dict[str, str], work: Path) -> None:
+        if action == "actions/checkout":
+            shutil.copytree(self.repository, work, dirs_exist_ok=True)
+        elif action == "actions/upload-artifact":
+            (self.artifacts / inputs["name"]).mkdir(exist_ok=True)
+            shutil.copy(work / inputs["path"], self.artifacts / inputs["name"])
+        else:
+            assert action == "actions/download-artifact"
+            shutil.copytree(self.artifacts / inputs["name"], work, dirs_exist_ok=True)
+
+
+class GitLabCi(Pipeline):
+    file = "gitlab-ci.yml"
+
+    def _jobs(self) -> Iterator[tuple[str, Job]]:
+        for stage in self.recipe["stages"]:
+            assert self.recipe[stage]["stage"] == stage
+            yield stage, self.recipe[stage]
+
+    def _run_job(self, job: Job, work: Path) -> int:
+        assert "cache" not in job and "cache" not in self.recipe
+        for source in (self.repository, self.artifacts):
+            shutil.copytree(source, work, dirs_exist_ok=True)
+        with self._package_registry() as url:
+            variables = {"CI_COMMIT_TAG": TAG, "CI_JOB_TOKEN": "token", "CI_PROJECT_ID": "7", "CI_API_V4_URL": url}
+            if job.get("environment") == "signing":
+                variables |= self.secrets
+            if code := self._shell("\n".join(job["script"]), work, variables):
+                return code
+        for path in job.get("artifacts", {}).get("paths", []):
+            shutil.copy(work / path, self.artifacts)
+        return 0
+
+    @contextmanager
+    def _package_registry(self) -> Iterator[str]:
+        published = self.published
+
+        class Upload(BaseHTTPRequestHandler):
+            def do_PUT(self) -> None:
+                folder, _, name = self.path.rpartition("/")
+                assert folder == f"/api/v4/projects/7/packages/generic/firmware/{TAG[1:]}"
+                assert self.headers["JOB-TOKEN"] == "token"
+                (published / name).write_bytes(self.rfile.read(int(self.headers["Content-Length"])))
+                self.send_response(201)
+                self.end_headers()
+
+        with HTTPServer(("127.0.0.1", 0), Upload) as server:
+            threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+            try:
+                yield f"http://127.0.0.1:{server.server_port}/api/v4"
+            finally:
+                server.shutdown()

@@ -6,6 +6,7 @@
 #include "app/commands/commands.hpp"
 #include "app/report.hpp"
 #include "app/resources.hpp"
+#include "app/store_access.hpp"
 #include "core/sign/node_cache.hpp"
 #include "core/sign/speed.hpp"
 #include "core/sign/tuning_model.hpp"
@@ -16,7 +17,7 @@ namespace {
 using sign::ParameterSet;
 using std::to_string;
 
-constexpr unsigned max_tune = 62;
+constexpr unsigned max_tune = 63;
 constexpr double one_in_a_million = 1e-6;
 
 std::string rounded(double value, int decimals = 1) {
@@ -122,9 +123,7 @@ void add_chain_steps(Estimate& out, const hbs_params& params, std::uint64_t coun
 
 int run(const Arguments& arguments) {
   const ParameterSet set = ParameterSet::parse(arguments.text("--params").value_or("15/4"));
-  if (set.experimental() && !arguments.has("--experimental")) {
-    throw Error{Failure::usage, set.name() + " is a research variant", "add --experimental"};
-  }
+  check_allowed(arguments, set);
   const auto tune = arguments.number("--tune", 0, max_tune);
   const auto budget = arguments.duration("--tune-time");
   if (tune && budget) {

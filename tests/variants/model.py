@@ -9,12 +9,13 @@ import struct
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Words = NDArray[np.uint32]
-"""One row for each word of the state, one column for each message."""
+Words = NDArray[Any]
+"""Unsigned 32-bit words: one row for each word of the state, one column for each message."""
 
 DESIGNS = ["LMS_W4", "LMS_W8", "XMSS_ROBUST", "XMSS_SIMPLE", "XMSS_SIMPLE_PRE"]
 HASHES = ["SHA256", "SHAKE256", "GIMLI", "KECCAK800_22", "KECCAK800_12"]

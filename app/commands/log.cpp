@@ -20,7 +20,10 @@ std::string time_of(const state::LogEntry& entry) {
 void show(const state::LogEntry& entry) {
   stop_if_interrupted();
   const std::string time = time_of(entry);
-  Fields fields{{"sequence", entry.sequence}, {"time", time}, {"event", entry.event}};
+  Fields fields{{"sequence", entry.sequence},
+                {"time", time},
+                {"time_us", entry.time_us},
+                {"event", entry.event}};
   std::string line = std::to_string(entry.sequence) + "  " + time + "  " + entry.event;
   if (entry.count != 0) {
     fields.insert(fields.end(), {{"index", entry.index}, {"count", entry.count}});

@@ -1,0 +1,67 @@
+"""Makes the folder that later releases must open: `PYTHONPATH=tests python -m cli.keep_store NAME`.
+
+Run it once for each store format, and never change a folder afterwards. Its keys are public.
+"""
+
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import ROOT
+from harness.cli import Hbsign
+
+KEPT = ROOT / "tests/vectors/stores"
+PASSPHRASE = "kept store"
+
+RETRIES = {
+    output: ("sign", "--key", key, "message", "--request-id", output, "-o", output, *options)
+    for output, key, options in (
+        ("plain.sig", "hss", ()),
+        ("tuned.img", "hss", ("--format", "image", "--image-version", "1.2.3", "--tune", "8")),
+        ("tuned.p7s", "hss", ("--format", "cms", "--tune", "8")),
+        ("tuned.cose", "hss", ("--format", "cose", "--tune", "8", "--tune-in", "randomizer")),
+        ("xmssmt.sig", "xmssmt", ()),
+    )
+}
+"""Calls by the file that each writes."""
+
+
+def fill(user: Hbsign) -> None:
+    user("keygen", "hss", "--params", "5/4,5/8", env={"HBSIGN_PASSPHRASE": PASSPHRASE})
+    user.env["HBSIGN_PASSPHRASE"] = PASSPHRASE
+    user.keygen("xmssmt", "XMSSMT-SHA2_20/4_192", "--formats", "raw,image")
+    user.keygen("retired")
+    user("key", "retire", "retired")
+    user("key", "advance", "xmssmt", "--to", 1000)
+    user("key", "recover", "xmssmt", "--to", 1023)
+
+    user.write("message", "firmware\n")
+    for call in RETRIES.values():
+        user(*call)
+    user("sign", "--key", "hss", "message", "--tune", 10, "--request-id", "job", "--export-job", "job.json")
+    user("search", "job.json", "-o", "result.json")
+    backup = user.json("init", "--store", "backup.db")["store_id"]
+    user("key", "split", "hss", "--count", 40, "--for", backup, "-o", "hss.bundle")
+
+    expected = {
+        status["key"]: {
+            "status": status,
+            "log": [entry["hash"] for entry in user("log", status["key"], "--json").records],
+        }
+        for status in user("status", "--json").records
+    }
+    user.write("expected.json", json.dumps(expected, indent=1) + "\n")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        user = Hbsign(Path(scratch))
+        user.store, user.witness = "store.db", "witness"
+        fill(user)
+        shutil.copytree(user.dir, KEPT / sys.argv[1])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,78 @@
+"""Steps that many command-line tests share."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from harness.cli import Hbsign
+from harness.postgres import wait_until
+from harness.process import Argument, Process
+
+Record = dict[str, Any]
+
+ENDLESS = ("--tune", "50")
+"""A search that no test outlasts."""
+
+
+def sign(user: Hbsign, name: str, *args: Argument, key: str = "key", code: int = 0) -> Record:
+    """Signs a file, which is made with its name as content if it is missing."""
+    if not (user.dir / name).exists():
+        user.write(name, name)
+    return user.json("sign", "--key", key, name, *args, code=code)
+
+
+def verify(user: Hbsign, signed: Record, public_key: Path | str = "key.pub") -> Record:
+    """Asserts that what `sign` reported is a valid raw signature with the reported index."""
+    verdict = user.json("verify", "--pub", public_key, signed["signed_file"], "--sig", signed["signature_file"])
+    assert (verdict["index"], verdict["chain_steps"]) == (signed["index"], signed["chain_steps"])
+    return verdict
+
+
+def status(user: Hbsign, key: str = "key") -> Record:
+    return user.json("status", key)
+
+
+def events(user: Hbsign, key: str = "key") -> list[str]:
+    return [entry["event"] for entry in user("log", key, "--json").records]
+
+
+def store_id(user: Hbsign) -> str:
+    return str(user.json("init")["store_id"])
+
+
+def split(user: Hbsign, to: Hbsign, count: int, *args: Argument, name: str = "bundle") -> Path:
+    user("key", "split", "key", "--count", count, "--for", store_id(to), "-o", name, *args)
+    return user.dir / name
+
+
+def snapshot(user: Hbsign, name: str) -> Path:
+    """A consistent copy of an SQLite store, even while it is in use."""
+    copy = user.dir / name
+    with closing(sqlite3.connect(str(user.store))) as source, closing(sqlite3.connect(copy)) as target:
+        source.backup(target)
+    return copy
+
+
+def restore(user: Hbsign, copy: Path) -> None:
+    for leftover in ("-wal", "-shm"):
+        Path(f"{user.store}{leftover}").unlink(missing_ok=True)
+    shutil.copy(copy, str(user.store))
+
+
+def start_search(user: Hbsign, name: str, *args: Argument) -> Process:
+    """Starts signing in the background, and returns once an index is reserved."""
+    before = status(user)["next_index"]
+    process = user.start("--json", "--threads", "1", "sign", "--key", "key", name, *args)
+    wait_until(lambda: status(user)["next_index"] > before, "a reservation")
+    return process
+
+
+def encoded(*cells: int | str | bytes) -> bytes:
+    """The encoding of cells that docs/store-format.md gives."""
+    out = b""
+    for cell in cells:
+        value = cell.to_bytes(8) if isinstance(cell, int) else cell.encode() if isinstance(cell, str) else cell
+        out += bytes([[int, str, bytes].index(type(cell))]) + len(value).to_bytes(4) + value
+    return out

@@ -1,0 +1,95 @@
+"""log, and audit of published signatures."""
+
+import hashlib
+import shutil
+
+from cli.steps import encoded, sign, snapshot, split, status
+
+
+def findings(user, *files, code=0):
+    records = user("audit", "key", "--json", *files, code=code).records
+    return [record["finding"] for record in records[:-1]]
+
+
+def whole_machine_clone(user, clone):
+    """Store and witness together: the one kind of copy that a witness cannot see."""
+    clone.store = snapshot(user, "clone.db")
+    shutil.copytree(user.witness, clone.witness)
+    return clone
+
+
+def test_the_log_is_a_hash_chain_that_anyone_can_recompute(site, new_site):
+    site.keygen()
+    sign(site, "a", "--tune", 4)
+    site("key", "advance", "key", "--to", 5)
+    split(site, new_site("second"), 4)
+    log = site("log", "key", "--json").records
+    assert [(entry["event"], entry["index"], entry["count"]) for entry in log] == [
+        ("keygen", 0, 32),
+        ("reserve", 0, 1),
+        ("bind", 0, 1),
+        ("sign", 0, 1),
+        ("skip", 1, 4),
+        ("split", 28, 4),
+    ]
+    assert (log[3]["file"], log[3]["sha256"]) == ("a", hashlib.sha256(b"a").hexdigest())
+    assert log[3]["evidence"] == hashlib.sha256(site.read("a.tuned.sig")).hexdigest()
+
+    head = hashlib.sha256(encoded("hbsign log", status(site)["fingerprint"] + "-origin")).digest()
+    for entry in log:
+        cells = [entry[name] for name in ("sequence", "time_us", "event", "index", "count")]
+        cells += [entry.get("file", "").encode(), bytes.fromhex(entry.get("sha256", ""))]
+        cells += [entry.get("request_id", "").encode(), entry.get("detail", "")]
+        cells += [bytes.fromhex(entry.get("evidence", "")), head]
+        head = hashlib.sha256(encoded("hbsign log entry", *cells)).digest()
+        assert entry["hash"] == head.hex()
+
+
+def test_signatures_of_every_format_are_found_in_the_log(site):
+    site.keygen()
+    files = [sign(site, name, "--format", name)["signature_file"] for name in ("raw", "lms", "image", "cms", "cose")]
+    files.append(sign(site, "a", "--tune", 4)["signature_file"])
+    site("cert", "self-sign", "--key", "key", "--subject", "CN=Root", "-o", "root.pem")
+    assert findings(site, *files, "root.pem", files[0]) == ["logged"] * 8
+
+
+def test_only_signatures_that_verify_count(hbsign):
+    hbsign.keygen()
+    sign(hbsign, "a")
+    hbsign.write("forged", "other content")
+    hbsign.write("forged.sig", hbsign.read("a.sig")[:-1] + b"?")
+    hbsign.write("junk.sig", "junk")
+    assert findings(hbsign, "a.sig", "forged.sig", "junk.sig") == ["logged", "unverified", "unverified"]
+    hbsign("audit", "key", "missing.sig", code=2)
+    assert status(hbsign)["state"] == "active"
+
+
+def test_indices_that_were_split_off_are_foreign(hbsign, new_hbsign):
+    hbsign.keygen()
+    second = new_hbsign("second")
+    second("key", "import", "key", split(hbsign, second, 8))
+    sign(second, "a")
+    assert findings(hbsign, second.dir / "a.sig") == ["foreign"]
+
+
+def test_an_index_used_twice_freezes_the_key(hbsign, new_hbsign):
+    hbsign.keygen()
+    clone = whole_machine_clone(hbsign, new_hbsign("clone"))
+    sign(hbsign, "a")
+    sign(clone, "b")
+    assert findings(hbsign, clone.dir / "b.sig", "missing.sig", code=4) == ["reused"]
+    sign(hbsign, "c", code=4)
+    assert "used twice" in hbsign("log", "key").stdout
+    hbsign("key", "retire", "key")
+
+
+def test_a_signature_that_the_log_does_not_know_freezes_the_key_beyond_its_index(hbsign, new_hbsign):
+    hbsign.keygen()
+    clone = whole_machine_clone(hbsign, new_hbsign("clone"))
+    clone("key", "advance", "key", "--to", 9)
+    sign(clone, "b")
+    assert findings(hbsign, clone.dir / "b.sig", code=4) == ["unknown"]
+    sign(hbsign, "a", code=4)
+    hbsign("key", "recover", "key", "--to", 9, code=2)
+    hbsign("key", "recover", "key", "--to", 10)
+    assert findings(hbsign, clone.dir / "b.sig") == ["skipped"]

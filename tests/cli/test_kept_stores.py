@@ -1,0 +1,48 @@
+"""What earlier releases wrote still opens, whole. keep_store.py makes a release's folder."""
+
+import json
+import shutil
+
+import pytest
+
+from cli.keep_store import KEPT, PASSPHRASE, RETRIES
+from cli.steps import sign, verify
+
+
+@pytest.fixture(params=sorted(folder.name for folder in KEPT.iterdir()))
+def kept(request, hbsign):
+    shutil.copytree(KEPT / request.param, hbsign.dir, dirs_exist_ok=True)
+    hbsign.store, hbsign.witness = hbsign.dir / "store.db", hbsign.dir / "witness"
+    hbsign.env["HBSIGN_PASSPHRASE"] = PASSPHRASE
+    return hbsign
+
+
+def test_its_keys_and_logs_read_as_they_did_and_go_on_signing(kept):
+    for key, then in json.loads(kept.read("expected.json")).items():
+        assert kept.json("status", key).items() >= then["status"].items()
+        assert [entry["hash"] for entry in kept("log", key, "--json").records] == then["log"]
+        assert kept.json("audit", key)["clean"]
+        if then["status"]["state"] == "active":
+            signed = sign(kept, f"new-{key}", key=key)
+            assert verify(kept, signed, f"{key}.pub")["index"] == then["status"]["next_index"]
+
+
+def test_its_requests_return_the_signatures_of_then(kept):
+    for output, call in RETRIES.items():
+        then = kept.read(output)
+        (kept.dir / output).unlink()
+        kept(*call)
+        assert kept.read(output) == then
+
+
+def test_its_exported_job_is_searched_and_finished(kept):
+    kept("search", "job.json", "-o", "now.json")
+    assert json.loads(kept.read("now.json")).items() >= json.loads(kept.read("result.json")).items()
+    signed = sign(kept, "message", "--tune", 10, "--request-id", "job", "--results", "result.json", key="hss")
+    verify(kept, signed, "hss.pub")
+
+
+def test_its_bundle_imports_into_its_destination(kept):
+    kept.store = kept.dir / "backup.db"
+    kept("key", "import", "hss", "hss.bundle")
+    assert verify(kept, sign(kept, "new", key="hss"), "hss.pub")["index"] == 1024 - 40

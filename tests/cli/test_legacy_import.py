@@ -1,0 +1,95 @@
+"""key import from the private key files of hash-sigs and xmss-reference."""
+
+import pytest
+
+from cli.steps import sign, verify
+from harness import vectors
+from harness.peers import Signed
+
+pytestmark = pytest.mark.sanitized
+
+SEED, IDENTIFIER = bytes(range(32)), bytes(range(100, 116))
+H5_W4, H10_W4 = b"\x53", b"\x63"
+
+
+def hash_sigs_key(index, levels):
+    return index.to_bytes(8) + levels.ljust(8, b"\xff") + SEED + IDENTIFIER
+
+
+def xmss_reference_key(name, index, index_size):
+    vector = next(v for v in vectors.read(vectors.OWN / "keygen") if v.get("params") == name)
+    public_key = bytes.fromhex(vector["public_key"])
+    seeds = bytes.fromhex(vector["sk_seed"] + vector["sk_prf"])
+    index = vector["index"] if index is None else index
+    return vector, public_key + public_key[:4] + index.to_bytes(index_size) + seeds + public_key[4:]
+
+
+def take_over(user, signer, content, *args, code=0, name="key"):
+    user.write("old", content)
+    return user("--json", "key", "import", name, "old", "--from", signer, "--no-passphrase", *args, code=code)
+
+
+@pytest.fixture
+def top_key(pyhsslms):
+    return pyhsslms.lms_public_key("5/4", SEED, IDENTIFIER)
+
+
+@pytest.mark.parametrize(
+    ("levels", "recorded", "margin", "first"),
+    [(1, 7, (), 8), (1, 7, ("--margin", 10), 17), (2, 33, (), 64), (2, 60, (), 96), (3, 1, ("--margin", 0), 1024)],
+)
+def test_a_hash_sigs_key_goes_on_beyond_its_index(hbsign, pyhsslms, top_key, levels, recorded, margin, first):
+    public_key = levels.to_bytes(4) + top_key
+    hbsign.write("old.pub", public_key)
+    result = take_over(hbsign, "hash-sigs", hash_sigs_key(recorded, H5_W4 * levels), "--pub", "old.pub", *margin)
+    assert "destroy" in result.stderr
+    assert sign(hbsign, "a")["index"] == first
+    assert pyhsslms.verify(Signed("hss", public_key, b"a", hbsign.read("a.sig")))
+
+
+def test_hash_sigs_keys_that_are_unsafe_or_wrong_are_refused_by_name(hbsign, top_key):
+    hbsign.write("old.pub", (1).to_bytes(4) + top_key)
+    good = hash_sigs_key(0, H5_W4)
+    assert "--pub" in take_over(hbsign, "hash-sigs", good, code=2).record["hint"]
+    for content, code, cause in (
+        (good[:48], 2, "48-byte"),
+        (good[:63], 2, "64 bytes"),
+        (b"", 2, "64 bytes"),
+        (b"\xff" * 64, 3, "no signatures left"),
+        (hash_sigs_key(31, H5_W4), 3, "no signatures left"),
+        (hash_sigs_key(0, H5_W4 + H10_W4), 2, "differ in height"),
+        (hash_sigs_key(0, b"\x19"), 2, "unknown parameter set"),
+        (good[:-1] + b"\0", 2, "expected public key"),
+    ):
+        assert cause in take_over(hbsign, "hash-sigs", content, "--pub", "old.pub", code=code).record["error"]
+    assert hbsign("status", "--json").records == []
+
+
+@pytest.mark.parametrize(("name", "index_size"), [("XMSS-SHA2_10_256", 4), ("XMSSMT-SHA2_20/4_192", 3)])
+def test_an_xmss_reference_key_signs_as_it_would_have(hbsign, name, index_size):
+    vector, content = xmss_reference_key(name, None, index_size)
+    assert take_over(hbsign, "xmss-reference", content + bytes(9000), "--margin", 0).record["params"] == name
+    hbsign.write("a", bytes.fromhex(vector["message"]))
+    signed = sign(hbsign, "a")
+    assert hbsign.read("a.sig").hex() == vector["signature"]
+    hbsign("pubkey", "key", "-o", "key.pub")
+    verify(hbsign, signed)
+
+
+def test_xmss_reference_keys_that_are_spent_or_derive_otherwise_are_refused(hbsign):
+    _, good = xmss_reference_key("XMSSMT-SHA2_20/4_256", 5, 3)
+    seed_at = 68 + 4 + 3
+    for content, code, word in (
+        (good[:seed_at] + bytes(128), 3, "successor"),
+        (good[:seed_at] + b"\1" * 32 + good[seed_at + 32 :], 2, "April 2020"),
+        (good[:-1], 2, "--from"),
+        (good[:3], 2, "--from"),
+    ):
+        assert word in take_over(hbsign, "xmss-reference", content, code=code).record["hint"]
+
+
+def test_a_key_that_the_store_or_its_witness_holds_is_not_imported_again(hbsign):
+    _, content = xmss_reference_key("XMSSMT-SHA2_20/4_256", 5, 3)
+    assert take_over(hbsign, "xmss-reference", content).record["next_index"] == 5 + 1024
+    assert "already holds" in take_over(hbsign, "xmss-reference", content, name="again", code=2).record["error"]
+    take_over(hbsign, "xmss-reference", content, "--store", "other.db", "--margin", 9999, code=4)

@@ -1,0 +1,65 @@
+"""Sealed seeds, and the ways a passphrase arrives."""
+
+import hashlib
+import sqlite3
+from contextlib import closing
+
+import pytest
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from cli.steps import encoded, sign, status
+
+PASSPHRASE = "correct horse "
+
+
+def sealed_key(user):
+    user("keygen", "key", "--params", "5/4", env={"HBSIGN_PASSPHRASE": PASSPHRASE})
+
+
+def stored(user):
+    with closing(sqlite3.connect(user.store)) as database:
+        return database.execute("SELECT params, public_key, sealed_seed FROM hbsign_keys").fetchone()
+
+
+def test_a_wrong_or_missing_passphrase_spends_nothing(site):
+    sealed_key(site)
+    assert "no terminal" in sign(site, "a", code=5)["error"]
+    assert "wrong" in sign(site, "a", "--passphrase-file", site.write("p", PASSPHRASE.strip()), code=5)["error"]
+    assert status(site)["next_index"] == 0
+
+
+def test_keygen_makes_no_unsealed_key_by_accident(hbsign):
+    for arguments in ((), ("--passphrase-file", hbsign.write("empty", "\n"))):
+        hbsign("keygen", "key", *arguments, env={"HBSIGN_PASSPHRASE": ""}, code=5)
+    assert hbsign("status", "--json").records == []
+
+
+def test_the_seal_is_scrypt_and_aes_gcm_bound_to_the_public_key(hbsign, pyhsslms):
+    sealed_key(hbsign)
+    params, public_key, sealed = stored(hbsign)
+    key = hashlib.scrypt(PASSPHRASE.encode(), salt=sealed[4:20], n=2**15, r=8, p=3, maxmem=2**26, dklen=32)
+    seed = AESGCM(key).decrypt(sealed[20:32], sealed[32:], encoded(sealed[:32], params, public_key))
+    assert pyhsslms.lms_public_key("5/4", seed[:32], seed[32:]) == public_key[4:]
+    assert seed[:32] not in hbsign.store.read_bytes()
+
+
+@pytest.mark.sanitized
+def test_a_passphrase_file_is_read_however_an_editor_saved_it(hbsign):
+    sealed_key(hbsign)
+    for ending, encoding in (("\n", "utf-8"), ("\r\n", "utf-8-sig"), ("\r\n", "utf-16")):
+        sign(hbsign, "a", "--force", "--passphrase-file", hbsign.write("p", (PASSPHRASE + ending).encode(encoding)))
+    refusal = sign(hbsign, "b", "--passphrase-file", hbsign.write("p", f"{PASSPHRASE}\nmore\n"), code=5)
+    assert "more than one line" in refusal["error"]
+
+
+def test_passwd_seals_reseals_and_unseals_and_leaves_no_old_seed_behind(hbsign):
+    hbsign.keygen()
+    seed = stored(hbsign)[2][1:33]
+    one, two = hbsign.write("one", "one"), hbsign.write("two", "two")
+    hbsign("key", "passwd", "key", "--new-passphrase-file", one)
+    assert seed not in hbsign.store.read_bytes()
+    hbsign("key", "passwd", "key", "--passphrase-file", two, "--no-passphrase", code=5)
+    hbsign("key", "passwd", "key", "--passphrase-file", one, env={"HBSIGN_NEW_PASSPHRASE": "two"})
+    sign(hbsign, "a", "--passphrase-file", one, code=5)
+    hbsign("key", "passwd", "key", "--passphrase-file", two, "--no-passphrase")
+    assert sign(hbsign, "a")["index"] == 0

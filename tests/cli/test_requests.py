@@ -29,7 +29,14 @@ def test_an_id_covers_the_same_files_in_the_same_order_with_the_same_options(sit
         site.write(name, name)
     call = ("sign", "--key", "key", "--request-id", "r", "--force", "--json")
     site(*call, "a", "b")
-    for other in (("b", "a"), ("a",), ("a", "c"), ("a", "b", "c"), ("a", "b", "--tune", 1), ("a", "b", "--format", "lms")):
+    for other in (
+        ("b", "a"),
+        ("a",),
+        ("a", "c"),
+        ("a", "b", "c"),
+        ("a", "b", "--tune", 1),
+        ("a", "b", "--format", "lms"),
+    ):
         assert "other content or options" in site(*call, *other, code=2).record["error"]
     assert [signed["index"] for signed in site(*call, "a", "b", "--threads", 1).records] == [0, 1]
 

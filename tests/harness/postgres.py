@@ -30,6 +30,12 @@ def _program(name: str) -> Path:
     return Path(initdb).resolve().parent / name
 
 
+def _memory_folder() -> Path | None:
+    """Each database is 300 files, which some disks take a minute to delete."""
+    folder = Path("/dev/shm")
+    return folder if folder.is_dir() and shutil.disk_usage(folder).free > 4 << 30 else None
+
+
 def _free_port() -> int:
     """From below the ephemeral range, so that no client takes it while the server is down."""
     for _ in range(100):
@@ -50,9 +56,9 @@ def wait_until(condition: Callable[[], object], what: str, seconds: float = 120)
 class Server:
     """One data directory and one port, which it keeps across restarts. `USER` is its superuser."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, on_disk: bool = False) -> None:
         # Not under pytest's tmp_path, which only the user who runs the tests may enter.
-        self.root = Path(tempfile.mkdtemp(prefix="hbsign-postgres-"))
+        self.root = Path(tempfile.mkdtemp(prefix="hbsign-postgres-", dir=None if on_disk else _memory_folder()))
         self._as_owner = ["setpriv"]
         if os.geteuid() == 0:
             # The server refuses to run as root; Debian's package makes an account for it.

@@ -23,13 +23,18 @@ std::pair<std::string, std::string> tuned_names(const std::string& input,
   return {stem == input ? beside_input : stem, *output};
 }
 
+Sha256Digest pin_unless_too_large(InputFile& content, const formats::EnvelopeOptions& options) {
+  formats::check_content_size(content, options);
+  return content.pin();
+}
+
 }  // namespace
 
 SignTarget::SignTarget(const std::string& path, const std::optional<std::string>& output,
                        bool force, const formats::EnvelopeOptions& options)
     : path_{path},
       content_{path, "file"},
-      sha256_{content_.pin()},
+      sha256_{pin_unless_too_large(content_, options)},
       envelope_{formats::make_envelope(content_, options)},
       detached_{options.format == Format::raw || options.format == Format::lms ||
                 options.format == Format::cms} {

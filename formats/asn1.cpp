@@ -76,6 +76,24 @@ std::optional<Header> read_header(ByteView bytes) {
   return Header{static_cast<std::size_t>(next - bytes.data()), static_cast<std::uint64_t>(size)};
 }
 
+ElementCount count_elements(ByteView ber, std::size_t most) {
+  constexpr int kError = 0x80;
+  ElementCount count;
+  const unsigned char* next = ber.data();
+  const unsigned char* const end = next + ber.size();
+  while (next != end && count.octet_strings + count.others < most) {
+    long size = 0;
+    int tag = 0;
+    int tag_class = 0;
+    const int flags = ASN1_get_object(&next, &size, &tag, &tag_class, end - next);
+    if ((flags & kError) != 0) break;
+    if ((flags & V_ASN1_CONSTRUCTED) == 0) next += size;
+    const bool is_octets = tag == V_ASN1_OCTET_STRING && tag_class == V_ASN1_UNIVERSAL;
+    ++(is_octets ? count.octet_strings : count.others);
+  }
+  return count;
+}
+
 Bytes sequence(Parts parts) {
   return element(V_ASN1_UNIVERSAL, V_ASN1_SEQUENCE, constructed, parts);
 }

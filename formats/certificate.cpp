@@ -14,6 +14,7 @@ using asn1::own;
 using asn1::Owned;
 
 constexpr int kMaxSerialBits = 159;  // RFC 5280, Section 4.1.2.2: positive, in at most 20 bytes.
+constexpr std::time_t kLastSecondOf9999 = 253402300799;
 
 void set_key(X509_PUBKEY* info, const PublicKey& key) {
   auto* bits = static_cast<unsigned char*>(OPENSSL_memdup(key.bytes.data(), key.bytes.size()));
@@ -37,11 +38,12 @@ void set_validity(X509* certificate, const CertificateFields& fields) {
     throw Error{Failure::usage, "the certificate would expire before it becomes valid",
                 "check --not-before and --not-after"};
   }
-  if (ASN1_TIME_set(X509_getm_notBefore(certificate), fields.not_before) == nullptr ||
-      ASN1_TIME_set(X509_getm_notAfter(certificate), fields.not_after) == nullptr) {
+  if (fields.not_after > kLastSecondOf9999) {
     throw Error{Failure::usage, "the certificate would outlast the year 9999",
                 "--not-after 9999-12-31T23:59:59Z means that it never expires"};
   }
+  must(ASN1_TIME_set(X509_getm_notBefore(certificate), fields.not_before) != nullptr &&
+       ASN1_TIME_set(X509_getm_notAfter(certificate), fields.not_after) != nullptr);
 }
 
 Bytes computed_key_identifier(const X509* certificate) {
@@ -202,9 +204,10 @@ std::time_t parse_time(const std::string& text) {
   }
   const auto time = own(ASN1_TIME_new(), ASN1_TIME_free);
   std::tm parts{};
-  if (!matches || ASN1_TIME_set_string_X509(time.get(), (digits + "Z").c_str()) != 1 ||
+  if (!matches || full < "1950" ||
+      ASN1_TIME_set_string_X509(time.get(), (digits + "Z").c_str()) != 1 ||
       ASN1_TIME_to_tm(time.get(), &parts) != 1) {
-    throw Error{Failure::usage, in_quotes(text) + " is not a date",
+    throw Error{Failure::usage, in_quotes(text) + " is not a date from 1950 on",
                 "write 2030-01-31 or 2030-01-31T12:00:00Z"};
   }
   return timegm(&parts);

@@ -9,6 +9,9 @@ namespace hbsign::formats {
 // The attribute that carries a tuning counter: randomNonce of PKCS #9.
 inline constexpr const char* random_nonce_oid = "1.2.840.113549.1.9.25.3";
 
+// RFC 5652, Section 5.4: attributes are signed as a SET, but carried under the tag [0].
+inline constexpr std::uint8_t signed_attributes_tag = 0xa0;
+
 // A detached signature with signed attributes. It names its key by subject key identifier.
 std::unique_ptr<Envelope> make_cms_envelope(const Source& content, const EnvelopeOptions& options);
 

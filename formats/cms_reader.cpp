@@ -12,13 +12,24 @@ namespace hbsign::formats {
 namespace {
 
 constexpr std::uint8_t kSetTag = 0x31;
-constexpr std::uint8_t kImplicitTag0 = 0xa0;
 constexpr std::size_t kMaxAttributes = 64;
 constexpr std::size_t kMaxAttributesSize = 1 << 20;
 constexpr std::size_t kShortestDigest = 24;  // n of the smallest LMS sets.
 
 Error forbidden(const std::string& cause) {
   return Error{Failure::invalid, cause, "ask the signer for a signature that follows RFC 5652"};
+}
+
+// libcrypto builds an object for every element, so 65 MiB of tiny ones would take gigabytes.
+// Streaming writers cut attached content into OCTET STRINGs of about 1,000 bytes.
+void check_element_count(ByteView ber) {
+  constexpr std::size_t kMaxPieces = 1 << 18;
+  constexpr std::size_t kMaxOthers = 1 << 14;
+  const asn1::ElementCount count = asn1::count_elements(ber, kMaxPieces + kMaxOthers + 1);
+  if (count.octet_strings > kMaxPieces || count.others > kMaxOthers) {
+    throw malformed("the CMS message has more than " + std::to_string(kMaxPieces) +
+                    " octet strings or " + std::to_string(kMaxOthers) + " other ASN.1 elements");
+  }
 }
 
 void free_items(ASN1_SEQUENCE_ANY* items) { sk_ASN1_TYPE_pop_free(items, ASN1_TYPE_free); }
@@ -75,7 +86,7 @@ Bytes encode_attributes(const CMS_SignerInfo* signer, ByteView file) {
   }
   if (attributes.size() > kMaxAttributesSize) throw malformed("signed attributes exceed 1 MiB");
   Bytes encoded = asn1::set({attributes});
-  encoded[0] = kImplicitTag0;
+  encoded[0] = signed_attributes_tag;
   if (memmem(file.data(), file.size(), encoded.data(), encoded.size()) == nullptr) {
     throw malformed("the signed attributes are not in DER");
   }
@@ -174,6 +185,7 @@ std::vector<Claim> claims_of(CMS_ContentInfo* cms, const SignedData& data) {
 
 Container open_cms(const Source& file, const ContentFile& content) {
   const Bytes der = unarmour_signed(read_container(file), "the CMS file");
+  check_element_count(der);
   const auto cms = asn1::decode(der, d2i_CMS_ContentInfo, CMS_ContentInfo_free);
   if (!cms || OBJ_obj2nid(CMS_get0_type(cms.get())) != NID_pkcs7_signed) {
     throw malformed("the signature is not well-formed CMS SignedData");

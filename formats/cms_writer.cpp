@@ -51,11 +51,9 @@ class CmsEnvelope final : public Envelope {
   std::string_view suffix() const override { return ".p7s"; }
 
   void write(std::optional<Counter> counter, ByteView signature, const Sink& out) const override {
-    // RFC 5652, Section 5.4: the attributes are signed as a SET, but carried under the tag [0].
-    constexpr std::uint8_t kImplicitTag0 = 0xa0;
     Bytes attributes;
     message_.stream(counter, [&](ByteView piece) { append(attributes, piece); });
-    attributes.at(0) = kImplicitTag0;
+    attributes.at(0) = signed_attributes_tag;
 
     const Bytes version = small_integer(kVersionWithKeyIdentifier);
     const Bytes digest = sequence({object(hash_ == ContentHash::sha256 ? kSha256 : kShake256)});

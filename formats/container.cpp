@@ -75,7 +75,9 @@ bool signature_fits(const PublicKey& key, ByteView signature) {
 }
 
 Published read_published(const Source& file, const PublicKey& key, const ContentFile& content) {
-  const Format format = recognise(file).value_or(Format::raw);
+  // An XMSS^MT signature starts with its index, which may look like anything.
+  const bool is_raw = file.size() <= max_signature_size && signature_fits(key, read_all(file));
+  const Format format = is_raw ? Format::raw : recognise(file).value_or(Format::raw);
   for (Claim& claim : open_container(format, file, key.scheme, content).claims) {
     // A raw signature may be bare LMS. A research variant's cannot be parsed here, so it passes.
     for (const Scheme scheme : {claim.scheme, format == Format::raw ? Scheme::lms : claim.scheme}) {

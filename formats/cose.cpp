@@ -195,13 +195,6 @@ Parsed parse(ByteView bytes) {
 
 std::unique_ptr<Envelope> make_cose_envelope(const Source& content,
                                              const EnvelopeOptions& options) {
-  if (content.size() > max_attached_content) {
-    throw Error{Failure::usage,
-                "the file has " + std::to_string(content.size()) +
-                    " bytes, and a COSE payload is limited to " +
-                    std::to_string(max_attached_content >> 20) + " MiB",
-                "sign a manifest that holds the file's hash, or use --format cms, image or raw"};
-  }
   return std::make_unique<CoseEnvelope>(content, options.key);
 }
 

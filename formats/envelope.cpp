@@ -38,8 +38,6 @@ class RawEnvelope final : public Envelope {
   Message message_;
 };
 
-std::string flag_of(Format format) { return "--format " + std::string{name_of(format)}; }
-
 void check_mcuboot_set(const PublicKey& key) {
   constexpr std::uint32_t kLmsSha256M32H10 = 6;
   constexpr std::uint32_t kLmotsSha256N32W8 = 4;
@@ -55,7 +53,7 @@ void check_mcuboot_set(const PublicKey& key) {
 
 void check_options_fit(const EnvelopeOptions& options) {
   const Format format = options.format;
-  if (format != Format::image && format != Format::mcuboot_lms && options.image != ImageOptions{}) {
+  if (!is_image(format) && options.image != ImageOptions{}) {
     throw Error{Failure::usage, "the options for images mean nothing to " + flag_of(format),
                 "add --format image, or leave them out"};
   }
@@ -70,6 +68,10 @@ void check_options_fit(const EnvelopeOptions& options) {
 std::string_view name_of(Format format) {
   return kFormatNames.at(static_cast<std::size_t>(format));
 }
+
+std::string flag_of(Format format) { return "--format " + std::string{name_of(format)}; }
+
+bool is_image(Format format) { return format == Format::image || format == Format::mcuboot_lms; }
 
 Format format_named(std::string_view name) {
   for (std::size_t i = 0; i < kFormatNames.size(); ++i) {
@@ -92,9 +94,21 @@ void check_format_fits(Format format, const PublicKey& key) {
   }
 }
 
+void check_content_size(const Source& content, const EnvelopeOptions& options) {
+  if (is_image(options.format)) check_firmware_size(content, options.image);
+  if (options.format == Format::cose && content.size() > max_attached_content) {
+    throw Error{Failure::usage,
+                "the file has " + std::to_string(content.size()) +
+                    " bytes, and a COSE payload is limited to " +
+                    std::to_string(max_attached_content >> 20) + " MiB",
+                "sign a manifest that holds the file's hash, or use --format cms, image or raw"};
+  }
+}
+
 std::unique_ptr<Envelope> make_envelope(const Source& content, const EnvelopeOptions& options) {
   check_format_fits(options.format, options.key);
   check_options_fit(options);
+  check_content_size(content, options);
   switch (options.format) {
     case Format::raw:
     case Format::lms:

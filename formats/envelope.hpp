@@ -13,6 +13,8 @@ namespace hbsign::formats {
 enum class Format { raw, lms, image, mcuboot_lms, cms, cose, x509 };
 
 std::string_view name_of(Format format);
+std::string flag_of(Format format);  // Such as "--format cms".
+bool is_image(Format format);
 Format format_named(std::string_view name);  // Throws Error.
 
 struct ImageOptions {
@@ -55,6 +57,10 @@ class Envelope {
 
 // Borrows `content`. Throws Error for everything that can be refused before an index is reserved.
 std::unique_ptr<Envelope> make_envelope(const Source& content, const EnvelopeOptions& options);
+
+// The part of those refusals that concerns size and reads next to nothing, so that a caller can
+// make it before hashing the content.
+void check_content_size(const Source& content, const EnvelopeOptions& options);
 
 // Throws Error unless `format` defines signatures by keys of this kind.
 void check_format_fits(Format format, const PublicKey& key);

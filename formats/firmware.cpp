@@ -50,6 +50,15 @@ void refuse_other_spellings(ByteView start) {
 
 }  // namespace
 
+void check_hex_size(const Source& file) {
+  if (file.size() > max_hex_file_size && looks_like_intel_hex(read_start(file, kSampleSize))) {
+    throw Error{Failure::usage,
+                "the Intel HEX file is larger than the limit of " +
+                    std::to_string(max_hex_file_size >> 20) + " MiB",
+                "sign the raw binary"};
+  }
+}
+
 Firmware::Firmware(const Source& file) : file_{file} {
   const Bytes start = read_start(file, kSampleSize);
   if (looks_like_intel_hex(start)) {

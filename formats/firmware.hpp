@@ -7,6 +7,11 @@
 
 namespace hbsign::formats {
 
+inline constexpr std::uint64_t max_hex_file_size = 256 << 20;
+
+// Throws Error if `file` is Intel HEX and larger than that.
+void check_hex_size(const Source& file);
+
 class Firmware {
  public:
   // Borrows `file`. Throws Error if it is something that no device would run, such as an ELF file.

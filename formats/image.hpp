@@ -9,6 +9,9 @@ namespace hbsign::formats {
 
 inline constexpr std::uint16_t default_header_size = 512;
 
+// See check_content_size().
+void check_firmware_size(const Source& content, const ImageOptions& options);
+
 // For Format::image and Format::mcuboot_lms.
 std::unique_ptr<Envelope> make_image_envelope(const Source& content,
                                               const EnvelopeOptions& options);

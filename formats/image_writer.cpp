@@ -6,6 +6,7 @@
 #include "core/support/sha256.hpp"
 #include "formats/firmware.hpp"
 #include "formats/image.hpp"
+#include "formats/intel_hex.hpp"
 #include "formats/scheme.hpp"
 
 namespace hbsign::formats {
@@ -14,7 +15,6 @@ namespace {
 constexpr std::size_t kTagSize = 4;  // Two u16 start each area and each entry.
 constexpr std::size_t kMaxAreaSize = std::numeric_limits<std::uint16_t>::max();
 constexpr std::uint32_t kFlagRamLoad = 0x20;  // Without it MCUboot ignores the load address.
-constexpr std::uint8_t kErased = 0xff;
 
 void append_little_endian(Bytes& out, std::uint64_t value, std::size_t width) {
   for (std::size_t i = 0; i < width; ++i) out.push_back(static_cast<std::uint8_t>(value >> 8 * i));
@@ -78,7 +78,7 @@ std::size_t header_size_of(const ImageOptions& options) {
 // The byte that fills the room for the header.
 std::uint8_t blank_of_room(const Source& binary, std::size_t header_size) {
   const Bytes room = read_start(binary, header_size);
-  for (const std::uint8_t blank : {std::uint8_t{0}, kErased}) {
+  for (const std::uint8_t blank : {std::uint8_t{0}, erased_flash}) {
     if (room == Bytes(header_size, blank)) return blank;
   }
   throw Error{Failure::usage,
@@ -96,7 +96,7 @@ class ImageEnvelope final : public Envelope {
                  ? convert_for(options.key, Scheme::lms, "a bare LMS image")
                  : options.key} {
     const std::size_t header_size = header_size_of(options.image);
-    std::uint8_t blank = kErased;
+    std::uint8_t blank = erased_flash;
     if (options.image.header_in_place) {
       blank = blank_of_room(firmware_.binary(), header_size);
       room_size_ = header_size;
@@ -163,10 +163,6 @@ class ImageEnvelope final : public Envelope {
 
   void check_sizes(const EnvelopeOptions& options, std::size_t header_size,
                    std::uint64_t body_size) const {
-    if (body_size > std::numeric_limits<std::uint32_t>::max()) {
-      throw Error{Failure::usage, "the body of an image must be smaller than 4 GiB",
-                  "use --format raw or cms, which have no limit"};
-    }
     const std::size_t trailer_size = unprotected_area({}, Bytes(options.signature_size)).size();
     if (trailer_size > kMaxAreaSize) {
       throw Error{Failure::usage,
@@ -212,6 +208,15 @@ class ImageEnvelope final : public Envelope {
 };
 
 }  // namespace
+
+void check_firmware_size(const Source& content, const ImageOptions& options) {
+  check_hex_size(content);
+  const std::uint64_t room = options.header_in_place ? header_size_of(options) : 0;
+  if (content.size() > room + std::numeric_limits<std::uint32_t>::max()) {
+    throw Error{Failure::usage, "the body of an image must be smaller than 4 GiB",
+                "use --format raw or cms, which have no limit"};
+  }
+}
 
 std::unique_ptr<Envelope> make_image_envelope(const Source& content,
                                               const EnvelopeOptions& options) {

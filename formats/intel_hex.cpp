@@ -15,7 +15,6 @@ namespace {
 constexpr std::size_t kDataOffset = 4;
 constexpr std::size_t kFrameSize = kDataOffset + 1;
 constexpr std::size_t kFewestDigits = 2 * kFrameSize;
-constexpr std::uint8_t kErased = 0xff;
 
 enum RecordType : std::uint8_t {
   data_record = 0,
@@ -186,15 +185,9 @@ bool looks_like_intel_hex(ByteView start) {
 }
 
 Bytes read_intel_hex(const Source& file) {
-  if (file.size() > max_hex_file_size) {
-    throw Error{Failure::usage,
-                "the Intel HEX file is larger than the limit of " +
-                    std::to_string(max_hex_file_size >> 20) + " MiB",
-                "sign the raw binary"};
-  }
   // Records come in any order, so a first pass finds the extent and a second fills it.
   const Extent extent = measure(file);
-  Bytes memory(extent.end - extent.first, kErased);
+  Bytes memory(extent.end - extent.first, erased_flash);
   std::vector<bool> written(memory.size());
   RecordReader reader;
   reader.read(file, [&](std::uint64_t address, ByteView bytes) {

@@ -5,8 +5,8 @@
 
 namespace hbsign::formats {
 
-inline constexpr std::uint64_t max_hex_file_size = 256 << 20;
 inline constexpr std::uint64_t max_hex_span = 32 << 20;
+inline constexpr std::uint8_t erased_flash = 0xff;
 
 // Whether `start` is text with a line that begins like a record. Such a file is never taken for a
 // raw binary, however broken the rest of it is.

@@ -40,7 +40,9 @@ int run(const Arguments& arguments) {
     report(fields, {});
     return 0;
   }
-  Output{path, is_text ? Content::text : Content::binary, arguments.has("--force")}.write(encoded);
+  const Output output{path, is_text ? Content::text : Content::binary, arguments.has("--force")};
+  if (output.blocked() && !output.holds(formats::stream_of(encoded))) output.refuse_if_blocked();
+  output.write(encoded);
   if (path == "-") return 0;
   fields.emplace_back("public_key_file", path);
   report(fields, {"wrote the public key of " + in_quotes(name) + " to " + path});

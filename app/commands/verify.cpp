@@ -19,10 +19,6 @@ bool exists(const std::string& path) {
   return std::filesystem::exists(path, ignored);
 }
 
-bool is_image(Format format) { return format == Format::image || format == Format::mcuboot_lms; }
-
-std::string flag_of(Format format) { return "--format " + std::string{formats::name_of(format)}; }
-
 void check_options(const Arguments& arguments, Format format) {
   const auto refuse_unless = [&](const std::string& option, bool applies, const char* formats) {
     if (applies || !arguments.has(option)) return;

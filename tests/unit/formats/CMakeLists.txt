@@ -1,0 +1,1 @@
+hbsign_unit_tests(formats SOURCES tampering_test.cpp LIBRARIES hbsign_app)

@@ -75,3 +75,7 @@ hbs_add_cortex_m4_image(sample LIBRARY hbs_verify SOURCES sample/main.c SCRIPT a
 add_custom_command(TARGET sample POST_BUILD BYPRODUCTS ${PROJECT_BINARY_DIR}/sample.bin
                    COMMAND ${CMAKE_OBJCOPY} -O binary $<TARGET_FILE:sample>
                            ${PROJECT_BINARY_DIR}/sample.bin)
+
+if(HBSIGN_TESTS)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/tests/device/firmware tests)
+endif()

@@ -1,14 +1,15 @@
-/* The fast profile's default back end: hands the SHA-256, n = 32 sets to the assembly routines. */
+/* The fast profile's default back end: hands the SHA-256 sets to the assembly routines. */
 #include "hbs/backend.h"
 
-static bool is_ours(const hbs_engine* engine, const hbs_construction* construction) {
+static bool is_ours(const hbs_engine* engine, const hbs_construction* construction, size_t n) {
   const hbs_params* params = &engine->tree.params;
-  return params->construction == construction && params->hash == &hbs_sha256 && params->n == 32;
+  return params->construction == construction && params->hash == &hbs_sha256 && params->n == n;
 }
 
 #if HBS_WITH_LMS
-void hbs_m4_lms_chain(const uint8_t* id, uint32_t leaf, uint32_t first, uint8_t* value,
-                      uint32_t last);
+typedef void lms_chain(const uint8_t* id, uint32_t leaf, uint32_t first, uint8_t* value,
+                       uint32_t last);
+lms_chain hbs_m4_lms_chain_32, hbs_m4_lms_chain_24;
 #endif
 
 #if HBS_WITH_XMSS
@@ -32,7 +33,7 @@ static const uint32_t* prf_prefix(hbs_engine* engine) {
 static hbs_status rand_hash(void* context, hbs_engine* engine, const uint8_t* address,
                             const uint8_t* left, const uint8_t* right, uint8_t* out) {
   (void)context;
-  if (!is_ours(engine, &hbs_xmss_construction)) return HBS_DECLINED;
+  if (!is_ours(engine, &hbs_xmss_construction, 32)) return HBS_DECLINED;
   hbs_m4_xmss_rand_hash(prf_prefix(engine), address, left, right, out);
   return HBS_READY;
 }
@@ -42,14 +43,16 @@ static hbs_status walk_chain(void* context, hbs_engine* engine, uint32_t leaf, u
                              uint32_t from, uint32_t to, uint8_t* value) {
   (void)context;
 #if HBS_WITH_LMS
-  if (is_ours(engine, &hbs_lms_construction)) {
-    hbs_m4_lms_chain(engine->tree.seed, leaf, chain << 16 | from << 8, value,
-                     chain << 16 | to << 8);
+  lms_chain* walk = is_ours(engine, &hbs_lms_construction, 32)   ? hbs_m4_lms_chain_32
+                    : is_ours(engine, &hbs_lms_construction, 24) ? hbs_m4_lms_chain_24
+                                                                 : NULL;
+  if (walk != NULL) {
+    walk(engine->tree.seed, leaf, chain << 16 | from << 8, value, chain << 16 | to << 8);
     return HBS_READY;
   }
 #endif
 #if HBS_WITH_XMSS
-  if (is_ours(engine, &hbs_xmss_construction)) {
+  if (is_ours(engine, &hbs_xmss_construction, 32)) {
     uint8_t address[HBS_ADDRESS_SIZE];
     hbs_xmss_address(&engine->tree, HBS_ADDRESS_OTS, leaf, chain, from, address);
     hbs_m4_xmss_chain(prf_prefix(engine), address, to, value);

@@ -15,17 +15,16 @@
 /* Left halves that wait in an L-tree: one for each 1 bit in the number of a chain. */
 #define LTREE_DEPTH (HBS_MAX_N > 32 ? 7 : 6)
 
-void hbs_xmss_address(const hbs_tree* tree, uint32_t type, uint32_t word4, uint32_t word5,
-                      uint32_t word6, uint8_t out[HBS_ADDRESS_SIZE]) {
-  const uint32_t words[8] = {tree->layer,
-                             (uint32_t)(tree->address >> 32),
-                             (uint32_t)tree->address,
-                             type,
-                             word4,
-                             word5,
-                             word6,
-                             0};
-  for (size_t i = 0; i < 8; i++) store_be32(out + 4 * i, words[i]);
+HBS_NOINLINE void hbs_xmss_address(const hbs_tree* tree, uint32_t type, uint32_t word4,
+                                   uint32_t word5, uint32_t word6, uint8_t out[HBS_ADDRESS_SIZE]) {
+  store_be32(out, tree->layer);
+  store_be32(out + 4, (uint32_t)(tree->address >> 32));
+  store_be32(out + 8, (uint32_t)tree->address);
+  store_be32(out + 12, type);
+  store_be32(out + 16, word4);
+  store_be32(out + 20, word5);
+  store_be32(out + 24, word6);
+  store_be32(out + 28, 0);
 }
 
 /* toByte() of Section 2.4. Returns the end of what it wrote. */

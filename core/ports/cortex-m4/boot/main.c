@@ -18,9 +18,10 @@ extern const hbs_key boot_keys[];
 static const volatile uint32_t min_security_counter = BOOT_MIN_SECURITY_COUNTER;
 
 static hbs_verifier verifier;
-static uint8_t signature[UINT16_MAX]; /* The most that an entry holds. Less will do for one set. */
 
-/* The one function to change for external flash. */
+/* The most that an entry holds; less will do for one set. Start-up need not clear it. */
+__attribute__((section(".noinit"))) static uint8_t signature[UINT16_MAX];
+
 static bool read_slot(void* context, uint64_t offset, uint8_t* out, size_t size) {
   (void)context;
   __builtin_memcpy(out, slot_start + (size_t)offset, size);
@@ -37,8 +38,7 @@ static bool is_named(const hbs_key* key, const uint8_t named[32]) {
   return __builtin_memcmp(hash, named, sizeof hash) == 0;
 }
 
-/* Tries the key that the image names and then the others, so that the name only saves time. Returns
- * the first outcome that is final, or else the first that got as far as a signature. */
+/* Tries the key that the image names and then the others, so that the name only saves time. */
 static hbs_status load(hbs_image_info* info) {
   uint8_t chunk[64];
   hbs_image_request request = {
@@ -86,7 +86,6 @@ static int refuse(const char* reason) {
 static const char* reason_for(hbs_status status) {
   if (status == HBS_MALFORMED) return "the slot holds no well-formed signed image";
   if (status == HBS_ROLLED_BACK) return "the security counter is too low";
-  if (status == HBS_READ_FAILED) return "the slot cannot be read";
   return "no trusted key signed this image";
 }
 

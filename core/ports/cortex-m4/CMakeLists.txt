@@ -55,6 +55,10 @@ if(HBS_METER_VARIANTS)
   target_link_libraries(meter-variants PRIVATE hbs_variants_meter)
 endif()
 
+if(NOT HBS_BOOT_MIN_SECURITY_COUNTER MATCHES "^(0|[1-9][0-9]*)$"
+   OR HBS_BOOT_MIN_SECURITY_COUNTER GREATER 4294967295)
+  message(FATAL_ERROR "Set HBS_BOOT_MIN_SECURITY_COUNTER to a decimal number below 2^32.")
+endif()
 foreach(header IN LISTS HBS_BOOT_KEYS)
   cmake_path(ABSOLUTE_PATH header BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
@@ -69,7 +73,6 @@ configure_file(boot/keys.c.in keys.c @ONLY)
 
 hbs_add_cortex_m4_image(boot LIBRARY hbs_verify SOURCES boot/main.c
                         ${CMAKE_CURRENT_BINARY_DIR}/keys.c)
-target_compile_definitions(boot PRIVATE BOOT_MIN_SECURITY_COUNTER=${HBS_BOOT_MIN_SECURITY_COUNTER})
 
 hbs_add_cortex_m4_image(sample LIBRARY hbs_verify SOURCES sample/main.c SCRIPT application)
 add_custom_command(TARGET sample POST_BUILD BYPRODUCTS ${PROJECT_BINARY_DIR}/sample.bin

@@ -14,8 +14,12 @@ extern uint8_t application_start[], application_end[];
 /* From keys.c. The last has no data. */
 extern const hbs_key boot_keys[];
 
-/* A product would read this from fuses or a monotonic counter. */
-static const volatile uint32_t min_security_counter = BOOT_MIN_SECURITY_COUNTER;
+/* From keys.c, in flash: one glitch in start-up could spoil a copy in RAM, and both checks with it.
+ * A product would read fuses or a monotonic counter, each time afresh. */
+extern const uint32_t boot_min_security_counter;
+static uint32_t min_security_counter(void) {
+  return *(const volatile uint32_t*)&boot_min_security_counter;
+}
 
 static hbs_verifier verifier;
 
@@ -43,7 +47,7 @@ static hbs_status load(hbs_image_info* info) {
   uint8_t chunk[64];
   hbs_image_request request = {
       .source = {read_slot, NULL, (uintptr_t)slot_end - (uintptr_t)slot_start},
-      .min_security_counter = min_security_counter,
+      .min_security_counter = min_security_counter(),
       .signature = {signature, sizeof signature},
       .chunk = {chunk, sizeof chunk},
       .body = {application_start, (uintptr_t)application_end - (uintptr_t)application_start},
@@ -93,6 +97,7 @@ __attribute__((noreturn)) static void start(uintptr_t vector_table) {
   const volatile uint32_t* vectors = (const volatile uint32_t*)vector_table;
   const uint32_t stack = vectors[0];
   const uint32_t entry = vectors[1];
+  board_release_execution();
   VTOR = vector_table;
   __asm__ volatile("dsb\n isb\n msr msp, %0\n bx %1" : : "r"(stack), "r"(entry) : "memory");
   __builtin_trap();
@@ -101,11 +106,12 @@ __attribute__((noreturn)) static void start(uintptr_t vector_table) {
 /* Each condition is tested twice, here and in the library, so that no one skipped instruction
  * passes it. The start address is right only if a fresh verdict is HBS_VALID. */
 int main(void) {
+  board_confine_execution(); /* A glitched call could otherwise land in bytes from the image. */
   if (boot_keys[0].data == NULL) return refuse("this loader was built without HBS_BOOT_KEYS");
   hbs_image_info info;
   const hbs_status status = load(&info);
   if (status != HBS_VALID) return refuse(reason_for(status));
-  if (info.security_counter < min_security_counter) return refuse(reason_for(HBS_ROLLED_BACK));
+  if (info.security_counter < min_security_counter()) return refuse(reason_for(HBS_ROLLED_BACK));
   if (!is_runnable(&info)) return refuse("the image's flags or load address do not suit");
 
   board_print("boot: verified\n");

@@ -9,6 +9,16 @@
 #define UART_CONTROL 2
 #define UART_DIVIDER 4
 
+/* ARMv7-M Architecture Reference Manual, Section B3.5. */
+#define MPU_CTRL (*(volatile uint32_t*)0xE000ED94)
+#define MPU_RBAR (*(volatile uint32_t*)0xE000ED9C)
+#define MPU_RASR (*(volatile uint32_t*)0xE000EDA0)
+#define CTRL_ENABLE_OVER_DEFAULT_MAP 5U
+#define RBAR_AT_ZERO(region) (0x10U | (region))
+#define RASR_MEMORY(log2_size) (1U << 17 | ((log2_size)-1U) << 1 | 1U)
+#define RASR_WRITE_NEVER_EXECUTE (1U << 28 | 3U << 24)
+#define RASR_READ_AND_EXECUTE (6U << 24)
+
 #define EXIT_FAULT 70
 
 /* From sections.ld. */
@@ -29,6 +39,21 @@ void board_print_hex(uint32_t value) {
   for (size_t i = 8; i-- > 0; value >>= 4) text[i] = "0123456789abcdef"[value & 15];
   board_print(text);
 }
+
+static void control_mpu(uint32_t value) {
+  MPU_CTRL = value;
+  __asm__ volatile("dsb\n isb" : : : "memory");
+}
+
+void board_confine_execution(void) {
+  MPU_RBAR = RBAR_AT_ZERO(0U); /* All of the board's memory. */
+  MPU_RASR = RASR_MEMORY(30U) | RASR_WRITE_NEVER_EXECUTE;
+  MPU_RBAR = RBAR_AT_ZERO(1U); /* LOADER of memory.ld. The higher region wins. */
+  MPU_RASR = RASR_MEMORY(20U) | RASR_READ_AND_EXECUTE;
+  control_mpu(CTRL_ENABLE_OVER_DEFAULT_MAP);
+}
+
+void board_release_execution(void) { control_mpu(0); }
 
 void board_exit(uint32_t status) {
   const uint32_t application_exit[2] = {0x20026, status};

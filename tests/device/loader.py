@@ -1,0 +1,74 @@
+"""A boot.elf that trusts keys of all four schemes, and images for it, all made with the hbsign command."""
+
+import hashlib
+import struct
+from itertools import count
+from pathlib import Path
+
+from device import board
+from harness.cli import Hbsign
+from harness.process import Argument, Result
+
+MINIMUM = 5
+"""The loader's least security counter."""
+
+TRUSTED = {
+    "hss": "5/4,5/2",
+    "lms": "10/8",
+    "single": "10/4",
+    "xmss": "XMSS-SHA2_10_256",
+    "xmssmt": "XMSSMT-SHA2_20/4_256",
+}
+"""Parameter sets by key name. "lms" is held in its bare form, and "stranger" is a key that is not held."""
+
+
+class Loader:
+    def __init__(self, root: Path) -> None:
+        self.hbsign = Hbsign(root)
+        self._numbers = count()
+        for name, params in TRUSTED.items():
+            self.hbsign.keygen(name, params)
+            bare = ["--scheme", "lms"] if name == "lms" else []
+            self.hbsign("pubkey", name, "--format", "c", *bare, "-o", f"{name}.h")
+        self.hbsign.keygen("stranger", TRUSTED["single"])
+        keys = ";".join(str(self.hbsign.dir / f"{name}.h") for name in TRUSTED)
+        options = [f"-DHBS_BOOT_KEYS={keys}", f"-DHBS_BOOT_MIN_SECURITY_COUNTER={MINIMUM}"]
+        folder = board.build(root / "device", *options, targets=["boot", "sample"])
+        self.elf = folder / "boot.elf"
+        self.application = (folder / "sample.bin").read_bytes()
+        self.hbsign.write("sample.bin", self.application)
+
+    def sign(self, key: str = "single", *options: Argument, counter: int = MINIMUM, format: str = "image") -> bytes:
+        """The sample application as a signed image."""
+        out = f"{next(self._numbers)}.img"
+        self.hbsign(
+            "sign", "--key", key, "sample.bin", "-o", out, "--format", format, "--security-counter", counter, *options
+        )
+        return self.hbsign.read(out)
+
+    def boot(self, image: bytes) -> Result:
+        """Under QEMU."""
+        return board.qemu(self.elf, self.hbsign.write("slot.bin", image), board.SLOT)
+
+
+def replaced(image: bytes, offset: int, new: bytes) -> bytes:
+    return image[:offset] + new + image[offset + len(new) :]
+
+
+def signed_size(image: bytes) -> int:
+    return sum(struct.unpack_from("<HHI", image, 8))
+
+
+def entry_offset(image: bytes, wanted: int) -> int:
+    """Where the value of an unprotected entry starts."""
+    offset = signed_size(image) + 4
+    while (entry := struct.unpack_from("<HH", image, offset))[0] != wanted:
+        offset += 4 + entry[1]
+    return offset + 4
+
+
+def tampered(image: bytes) -> bytes:
+    """With other text in the application, and the unsigned image hash brought up to date."""
+    changed = image.replace(b"running", b"hostile")
+    assert changed != image
+    return replaced(changed, entry_offset(changed, 0x10), hashlib.sha256(changed[: signed_size(changed)]).digest())

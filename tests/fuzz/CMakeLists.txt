@@ -1,0 +1,27 @@
+# Built by the preset "fuzz", and run by test_fuzzers.py.
+if(NOT HBSIGN_FUZZ)
+  return()
+endif()
+
+set_target_properties(hbsign_formats hbsign_support PROPERTIES UNITY_BUILD ON
+                                                               UNITY_BUILD_BATCH_SIZE 0)
+
+# Nothing steers a fuzzer through a hash function, and tracing one slows it down many times.
+file(GLOB hashes ${PROJECT_SOURCE_DIR}/core/verify/hash/*.c)
+set_source_files_properties(${hashes} TARGET_DIRECTORY hbs_verify PROPERTIES
+                            COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
+
+# The parsers outside formats/, without the kernels and databases that their libraries bring along
+# and that would take minutes to instrument. What only their other functions call stays unresolved;
+# a target that reached it would crash, not pass.
+set(parsers app/search_files.cpp core/sign/engine.cpp core/sign/hashes.cpp core/sign/parameters.cpp
+            core/sign/search_job.cpp core/sign/set_names.cpp core/sign/tuning_model.cpp
+            state/bundle.cpp state/encoding.cpp state/key_record.cpp state/legacy_key.cpp
+            state/testimony.cpp)
+list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
+
+add_executable(fuzz main.cpp containers.cpp device.cpp inputs.cpp signer_files.cpp ${parsers})
+target_link_libraries(fuzz PRIVATE hbsign_formats hbs_variants nlohmann_json::nlohmann_json)
+target_compile_definitions(fuzz PRIVATE SAMPLES="${PROJECT_SOURCE_DIR}/tests/formats/samples/")
+target_link_options(fuzz PRIVATE -fsanitize=fuzzer -no-pie -Wl,--unresolved-symbols=ignore-in-object-files)
+set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

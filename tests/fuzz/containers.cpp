@@ -1,0 +1,89 @@
+// CMS, COSE and X.509. A changed container that still presents the original bytes to the verifier
+// would be accepted, so it must report the same facts and hold the same content.
+#include "formats/certificate.hpp"
+#include "formats/container.hpp"
+#include "tests/fuzz/targets.hpp"
+
+namespace hbsign::fuzz {
+namespace {
+
+using formats::Format;
+
+const PublicKey& signer() {
+  static const PublicKey key = sample_key("hss.pub");
+  return key;
+}
+
+const Source& content() {
+  static const MemorySource source{sample("app.bin")};
+  return source;
+}
+
+Bytes collect(const formats::Stream& stream) {
+  Bytes bytes;
+  stream([&](ByteView piece) { append(bytes, piece); });
+  return bytes;
+}
+
+class Original {
+ public:
+  Original(Format format, const char* name)
+      : format_{format},
+        claim_{open(MemorySource{sample(name)}).claims.front()},
+        message_{collect(claim_.message)} {}
+
+  void compare(ByteView input) const {
+    const formats::Container container = open(MemorySource{to_bytes(input)});
+    require(!container.claims.empty());
+    for (const formats::Claim& claim : container.claims) {
+      const Bytes message = collect(claim.message);
+      if (claim.check_content) claim.check_content(signer());
+      if (message != message_) continue;
+      require(claim.facts == claim_.facts);
+      require(!container.attached || collect(container.attached) == read_all(content()));
+    }
+  }
+
+ private:
+  formats::Container open(const Source& file) const {
+    return formats::open_container(format_, file, Scheme::hss, content);
+  }
+
+  Format format_;
+  formats::Claim claim_;
+  Bytes message_;
+};
+
+}  // namespace
+
+void cms(ByteView input) {
+  static const Original original{Format::cms, "app.bin.p7s"};
+  original.compare(input);
+}
+
+void cose(ByteView input) {
+  static const Original original{Format::cose, "app.bin.cose"};
+  original.compare(input);
+}
+
+void x509(ByteView input) {
+  static const Original original{Format::x509, "hss.crt"};
+  static const Bytes issuer = sample("hss.crt");
+  original.compare(input);
+
+  formats::CertificateFields fields;
+  fields.serial = {1};
+  fields.not_after = 1;
+  if (formats::examine_request(input).hash_based_key) {
+    require(!formats::issued_body(signer(), issuer, input, fields).empty());
+  }
+}
+
+void published(ByteView input) {
+  const MemorySource file{to_bytes(input)};
+  const formats::Published found = formats::read_published(file, signer(), content);
+  require(formats::signature_fits(found.key, found.signature));
+  collect(found.message);
+}
+
+}  // namespace hbsign::fuzz

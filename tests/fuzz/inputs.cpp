@@ -1,0 +1,39 @@
+// What people hand to the commands: key files, firmware, and the text of options.
+#include "formats/certificate.hpp"
+#include "formats/envelope.hpp"
+#include "formats/firmware.hpp"
+#include "formats/intel_hex.hpp"
+#include "formats/public_key.hpp"
+#include "tests/fuzz/targets.hpp"
+
+namespace hbsign::fuzz {
+
+void public_key(ByteView input) {
+  std::optional<Scheme> scheme;
+  if (input.size() % 5 != 4) scheme = static_cast<Scheme>(input.size() % 5);
+  const PublicKey key = formats::read_public_key(input, scheme);
+  require(formats::holds_key(input, key));
+}
+
+void intel_hex(ByteView input) {
+  const MemorySource file{to_bytes(input)};
+  const formats::Firmware firmware{file};
+  const std::uint64_t size = firmware.binary().size();
+  require(&firmware.binary() == &file || (size != 0 && size <= formats::max_hex_span));
+}
+
+// The first byte chooses the option.
+void option_text(ByteView input) {
+  static const PublicKey key = sample_key("hss.pub");
+  if (input.empty()) return;
+  const std::string text{text_of(input.subspan(1))};
+  if (input[0] == 's') formats::request_body(key, text, {});
+  if (input[0] == 't') formats::parse_time(text);
+  if (input[0] == 'v') {
+    formats::EnvelopeOptions options{formats::Format::image, key, 2352, true, {}};
+    options.image.version = text;
+    formats::make_envelope(MemorySource{{}}, options);
+  }
+}
+
+}  // namespace hbsign::fuzz

@@ -1,0 +1,50 @@
+// Files that reach a signer from other machines and other programs.
+#include "app/search_files.hpp"
+#include "core/support/sha256.hpp"
+#include "state/bundle.hpp"
+#include "state/encoding.hpp"
+#include "state/legacy_key.hpp"
+#include "state/testimony.hpp"
+#include "tests/fuzz/targets.hpp"
+
+namespace hbsign::fuzz {
+
+void search_job(ByteView input) {
+  const sign::SearchJob job = app::job_from_json(text_of(input), "job");
+  const sign::SearchJob again = app::job_from_json(app::job_to_json(job), "job");
+  require(again.id() == job.id());
+  require(again.chain_steps(Counter{job.begin()}) == job.chain_steps(Counter{job.begin()}));
+}
+
+void search_result(ByteView input) {
+  const app::SearchResult result = app::result_from_json(text_of(input), "result");
+  require(app::result_from_json(app::result_to_json(result), "result") == result);
+}
+
+// The input lacks the closing checksum, which no fuzzer would get right.
+void bundle(ByteView input) {
+  Bytes file = to_bytes(input);
+  append(file, sha256(input));
+  const state::KeyRecord key = state::read_bundle(file).key;
+  require(key.first_index < key.end_index && key.end_index <= key.parameters.capacity());
+}
+
+void legacy_key(ByteView input) {
+  const std::optional<Scheme> schemes[] = {std::nullopt, Scheme::xmss, Scheme::xmssmt};
+  const state::LegacyKey key =
+      input.size() <= 64 ? state::read_hash_sigs_key(input)
+                         : state::read_xmss_reference_key(input, schemes[input.size() % 3]);
+  const std::uint64_t first = state::first_safe_index(key, input.back());
+  require(first >= key.next_index && first < key.parameters.capacity());
+}
+
+// The input is a line without its checksum.
+void witness(ByteView input) {
+  const std::string name = "key";
+  const std::string line{text_of(input)};
+  require(!state::from_record(line, name));
+  const std::string checksum = to_hex(state::hash_cells("hbsign witness", {name, line}));
+  require(state::from_record(line + " checksum " + checksum, name).has_value());
+}
+
+}  // namespace hbsign::fuzz

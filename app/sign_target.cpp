@@ -1,5 +1,6 @@
 #include "app/sign_target.hpp"
 
+#include "app/report.hpp"
 #include "core/support/error.hpp"
 
 namespace hbsign::app {
@@ -38,6 +39,9 @@ SignTarget::SignTarget(const std::string& path, const std::optional<std::string>
       envelope_{formats::make_envelope(content_, options)},
       detached_{options.format == Format::raw || options.format == Format::lms ||
                 options.format == Format::cms} {
+  if (formats::is_image(options.format) && content_.size() == 0) {
+    warn(in_quotes(path) + " is empty, so its image holds no firmware");
+  }
   const std::string suffix{envelope_->suffix()};
   if (detached_ && options.format != Format::cms && options.with_counter) {
     const auto [tuned, signature] = tuned_names(path, output, suffix);

@@ -115,10 +115,13 @@ class Inspection {
   }
 
   Fields describe() {
+    if (file_.size() == 0) {
+      throw Error{Failure::usage, in_quotes(path_) + " is empty", "check what was to write it"};
+    }
     const std::optional<Format> format = formats::recognise(file_);
     if (format == Format::x509) return describe_x509();
     if (format) return describe_container(*format);
-    if (file_.size() == 0 || file_.size() > formats::max_signature_size) throw unknown();
+    if (file_.size() > formats::max_signature_size) throw unknown();
 
     const Bytes bytes = read_all(file_);
     const std::optional<Scheme> named = key_ ? std::nullopt : scheme_from(arguments_);

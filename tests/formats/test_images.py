@@ -105,6 +105,12 @@ def test_the_header_takes_blank_room_only_when_told_to(hbsign, blank):
     assert sign_image(hbsign, "--header-size", 256, firmware=linked).body == linked
 
 
+def test_an_empty_input_gives_an_image_and_a_warning(hbsign):
+    hbsign.keygen()
+    assert "is empty" in hbsign("sign", "--key", "key", hbsign.write("app.bin", b""), "--format", "image").stderr
+    assert verify_image(hbsign)["body_size"] == 0
+
+
 def test_an_image_may_fill_its_slot_to_the_last_byte(hbsign):
     hbsign.keygen()
     sign_image(hbsign, "--tune", 4)

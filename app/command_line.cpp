@@ -3,7 +3,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <cstdio>
+#include <algorithm>
 #include <cstdlib>
 
 #include "core/support/error.hpp"
@@ -86,9 +86,11 @@ std::optional<Invocation> parse_command_line(const std::vector<std::string>& wor
     const std::size_t space = command.name.find(' ');
     CLI::App* group = parsers.at(space == std::string::npos ? "" : command.name.substr(0, space));
     CLI::App* parser = group->add_subcommand(command.name.substr(space + 1), command.summary);
-    parser->group("Commands")->footer(footer(command));
+    parsers[command.name] = parser->group("Commands");
+    // Declaring the options of every command would take a tenth of a signing process's time.
+    if (std::ranges::count(words, parser->get_name()) == 0) continue;
+    parser->footer(footer(command));
     for (const Option& option : command.options) declare(*parser, option);
-    parsers[command.name] = parser;
   }
 
   // The innermost command named so far.

@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 class Temporary {
  public:
   Temporary(const fs::path& directory, unsigned mode)
-      : path_{directory / (".hbsign-" + to_hex(random_bytes(8)) + ".tmp")},
+      : path_{directory / (".hbsign-" + unique_name() + ".tmp")},
         file_{File::open(path_, O_WRONLY | O_CREAT | O_EXCL, mode)} {}
   Temporary(const Temporary&) = delete;
   ~Temporary() { unlink(path_.c_str()); }

@@ -55,7 +55,7 @@ Bytes Request::fingerprint() const {
   return hash_cells("hbsign request", cells);
 }
 
-std::string fresh_request_id() { return "auto-" + to_hex(random_bytes(12)); }
+std::string fresh_request_id() { return "auto-" + unique_name(); }
 
 // For each item, the reservation that an earlier try left and that is still good.
 std::vector<std::optional<ReservationRecord>> KeyStore::plan(KeyChange& change,

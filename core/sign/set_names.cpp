@@ -58,8 +58,9 @@ bool answers_to(const ParameterSet& set, const std::string& name) {
 
 ParameterSet find(std::string_view name) {
   const std::string wanted = normalised(name);
-  for (const auto list : {ParameterSet::standard_sets, ParameterSet::experimental_sets}) {
-    for (const ParameterSet& set : list()) {
+  static const std::array lists{ParameterSet::standard_sets(), ParameterSet::experimental_sets()};
+  for (const std::vector<ParameterSet>& list : lists) {
+    for (const ParameterSet& set : list) {
       if (answers_to(set, wanted)) return set;
     }
   }

@@ -2,6 +2,7 @@
 
 #include <openssl/crypto.h>
 #include <openssl/rand.h>
+#include <unistd.h>
 
 #include "core/support/error.hpp"
 
@@ -19,5 +20,10 @@ Secret random_secret(std::size_t size) {
 }
 
 Bytes random_bytes(std::size_t size) { return to_bytes(random_secret(size)); }
+
+std::string unique_name() {
+  Bytes bytes(12);
+  return to_hex(getentropy(bytes.data(), bytes.size()) == 0 ? bytes : random_bytes(bytes.size()));
+}
 
 }  // namespace hbsign

@@ -30,4 +30,8 @@ using Secret = std::vector<std::uint8_t, WipingAllocator<std::uint8_t>>;
 Secret random_secret(std::size_t size);
 Bytes random_bytes(std::size_t size);
 
+// 24 hexadecimal digits for a name that need only be unique. They come straight from the kernel:
+// starting libcrypto's generator would cost a signing process more than its signature does.
+std::string unique_name();
+
 }  // namespace hbsign

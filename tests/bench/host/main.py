@@ -42,12 +42,12 @@ BENCHMARKS = {
 }
 
 
-def replace_table(name: str, table: Table) -> None:
+def replace_table(name: str, table: Table, path: Path = PAGE) -> None:
     """The page marks each table with a comment on the line before it."""
-    page, found = re.subn(rf"(<!-- table: {name} -->\n)(\|.*\n)*", lambda m: f"{m[1]}{table}\n", PAGE.read_text())
+    page, found = re.subn(rf"(<!-- table: {name} -->\n)(\|.*\n)*", lambda m: f"{m[1]}{table}\n", path.read_text())
     if found != 1:
-        raise SystemExit(f"{PAGE} must have one <!-- table: {name} --> comment")
-    PAGE.write_text(page)
+        raise SystemExit(f"{path} must have one <!-- table: {name} --> comment")
+    path.write_text(page)
 
 
 def main() -> None:

@@ -1,0 +1,95 @@
+"""Benchmarks of the stores: `PYTHONPATH=tests python3 -m bench.store [--write]`, after a release build."""
+
+import argparse
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from bench.host.main import replace_table
+from bench.host.measure import Table, cost_of, duration, medians
+from harness import ROOT
+from harness.cli import Hbsign
+from harness.postgres import Server
+
+PAGE = ROOT / "docs/stores.md"
+SIGNERS = (1, 8, 32)
+SIGNATURES = 192
+NOISE = 0.95
+
+
+def rate(user: Hbsign, signers: int) -> float:
+    """Signatures a second, each from a process of its own."""
+
+    def signer(number: int) -> None:
+        own = Hbsign(user.dir / str(number))
+        own.store, own.witness = user.store, user.witness
+        own.write("firmware", "firmware")
+        for _ in range(SIGNATURES // signers):
+            own("sign", "--key", "key", "firmware", "--force")
+
+    with ThreadPoolExecutor(signers) as pool:
+        return SIGNATURES / cost_of(lambda: list(pool.map(signer, range(signers)))).wall
+
+
+def throughput(folder: Path) -> Table:
+    table = Table(["Store and witness", *(f"{count} at once" for count in SIGNERS)])
+    with closing(Server(on_disk=True)) as first, closing(Server(on_disk=True)) as second:
+        sqlite, postgres = Hbsign(folder / "sqlite"), Hbsign(folder / "postgres")
+        postgres.store, postgres.witness = (server.initialise().start().url() for server in (first, second))
+        for name, user in (("SQLite and a directory", sqlite), ("Two PostgreSQL servers", postgres)):
+            user.keygen("key", "15/4")
+            rates = medians(5, partial(map, partial(rate, user), SIGNERS))
+            cells = [f"{now:.0f}/s ({now / rates[0]:.2f})" for now in rates]
+            kept_up = [now >= NOISE * max(rates[: i + 1]) for i, now in enumerate(rates)]
+            table.add(name, *map(table.judge, cells, kept_up))
+    return table
+
+
+def with_log(folder: Path, entries: int) -> Hbsign:
+    """A store whose log has grown by real signatures, two entries each."""
+    user = Hbsign(folder / str(entries))
+    user.keygen("key", "20/2")
+    # Outputs in memory, if there is such a place: only the store's growth matters here.
+    with tempfile.TemporaryDirectory(dir="/dev/shm" if Path("/dev/shm").is_dir() else None) as scratch:
+        files = [Path(scratch, str(i)) for i in range(min(entries // 2, 500))]
+        for file in files:
+            file.write_text(file.name)
+        for _ in range(entries // 2 // len(files)):
+            user("sign", "--key", "key", "--force", "-q", *files)
+    assert user.json("audit", "key")["log_entries"] == entries + 1
+    user.write("firmware", "firmware")
+    return user
+
+
+def growth(folder: Path) -> Table:
+    table = Table(["Command", "At 100 log entries", "At 100,000", "Ratio"])
+    users = [with_log(folder, entries) for entries in (100, 100_000)]
+
+    def costs(command: tuple[str, ...]) -> list[float]:
+        return [cost_of(partial(user, *command)).processor for user in users]
+
+    for command in (("sign", "--key", "key", "firmware", "--force"), ("status",)):
+        few, many = medians(25, partial(costs, command))
+        ratio = table.judge(f"{many / few:.2f}", many / few <= 1.25)
+        table.add(f"`{command[0]}`", duration(few), duration(many), ratio)
+    return table
+
+
+def main() -> None:
+    benchmarks = {"throughput": throughput, "growth": growth}
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--write", action="store_true", help="put the tables in docs/stores.md")
+    parser.add_argument("--only", nargs="+", choices=benchmarks, default=list(benchmarks))
+    arguments = parser.parse_args()
+    for name in arguments.only:
+        with tempfile.TemporaryDirectory(dir=ROOT / "build") as folder:
+            table = benchmarks[name](Path(folder))
+        print(f"{table}\n", flush=True)
+        if arguments.write:
+            replace_table(name, table, PAGE)
+
+
+if __name__ == "__main__":
+    main()

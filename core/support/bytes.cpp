@@ -18,7 +18,7 @@ void append(Bytes& out, ByteView more) { out.insert(out.end(), more.begin(), mor
 
 void append_big_endian(Bytes& out, std::uint64_t value, std::size_t width) {
   for (std::size_t i = width; i-- > 0;) {
-    out.push_back(i < sizeof value ? static_cast<std::uint8_t>(value >> (8 * i)) : 0);
+    out.push_back(static_cast<std::uint8_t>(i < sizeof value ? value >> (8 * i) : 0));
   }
 }
 

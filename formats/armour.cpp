@@ -41,10 +41,13 @@ std::vector<Block> pem_blocks(std::string_view text, const std::string& subject)
     }
     text.remove_prefix(label_size + kDashes.size());
 
+    const auto fault = [&](const char* before, const char* after) {
+      return damaged(subject + before + label + after);
+    };
     const std::size_t end = text.find(std::string{kEnd}.append(label).append(kDashes));
-    if (end == kNowhere) throw damaged(subject + " is cut short: it has no END " + label + " line");
+    if (end == kNowhere) throw fault(" is cut short: it has no END ", " line");
     std::optional<Bytes> bytes = from_base64(text.substr(0, end));
-    if (!bytes) throw damaged(subject + " has a " + label + " block that is not valid base64");
+    if (!bytes) throw fault(" has a ", " block that is not valid base64");
     blocks.push_back({label, std::move(*bytes)});
     text.remove_prefix(end);
   }

@@ -42,7 +42,7 @@ std::vector<Block> pem_blocks(std::string_view text, const std::string& subject)
     text.remove_prefix(label_size + kDashes.size());
 
     const auto fault = [&](const char* before, const char* after) {
-      return damaged(subject + before + label + after);
+      return damaged(std::string{subject}.append(before).append(label).append(after));
     };
     const std::size_t end = text.find(std::string{kEnd}.append(label).append(kDashes));
     if (end == kNowhere) throw fault(" is cut short: it has no END ", " line");

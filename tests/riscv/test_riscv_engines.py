@@ -1,5 +1,6 @@
 """The engines with their drivers, and the RV32 assembly, against hashlib on seeded random inputs."""
 
+import dataclasses
 import random
 from hashlib import sha256
 
@@ -85,6 +86,28 @@ def test_leaf_follows_the_rfc_within_the_cycles_of_wang_et_al(leaf_system, rng):
         reply = leaf_system.leaf(*arguments)
         assert output(reply) == rfc_model.xmss_leaf(*arguments)
         assert reply.cycles <= 306_000
+
+
+def test_leaf_reproduces_the_leaves_of_a_key_made_by_hbsign(leaf_system, hbsign, rng):
+    # XMSSMT-SHA2_20/4_256, whose trees have 32 leaves. An import checks the root, which only the seeds decide.
+    secret_seed, secret_prf, public_seed = (rng.randbytes(32) for _ in range(3))
+    top = Tree("xmssmt", 2, 0, public_seed, layer=3)
+    nodes = [rfc_model.xmss_leaf(top, index, secret_seed) for index in range(32)]
+    for height in range(1, 6):
+        nodes = [rfc_model.xmss_parent(top, height, i, *nodes[2 * i : 2 * i + 2]) for i in range(len(nodes) // 2)]
+    oid, public = top.type.to_bytes(4), nodes[0] + public_seed
+    hbsign.write("key.bin", oid + public + oid + bytes(3) + secret_seed + secret_prf + public)
+    hbsign("init")
+    hbsign("key", "import", "key", "key.bin", "--from", "xmss-reference", "--no-passphrase", "--margin", 0)
+
+    # On each layer, an authentication path starts with the sibling of the leaf that signed.
+    for index in range(2):
+        hbsign("sign", "--key", "key", hbsign.write(f"message{index}", rng.randbytes(32)))
+        signature = hbsign.read(f"message{index}.sig")
+        for layer in range(4 if index == 0 else 1):
+            path = 3 + 32 + layer * (67 + 5) * 32 + 67 * 32
+            reply = leaf_system.leaf(dataclasses.replace(top, layer=layer), index ^ 1, secret_seed)
+            assert output(reply) == signature[path : path + 32]
 
 
 @pytest.mark.parametrize("fault", Fault)

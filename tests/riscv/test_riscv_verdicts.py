@@ -128,6 +128,7 @@ def test_xmss_takes_at_most_400k_cycles_with_chain():
 
 
 def test_xmss_takes_at_most_9m_cycles_in_software():
+    # The first vector stands for all 32: it has 510 chain steps, and their mean is 504.
     assert mean_cycles("software", XMSS[:1]) <= 9_000_000
 
 

@@ -76,15 +76,11 @@ stage_pytest() {
   pytest --quiet --numprocesses "$jobs" --dist loadfile --durations 10 "${pytest_arguments[@]}"
 }
 
-# Only the product's host sources: parsing Catch2 again for each test would double the time.
 stage_tidy() {
   configure_release
-  python - <<'EOF' | xargs -0 -n 1 -P "$jobs" clang-tidy -p build/release --quiet --extra-arg=-w
-import json, os
-files = {os.path.relpath(entry["file"]) for entry in json.load(open("build/release/compile_commands.json"))}
-chosen = [f for f in files if f.startswith(("app/", "core/", "formats/", "state/")) and f.endswith((".c", ".cpp"))]
-print(*sorted(chosen), sep="\0", end="")
-EOF
+  python tests/tools/tidy_sources.py build/release build/tidy |
+    xargs -0 -n 1 -P "$jobs" clang-tidy -p build/tidy --quiet --extra-arg=-w 2>&1 |
+    sed -E '/^[0-9]+ warnings? generated\.$/d'
 }
 
 stage_sanitize() {

@@ -74,7 +74,7 @@ class Emulator:
 
         def before_read(_: Any, __: int, address: int, size: int, *___: Any) -> None:
             for offset in range(address - SLOT, address - SLOT + size):
-                self.slot[offset] = flash(offset)
+                self.slot[offset] = bytes([flash(offset)])
 
         self.cpu.hook_add(uc.UC_HOOK_MEM_READ, before_read, begin=SLOT, end=SLOT + MIB - 1)
 

@@ -18,8 +18,8 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
 endif()
 
 # Optimised in every build type, so that std::span's accessors are inlined and never shared with
-# portable code. GCC would otherwise reorder a round's sums and lengthen its critical path.
-target_compile_options(hbsign_engines PRIVATE -O2 $<$<CXX_COMPILER_ID:GNU>:-fno-tree-reassoc>)
+# portable code.
+target_compile_options(hbsign_engines PRIVATE -O2)
 
 add_library(hbsign_kernels STATIC $<TARGET_OBJECTS:hbsign_engines>
             blocks.cpp contracts.cpp cpu_kernel.cpp dispatch.cpp host_backend.cpp midstate.cpp

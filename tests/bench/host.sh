@@ -20,8 +20,8 @@ mkdir -p "$out"
   cmake --build --preset release --target hbsign bench_hbsign
   g++ -O3 -march=native -std=c++20 tests/tools/sha256_limit.cpp -o "$out/sha256_limit"
   g++ -O2 -std=c++20 -I/usr/include/botan-2 tests/bench/host/botan.cpp -lbotan-2 -o "$out/botan"
-  # The crate is built for this very CPU, which hbsign is not.
-  HBS_LMS_MAX_HASH_OPTIMIZATIONS=2000000 RUSTFLAGS="-C target-cpu=native" cargo build --quiet \
+  # Like hbsign, the crate finds SHA-NI at run time. With target-cpu=native its SHAKE is slower.
+  HBS_LMS_MAX_HASH_OPTIMIZATIONS=2000000 cargo build --quiet \
     --release --locked --manifest-path tests/bench/host/hbs_lms/Cargo.toml --target-dir "$out"
 } >&2
 

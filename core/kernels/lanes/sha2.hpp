@@ -8,6 +8,13 @@
 
 #include "core/kernels/lanes/sha2_functions.hpp"
 
+// GCC would reorder the sums of a round, and lengthen its critical path.
+#if defined(__clang__)
+#define HBSIGN_SUMS_IN_ORDER
+#else
+#define HBSIGN_SUMS_IN_ORDER __attribute__((optimize("no-tree-reassoc")))
+#endif
+
 namespace hbsign::kernels {
 namespace {
 
@@ -61,8 +68,9 @@ struct Sha2 : Lanes<W, Size> {
 
   // One routine serves every layout: its branches go the same way for as long as `known` lasts,
   // and cost scalar slots only, while the vector units are the bottleneck. `out` may be `state`.
-  [[gnu::noinline]] static void compress(V* out, const V* state, const V* block,
-                                         const Shortcuts& known) {
+  [[gnu::noinline]] HBSIGN_SUMS_IN_ORDER static void compress(V* out, const V* state,
+                                                              const V* block,
+                                                              const Shortcuts& known) {
     const unsigned first_round = known.first_round;
     const std::uint32_t varying = known.varying;
     const V* start = first_round == 0 ? state : known.working;
@@ -108,7 +116,8 @@ struct Sha2 : Lanes<W, Size> {
   // For `Count` states in a row. With no schedule to compute, the rounds of one state are too
   // serial to keep the vector units busy.
   template <unsigned Count>
-  [[gnu::noinline]] static void compress_fixed(V* states, const Word* expanded) {
+  [[gnu::noinline]] HBSIGN_SUMS_IN_ORDER static void compress_fixed(V* states,
+                                                                    const Word* expanded) {
     V v[8 * Count];
     HBSIGN_UNROLL
     for (unsigned i = 0; i < 8 * Count; ++i) v[i] = states[i];

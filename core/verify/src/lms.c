@@ -67,9 +67,14 @@ static void leaf(hbs_engine* engine, const hbs_ots* ots, uint8_t* out) {
   hbs_stream* stream = &engine->stream;
   hbs_stream_begin(engine, stream, HBS_STREAM_LEAF);
   absorb_head(engine, stream, ots->leaf, D_PBLC);
-  for (uint32_t chain = 0; chain < engine->tree.params.chains; chain++) {
-    hbs_chain_end(engine, ots, chain, out);
-    absorb_value(engine, stream, out);
+  if (__STDC_HOSTED__ && ots->digits == NULL) { /* A host gains more than a device would spend. */
+    const hbs_params* params = &engine->tree.params;
+    hbs_stream_absorb(engine, stream, ots->values, (size_t)params->chains * params->n);
+  } else {
+    for (uint32_t chain = 0; chain < engine->tree.params.chains; chain++) {
+      hbs_chain_end(engine, ots, chain, out);
+      absorb_value(engine, stream, out);
+    }
   }
   hbs_stream_finish(engine, stream, out);
 

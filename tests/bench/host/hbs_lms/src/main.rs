@@ -29,7 +29,7 @@ fn report(operations: usize, mut work: impl FnMut()) {
 
 /// The crate uses the type codes of SHA-256 with n = 32 for every hash. No hash covers the codes
 /// of a one-level key, so they can be rewritten in our keys and signatures.
-fn verify<H: HashChain>(folder: &str, ots_code: u8) {
+fn verify<H: HashChain>(folder: &str, set: &[HssParameter<H>], ots_code: u8) {
     const H10: u8 = 6;
     let mut key = fs::read(format!("{folder}/key")).unwrap();
     (key[7], key[11]) = (H10, ots_code);
@@ -40,7 +40,16 @@ fn verify<H: HashChain>(folder: &str, ots_code: u8) {
         (signature[11], signature[path_start - 1]) = (ots_code, H10);
         Some((message, signature))
     };
-    let cases: Vec<_> = (0..).map_while(read).collect();
+    let mut cases: Vec<_> = (0..).map_while(read).collect();
+    // At n = 24 and W1 its checksum is not RFC 9858's, so it gets signatures of its own.
+    if (H::OUTPUT_SIZE, ots_code) == (24, 1) {
+        let (private, public) = hbs_lms::keygen::<H>(set, &Seed::default(), None).unwrap();
+        key = public.as_slice().to_vec();
+        for (message, signature) in &mut cases {
+            let own = hbs_lms::sign::<H>(message, private.as_slice(), &mut |_| Ok(()), None);
+            *signature = own.unwrap().as_ref().to_vec();
+        }
+    }
     report(cases.len(), || {
         for (message, signature) in &cases {
             hbs_lms::verify::<H>(message, signature, &key).unwrap();
@@ -74,7 +83,7 @@ fn run<H: HashChain>(arguments: &[String]) {
             black_box(hbs_lms::keygen::<H>(&set, &Seed::default(), None).unwrap());
         }),
         "search" => search::<H>(ots),
-        _ => verify::<H>(&arguments[3], ots_code),
+        _ => verify::<H>(&arguments[3], &set, ots_code),
     }
 }
 

@@ -6,6 +6,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 
@@ -40,12 +41,12 @@ void lock_or_time_out(const File& file, const std::string& what) {
 class RecordFile final : public WitnessLock {
  public:
   RecordFile(const fs::path& path, std::string what, IfMissing if_missing)
-      : directory_{path.parent_path()}, what_{std::move(what)} {
+      : what_{std::move(what)} {
     try {
       if (if_missing == IfMissing::create) {
-        make_private_directories(directory_);
+        make_private_directories(path.parent_path());
         file_ = File::open(path, O_RDWR | O_CREAT, 0600);
-        sync_directory(directory_);
+        sync_path_to(path);
       } else if (fs::exists(path)) {
         file_ = File::open(path, O_RDWR);
       } else {
@@ -61,28 +62,39 @@ class RecordFile final : public WitnessLock {
     if (file_.descriptor() < 0) return std::nullopt;
     Bytes sector(sector_size);
     try {
-      file_.sync();  // Its last writer may have died before doing so.
       sector.resize(file_.read_at(0, sector));
+      sync(sector);  // Its last writer may have died before doing so.
     } catch (const std::system_error& cause) {
       throw file_failure(what_, cause);
     }
-    if (sector.empty()) return std::nullopt;
+    // A power cut during the first write can keep the file's length without its data.
+    if (std::ranges::all_of(sector, [](auto byte) { return byte == 0; })) return std::nullopt;
     const std::string_view text = text_of(sector);
     return std::string{text.substr(0, text.find_last_not_of(" \n") + 1)};
   }
 
   void write(const std::string& record) override {
+    const std::string line = record + std::string(max_witness_record - record.size(), ' ') + '\n';
     try {
-      file_.write_at(
-          0, bytes_of(record + std::string(max_witness_record - record.size(), ' ') + '\n'));
-      file_.sync();
+      file_.write_at(0, bytes_of(line));
+      sync(bytes_of(line));
     } catch (const std::system_error& cause) {
       throw file_failure(what_, cause);
     }
   }
 
  private:
-  fs::path directory_;
+  // After a failed sync, Linux goes on showing the data but never tries to store it again, and the
+  // next sync succeeds. Writing it once more leaves that sync something to do.
+  void sync(ByteView sector) const {
+    try {
+      file_.sync();
+    } catch (const std::system_error&) {
+      file_.write_at(0, sector);
+      throw;
+    }
+  }
+
   std::string what_;
   File file_;
 };

@@ -73,6 +73,21 @@ void refuse_network_file_system(const fs::path& file) {
               "keep the store on a local disk, or share one through --store postgresql://..."};
 }
 
+void sync_path_to(const fs::path& file) {
+  for (fs::path name = fs::canonical(file); name.has_relative_path(); name = name.parent_path()) {
+    try {
+      sync_directory(name.parent_path());
+    } catch (const std::system_error& cause) {
+      // We made no name in a directory that we may not read, or that has nothing to sync.
+      if (cause.code() != std::errc::permission_denied &&
+          cause.code() != std::errc::invalid_argument &&
+          cause.code() != std::errc::read_only_file_system) {
+        throw;
+      }
+    }
+  }
+}
+
 Error file_failure(const std::string& what, const std::system_error& cause) {
   const std::error_code code = cause.code();
   const bool wrong_place =

@@ -45,7 +45,10 @@ class Sqlite final : public Database {
   }
 
   void begin(Access access) override {
-    if (access == Access::create) use_write_ahead_log();
+    if (access == Access::create) {
+      make_name_durable();
+      use_write_ahead_log();
+    }
     execute(access == Access::snapshot ? "BEGIN" : "BEGIN IMMEDIATE");
   }
 
@@ -109,6 +112,14 @@ class Sqlite final : public Database {
     return Row{std::move(cells)};
   }
 
+  void make_name_durable() const {
+    try {
+      sync_path_to(path_);
+    } catch (const std::system_error& cause) {
+      throw file_failure("the store " + in_quotes(path_), cause);
+    }
+  }
+
   // SQLite does not wait for a lock while it changes journal mode, so wait here.
   void use_write_ahead_log() {
     int result = SQLITE_BUSY;
@@ -164,7 +175,6 @@ std::unique_ptr<Database> open_sqlite(const std::string& path, IfMissing if_miss
       if (if_missing == IfMissing::fail) return nullptr;
       make_private_directories(file.parent_path());
       File::open(file, O_RDWR | O_CREAT, 0600);  // SQLite gives its other files the same mode.
-      sync_directory(file.parent_path());
     }
   } catch (const std::system_error& cause) {
     throw file_failure("the store " + in_quotes(path), cause);

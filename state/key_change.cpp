@@ -104,7 +104,8 @@ void KeyChange::commit() {
   if (!changed_ && tell_witness && testimony_ != testimony_of(key_)) log({event::resync});
   if (changed_) {
     key_.anchor = tell_witness && testimony_ ? testimony_->head : Bytes{};
-    key_.placement = database_.next_placement(schema().keys.name);
+    // Only a recovery may end trouble, so until then the row keeps the placement that betrays it.
+    if (!trouble_) key_.placement = database_.next_placement(schema().keys.name);
     save_key(database_, key_);
   }
   transaction_.commit();

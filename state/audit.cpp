@@ -4,7 +4,7 @@
 #include <array>
 
 #include "state/reservation_record.hpp"
-#include "state/split.hpp"
+#include "state/schema.hpp"
 #include "state/upkeep.hpp"
 
 namespace hbsign::state {
@@ -73,7 +73,7 @@ LogSummary audit_log(Store& store, const KeyRecord& known) {
   database.check_integrity();
   store.identity();
   const KeyRecord key = reload_key(database, known);
-  splits_of(database, key);
+  schema().splits.get(database, "", {});  // All, since the damage may be in the key's id.
 
   Replay replay;
   read_log(database, key, [&](const LogEntry& entry) {

@@ -1,6 +1,7 @@
 #include "state/key_store.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "core/support/secret.hpp"
 #include "state/encoding.hpp"
@@ -45,6 +46,33 @@ void check_capacity(const KeyRecord& key, std::uint64_t needed) {
               "key " + in_quotes(key.name) + " " + cause + "; nothing was signed",
               "create a successor with \"hbsign keygen\"; restoring a backup would reuse indices "
               "and allow forgeries"};
+}
+
+// A checksum cannot show that a row is out of date, as when one table or page was restored. A
+// reservation that had lost its binding could be bound again, to a second digest. So one that an
+// earlier try left unsigned must agree with the log, whose head the witness has.
+void check_against_log(Database& database, const KeyRecord& key,
+                       const std::vector<std::optional<ReservationRecord>>& records) {
+  std::map<std::uint64_t, ReservationRecord> open;
+  for (const auto& record : records) {
+    if (record && !record->is_signed()) open.emplace(record->index, *record);
+  }
+  if (open.empty()) return;
+
+  // Undoes what each entry did, until the reservation itself is undone.
+  read_log_backwards(database, key, [&](const LogEntry& entry) {
+    const auto found = open.find(entry.index);
+    if (found == open.end()) return true;
+    ReservationRecord& record = found->second;
+    if (entry.event == event::bind) {
+      return std::exchange(record.digest, {}) == entry.evidence;
+    }
+    if (entry.event != event::reserve) return entry.event != event::sign;
+    if (!record.digest.empty() || record.request != entry.evidence) return false;
+    open.erase(found);
+    return !open.empty();
+  });
+  if (!open.empty()) throw damaged("the record of index " + std::to_string(open.begin()->first));
 }
 
 }  // namespace
@@ -92,6 +120,7 @@ std::vector<std::optional<ReservationRecord>> KeyStore::check(const Request& req
 std::vector<Claim> KeyStore::reserve(const Request& request) {
   KeyChange change = store_.change(key_);
   std::vector<std::optional<ReservationRecord>> records = plan(change, request);
+  check_against_log(store_.database(), change.key(), records);
   const Bytes fingerprint = request.fingerprint();
   for (std::size_t item = 0; item < records.size(); ++item) {
     if (records[item]) continue;

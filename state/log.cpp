@@ -34,6 +34,18 @@ LogEntry entry_of(Row& row) {
   return entry;
 }
 
+// The intact entries after `before`, up to `last`, oldest first.
+std::vector<LogEntry> page(Database& database, const KeyRecord& key, std::uint64_t before,
+                           std::uint64_t last) {
+  std::vector<LogEntry> entries;
+  for (Row& row : schema().log.get_intact(
+           database, "WHERE key_id = $1 AND sequence > $2 AND sequence <= $3 ORDER BY sequence",
+           {key.id, before, last})) {
+    entries.push_back(entry_of(row));
+  }
+  return entries;
+}
+
 }  // namespace
 
 Bytes LogEntry::hash() const { return hash_cells("hbsign log entry", cells_of(*this)); }
@@ -59,10 +71,7 @@ void read_log(Database& database, const KeyRecord& key,
   Bytes head = empty_log_head(key);
   for (std::uint64_t done = 0; done < key.sequence;) {
     const std::uint64_t last = std::min(done + page_size, key.sequence);
-    for (Row& row : schema().log.get_intact(
-             database, "WHERE key_id = $1 AND sequence > $2 AND sequence <= $3 ORDER BY sequence",
-             {key.id, done, last})) {
-      const LogEntry entry = entry_of(row);
+    for (const LogEntry& entry : page(database, key, done, last)) {
       if (entry.sequence != done + 1 || entry.previous != head) break;
       head = entry.hash();
       ++done;
@@ -71,6 +80,20 @@ void read_log(Database& database, const KeyRecord& key,
     if (done != last) throw damaged("log entry " + std::to_string(done + 1));
   }
   if (head != key.head) throw damaged("the log's last entry");
+}
+
+void read_log_backwards(Database& database, const KeyRecord& key,
+                        const std::function<bool(const LogEntry&)>& visit) {
+  Bytes head = key.head;
+  for (std::uint64_t last = key.sequence; last > 0;) {
+    const std::uint64_t before = last - std::min(page_size, last);
+    std::vector<LogEntry> entries = page(database, key, before, last);
+    for (; !entries.empty() && entries.back().hash() == head; entries.pop_back(), --last) {
+      if (!visit(entries.back())) return;
+      head = entries.back().previous;
+    }
+    if (last != before) throw damaged("log entry " + std::to_string(last));
+  }
 }
 
 }  // namespace hbsign::state

@@ -52,4 +52,9 @@ void append_to_log(Database& database, KeyRecord& key, LogEntry entry);
 void read_log(Database& database, const KeyRecord& key,
               const std::function<void(const LogEntry&)>& visit);
 
+// The same, newest first and for as long as `visit` returns true. Here every entry is vouched for
+// by the head before it is visited.
+void read_log_backwards(Database& database, const KeyRecord& key,
+                        const std::function<bool(const LogEntry&)>& visit);
+
 }  // namespace hbsign::state

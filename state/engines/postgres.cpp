@@ -41,7 +41,10 @@ class Postgres final : public Database {
     }
     execute("BEGIN ISOLATION LEVEL READ COMMITTED");
     require_durable_primary();  // Again, since settings can be reloaded during a long search.
-    if (access == Access::create) execute("SELECT pg_advisory_xact_lock(1212306247, 0)");  // "HBSG"
+    if (access != Access::create) return;
+    // "HBSG", and a lock for each role: a store creates its witness while it holds its own.
+    execute("SELECT pg_advisory_xact_lock(1212306247, $1::integer)",
+            {std::uint64_t{role_ == "witness"}});
   }
 
   void lock_row(const std::string& table, std::uint64_t id) override {

@@ -9,10 +9,7 @@ namespace {
 
 // A mistyped URL must not become a file, nor have its password quoted as a path.
 void check_location(const std::string& location, const std::string& option) {
-  const bool like_url = location.find("://") != std::string::npos ||
-                        location.find("password=") != std::string::npos ||
-                        location.starts_with("postgresql:") || location.starts_with("postgres:");
-  if (location.empty() || (like_url && !is_postgres_url(location))) {
+  if (location.empty() || (resembles_url(location) && !is_postgres_url(location))) {
     throw Error{Failure::usage, option + " is neither a path nor a PostgreSQL URL",
                 "give a path, or postgresql://USER@HOST/DATABASE"};
   }

@@ -31,6 +31,18 @@ void* load(const char* name) {
     return function;                                                             \
   }())
 
+// Whether a slip in the URL may have put a password into another option, which messages quote.
+bool may_hold_stray_password(std::string_view name, std::string_view value) {
+  const auto has = [&](std::string_view part) { return value.find(part) != value.npos; };
+  if (name.ends_with("password")) return false;
+  if (name == "port") {
+    const bool one_too_long = value.size() > 5 && !has(",");
+    return one_too_long || value.find_first_not_of("0123456789,") != value.npos;
+  }
+  return has("password=") || (name == "user" && has(":")) ||
+         ((name == "host" || name == "dbname") && has("@"));
+}
+
 // The password in `url`. A malformed URL is refused unseen: libpq would quote it, or take part of
 // the password for a host or port and quote that.
 std::string checked_password(const std::string& url, const std::string& role) {
@@ -43,8 +55,7 @@ std::string checked_password(const std::string& url, const std::string& role) {
     const std::string_view name = option->keyword;
     const std::string_view value = option->val != nullptr ? option->val : "";
     if (name == "password") password = value;
-    if (name == "port") well_formed &= value.find_first_not_of("0123456789,") == std::string::npos;
-    if (name == "host" || name == "dbname") well_formed &= value.find('@') == std::string::npos;
+    well_formed &= !may_hold_stray_password(name, value);
   }
   if (!well_formed) {
     throw Error{Failure::usage, "the " + role + "'s PostgreSQL URL is malformed",

@@ -1,0 +1,175 @@
+"""The commands that faults are aimed at, each with what must hold afterwards wherever it stopped."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+
+from crash.ledger import Ledger, params
+from crash.users import TUNED, assert_clean, assert_frozen, copy_sqlite, new_file, new_key, sign_new
+from harness.cli import Hbsign, Overrides
+from harness.process import Argument
+
+Released = Mapping[str, bytes]
+"""The outputs that ever stood under their own names: anyone may have taken a copy."""
+
+CAPACITY = 1024
+SPLIT = 1001
+"""The first index to be split off. It lies inside a bottom tree, so the two ranges share a parent leaf."""
+
+
+class Scenario(ABC):
+    """`user` runs `command`. `partner` has another store, which no fault touches."""
+
+    command: list[Argument]
+    outputs: tuple[str, ...] = ()
+    refusal = ""
+    """What a second run says, with exit 2, if the first one did its work."""
+
+    def __init__(self, user: Hbsign, partner: Hbsign, key: str = "key") -> None:
+        self.user = user
+        self.partner = partner
+        self.key = key
+        self.prepare()
+        self.backup = None
+        if isinstance(user.store, Path) and user.store.exists():
+            self.backup = copy_sqlite(user.store, user.home / "backup/store.db")
+
+    @abstractmethod
+    def prepare(self) -> None: ...
+
+    @abstractmethod
+    def check(self, released: Released, finished: bool) -> None:
+        """Asserts that nothing was reused, lost or frozen. `finished` says that the command reported success."""
+
+    def repeat(self, env: Overrides | None = None) -> bool:
+        """Runs the command again, as a user would after a failure. False if there was nothing left to do."""
+        result = self.user(*self.command, code=None, env=env)
+        assert result.code == 0 or (result.code == 2 and self.refusal and self.refusal in result.stderr), result
+        return result.code == 0
+
+    def present(self) -> dict[str, bytes]:
+        return {name: self.user.read(name) for name in self.outputs if (self.user.dir / name).exists()}
+
+    def check_outputs(self, released: Released, finished: bool) -> None:
+        present = self.present()
+        assert present.items() <= released.items(), "an output is partial, or was never released"
+        assert not finished or len(present) == len(self.outputs), "an output was reported and then lost"
+
+    def check_backup_is_frozen(self) -> None:
+        if self.backup:
+            assert_frozen(self.user, "--store", self.backup, key=self.key)
+
+    def split_for(self, destination: Hbsign) -> list[Argument]:
+        store_id = destination.json("init")["store_id"]
+        return ["key", "split", self.key, "--count", CAPACITY - SPLIT, "--for", store_id, "-o", "bundle"]
+
+
+class Sign(Scenario):
+    """Takes the first index of a bottom tree, so that it signs with a parent leaf too."""
+
+    outputs: tuple[str, ...] = ("message.sig",)
+    options: tuple[str, ...] = ()
+
+    def prepare(self) -> None:
+        new_key(self.user, self.key)
+        self.user("key", "advance", self.key, "--to", 32)
+        self.user.write("message", "the message")
+        self.command = ["sign", "--key", self.key, "message", "--request-id", "job", *self.options]
+
+    def check(self, released: Released, finished: bool) -> None:
+        self.check_outputs(released, finished)
+        ledger = Ledger(self.user.read(f"{self.key}.pub"))
+        signature = self.outputs[-1]
+        if signature in released:
+            ledger.add(released.get("message.tuned", b"the message"), released[signature])
+        if released:
+            self.check_backup_is_frozen()
+        sign_new(self.user, ledger, key=self.key)
+        self.repeat()
+        assert released.items() <= self.present().items(), "the retry wrote something else"
+        ledger.add_file(self.user.dir / signature)
+        assert ledger.indices == {32, 33}, f"a retry wasted an index: {ledger.indices}"
+        assert_clean(self.user, signature, key=self.key)
+
+
+class TunedSign(Sign):
+    outputs = ("message.tuned", "message.tuned.sig")
+    options = TUNED
+
+
+class Keygen(Scenario):
+    """Makes the store and the witness too, if they are missing."""
+
+    outputs = ("new.pub",)
+    refusal = "already has a key"
+
+    def prepare(self) -> None:
+        self.command = ["keygen", self.key, "--params", params(1), "--no-passphrase", "--pub", "new.pub"]
+
+    def check(self, released: Released, finished: bool) -> None:
+        self.check_outputs(released, finished)
+        if not released:
+            self.repeat()
+        public_key = released.get("new.pub") or self.user("pubkey", self.key, "-o", "-").output
+        assert sign_new(self.user, Ledger(public_key), key=self.key) == 0
+        assert_clean(self.user, key=self.key)
+
+
+class Split(Scenario):
+    outputs = ("bundle",)
+    refusal = "already exists"
+
+    def prepare(self) -> None:
+        new_key(self.user, self.key)
+        self.user("key", "advance", self.key, "--to", SPLIT - 1)
+        self.command = self.split_for(self.partner)
+
+    def check(self, released: Released, finished: bool) -> None:
+        self.check_outputs(released, finished)
+        if released:
+            self.check_backup_is_frozen()
+            assert self.user.json("status", self.key)["end_index"] == SPLIT, "a released range came back"
+        self.repeat()
+        assert released.items() <= self.present().items(), "the retry wrote another bundle"
+        imported = self.partner.json("key", "import", self.key, self.user.dir / "bundle")
+        assert (imported["first_index"], imported["end_index"]) == (SPLIT, CAPACITY), imported
+
+        ledger = Ledger(self.user.read(f"{self.key}.pub"))
+        assert sign_new(self.partner, ledger, key=self.key) == SPLIT
+        assert sign_new(self.user, ledger, key=self.key) == SPLIT - 1
+        self.user("sign", "--key", self.key, new_file(self.user), code=3)
+        assert_clean(self.user, key=self.key)
+
+
+class Import(Scenario):
+    refusal = "already holds"
+
+    def prepare(self) -> None:
+        new_key(self.partner, self.key)
+        self.partner(*self.split_for(self.user))
+        self.command = ["key", "import", self.key, self.partner.dir / "bundle"]
+
+    def check(self, released: Released, finished: bool) -> None:
+        if not finished:
+            self.repeat()
+        assert sign_new(self.user, Ledger(self.partner.read(f"{self.key}.pub")), key=self.key) == SPLIT
+        if self.backup:
+            self.user(*self.command, "--store", self.backup, code=4)
+        assert_clean(self.user, key=self.key)
+
+
+class Passwd(Scenario):
+    """Seals a key that was not, which costs one run of scrypt where a change of passphrase costs two."""
+
+    def prepare(self) -> None:
+        new_key(self.user, self.key)
+        self.passphrase = ("--passphrase-file", self.user.write("passphrase", "correct horse"))
+        self.command = ["key", "passwd", self.key, *self.passphrase, "--new-passphrase-file", "passphrase"]
+
+    def check(self, released: Released, finished: bool) -> None:
+        assert self.user.json("status", self.key)["sealed"] or not finished, "the new passphrase was lost"
+        assert sign_new(self.user, Ledger(self.user.read(f"{self.key}.pub")), *self.passphrase, key=self.key) == 0
+        assert_clean(self.user, key=self.key)
+
+
+SCENARIOS: list[type[Scenario]] = [Sign, TunedSign, Keygen, Split, Import, Passwd]

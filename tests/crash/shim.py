@@ -1,0 +1,68 @@
+"""Builds shim.c, sets it up for a command, and reads its trace."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from harness import locked
+from harness.process import Argument, run
+
+
+@cache
+def library() -> Path:
+    source = Path(__file__).with_suffix(".c")
+    with locked("crash") as folder:
+        built = folder / "shim.so"
+        if not built.exists() or built.stat().st_mtime < source.stat().st_mtime:
+            warnings = ["-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror"]
+            run("cc", "-O1", "-U_FORTIFY_SOURCE", *warnings, "-shared", "-fPIC", source, "-o", folder / "new.so")
+            (folder / "new.so").replace(built)
+    return built
+
+
+@dataclass(frozen=True)
+class Step:
+    kind: str
+    path: Path
+    argument: str
+    data: bytes
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.path} {self.argument}"
+
+
+class Shim:
+    """Watches what commands do below `root`. `settings` are shim.c's variables, in lower case and without SHIM_."""
+
+    def __init__(self, root: Path, trace: Path, **settings: Argument) -> None:
+        self._trace = trace
+        self._settings = {"root": root, "trace": trace, **settings}
+        trace.write_text("")
+
+    def env(self, **settings: Argument) -> dict[str, Argument]:
+        variables = {f"SHIM_{name.upper()}": value for name, value in (self._settings | settings).items()}
+        return {"LD_PRELOAD": library(), **variables}
+
+    def steps(self) -> list[Step]:
+        """The trace of every command that has run with `env`, less a line that is still being written."""
+        lines = (line.split("\t") for line in self._trace.read_text().split("\n")[:-1])
+        return [Step(kind, Path(path), argument, bytes.fromhex(data)) for kind, path, argument, data in lines]
+
+    def saw(self, kind: str) -> bool:
+        return any(step.kind == kind for step in self.steps())
+
+
+def landmarks(steps: Sequence[Step]) -> list[int]:
+    """The steps that begin something new: of the writes to a file between two syncs, only the first."""
+    found = []
+    written: set[Path] = set()
+    for at, step in enumerate(steps):
+        if step.kind == "sync":
+            written.discard(step.path)
+        elif step.kind in ("write", "truncate"):
+            if step.path in written:
+                continue
+            written.add(step.path)
+        found.append(at)
+    return found

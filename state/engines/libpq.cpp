@@ -25,10 +25,10 @@ void* load(const char* name) {
 }
 
 // The library's function of this name, with the type that its header declares.
-#define LIBPQ(name)                                                              \
-  ([] {                                                                          \
-    static const auto function = reinterpret_cast<decltype(&name)>(load(#name)); \
-    return function;                                                             \
+#define LIBPQ(name)                                                                \
+  ([] {                                                                            \
+    static const auto function = reinterpret_cast<decltype(&(name))>(load(#name)); \
+    return function;                                                               \
   }())
 
 // Whether a slip in the URL may have put a password into another option, which messages quote.

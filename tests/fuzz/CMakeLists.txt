@@ -17,7 +17,7 @@ set_source_files_properties(${hashes} TARGET_DIRECTORY hbs_verify PROPERTIES
 set(parsers app/search_files.cpp core/sign/engine.cpp core/sign/hashes.cpp core/sign/parameters.cpp
             core/sign/search_job.cpp core/sign/set_names.cpp core/sign/tuning_model.cpp
             state/bundle.cpp state/encoding.cpp state/key_record.cpp state/legacy_key.cpp
-            state/testimony.cpp)
+            state/database.cpp state/testimony.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
 
 add_executable(fuzz main.cpp containers.cpp device.cpp inputs.cpp signer_files.cpp ${parsers})

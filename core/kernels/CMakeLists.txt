@@ -19,7 +19,11 @@ endif()
 
 # Optimised in every build type, so that std::span's accessors are inlined and never shared with
 # portable code.
-target_compile_options(hbsign_engines PRIVATE -O2)
+if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
+  target_compile_options(hbsign_engines PRIVATE -Og)
+else()
+  target_compile_options(hbsign_engines PRIVATE -O2)
+endif()
 
 add_library(hbsign_kernels STATIC $<TARGET_OBJECTS:hbsign_engines>
             blocks.cpp contracts.cpp cpu_kernel.cpp dispatch.cpp host_backend.cpp midstate.cpp

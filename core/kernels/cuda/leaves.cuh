@@ -44,7 +44,8 @@ HBSIGN_INLINE void lms_step(Word* value, const Word* identifier, Word q, Word i,
 }
 
 template <unsigned N>
-__device__ __forceinline__ void lms_leaf(const LeafTask& task, const Word* secret_seed, Word q, Word* leaf) {
+__device__ __forceinline__ void lms_leaf(const LeafTask& task, const Word* secret_seed, Word q,
+                                         Word* leaf) {
   const Winternitz winternitz{4 * N, task.digit_bits};
   Word identifier[4];
   HBSIGN_UNROLL

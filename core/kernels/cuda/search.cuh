@@ -59,7 +59,8 @@ __global__ void search_kernel(SearchTask task, std::uint64_t first_group, unsign
     head[16 + Last] = fixed_bytes | low << shift;
     compress(state, head + 16);
     compress_tail(state, task);
-    const Word digits = is_usual_shape ? digit_sum<Word, 4>(state, 8) : digit_sum<Word>(state, task.n / 4, task.digit_bits);
+    const Word digits = is_usual_shape ? digit_sum<Word, 4>(state, 8)
+                                       : digit_sum<Word>(state, task.n / 4, task.digit_bits);
     const Word checksum = winternitz.largest_checksum - digits;
     if (checksum > bound) continue;
     const std::uint64_t offset = base + low - task.first;  // Wraps for counters below the range.

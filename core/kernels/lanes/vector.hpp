@@ -13,6 +13,10 @@
 #if defined(__CUDACC__)
 #define HBSIGN_INLINE __host__ __device__ __forceinline__
 #define HBSIGN_UNROLL _Pragma("unroll")
+#elif defined( \
+    __SANITIZE_ADDRESS__)  // Checking every access of unrolled code takes minutes to compile.
+#define HBSIGN_INLINE inline
+#define HBSIGN_UNROLL
 #else
 #define HBSIGN_INLINE inline __attribute__((always_inline))
 #define HBSIGN_UNROLL _Pragma("GCC unroll 80")

@@ -51,6 +51,10 @@ def verification_cycles(vectors: list[Vector]) -> list[list[int]]:
     return cycles
 
 
+def means(cycles: list[list[int]]) -> list[float]:
+    return [statistics.fmean(counts) for counts in cycles]
+
+
 def row(name: str, *cells: str | float) -> None:
     texts = (cell if isinstance(cell, str) else f"{round(cell):,}" for cell in cells)
     print("|", " | ".join([name, *texts]), "|", flush=True)
@@ -64,8 +68,8 @@ def main() -> None:
     row("---", *["--:"] * len(DESIGNS))
 
     cycles = verification_cycles(xmss)
-    row("**Verify XMSS-SHA2_10_256**", *map(statistics.mean, cycles))
-    row("the slowest of them", *map(max, cycles))
+    row("**Verify XMSS-SHA2_10_256**", *means(cycles))
+    row("the slowest of them", *(max(counts) for counts in cycles))
     row("*Wang et al., Table 6*", *PAPER["verify"])
     row("*Wang et al., Table 1*", "17,400,000", "", "", "", "")
     for name, vectors in {
@@ -74,7 +78,7 @@ def main() -> None:
         f"Verify LMS H10/W4, `--tune {TUNE}`": tuned(lms_w4, "10/4"),
         "Verify LMS H10/W8": lms_w8,
     }.items():
-        row(name, *map(statistics.mean, verification_cycles(vectors)))
+        row(name, *means(verification_cycles(vectors)))
 
     tree = Tree("xmss", 1, 0, bytes(32))
     chains = []

@@ -163,6 +163,27 @@ class Sqlite final : public Database {
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_{nullptr, sqlite3_close};
 };
 
+// A write-ahead log that nobody has open was left by a failure. If that was a failed sync, Linux
+// shows a commit in it that it will never store; SQLite would build on that, and a power cut would
+// then corrupt the store. Writing the log over itself makes all that it shows durable.
+void secure_abandoned_log(const fs::path& store) {
+  const fs::path log_path = fs::canonical(store) += "-wal";
+  if (!fs::exists(log_path)) return;
+
+  // Each connection holds a lock on the store's file for as long as it has the log open.
+  const File file = File::open(store, O_RDWR);
+  struct flock whole {};
+  whole.l_type = F_WRLCK;
+  if (fcntl(file.descriptor(), F_SETLK, &whole) != 0 || !fs::exists(log_path)) return;
+
+  const File log = File::open(log_path, O_RDWR);
+  Bytes piece(std::size_t{1} << 20);
+  for (std::uint64_t at = 0; const std::size_t size = log.read_at(at, piece); at += size) {
+    log.write_at(at, ByteView{piece}.first(size));
+  }
+  log.sync();
+}
+
 }  // namespace
 
 std::unique_ptr<Database> open_sqlite(const std::string& path, IfMissing if_missing) {
@@ -176,6 +197,7 @@ std::unique_ptr<Database> open_sqlite(const std::string& path, IfMissing if_miss
       make_private_directories(file.parent_path());
       File::open(file, O_RDWR | O_CREAT, 0600);  // SQLite gives its other files the same mode.
     }
+    secure_abandoned_log(file);
   } catch (const std::system_error& cause) {
     throw file_failure("the store " + in_quotes(path), cause);
   }

@@ -1,12 +1,11 @@
 """tidy_sources.py BUILD OUT: chooses what clang-tidy reads.
 
-Copies the product's part of BUILD/compile_commands.json to OUT, without the options that only GCC
-knows, and prints those files' names, each ended by a NUL. The tests are left out, since parsing
+Copies the product's part of BUILD/compile_commands.json to OUT, one command for each
+file, and prints those files' names, each ended by a NUL. The tests are left out, since parsing
 Catch2 again for each would double the time.
 """
 
 import json
-import re
 import sys
 from pathlib import Path
 
@@ -22,7 +21,7 @@ def main(build: Path, out: Path) -> None:
     chosen: dict[str, dict[str, str]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         if is_product(Path(entry["file"])):
-            chosen.setdefault(entry["file"], entry | {"command": re.sub(r" -fno-tree-\S+", "", entry["command"])})
+            chosen.setdefault(entry["file"], entry)
     assert chosen, f"{build} compiles none of the product's sources"
     out.mkdir(parents=True, exist_ok=True)
     (out / "compile_commands.json").write_text(json.dumps(list(chosen.values())))

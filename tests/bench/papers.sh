@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Reproduces the tables of the papers that hbsign builds on. It builds what it needs.
 #
-#   tests/bench/papers.sh comparison        rewrites docs/comparison.md (about 10 minutes)
+#   tests/bench/papers.sh comparison        rewrites docs/comparison.md (about 4 minutes)
 #   tests/bench/papers.sh tuning [--write]  prints the tables of docs/tuning.md (about 5 minutes)
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."

@@ -129,8 +129,9 @@ def times_kampanakis(shipped: Records) -> str:
     rows = []
     for pair, paper in KAMPANAKIS_6.items():
         for operation, theirs in zip(OPERATIONS, paper, strict=True):
-            key, count = ("keygen", 1) if operation == "keygen" else (f"{operation}_32", 32)
-            ours = [shipped[name][key] / count for name in pair]
+            blocks = 1 << int(pair[0].split("/")[0]) - 10  # Of 1,024 leaves, in the top tree.
+            key, scale = ("leaves_1024", blocks) if operation == "keygen" else (f"{operation}_32", 1 / 32)
+            ours = [shipped[name][key] * scale for name in pair]
             cells = [f"{duration(a)} ({duration(b)})" for a, b in zip(ours, theirs, strict=True)]
             rows.append([f"`{pair[1]}`", operation, *cells, beside(ours[1] / ours[0], theirs[1] / theirs[0])])
     return table(["Like", "Operation", "HSS", "XMSS^MT", "Ratio"], rows)

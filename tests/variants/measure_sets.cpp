@@ -24,6 +24,30 @@ struct TestReservations {
 
 namespace {
 
+// Leaves all but a tree's first 1,024 leaves blank. Those sign as in a whole tree, at the same
+// cost.
+struct FirstLeavesOnly final : kernels::Kernel {
+  const kernels::Kernel& real = kernels::best_kernel();
+
+  std::string_view name() const override { return real.name(); }
+  bool leaves(const kernels::Tree& tree, std::uint32_t first,
+              std::span<std::uint8_t> out) const override {
+    return first >= 1024 || real.leaves(tree, first, out);
+  }
+  bool parents(const kernels::Tree& tree, unsigned height, std::uint32_t first, ByteView children,
+               std::span<std::uint8_t> out) const override {
+    return real.parents(tree, height, first, children, out);
+  }
+  bool chains(const kernels::Tree& tree, std::uint32_t leaf, ByteView digits,
+              std::span<std::uint8_t> out) const override {
+    return real.chains(tree, leaf, digits, out);
+  }
+  std::optional<kernels::Trial> search(const kernels::SearchJob& job,
+                                       kernels::CounterRange range) const override {
+    return real.search(job, range);
+  }
+};
+
 // A key with a fixed seed, so that every run counts the same.
 class Bench final : TreeStore {
  public:
@@ -35,8 +59,8 @@ class Bench final : TreeStore {
   }
 
   Signature sign(std::uint64_t index, const Bytes& message) {
-    return Signer{key_, *this, {}}.sign(TestReservations::make(key_, index),
-                                        {nullptr, message, std::nullopt});
+    return Signer{key_, *this, resources_}.sign(TestReservations::make(key_, index),
+                                                {nullptr, message, std::nullopt});
   }
 
   // A signature from the cache, without the check that follows it.
@@ -65,7 +89,7 @@ class Bench final : TreeStore {
 
  private:
   PrivateKey generate(const ParameterSet& set) {
-    GeneratedKey made = generate_key(set, Secret(seed_size(set), 0x5a), {});
+    GeneratedKey made = generate_key(set, Secret(seed_size(set), 0x5a), resources_);
     save_nodes({0, 0}, made.top_tree);
     return std::move(made.key);
   }
@@ -79,6 +103,8 @@ class Bench final : TreeStore {
   }
   Bytes keep_link(TreeId child, ByteView link) override { return links_[child] = to_bytes(link); }
 
+  FirstLeavesOnly kernel_;
+  Resources resources_{1, Device::cpu, nullptr, nullptr, &kernel_};
   std::map<TreeId, std::vector<Bytes>> nodes_;
   std::map<TreeId, Bytes> links_;
   PrivateKey key_;
@@ -200,8 +226,10 @@ void portable(const ParameterSet& set) {
 
 // As Kampanakis and Fluhrer: many 100-byte messages. All lie in the first lower tree.
 void shipped(const ParameterSet& set) {
-  std::optional<Bench> bench;
-  print_seconds("keygen", [&] { bench.emplace(set); });
+  const auto bench = std::make_unique<Bench>(set);
+  const auto trees = bench->trees(0);
+  Bytes leaves(1024 * set.node_size());
+  print_seconds("leaves_1024", [&] { trees->tree(0).leaves(kernels::best_kernel(), 0, leaves); });
   std::vector<Signature> signatures(32, bench->sign(0, numbered_message(0, 100)));
   print_seconds("sign_32", [&] {
     for (std::size_t i = 0; i < 32; ++i) signatures[i] = bench->sign(i, numbered_message(i, 100));

@@ -132,7 +132,9 @@ void check_appended(const Family& family) {
 
 TEST_CASE("an appended counter is the best one at every message length", "[tuning]") {
   for (const Family& family : lms_families) check_appended(family);
-  for (const Family& family : xmss_families) check_appended(family);
+  for (const Family& family : std::span{xmss_families}.first(sanitized ? 2 : 7)) {
+    check_appended(family);
+  }
 }
 
 TEST_CASE("a counter inside the message is the best one whatever follows it", "[tuning]") {

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from bench.host.gpu import benchmark
 from harness import ROOT, locked
 from harness.cli import Hbsign, binary_under_test
 from harness.process import run
@@ -64,3 +65,9 @@ def test_a_key_made_and_tuned_on_gpus_verifies(hbsign):
     firmware = hbsign.write("firmware", "bytes")
     hbsign("sign", "--key", "key", firmware, "--format", "image", "--tune", 12, *cuda, env=ON_THE_HOST)
     hbsign("verify", "--pub", "key.pub", "firmware.img", "--format", "image")
+
+
+def test_the_benchmark_for_a_card_runs_at_a_small_scale(hbsign):
+    hbsign.env["HBSIGN_CUDA_MODULE"] = str(ON_THE_HOST["HBSIGN_CUDA_MODULE"])
+    table = benchmark(hbsign, heights=(5, 5), trial_bits=10)
+    assert [row[-1] for row in table.rows] == ["2 s", "15 s", "75 s"]

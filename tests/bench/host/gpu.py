@@ -18,15 +18,14 @@ def benchmark(hbsign: Hbsign, heights: tuple[int, int] = (20, 25), trial_bits: i
     def add(work: str, seconds: float, most: int) -> None:
         table.add(work, table.judge(duration(seconds), seconds <= most), f"{most} s")
 
-    def keygen(height: int) -> float:
-        return cost_of(lambda: hbsign.keygen(f"h{height}", f"{height}/4", *CUDA)).wall
+    def keygen(name: str, height: int) -> float:
+        return cost_of(lambda: hbsign.keygen(name, f"{height}/4", *CUDA)).wall
 
-    for height, most in zip(heights, (2, 15), strict=True):
-        add(f"`keygen` H{height}/W4", keygen(height), most)
-    key = f"h{heights[1]}"
-    seconds = sign(hbsign, key, firmware, "--format", "image", "--tune", trial_bits, *CUDA).wall
+    for name, height, most in zip(("tall", "taller"), heights, (2, 15), strict=True):
+        add(f"`keygen` H{height}/W4", keygen(name, height), most)
+    seconds = sign(hbsign, "taller", firmware, "--format", "image", "--tune", trial_bits, *CUDA).wall
     add(f"`sign --format image --tune {trial_bits}`: {2**trial_bits / seconds / 1e9:.1f} G trials/s", seconds, 75)
-    hbsign("verify", "--pub", f"{key}.pub", "firmware.img", "--format", "image")
+    hbsign("verify", "--pub", "taller.pub", "firmware.img", "--format", "image")
     return table
 
 

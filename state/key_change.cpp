@@ -109,7 +109,8 @@ void KeyChange::commit() {
     save_key(database_, key_);
   }
   transaction_.commit();
-  if (changed_ && tell_witness) lock_->write(to_record(testimony_of(key_), key_.witness_name()));
+  // Even if it says this already: the write that made it so may have failed to reach the disk.
+  if (tell_witness) lock_->write(to_record(testimony_of(key_), key_.witness_name()));
 }
 
 }  // namespace hbsign::state

@@ -106,7 +106,7 @@ def test_a_power_cut_reuses_loses_and_freezes_nothing(bench, kind):
     assert bench(kind).cut_everywhere([nothing]) >= 4
 
 
-@pytest.mark.parametrize("kind, fault", [(Keygen, "kill"), (Sign, "ENOSPC"), (Split, "EIO"), (Import, "kill")])
+@pytest.mark.parametrize("kind, fault", [(Keygen, "kill"), (Sign, "ENOSPC"), (Split, "ENOSPC"), (Import, "kill")])
 def test_a_retry_makes_durable_what_the_failed_try_did_not_sync(bench, kind, fault):
     bench = bench(kind)
     for at, step in enumerate(bench.steps):

@@ -1,6 +1,6 @@
 """Prints the table of docs/riscv.md: PYTHONPATH=tests build/venv/bin/python -m riscv.table
 
-It needs the hbsign binary for the tuned signatures, and takes about 15 minutes.
+It needs the hbsign binary for the tuned signatures, and takes about 10 minutes.
 """
 
 import statistics
@@ -61,9 +61,7 @@ def row(name: str, *cells: str | float) -> None:
 
 
 def main() -> None:
-    xmss, lms_w4, lms_w8 = (
-        read(OWN / f"bench/{name}.jsonl") for name in ("xmss-sha2-10-256", "lms-h10-w4", "lms-h10-w8")
-    )
+    xmss, lms_w4 = (read(OWN / f"bench/{name}.jsonl") for name in ("xmss-sha2-10-256", "lms-h10-w4"))
     row("Cycles", *(f"`{design}`" for design in DESIGNS))
     row("---", *["--:"] * len(DESIGNS))
 
@@ -76,7 +74,6 @@ def main() -> None:
         f"Verify XMSS-SHA2_10_256, `--tune {TUNE}`": tuned(xmss, "XMSS-SHA2_10_256"),
         "Verify LMS H10/W4": lms_w4,
         f"Verify LMS H10/W4, `--tune {TUNE}`": tuned(lms_w4, "10/4"),
-        "Verify LMS H10/W8": lms_w8,
     }.items():
         row(name, *means(verification_cycles(vectors)))
 

@@ -263,4 +263,4 @@ def test_random_histories_follow_the_model_and_reuse_no_index(new_user, request,
         outcomes += walk.outcomes
     print(f"{outcomes.total()} commands: {sorted(outcomes.items())}")
     reached = [("sign", OK), ("sign", UNSAFE), ("crash_in_sign", KILLED), ("retry", OK), ("split", OK)]
-    assert all(outcomes[one] for one in [*reached, ("import_bundle", OK), ("recover", OK)]), outcomes
+    assert all(outcomes[one] for one in [*reached, ("import_bundle", KILLED), ("recover", OK)]), outcomes

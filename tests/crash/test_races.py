@@ -5,7 +5,7 @@ import signal
 import subprocess
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, suppress
 from random import Random
 
@@ -43,12 +43,16 @@ class Race:
         self.wanted_kills = kills
         self.released = []
         self.kills = 0
-        self.seconds_a_call = 0.02
+        self.kill_within = 0.05
         self.lock = threading.Lock()
 
     def run(self, signers):
         with ThreadPoolExecutor(signers) as pool:
-            list(pool.map(self.signer, map(Random, range(signers))))
+            try:
+                for signer in as_completed(pool.submit(self.signer, Random(seed)) for seed in range(signers)):
+                    signer.result()
+            finally:
+                self.wanted_signatures = self.wanted_kills = 0
         assert len(self.ledger.indices) == len(self.released)
         for first in range(0, len(self.released), 5000):
             assert_clean(self.user, *self.released[first : first + 5000])
@@ -57,12 +61,8 @@ class Race:
         print(f"{signers} signers: {len(self.released)} signatures, {self.kills} kills, {spent} indices spent")
 
     def signer(self, random):
-        try:
-            while len(self.released) < self.wanted_signatures or self.kills < self.wanted_kills:
-                self.job(random)
-        except BaseException:
-            self.wanted_signatures = self.wanted_kills = 0
-            raise
+        while len(self.released) < self.wanted_signatures or self.kills < self.wanted_kills:
+            self.job(random)
 
     def job(self, random):
         names = [new_file(self.user) for _ in range(random.randint(1, 3))]
@@ -84,19 +84,19 @@ class Race:
 
     def call(self, command, random):
         behind = self.kills * self.wanted_signatures <= len(self.released) * self.wanted_kills
-        began = time.monotonic()
+        aimed = behind and self.kills < self.wanted_kills and random.random() < 0.5
         process = Process(command, cwd=self.user.dir, env=self.user.environment())
-        if behind and self.kills < self.wanted_kills and random.random() < 0.5:
+        if aimed:
             with suppress(subprocess.TimeoutExpired):
-                process.popen.wait(random.uniform(0, 1.2 * self.seconds_a_call))
+                process.popen.wait(random.uniform(0, self.kill_within))
             process.popen.kill()
         result = process.wait(code=None)
         assert result.code in (0, -signal.SIGKILL), f"a signer failed\n{result}"
-        with self.lock:
-            if result.code == 0:
-                self.seconds_a_call += (time.monotonic() - began - self.seconds_a_call) / 8
-            else:
-                self.kills += 1
+        if aimed:
+            # Settles where one kill in five comes too late, so that they cover a whole call under any load.
+            with self.lock:
+                self.kills += result.code != 0
+                self.kill_within *= 1.1 if result.code != 0 else 0.7
         return result.code == 0
 
 

@@ -138,6 +138,11 @@ class Sqlite final : public Database {
 
   int check(int result) const {
     if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE) return result;
+    // SQLite also takes a writable file for read-only if its header has an unknown version.
+    if (result == SQLITE_READONLY && sqlite3_db_readonly(handle_.get(), "main") == 1 &&
+        access(path_.c_str(), W_OK) == 0) {
+      throw not_a_store();
+    }
     const std::string cause = "the store " + in_quotes(path_) + ": " + sqlite3_errstr(result);
     switch (result) {
       case SQLITE_BUSY:

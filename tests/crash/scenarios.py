@@ -142,7 +142,7 @@ class Split(Scenario):
 
 
 class Import(Scenario):
-    refusal = "already holds"
+    refusal = "the store already"
 
     def prepare(self) -> None:
         new_key(self.partner, self.key)

@@ -183,7 +183,9 @@ void secure_abandoned_log(const fs::path& store) {
 
   const File log = File::open(log_path, O_RDWR);
   Bytes piece(std::size_t{1} << 20);
-  for (std::uint64_t at = 0; const std::size_t size = log.read_at(at, piece); at += size) {
+  for (std::uint64_t at = 0;; at += piece.size()) {
+    const std::size_t size = log.read_at(at, piece);
+    if (size == 0) break;
     log.write_at(at, ByteView{piece}.first(size));
   }
   log.sync();

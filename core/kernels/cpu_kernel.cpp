@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <numeric>
 
 #include "core/kernels/blocks.hpp"
 #include "core/kernels/contracts.hpp"
@@ -27,14 +28,19 @@ Tree public_part(Tree tree) {
 
 using ChainOrder = std::array<std::uint16_t, most_chains>;
 
-// A counting sort of the chains by digit.
+// A radix sort, a bit at a time and with no branch. A counting sort would be slower: with few
+// digit values, each count waits for the one before.
 ChainOrder by_rising_digit(ByteView digits, unsigned digit_bits) {
-  std::array<std::uint16_t, 257> place{};
-  for (const unsigned digit : digits) ++place[digit + 1];
-  for (unsigned digit = 1; digit < 1U << digit_bits; ++digit) place[digit] += place[digit - 1];
-  ChainOrder order{};
-  for (std::size_t i = 0; i < digits.size(); ++i) {
-    order[place[digits[i]]++] = static_cast<std::uint16_t>(i);
+  ChainOrder order, with_one;
+  std::iota(order.begin(), order.end(), std::uint16_t{0});
+  for (unsigned bit = 0; bit < digit_bits; ++bit) {
+    std::size_t ones = 0;
+    for (std::size_t i = 0; i < digits.size(); ++i) {
+      const std::uint16_t chain = order[i];
+      order[i - ones] = with_one[ones] = chain;
+      ones += digits[chain] >> bit & 1U;
+    }
+    std::copy_n(with_one.begin(), ones, order.begin() + (digits.size() - ones));
   }
   return order;
 }
@@ -81,8 +87,11 @@ bool CpuKernel::finish_chains(const Tree& tree, std::uint32_t leaf, ByteView dig
   if (!is_standard(tree)) return false;
   check_chains(tree, Seeds::public_only, leaf, digits, values.size());
   const ChainOrder order = by_rising_digit(digits, tree.shape.digit_bits);
-  const auto finished = std::ranges::count(digits, (1U << tree.shape.digit_bits) - 1);
-  const auto count = static_cast<unsigned>(std::ssize(digits) - finished);
+  const unsigned last_digit = (1U << tree.shape.digit_bits) - 1;
+  const auto all = std::span{order}.first(digits.size());
+  const auto finished =
+      std::ranges::partition_point(all, [&](unsigned chain) { return digits[chain] < last_digit; });
+  const auto count = static_cast<unsigned>(finished - all.begin());
   engine(tree.shape.hash)
       .walk(public_part(tree), {leaf, digits.data(), order.data(), count, values.data()});
   return true;

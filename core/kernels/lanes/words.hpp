@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "core/kernels/lanes/vector.hpp"
+#include "core/kernels/lanes/transpose.hpp"
 
 namespace hbsign::kernels {
 namespace {
@@ -46,9 +46,21 @@ struct Words {
     std::memcpy(bytes, &word, size);
   }
 
-  static HBSIGN_INLINE Word in_memory_order(Word word) {
-    if (F::big_endian == (std::endian::native == std::endian::big)) return word;
-    return static_cast<Word>(__builtin_bswap64(word) >> (64 - 8 * size));
+  // For a word, or for one in each lane.
+  template <class T>
+  static HBSIGN_INLINE T in_memory_order(T word) {
+    if constexpr (F::big_endian == (std::endian::native == std::endian::big)) {
+      return word;
+    } else if constexpr (sizeof(T) == size) {
+      return static_cast<Word>(__builtin_bswap64(word) >> (64 - 8 * size));
+    } else {
+      HBSIGN_UNROLL
+      for (unsigned bits = 8; bits < 8 * size; bits *= 2) {
+        const Word low_fields = ~Word{0} / ((Word{1} << bits) + 1);
+        word = (word & low_fields) << bits | (word >> bits & low_fields);
+      }
+      return word;
+    }
   }
 
   // Overwrites `width` bytes with each lane's `number`, most significant first.
@@ -104,21 +116,33 @@ struct Words {
   // Fills the first `count` lanes, each from the n bytes at place(lane), and zeroes the others.
   template <class Place>
   static void gather(Value<F>& value, unsigned n, unsigned count, Place place) {
-    Word table[8][F::lanes] = {};
-    for (unsigned lane = 0; lane < count; ++lane) {
-      const std::uint8_t* bytes = place(lane);
-      for (unsigned i = 0; i < n / size; ++i) table[i][lane] = read(bytes + i * size);
-    }
-    std::memcpy(value.word, table, sizeof table);
+    Word rows[F::lanes][8] = {};
+    for (unsigned lane = 0; lane < count; ++lane) copy_value(rows[lane], place(lane), n);
+    std::memcpy(value.word, rows, sizeof rows);
+    rows_to_lanes(value.word, std::make_index_sequence<F::lanes>{});
+    HBSIGN_UNROLL
+    for (V& words : value.word) words = in_memory_order(words);
   }
 
   template <class Place>
-  static void scatter(const Value<F>& value, unsigned n, unsigned count, Place place) {
-    Word table[8][F::lanes];
-    std::memcpy(table, value.word, sizeof table);
-    for (unsigned lane = 0; lane < count; ++lane) {
-      std::uint8_t* bytes = place(lane);
-      for (unsigned i = 0; i < n / size; ++i) write(bytes + i * size, table[i][lane]);
+  static void scatter(Value<F> value, unsigned n, unsigned count, Place place) {
+    HBSIGN_UNROLL
+    for (V& words : value.word) words = in_memory_order(words);
+    lanes_to_rows(value.word, std::make_index_sequence<F::lanes>{});
+    Word rows[F::lanes][8];
+    std::memcpy(rows, value.word, sizeof rows);
+    for (unsigned lane = 0; lane < count; ++lane) copy_value(place(lane), rows[lane], n);
+  }
+
+ private:
+  // With its size a constant, each copy is a move or two instead of a call.
+  static HBSIGN_INLINE void copy_value(void* to, const void* from, unsigned n) {
+    if (n == 24) {
+      std::memcpy(to, from, 24);
+    } else if (n == 32) {
+      std::memcpy(to, from, 32);
+    } else {
+      std::memcpy(to, from, 8 * size);
     }
   }
 };

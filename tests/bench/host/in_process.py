@@ -93,7 +93,7 @@ def peers(hbsign: Hbsign) -> Table:
         cells = []
         for rounds, arguments, least in (
             (1, ("keygen", name), 3 if "SHAKE" in name else 0),
-            (3, ("verify", name, signatures_for(hbsign, name)), 2.5),
+            (9, ("verify", name, signatures_for(hbsign, name)), 2.5),
         ):
             ours, theirs = medians(rounds, partial(both, peer, *arguments))
             cells += [duration(ours), duration(theirs), table.judge(f"{theirs / ours:.1f}", theirs / ours >= least)]

@@ -93,14 +93,14 @@ def threads(hbsign: Hbsign) -> Table:
 
     def times() -> Iterator[float]:
         yield from (ceilings(copies) for copies in (1, 2))
-        yield from (keygen(hbsign, "15/4", "--threads", n).wall for n in (1, 2))
+        yield from (keygen(hbsign, "15/8", "--threads", n).wall for n in (1, 2))
         tune = ("--format", "image", "--tune", 27)
         yield from (sign(hbsign, "threads", firmware, *tune, "--threads", n).wall for n in (1, 2))
 
-    alone, paired, *ours = medians(3, times)
+    alone, paired, *ours = medians(7, times)
     table = Table(["Work", "One thread", "Two threads", "Speed-up"])
     table.add("Copies of the ceiling program", "", "", f"{alone / paired:.2f}")
-    for work, (one, two) in (("`keygen` H15/W4", ours[:2]), ("`sign --format image --tune 27`", ours[2:])):
+    for work, (one, two) in (("`keygen` H15/W8", ours[:2]), ("`sign --format image --tune 27`", ours[2:])):
         # The process's start and its waits for the disk do not halve: allow them 5 %.
         table.add(
             work, duration(one), duration(two), table.judge(f"{one / two:.2f}", one / two >= 0.95 * alone / paired)

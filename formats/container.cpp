@@ -32,6 +32,16 @@ std::optional<Format> recognise_asn1(const Source& file) {
   return std::nullopt;
 }
 
+std::vector<Claim> claims_if_readable(Format format, const Source& file, Scheme scheme,
+                                      const ContentFile& content) {
+  try {
+    return open_container(format, file, scheme, content).claims;
+  } catch (const Error& error) {
+    if (error.failure() != Failure::invalid && error.failure() != Failure::usage) throw;
+    return {};
+  }
+}
+
 }  // namespace
 
 std::optional<Format> recognise(const Source& file) {
@@ -74,19 +84,27 @@ bool signature_fits(const PublicKey& key, ByteView signature) {
          HBS_READY;
 }
 
-Published read_published(const Source& file, const PublicKey& key, const ContentFile& content) {
-  // An XMSS^MT signature starts with its index, which may look like anything.
-  const bool is_raw = file.size() <= max_signature_size && signature_fits(key, read_all(file));
-  const Format format = is_raw ? Format::raw : recognise(file).value_or(Format::raw);
-  for (Claim& claim : open_container(format, file, key.scheme, content).claims) {
-    // A raw signature may be bare LMS. A research variant's cannot be parsed here, so it passes.
-    for (const Scheme scheme : {claim.scheme, format == Format::raw ? Scheme::lms : claim.scheme}) {
-      std::optional<PublicKey> signer = convert(key, scheme);
+// Every reader gets its turn, since unsigned bytes decide what a file looks like. They must not be
+// able to hide from an audit a signature that `verify` would accept.
+std::vector<Published> read_published(const Source& file, const PublicKey& key,
+                                      const ContentFile& content) {
+  const std::vector<Format> readers =
+      looks_like_image(read_start(file, 4))
+          ? std::vector{Format::image, Format::raw, Format::lms}
+          : std::vector{Format::cms, Format::cose, Format::x509, Format::raw, Format::lms};
+  std::vector<Published> found;
+  for (const Format format : readers) {
+    for (Claim& claim : claims_if_readable(format, file, key.scheme, content)) {
+      std::optional<PublicKey> signer = convert(key, claim.scheme);
+      // A research variant's signature cannot be parsed here, so it passes.
       if (signer && (!standard_params(key) || signature_fits(*signer, claim.signature))) {
-        return {std::move(*signer), std::move(claim.signature), std::move(claim.message)};
+        found.push_back({std::move(*signer), std::move(claim.signature), std::move(claim.message)});
       }
     }
   }
+  if (!found.empty()) return found;
+  // If the file is malformed, the reader that it looks meant for says how.
+  open_container(recognise(file).value_or(Format::raw), file, key.scheme, content);
   throw Error{Failure::invalid, "the file holds no signature with this key's parameters",
               "check that it is a signature or container of this key"};
 }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/support/message.hpp"
 #include "core/support/public_key.hpp"
@@ -65,16 +66,16 @@ void check_content_size(const Source& content, const EnvelopeOptions& options);
 // Throws Error unless `format` defines signatures by keys of this kind.
 void check_format_fits(Format format, const PublicKey& key);
 
-// The other way, for `audit`: the signature in a published file and the bytes that it covers.
+// The other way, for `audit`: a signature in a published file and the bytes that it covers.
 struct Published {
   PublicKey key;  // The given key, in the encoding that the signature uses.
   Bytes signature;
   std::function<void(const Sink&)> message;
 };
 
-// Recognises the format of `file`. Calls `content` for a detached signature; both are borrowed.
-// Throws Error if `file` holds no signature that `key` could have made.
-Published read_published(const Source& file, const PublicKey& key,
-                         const std::function<const Source&()>& content);
+// Each signature in `file`, of any format, that `key` could have made; throws Error if there is
+// none. A detached one's message calls `content`. Both are borrowed.
+std::vector<Published> read_published(const Source& file, const PublicKey& key,
+                                      const std::function<const Source&()>& content);
 
 }  // namespace hbsign::formats

@@ -10,6 +10,9 @@ namespace {
 
 constexpr std::size_t kChunkSize = 64 << 10;
 constexpr std::size_t kLargestEntry = 65535;
+constexpr std::uint16_t kSignatureTypes[] = {HBS_TLV_SIGNATURE(HBS_LMS), HBS_TLV_SIGNATURE(HBS_HSS),
+                                             HBS_TLV_SIGNATURE(HBS_XMSS),
+                                             HBS_TLV_SIGNATURE(HBS_XMSSMT), HBS_TLV_MCUBOOT_LMS};
 
 // A Source as the C verifier's read callback. An exception must not unwind through C, so it waits
 // here until the verifier has returned.
@@ -43,17 +46,25 @@ struct Layout {
   hbs_image_trailer trailer;
 };
 
-Layout parse(const Source& file) {
+// With `type`, only a signature in an entry of that type is noticed.
+Layout parse(const Source& file, std::optional<std::uint16_t> type) {
   CallbackSource source{file};
   const hbs_image_source callback = source.callback();
   Layout layout{};
-  const hbs_status status = hbs_image_parse(&callback, &layout.info, &layout.trailer);
+  const hbs_status status =
+      type ? hbs_image_parse_for(&callback, *type, &layout.info, &layout.trailer)
+           : hbs_image_parse(&callback, &layout.info, &layout.trailer);
   source.rethrow_failure();
   if (status != HBS_READY) {
     throw malformed(looks_like_image(read_start(file, 4))
                         ? "the image is cut short, or its sizes contradict each other"
                         : "the file does not start with an image header");
   }
+  return layout;
+}
+
+Layout parse(const Source& file) {
+  const Layout layout = parse(file, std::nullopt);
   if (layout.trailer.format == 0) throw malformed("the image has no hash-based signature");
   return layout;
 }
@@ -90,6 +101,25 @@ Facts facts_of(const hbs_image_info& info) {
   return facts;
 }
 
+Claim claim_of(const Source& file, const Layout& layout) {
+  const auto& [info, trailer] = layout;
+  Claim claim;
+  claim.scheme = scheme_of(trailer.scheme);
+  claim.signature = read_span(file, trailer.signature);
+  claim.facts = facts_of(info);
+  claim.message = [&file, size = info.signed_size](const Sink& sink) {
+    stream_start(file, size, sink);
+  };
+  if (trailer.format == HBS_FORMAT_MCUBOOT_LMS) {
+    claim.message = [signed_bytes = claim.message](const Sink& sink) {
+      Sha256 hash;
+      signed_bytes([&](ByteView piece) { hash.update(piece); });
+      sink(hash.finish());
+    };
+  }
+  return claim;
+}
+
 }  // namespace
 
 bool looks_like_image(ByteView start) {
@@ -103,21 +133,16 @@ Format image_format_of(const Source& file) {
 }
 
 Container open_image(const Source& file) {
-  const auto [info, trailer] = parse(file);
+  const Layout first = parse(file);
+  const hbs_image_trailer& trailer = first.trailer;
   Container container;
-  Claim& claim = container.claims.emplace_back();
-  claim.scheme = scheme_of(trailer.scheme);
-  claim.signature = read_span(file, trailer.signature);
-  claim.facts = facts_of(info);
-  claim.message = [&file, size = info.signed_size](const Sink& sink) {
-    stream_start(file, size, sink);
-  };
-  if (trailer.format == HBS_FORMAT_MCUBOOT_LMS) {
-    claim.message = [signed_bytes = claim.message](const Sink& sink) {
-      Sha256 hash;
-      signed_bytes([&](ByteView piece) { hash.update(piece); });
-      sink(hash.finish());
-    };
+  container.claims = {claim_of(file, first)};
+  // A verifier takes the first entry of the type that its key calls for, wherever that stands.
+  for (const std::uint16_t type : kSignatureTypes) {
+    const Layout other = parse(file, type);
+    if (other.trailer.format != 0 && other.trailer.signature.offset != trailer.signature.offset) {
+      container.claims.push_back(claim_of(file, other));
+    }
   }
 
   container.signed_fields = {"header", "body", "protected area"};

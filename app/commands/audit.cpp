@@ -16,12 +16,11 @@ struct Verified {
   Bytes signature;
 };
 
-// A detached signature covers the file whose name it extends. Throws Error if it does not verify.
-Verified verify_published(const InputFile& file, const std::string& path, const PublicKey& key) {
-  std::optional<InputFile> content;
-  const formats::Published published = formats::read_published(file, key, [&]() -> const Source& {
-    return content.emplace(std::filesystem::path{path}.replace_extension(), "signed file");
-  });
+bool is_fault_of_the_file(const Error& error) {
+  return error.failure() == Failure::invalid || error.failure() == Failure::usage;
+}
+
+Verified verify_one(const formats::Published& published) {
   const sign::Verdict verdict = sign::verify(published.key, published.signature, published.message);
   if (!verdict.valid) throw Error{Failure::invalid, verdict.reason, ""};
   Bytes signature(published.key.scheme == Scheme::lms ? formats::hss_prefix_size : 0);
@@ -29,24 +28,49 @@ Verified verify_published(const InputFile& file, const std::string& path, const 
   return {static_cast<std::uint64_t>(verdict.facts.value().index), std::move(signature)};
 }
 
-// Reports on one file, and returns the finding's name.
-std::string examine(state::SignatureAudit& audit, const std::string& path, const PublicKey& key) {
+// A detached signature covers the file whose name it extends. Throws Error if none verifies.
+std::vector<Verified> verify_published(const InputFile& file, const std::string& path,
+                                       const PublicKey& key) {
+  std::optional<InputFile> content;
+  const auto open_content = [&]() -> const Source& {
+    return content.emplace(std::filesystem::path{path}.replace_extension(), "signed file");
+  };
+  std::vector<Verified> verified;
+  std::exception_ptr first_failure;
+  for (const formats::Published& published : formats::read_published(file, key, open_content)) {
+    try {
+      verified.push_back(verify_one(published));
+    } catch (const Error& error) {
+      if (!is_fault_of_the_file(error)) throw;
+      if (!first_failure) first_failure = std::current_exception();
+    }
+  }
+  if (verified.empty()) std::rethrow_exception(first_failure);
+  return verified;
+}
+
+using Counts = std::map<std::string, std::uint64_t>;  // By the finding's name.
+
+void examine(state::SignatureAudit& audit, const std::string& path, const PublicKey& key,
+             Counts& counts) {
   const InputFile file{path, "signature"};
-  std::optional<Verified> verified;
+  std::vector<Verified> verified;
   try {
     verified = verify_published(file, path, key);
   } catch (const Error& error) {
-    if (error.failure() != Failure::invalid && error.failure() != Failure::usage) throw;
+    if (!is_fault_of_the_file(error)) throw;
+    ++counts["unverified"];
     report({{"file", path},
             {"finding", std::string{"unverified"}},
             {"reason", std::string{error.what()}}},
            {in_quotes(path) + ": unverified, so not counted: " + error.what()});
-    return "unverified";
   }
-  std::string finding = name_of(audit.add(verified->index, verified->signature));
-  report({{"file", path}, {"finding", finding}, {"index", verified->index}},
-         {in_quotes(path) + ": index " + std::to_string(verified->index) + ", " + finding});
-  return finding;
+  for (const auto& [index, signature] : verified) {
+    const std::string finding = name_of(audit.add(index, signature));
+    ++counts[finding];
+    report({{"file", path}, {"finding", finding}, {"index", index}},
+           {in_quotes(path) + ": index " + std::to_string(index) + ", " + finding});
+  }
 }
 
 int run_audit(const Arguments& arguments) {
@@ -54,12 +78,12 @@ int run_audit(const Arguments& arguments) {
   const state::KeyRecord key = store.key(arguments.required("NAME"));
 
   // Signatures come first, and a reuse freezes the key even if something else then goes wrong.
-  std::map<std::string, std::uint64_t> counts;
+  Counts counts;
   state::SignatureAudit audit{store, key};
   std::optional<Error> failure;
   for (const std::string& path : arguments.all("SIG")) {
     try {
-      ++counts[examine(audit, path, key.public_key)];
+      examine(audit, path, key.public_key, counts);
     } catch (const Error& error) {
       if (!failure) failure = error;
     }
@@ -100,9 +124,8 @@ Command audit_command() {
   return {
       "audit",
       "Check a key's log, store and witness, and published signatures",
-      "A detached signature FILE.sig or FILE.p7s needs its FILE beside it; only signatures that "
-      "verify\ncount. An index that was used twice, or without this store, freezes the key "
-      "(exit 4).",
+      "Only signatures that verify count, so FILE.sig needs its FILE beside it. An index that was "
+      "used twice,\nor without this store, freezes the key (exit 4).",
       {key_name_argument(), {"SIG", "", "Published signatures, images or containers", Takes::many}},
       {"hbsign audit release", "hbsign audit release releases/*.sig releases/*.img"},
       run_audit};

@@ -3,7 +3,10 @@
 import hashlib
 import shutil
 
+import pytest
+
 from cli.steps import encoded, sign, snapshot, split, status
+from formats.layouts import TLV_SIGNATURE, Image, SignedData
 
 
 def findings(user, *files, code=0):
@@ -81,6 +84,33 @@ def test_an_index_used_twice_freezes_the_key(hbsign, new_hbsign):
     sign(hbsign, "c", code=4)
     assert "used twice" in hbsign("log", "key").stdout
     hbsign("key", "retire", "key")
+
+
+def behind_another_entry(container, _):
+    image = Image(container)
+    return image.with_unprotected([(TLV_SIGNATURE["xmss"], b""), *image.unprotected])
+
+
+def behind_another_signer(container, logged):
+    cms = SignedData(container)
+    cms.signers.children.insert(0, SignedData(logged).signer)
+    return cms.root.der()
+
+
+@pytest.mark.parametrize(
+    "format, disguise, expected",
+    [
+        ("image", behind_another_entry, ["reused"]),
+        ("cms", behind_another_signer, ["logged", "reused"]),
+        ("cose", lambda container, _: b"\xd8\x12" + container[1:], ["reused"]),  # The tag in its longer form.
+    ],
+)
+def test_unsigned_bytes_cannot_hide_a_reuse(hbsign, new_hbsign, format, disguise, expected):
+    hbsign.keygen()
+    clone = whole_machine_clone(hbsign, new_hbsign("clone"))
+    logged = hbsign.read(sign(hbsign, "a", "--format", format)["signature_file"])
+    reused = clone.read(sign(clone, "b", "--format", format)["signature_file"])
+    assert findings(hbsign, hbsign.write("published", disguise(reused, logged)), code=4) == expected
 
 
 def test_a_signature_that_the_log_does_not_know_freezes_the_key_beyond_its_index(hbsign, new_hbsign):

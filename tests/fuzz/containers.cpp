@@ -81,9 +81,10 @@ void x509(ByteView input) {
 
 void published(ByteView input) {
   const MemorySource file{to_bytes(input)};
-  const formats::Published found = formats::read_published(file, signer(), content);
-  require(formats::signature_fits(found.key, found.signature));
-  collect(found.message);
+  for (const formats::Published& found : formats::read_published(file, signer(), content)) {
+    require(formats::signature_fits(found.key, found.signature));
+    collect(found.message);
+  }
 }
 
 }  // namespace hbsign::fuzz

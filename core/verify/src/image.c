@@ -132,8 +132,8 @@ static void read_trailer(reader* in, uint32_t wanted, hbs_image_trailer* out) {
   }
 }
 
-hbs_status hbs_image_parse(const hbs_image_source* source, hbs_image_info* info,
-                           hbs_image_trailer* trailer) {
+hbs_status hbs_image_parse_for(const hbs_image_source* source, uint16_t type, hbs_image_info* info,
+                               hbs_image_trailer* trailer) {
   reader in = {source, 0, HBS_READY, NULL, {NULL, 0}};
   uint8_t header[HBS_IMAGE_HEADER_SIZE];
   uint8_t counter[4] = {0};
@@ -141,8 +141,13 @@ hbs_status hbs_image_parse(const hbs_image_source* source, hbs_image_info* info,
   read_header(&in, header, info);
   in.offset = info->signed_size - info->protected_size;
   read_protected_area(&in, info, counter);
-  read_trailer(&in, ANY_SIGNATURE, trailer);
+  read_trailer(&in, type, trailer);
   return in.status;
+}
+
+hbs_status hbs_image_parse(const hbs_image_source* source, hbs_image_info* info,
+                           hbs_image_trailer* trailer) {
+  return hbs_image_parse_for(source, ANY_SIGNATURE, info, trailer);
 }
 
 /* Copies the signature that the request asks for into its buffer, and returns its size. */

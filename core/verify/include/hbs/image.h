@@ -106,6 +106,10 @@ HBS_NODISCARD hbs_verdict hbs_image_verify(hbs_verifier* verifier, const hbs_ima
 HBS_NODISCARD hbs_status hbs_image_parse(const hbs_image_source* source, hbs_image_info* info,
                                          hbs_image_trailer* trailer);
 
+/* The same, but of the signatures it notices only one whose entry has this `type`. */
+HBS_NODISCARD hbs_status hbs_image_parse_for(const hbs_image_source* source, uint16_t type,
+                                             hbs_image_info* info, hbs_image_trailer* trailer);
+
 HBS_END_C
 
 #endif

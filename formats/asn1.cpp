@@ -2,6 +2,7 @@
 
 #include <openssl/err.h>
 
+#include <algorithm>
 #include <array>
 #include <new>
 #include <stdexcept>
@@ -43,9 +44,10 @@ Owned<ASN1_OBJECT> parse_oid(const char* dotted_oid) {
 }
 
 std::string oid_text(const ASN1_OBJECT* oid, bool numeric) {
-  std::array<char, 128> text{};
-  OBJ_obj2txt(text.data(), text.size(), oid, numeric ? 1 : 0);
-  return text.data();
+  const int size = std::max(OBJ_obj2txt(nullptr, 0, oid, numeric ? 1 : 0), 0);
+  std::string text(static_cast<std::size_t>(size), '\0');
+  OBJ_obj2txt(text.data(), size + 1, oid, numeric ? 1 : 0);
+  return text;
 }
 
 }  // namespace
@@ -76,18 +78,30 @@ std::optional<Header> read_header(ByteView bytes) {
   return Header{static_cast<std::size_t>(next - bytes.data()), static_cast<std::uint64_t>(size)};
 }
 
-ElementCount count_elements(ByteView ber, std::size_t most) {
+std::optional<ElementCount> count_elements(ByteView ber, std::size_t most) {
   constexpr int kError = 0x80;
   ElementCount count;
   const unsigned char* next = ber.data();
-  const unsigned char* const end = next + ber.size();
-  while (next != end && count.octet_strings + count.others < most) {
+  // Where each open element ends. One of indefinite length is bounded by its parent.
+  std::vector<const unsigned char*> ends{next + ber.size()};
+  while (!ends.empty() && count.octet_strings + count.others < most) {
+    if (next == ends.back()) {
+      ends.pop_back();
+      continue;
+    }
     long size = 0;
     int tag = 0;
     int tag_class = 0;
-    const int flags = ASN1_get_object(&next, &size, &tag, &tag_class, end - next);
-    if ((flags & kError) != 0) break;
-    if ((flags & V_ASN1_CONSTRUCTED) == 0) next += size;
+    const int flags = ASN1_get_object(&next, &size, &tag, &tag_class, ends.back() - next);
+    if ((flags & kError) != 0) {
+      ERR_clear_error();
+      return std::nullopt;
+    }
+    if ((flags & V_ASN1_CONSTRUCTED) == 0) {
+      next += size;
+    } else if (size != 0) {
+      ends.push_back(next + size);
+    }
     const bool is_octets = tag == V_ASN1_OCTET_STRING && tag_class == V_ASN1_UNIVERSAL;
     ++(is_octets ? count.octet_strings : count.others);
   }

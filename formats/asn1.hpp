@@ -55,12 +55,13 @@ struct Header {
 };
 std::optional<Header> read_header(ByteView bytes);  // Nothing for an indefinite length.
 
-// How many elements `ber` has at all depths, as far as it is well formed and up to `most` in all.
+// How many elements `ber` has at all depths, up to `most` in all. Nothing if a header is bad or
+// an element outruns its parent, either of which could hide the elements that follow.
 struct ElementCount {
   std::size_t octet_strings = 0;
   std::size_t others = 0;
 };
-ElementCount count_elements(ByteView ber, std::size_t most);
+std::optional<ElementCount> count_elements(ByteView ber, std::size_t most);
 
 // DER values that libcrypto cannot build for an algorithm that it does not implement.
 using Parts = std::initializer_list<ByteView>;

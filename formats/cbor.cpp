@@ -48,6 +48,12 @@ cbor_callbacks make_callbacks() {
   return on;
 }
 
+// RFC 8949, Section 3.3: these values are well formed, but libcbor refuses them. 0 for any other.
+std::size_t unassigned_simple_size(ByteView item) {
+  if (item[0] >= 0xe0 && item[0] <= 0xf3) return 1;
+  return item[0] == 0xf8 && item.size() >= 2 && item[1] >= 32 ? 2 : 0;
+}
+
 }  // namespace
 
 bool Head::is_integer(std::int64_t number) const {
@@ -67,6 +73,8 @@ Head Reader::next() {
     // Some versions of libcbor take the tags 6 to 20 for errors, and COSE_Sign1's is 18.
     head.kind = Kind::tag;
     head.value = std::uint64_t{rest_[0]} - kFirstShortTag;
+  } else if (const std::size_t simple = unassigned_simple_size(rest_); simple != 0) {
+    size = simple;
   } else {
     const cbor_decoder_result result =
         cbor_stream_decode(rest_.data(), rest_.size(), &callbacks, &head);

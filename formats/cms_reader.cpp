@@ -20,13 +20,16 @@ Error forbidden(const std::string& cause) {
   return Error{Failure::invalid, cause, "ask the signer for a signature that follows RFC 5652"};
 }
 
+Error not_signed_data() { return malformed("the signature is not well-formed CMS SignedData"); }
+
 // libcrypto builds an object for every element, so 65 MiB of tiny ones would take gigabytes.
 // Streaming writers cut attached content into OCTET STRINGs of about 1,000 bytes.
 void check_element_count(ByteView ber) {
   constexpr std::size_t kMaxPieces = 1 << 18;
   constexpr std::size_t kMaxOthers = 1 << 14;
-  const asn1::ElementCount count = asn1::count_elements(ber, kMaxPieces + kMaxOthers + 1);
-  if (count.octet_strings > kMaxPieces || count.others > kMaxOthers) {
+  const auto count = asn1::count_elements(ber, kMaxPieces + kMaxOthers + 1);
+  if (!count) throw not_signed_data();
+  if (count->octet_strings > kMaxPieces || count->others > kMaxOthers) {
     throw malformed("the CMS message has more than " + std::to_string(kMaxPieces) +
                     " octet strings or " + std::to_string(kMaxOthers) + " other ASN.1 elements");
   }
@@ -188,7 +191,7 @@ Container open_cms(const Source& file, const ContentFile& content) {
   check_element_count(der);
   const auto cms = asn1::decode(der, d2i_CMS_ContentInfo, CMS_ContentInfo_free);
   if (!cms || OBJ_obj2nid(CMS_get0_type(cms.get())) != NID_pkcs7_signed) {
-    throw malformed("the signature is not well-formed CMS SignedData");
+    throw not_signed_data();
   }
 
   Container container;

@@ -113,6 +113,8 @@ Headers read_headers(Reader& reader) {
   const Head unprotected = reader.next();
   if (unprotected.kind != Kind::map) throw malformed("the unprotected header is not a map");
   reader.skip_inside(unprotected);
+  // RFC 9052, Section 3: an empty map may be sent, but is signed as an empty string.
+  if (text_of(headers.protected_bytes) == "\xa0") headers.protected_bytes = {};
   if (headers.protected_bytes.empty()) return headers;
 
   Reader inside{headers.protected_bytes};

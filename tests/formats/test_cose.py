@@ -54,6 +54,7 @@ def test_one_good_signer_among_several_makes_a_cose_sign_valid(hbsign, pyhsslms)
     key, signature = peer_signs(hbsign, pyhsslms, ["Signature", b"", HSS, b"", PAYLOAD])
     others = [[cbor2.dumps({1: -7}), {}, bytes(64)], [HSS, {}, signature[:-1] + b"?"]]
     assert verify(hbsign, cbor2.CBORTag(98, [b"", {}, PAYLOAD, [*others, [HSS, {}, signature]]]), key=key)["valid"]
+    assert verify(hbsign, [cbor2.dumps({}), {}, PAYLOAD, [[HSS, {}, signature]]], key=key)["valid"]
     verify(hbsign, cbor2.CBORTag(98, [b"", {}, PAYLOAD, others]), key=key, code=1)
     verify(hbsign, cbor2.CBORTag(18, [HSS, {}, PAYLOAD, signature]), key=key, code=1)
 
@@ -77,7 +78,8 @@ def test_a_well_signed_header_that_breaks_rfc_9052_is_rejected_by_name(hbsign, p
 def test_the_unprotected_header_changes_neither_the_verdict_nor_the_report(hbsign):
     original = (SAMPLES / "app.bin.cose").read_bytes()
     protected, _, payload, signature = cbor2.loads(original).value
-    for unprotected in {}, {1: -7, 2: [99], 4: b"someone else", "x": [1.5, None, cbor2.CBORTag(18, {})]}:
+    odd_values = [1.5, None, cbor2.CBORTag(18, {}), cbor2.CBORSimpleValue(16), cbor2.CBORSimpleValue(255)]
+    for unprotected in {}, {1: -7, 2: [99], 4: b"someone else", "x": odd_values}:
         assert verify(hbsign, [protected, unprotected, payload, signature]) == verify(hbsign, original)
     assert "bytes follow" in verify(hbsign, original + b"\0", code=1)["error"]
     assert "tag 17" in verify(hbsign, b"\xd1" + original[1:], code=1)["error"]

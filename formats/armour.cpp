@@ -84,6 +84,8 @@ Bytes from_hex_or_base64(std::string_view text, const std::string& subject) {
 
 }  // namespace
 
+bool contains_pem(ByteView file) { return text_of(file).find(kBegin) != kNowhere; }
+
 std::vector<Block> unarmour(ByteView file, const std::string& subject) {
   const std::optional<std::string> text = as_text(file);
   if (!text && has_utf16_mark(file)) {
@@ -91,6 +93,10 @@ std::vector<Block> unarmour(ByteView file, const std::string& subject) {
                 "PowerShell's > does that; save it again with -o FILE, or as PEM"};
   }
   if (!text) return {{"", to_bytes(file)}};
+  // Text with a zero byte is UTF-16. We would pass over such a block, and other tools take it.
+  if (contains_pem(file) && std::ranges::count(file, 0) != 0) {
+    throw damaged(subject + " mixes UTF-16 text with a PEM block in ASCII");
+  }
   if (text->find(kBegin) != kNowhere) return pem_blocks(*text, subject);
 
   Bytes bytes = from_hex_or_base64(*text, subject);

@@ -26,4 +26,7 @@ std::string armour(const std::string& label, ByteView der);
 // Takes either alphabet of RFC 4648, with or without padding, and skips blanks and line ends.
 std::optional<Bytes> from_base64(std::string_view text);
 
+// Whether a BEGIN line stands anywhere in `file`, in ASCII.
+bool contains_pem(ByteView file);
+
 }  // namespace hbsign::formats

@@ -67,6 +67,10 @@ Claim claim_of(ByteView der, const X509_ALGOR* algorithm, const ASN1_BIT_STRING*
   return claim;
 }
 
+std::string serial_text(const ASN1_INTEGER* serial) {
+  return (ASN1_STRING_type(serial) == V_ASN1_NEG_INTEGER ? "-" : "") + to_hex(asn1::view(serial));
+}
+
 Claim certificate_claim(ByteView der, X509* certificate) {
   const ASN1_BIT_STRING* signature = nullptr;
   const X509_ALGOR* algorithm = nullptr;
@@ -79,7 +83,7 @@ Claim certificate_claim(ByteView der, X509* certificate) {
   claim.facts = {{"type", std::string{"certificate"}},
                  {"subject", name_text(X509_get_subject_name(certificate))},
                  {"issuer", name_text(X509_get_issuer_name(certificate))},
-                 {"serial", to_hex(asn1::view(X509_get0_serialNumber(certificate)))},
+                 {"serial", serial_text(X509_get0_serialNumber(certificate))},
                  {"not_before", time_text(X509_get0_notBefore(certificate))},
                  {"not_after", time_text(X509_get0_notAfter(certificate))},
                  {"ca", (X509_get_extension_flags(certificate) & EXFLAG_CA) != 0},

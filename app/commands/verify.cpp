@@ -5,6 +5,7 @@
 #include "app/commands/commands.hpp"
 #include "app/input.hpp"
 #include "app/output.hpp"
+#include "formats/armour.hpp"
 #include "formats/container.hpp"
 #include "formats/image.hpp"
 #include "formats/scheme.hpp"
@@ -26,8 +27,14 @@ void check_options(const Arguments& arguments, Format format) {
                 std::string{"it is for "} + formats};
   };
   refuse_unless("--sig", !is_image(format) && format != Format::x509, "raw, lms, cms and cose");
+  refuse_unless("--attached", format == Format::cms, "cms");
   refuse_unless("--min-security-counter", is_image(format), "image and mcuboot-lms");
   refuse_unless("--extract", format == Format::cms || format == Format::cose, "cms and cose");
+  if (arguments.has("--attached") && arguments.has("--sig")) {
+    throw Error{Failure::usage,
+                "--attached says that FILE holds its signature, but --sig names one",
+                "leave out one of the two"};
+  }
 
   int from_input = 0;
   for (const char* name : {"FILE", "--sig", "--pub"}) from_input += arguments.text(name) == "-";
@@ -116,10 +123,9 @@ class Verification {
   std::optional<std::string> signature_path() const {
     if (arguments_.has("--sig")) return arguments_.text("--sig");
     if (format_ == Format::cose || format_ == Format::x509) return std::nullopt;
+    if (arguments_.has("--attached")) return std::nullopt;
     const std::string path = path_ + (format_ == Format::cms ? ".p7s" : ".sig");
-    if (format_ == Format::cms && !exists(path) && formats::recognise(file_) == Format::cms) {
-      return std::nullopt;
-    }
+    if (format_ == Format::cms && !exists(path) && is_meant_as_container()) return std::nullopt;
     if (path_ == "-") {
       throw Error{Failure::usage, "standard input has no name to find a signature by",
                   "name the signature with --sig"};
@@ -127,10 +133,25 @@ class Verification {
     return path;
   }
 
+  // FILE's bytes must never make it one: anyone can wrap a signed file and its signature in a
+  // container that is also a script or an archive of their own, and withhold the .p7s.
+  bool is_meant_as_container() const {
+    const std::string suffix = std::filesystem::path{path_}.extension();
+    if (arguments_.has("--extract") || suffix == ".p7m" || suffix == ".p7s" || suffix == ".cms") {
+      return true;
+    }
+    // Keys and certificates have this suffix too, and their readers would take PEM from inside.
+    return suffix == ".der" && formats::recognise(file_) == Format::cms &&
+           !formats::contains_pem(formats::read_container(file_));
+  }
+
   std::optional<std::string> likely_mistake() const {
     const std::optional<Format> seen = formats::recognise(signature_ ? *signature_ : file_);
     if (seen && seen != format_) return "this looks like a container: use " + flag_of(*seen);
     if (signature_) return other_lms_encoding(*signature_);
+    if (seen == Format::cms && !arguments_.has("--attached") && !is_meant_as_container()) {
+      return "if you expect FILE to be a CMS container, add --attached; if not, do not use it";
+    }
     if (seen || path_ == "-") return std::nullopt;
 
     if (exists(path_ + ".p7s")) return in_quotes(path_ + ".p7s") + " exists: use --format cms";
@@ -206,6 +227,8 @@ Command verify_command() {
             .help = "What was signed, and how (default: raw)",
             .choices = {"raw", "lms", "image", "mcuboot-lms", "cms", "cose", "x509"}},
            scheme_option("The scheme of a raw public key"),
+           {"--attached", "", "FILE is a cms container, though not named .p7m, .p7s, .cms or .der",
+            Takes::nothing},
            {"--min-security-counter", "N", "Reject an image whose security counter is lower"},
            {"--extract", "FILE", "If valid, write the content of a cose or cms container here"},
            force_option()},

@@ -1,5 +1,6 @@
 """X.509 by RFC 9802, judged by Bouncy Castle, OpenSSL and pyca/cryptography."""
 
+import ssl
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -173,3 +174,24 @@ def test_every_certificate_signature_goes_through_the_store(hbsign):
 
     hbsign.keygen("images", "5/4", "--formats", "image")
     hbsign("cert", "self-sign", "--key", "images", "--subject", "x", code=2)
+
+
+def test_a_file_in_which_other_tools_would_find_another_certificate_is_refused(hbsign):
+    make_root(hbsign)
+    genuine = hbsign.read("root.crt")
+    forged = ssl.DER_cert_to_PEM_cert(pem_body(genuine).replace(b"Root", b"Evil")).encode()
+    start = (b"\xff\xfe\n" + forged).ljust(len(forged) // 2 * 2 + 4, b"\n")
+    hbsign.write("both.crt", start + genuine.decode().encode("utf-16-le"))
+    assert "Evil" in load(hbsign, "both.crt").subject.rfc4514_string()
+    assert "mixes" in hbsign.json("verify", "--pub", "root.pub", "--format", "x509", "both.crt", code=1)["error"]
+    hbsign("verify", "--pub", "both.crt", "--format", "x509", "root.crt", code=2)
+
+
+def test_a_negative_serial_keeps_its_sign(hbsign):
+    make_root(hbsign)
+    certificate = Node.parse(pem_body(hbsign.read("root.crt")))
+    certificate[0][1].value = b"\xff"
+    hbsign("sign", "--key", "root", hbsign.write("body", certificate[0].der()))
+    certificate[2].value = b"\0" + hbsign.read("body.sig")
+    hbsign.write("negative", certificate.der())
+    assert hbsign.json("verify", "--pub", "root.pub", "--format", "x509", "negative")["serial"] == "-01"

@@ -16,10 +16,14 @@ RANDOM_NONCE = bytes.fromhex("2a864886f70d01091903")
 OTHER_TYPE = bytes.fromhex("2a864886f70d010705")
 
 
+def attribute_of(value):
+    return Node(0x30, children=[Node(0x06, OTHER_TYPE), Node(0x31, children=[Node(0x04, value)])])
+
+
 def verify(hbsign, signature, content=CONTENT, *, key=SAMPLES / "hss.pub", code=0):
     """With `content` None, the signature is given as the container."""
     container = hbsign.write("signature", signature)
-    files = [container] if content is None else [hbsign.write("content", content), "--sig", container]
+    files = [container, "--attached"] if content is None else [hbsign.write("content", content), "--sig", container]
     return hbsign.json("verify", "--pub", key, "--format", "cms", *files, code=code)
 
 
@@ -81,6 +85,27 @@ def test_pem_and_streamed_ber_are_read_and_content_is_extracted_only_if_valid(hb
     assert not (hbsign.dir / "out").exists()
     hbsign(*extract, hbsign.write("good.p7m", ber))
     assert hbsign.read("out") == CONTENT
+
+
+def test_only_the_caller_can_say_that_a_file_is_a_container(hbsign):
+    def check(name, content, *options, code):
+        arguments = ["--pub", SAMPLES / "hss.pub", "--format", "cms", hbsign.write(name, content), *options]
+        return hbsign.json("verify", *arguments, code=code)
+
+    cms = SignedData(P7S)
+    cms.attach(CONTENT)
+    der = cms.root.der()
+    pem = b"-----BEGIN CMS-----\n" + base64.encodebytes(der) + b"-----END CMS-----\n"
+    assert "--attached" in check("install.sh", b"#!/bin/sh\necho not signed\nexit\n" + pem, code=2)["hint"]
+    assert "app.zip.p7s" in check("app.zip", der, code=2)["error"]
+    check("app.zip", der, "--attached", code=0)
+    check("app.zip", der, "--attached", "--sig", SAMPLES / "app.bin.p7s", code=2)
+    for name in "app.p7m", "app.p7s", "app.cms", "app.der":
+        check(name, der, code=0)
+
+    cms.signer.children.append(Node(0xA1, children=[attribute_of((SAMPLES / "xmss.pub").read_bytes())]))
+    check("key.p7m", cms.root.der(), code=0)
+    check("key.der", cms.root.der(), code=2)
 
 
 @pytest.mark.sanitized
@@ -158,3 +183,29 @@ def test_unsigned_fields_change_neither_the_verdict_nor_the_report(hbsign):
     cms.body.children.insert(3, Node(0xA0, (SAMPLES / "hss.crt").read_bytes()))
     cms.signers.children = [broken, stranger, cms.signer, stranger]
     assert verify(hbsign, cms.root.der()) == verify(hbsign, P7S)
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize("outrun", ["the file", "its parent"])
+def test_a_bad_length_where_libcrypto_does_not_look_cannot_hide_elements_from_the_limit(hbsign, outrun):
+    cms = SignedData(P7S)
+    crowd = attribute_of(b"")
+    crowd[1].value = b"\x05\x00" * 20_000
+    cms.signer.children.append(Node(0xA1, children=[crowd]))
+    assert "16384 other" in verify(hbsign, cms.root.der(), code=1)["error"]
+
+    header = b"\x04\x84\x7f\xff\xff\xff"
+    cms.body[1][0].children[1:] = [Node(0x30, header)]
+    der = cms.root.der()
+    if outrun == "its parent":
+        der = der.replace(header, header[:2] + len(der.partition(header)[2]).to_bytes(4))
+    assert "well-formed" in verify(hbsign, der, code=1)["error"]
+
+
+def test_a_long_content_type_is_reported_whole(hbsign):
+    key = hbsign.keygen()
+    cms = SignedData(P7S)
+    cms.content_info[0].value = cms.attributes[0][1][0].value = b"\x2a" + b"\x07" * 100
+    hbsign("sign", "--key", "key", hbsign.write("attributes", cms.signed_bytes))
+    cms.signer[-1].value = hbsign.read("attributes.sig")
+    assert verify(hbsign, cms.root.der(), key=key)["content_type"] == "1.2" + ".7" * 100

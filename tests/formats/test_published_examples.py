@@ -30,7 +30,8 @@ def test_every_file_loads_or_verifies_and_the_one_without_content_type_is_named(
             continue
         record = hbsign.json("verify", *arguments, file, code=None)
         outcomes[file.name] = record["valid"] or record["error"]
-        hbsign("verify", *arguments, hbsign.write("changed", flipped(file.read_bytes(), -70)), code=1)
+        changed = hbsign.write("changed" + file.suffix, flipped(file.read_bytes(), -70))
+        hbsign("verify", *arguments, changed, code=1)
 
     assert "lack the content-type attribute" in outcomes.pop("cms-hss-signed-data.der")
     assert len(outcomes) >= 16 and set(outcomes.values()) == {True}, outcomes

@@ -54,7 +54,8 @@ bool holds_state(const fs::path& path) {
   if (access(path.c_str(), R_OK) == 0) File::open(path, O_RDONLY).read_at(0, start);
   const std::string_view text = text_of(start);
   return (text.starts_with("SQLite format 3") && text.ends_with("HBSG")) ||
-         text.starts_with("hbsign-witness ") || text.starts_with("hbsign-store ");
+         text.starts_with("hbsign-witness ") || text.starts_with("hbsign-store ") ||
+         text.starts_with("hbsign-import ") || text.starts_with("hbsign-key ");
 }
 
 Error unwritable(Failure failure, const std::string& path, const std::system_error& cause) {
@@ -108,6 +109,15 @@ void Output::refuse_if_blocked() const {
   if (blocked()) {
     throw Error{Failure::usage, in_quotes(path_) + " already exists",
                 "choose another name, or add --force to replace it"};
+  }
+}
+
+void Output::refuse_if_input(const Arguments& arguments) const {
+  for (const std::string name : {"--passphrase-file", "--expect-pub", "--issuer", "REQUEST"}) {
+    const std::optional<std::string> input = arguments.text(name);
+    if (!input || *input == "-" || resolved(*input) != target_) continue;
+    throw Error{Failure::usage, "the output " + in_quotes(path_) + " is also this call's " + name,
+                "name another output"};
   }
 }
 

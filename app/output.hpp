@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 
+#include "app/command.hpp"
 #include "core/support/stream.hpp"
 
 namespace hbsign::app {
@@ -23,6 +24,10 @@ class Output {
   // Whether a file is in the way: it exists and --force was not given.
   bool blocked() const;
   void refuse_if_blocked() const;
+
+  // Not even --force may write over a passphrase, key, certificate or request that the command
+  // reads.
+  void refuse_if_input(const Arguments& arguments) const;
 
   using Writer = std::function<void(const Sink&)>;
 

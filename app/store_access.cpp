@@ -102,4 +102,9 @@ std::vector<std::string> allowed_formats(const Arguments& arguments) {
   return names;
 }
 
+void check_formats_fit(const std::vector<std::string>& names, const PublicKey& key) {
+  for (const std::string& name : names)
+    formats::check_format_fits(formats::format_named(name), key);
+}
+
 }  // namespace hbsign::app

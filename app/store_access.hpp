@@ -33,4 +33,7 @@ Option formats_option();
 // The list that --formats gives, or an empty one for all. Throws Error.
 std::vector<std::string> allowed_formats(const Arguments& arguments);
 
+// Throws Error unless `key` can sign each of them. The limit is for life, so check it first.
+void check_formats_fit(const std::vector<std::string>& names, const PublicKey& key);
+
 }  // namespace hbsign::app

@@ -55,7 +55,7 @@ Bytes key_identifier_of(X509* certificate) {
   return stated != nullptr ? to_bytes(asn1::view(stated)) : computed_key_identifier(certificate);
 }
 
-void add_extensions(X509* certificate, const CertificateFields& fields, ByteView authority_key) {
+void add_extensions(X509* certificate, X509* issuer, const CertificateFields& fields) {
   if (fields.path_length && !fields.ca) {
     throw Error{Failure::usage, "only a CA's certificate has a path length",
                 "add --ca, or leave out --path-length"};
@@ -68,9 +68,13 @@ void add_extensions(X509* certificate, const CertificateFields& fields, ByteView
   extensions.set(fields.ca ? "keyUsage=critical,digitalSignature,keyCertSign,cRLSign"
                            : "keyUsage=critical,digitalSignature");
   extensions.set("subjectKeyIdentifier=" + to_hex(computed_key_identifier(certificate)));
-  if (!authority_key.empty()) extensions.set_authority_key(authority_key);
+  if (issuer != nullptr) extensions.set_authority_key(key_identifier_of(issuer));
   for (const std::string& text : fields.extensions) extensions.set(text);
   if (asn1::key_of(X509_get_X509_PUBKEY(certificate))) extensions.check_usage_is_for_signatures();
+  if (issuer != nullptr && X509_get_pathlen(issuer) == 0 && extensions.make_a_ca()) {
+    throw Error{Failure::usage, "the issuer's path length of 0 allows no CA below it",
+                "leave out --ca and CA:TRUE, or issue from a CA higher up"};
+  }
 
   for (int i = 0; i < sk_X509_EXTENSION_num(extensions.list()); ++i) {
     must(X509_add_ext(certificate, sk_X509_EXTENSION_value(extensions.list(), i), -1) == 1);
@@ -84,7 +88,7 @@ Bytes finish_body(X509* certificate, Scheme scheme, X509* issuer, const Certific
                             X509_get_subject_name(issuer != nullptr ? issuer : certificate)) == 1);
   set_serial(certificate, fields.serial);
   set_validity(certificate, fields);
-  add_extensions(certificate, fields, issuer != nullptr ? key_identifier_of(issuer) : Bytes{});
+  add_extensions(certificate, issuer, fields);
   // libcrypto sets this field only while signing, which it cannot do with these algorithms.
   asn1::set_algorithm(const_cast<X509_ALGOR*>(X509_get0_tbs_sigalg(certificate)), scheme);
   return asn1::encode(certificate, i2d_re_X509_tbs);
@@ -138,7 +142,8 @@ Bytes request_body(const PublicKey& key, const std::string& subject,
   Extensions wanted;
   for (const std::string& text : extensions) wanted.set(text);
   wanted.check_usage_is_for_signatures();
-  if (!extensions.empty()) must(X509_REQ_add_extensions(request.get(), wanted.list()) == 1);
+  if (sk_X509_EXTENSION_num(wanted.list()) > 0)
+    must(X509_REQ_add_extensions(request.get(), wanted.list()) == 1);
   return asn1::encode(request.get(), i2d_re_X509_REQ_tbs);
 }
 
@@ -147,10 +152,6 @@ Bytes issued_body(const PublicKey& key, ByteView issuer_der, ByteView request_de
   check_format_fits(Format::x509, key);
   const auto issuer = decode_issuer(issuer_der, key);
   const auto request = decode_request(request_der);
-  if (fields.ca && X509_get_pathlen(issuer.get()) == 0) {
-    throw Error{Failure::usage, "the issuer's path length of 0 allows no CA below it",
-                "leave out --ca, or issue from a CA higher up"};
-  }
 
   const auto certificate = own(X509_new(), X509_free);
   must(X509_set_subject_name(certificate.get(),

@@ -84,6 +84,13 @@ void Extensions::set(const std::string& text) {
   const std::string value =
       equals == std::string::npos ? "" : without_outer_spaces(text.substr(equals + 1));
 
+  const int kind = OBJ_txt2nid(name.c_str());
+  if (value == "none" &&
+      (kind == NID_subject_key_identifier || kind == NID_authority_key_identifier)) {
+    X509_EXTENSION_free(X509v3_delete_ext(list_.get(), X509v3_get_ext_by_NID(list(), kind, -1)));
+    return;
+  }
+
   // Some kinds insist on a configuration to look sections up in, even if they name none.
   const auto empty = own(NCONF_new(nullptr), NCONF_free);
   X509V3_CTX context{};
@@ -113,6 +120,14 @@ void Extensions::put(X509_EXTENSION* extension) {
   const int earlier = X509v3_get_ext_by_OBJ(list, X509_EXTENSION_get_object(extension), -1);
   X509_EXTENSION_free(X509v3_delete_ext(list, earlier));
   must(X509v3_add_ext(&list, extension, -1) != nullptr);
+}
+
+bool Extensions::make_a_ca() const {
+  const asn1::Owned<BASIC_CONSTRAINTS> constraints{
+      static_cast<BASIC_CONSTRAINTS*>(
+          X509V3_get_d2i(list(), NID_basic_constraints, nullptr, nullptr)),
+      BASIC_CONSTRAINTS_free};
+  return constraints && constraints->ca != 0;
 }
 
 void Extensions::check_usage_is_for_signatures() const {

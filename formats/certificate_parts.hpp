@@ -17,9 +17,12 @@ class Extensions {
  public:
   Extensions();
 
-  // Takes "name=value". It replaces an earlier extension of its kind. Throws Error.
+  // Takes "name=value". It replaces an earlier extension of its kind; a key identifier of "none"
+  // removes it. Throws Error.
   void set(const std::string& text);
   void set_authority_key(ByteView identifier);
+
+  bool make_a_ca() const;
 
   // Throws Error if the key usage is one that RFC 9802, Section 6 denies to a hash-based key.
   void check_usage_is_for_signatures() const;

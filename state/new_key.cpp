@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/support/url.hpp"
 #include "state/schema.hpp"
 #include "state/tree_cache.hpp"
 
@@ -17,8 +18,9 @@ Error seen_before() {
           "use that store; to move indices, run \"hbsign key split\" there"};
 }
 
-// A bundle imports once into a store and all its copies, and only what they share can ensure that:
-// the store's own witness, or else the engine's word that this is the original.
+// A bundle or another signer's key imports once into a store and all its copies. Only what they
+// share can ensure that: the store's own witness, or else the engine's word that this is the
+// original.
 void check_store_may_import(Store& store, Witness* witness) {
   const StoreIdentity identity = store.identity();
   const bool original =
@@ -28,11 +30,11 @@ void check_store_may_import(Store& store, Witness* witness) {
   if (original) return;
   throw Error{Failure::unsafe,
               identity.witnessed
-                  ? "this store's own witness is missing, so the bundle may be in use in a copy"
+                  ? "this store's own witness is missing, so these indices may be in use in a copy"
                   : "this store was restored, copied or promoted, and has no witness to say "
-                    "whether the bundle is in use already",
-              "name the witness that the store was created with; failing that, split off another "
-              "range for a new store"};
+                    "whether these indices are in use already",
+              "name the witness that the store was created with; failing that, make a new store, "
+              "and give it only indices that no copy can have imported"};
 }
 
 // Makes the witness record of a key whose log is still empty. It must exist before the key does:
@@ -43,7 +45,10 @@ void announce(Store& store, Witness& witness, WitnessLock& lock, const KeyRecord
   // A record of an empty log is left by a try that never finished, and so never signed.
   const auto testimony = record ? from_record(*record, key.witness_name()) : std::nullopt;
   if (record && (!testimony || testimony->sequence != 0)) throw seen_before();
+  // A bundle shows that some store has the whole key, whose origin therefore cannot come in again.
+  const std::string as_bundle = "key-" + key.fingerprint();
   if (!from_bundle(key)) {
+    if (witness.lock(as_bundle, IfMissing::fail)->read()) throw seen_before();
     lock.write(blank);
     return;
   }
@@ -51,6 +56,8 @@ void announce(Store& store, Witness& witness, WitnessLock& lock, const KeyRecord
   const auto note =
       witness.lock(store.identity().witness_name() + "-import-" + key.range_id, IfMissing::create);
   if (note->read() && !record) throw seen_before();
+  const auto mark = witness.lock(as_bundle, IfMissing::create);
+  if (!mark->read()) mark->write("hbsign-key 1");
   lock.write(blank);
   note->write("hbsign-import 1 " + key.witness_name());
 }
@@ -72,7 +79,7 @@ KeyRecord origin_key(const std::string& name, const sign::PrivateKey& key, Bytes
 
 void check_new_name(Store& store, const std::string& name) {
   if (name.empty() || name.size() > max_key_name || name.find('/') != std::string::npos) {
-    throw Error{Failure::usage, "a key cannot be named " + in_quotes(name),
+    throw Error{Failure::usage, "a key cannot be named " + in_quotes(without_credentials(name)),
                 "use 1 to " + std::to_string(max_key_name) + " bytes without a slash"};
   }
   if (find_key(store.database(), name)) {
@@ -100,7 +107,7 @@ KeyRecord add_key(Store& store, NewKey incoming) {
   KeyRecord& key = incoming.key;
   Database& database = store.database();
   Witness* const witness = store.chosen_witness();
-  if (from_bundle(key)) check_store_may_import(store, witness);
+  if (incoming.origin.event == event::imported) check_store_may_import(store, witness);
   const auto lock =
       witness != nullptr ? witness->lock(key.witness_name(), IfMissing::create) : nullptr;
 

@@ -44,27 +44,26 @@ std::vector<Split> splits_of(Database& database, const KeyRecord& key) {
   return splits;
 }
 
-std::optional<Split> earlier_split(Database& database, const KeyRecord& key, std::uint64_t count,
-                                   const std::string& destination, bool again) {
+std::optional<Split> earlier_split(Database& database, const KeyRecord& key,
+                                   const SplitOrder& order) {
   for (const Split& split : splits_of(database, key)) {
-    const bool alike =
-        split.end_index - split.first_index == count && split.destination == destination;
-    if (alike && (again || !split.written)) return split;
+    const bool alike = split.end_index - split.first_index == order.count &&
+                       split.destination == order.destination &&
+                       split.first_index == order.first_index.value_or(split.first_index);
+    if (alike && (order.again || !split.written)) return split;
   }
   return std::nullopt;
 }
 
-Split split_key(Store& store, const KeyRecord& key, std::uint64_t count,
-                const std::string& destination, bool again) {
+Split split_key(Store& store, const KeyRecord& key, const SplitOrder& order) {
   KeyChange change = store.change(key);
   change.require_unfrozen();
-  std::optional<Split> split = earlier_split(store.database(), key, count, destination, again);
-  if (!split && again) {
-    throw Error{Failure::usage,
-                "key " + in_quotes(key.name) + " has no split of this count for this store",
+  std::optional<Split> split = earlier_split(store.database(), key, order);
+  if (!split && order.again) {
+    throw Error{Failure::usage, "key " + in_quotes(key.name) + " has no such split for this store",
                 "\"hbsign log\" lists its splits; leave --again out to make a new one"};
   }
-  if (!split) split = new_split(store.database(), change, count, destination);
+  if (!split) split = new_split(store.database(), change, order.count, order.destination);
   change.commit();
   return *split;
 }

@@ -15,14 +15,20 @@ struct Split {
 
 std::vector<Split> splits_of(Database& database, const KeyRecord& key);  // The latest first.
 
-// The split of `count` indices for `destination` whose bundle was never written; with `again`, the
-// latest such split, written or not. Any number of copies of a bundle import only once.
-std::optional<Split> earlier_split(Database& database, const KeyRecord& key, std::uint64_t count,
-                                   const std::string& destination, bool again);
+struct SplitOrder {
+  std::uint64_t count;
+  std::string destination;
+  bool again;                                // Never split: an earlier bundle is wanted,
+  std::optional<std::uint64_t> first_index;  // the one that starts here, or else the latest.
+};
+
+// The split of that count and destination whose bundle was never written; with `again`, written or
+// not. Any number of copies of a bundle import only once.
+std::optional<Split> earlier_split(Database& database, const KeyRecord& key,
+                                   const SplitOrder& order);
 
 // Returns earlier_split() if there is one, and otherwise splits. The witness knows of the result.
-Split split_key(Store& store, const KeyRecord& key, std::uint64_t count,
-                const std::string& destination, bool again);
+Split split_key(Store& store, const KeyRecord& key, const SplitOrder& order);
 
 void mark_written(Store& store, const KeyRecord& key, Split split);
 

@@ -86,7 +86,7 @@ bool Store::shares_server_with_witness() {
 
 KeyRecord Store::key(const std::string& name) {
   if (auto found = find_key(*database_, name)) return std::move(*found);
-  throw Error{Failure::usage, "the store has no key named " + in_quotes(name),
+  throw Error{Failure::usage, "the store has no key named " + in_quotes(without_credentials(name)),
               "\"hbsign status\" lists its keys; check --store and HBSIGN_STORE"};
 }
 

@@ -87,6 +87,7 @@ state::KeyRecord import_legacy(const Arguments& arguments, const std::string& na
   if (expected && !formats::holds_key(public_file, made.key.public_key)) {
     throw wrong_root("check that --pub belongs to this private key");
   }
+  check_formats_fit(allowed, made.key.public_key);
 
   const std::string origin = signer + " key at index " + std::to_string(old.next_index);
   state::KeyRecord key = state::add_key(

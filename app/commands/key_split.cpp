@@ -1,8 +1,10 @@
 #include "app/commands/commands.hpp"
+#include "app/input.hpp"
 #include "app/output.hpp"
 #include "app/resources.hpp"
 #include "app/store_access.hpp"
 #include "core/sign/signer.hpp"
+#include "core/support/url.hpp"
 #include "state/bundle.hpp"
 #include "state/seal.hpp"
 #include "state/split.hpp"
@@ -15,7 +17,7 @@ std::string destination_from(const Arguments& arguments, state::Store& store) {
   const std::string given = arguments.required("--for");
   const std::optional<Bytes> id = from_hex(given);
   if (!id || id->size() != state::store_id_size) {
-    throw Error{Failure::usage, in_quotes(given) + " is not a store id",
+    throw Error{Failure::usage, in_quotes(without_credentials(given)) + " is not a store id",
                 "run \"hbsign init\" on the destination, which prints its 32 hexadecimal digits"};
   }
   if (to_hex(*id) == store.identity().id) {
@@ -44,28 +46,60 @@ state::Links shared_links(state::Store& store, const state::KeyRecord& key,
   return links;
 }
 
+state::SplitOrder order_from(const Arguments& arguments, state::Store& store) {
+  if (arguments.has("--first-index") && !arguments.has("--again")) {
+    throw Error{Failure::usage, "--first-index chooses among earlier splits",
+                "add --again, or leave it out to split off the top of the range"};
+  }
+  return {arguments.number("--count", 1).value(), destination_from(arguments, store),
+          arguments.has("--again"), arguments.number("--first-index")};
+}
+
+std::optional<state::KeyRecord> bundle_at(const std::string& path) {
+  try {
+    if (path == "-") return std::nullopt;
+    return state::read_bundle(read_secret_file(path, "bundle", state::max_bundle_size)).key;
+  } catch (const Error& error) {
+    if (error.failure() != Failure::usage) throw;
+    return std::nullopt;
+  }
+}
+
+// A try that died just after writing has left its own bundle in the way, which is no obstacle. But
+// not even --force replaces the bundle of another range: a repeated command would lose that one.
+void check_output(const Output& output, const std::optional<state::Split>& earlier) {
+  const std::optional<state::KeyRecord> there = bundle_at(output.path());
+  if (there && !(earlier && earlier->range_id == there->range_id)) {
+    throw Error{Failure::usage,
+                in_quotes(output.path()) + " already exists, with the bundle of " +
+                    describe_range(there->first_index, there->end_index),
+                "import and delete it first, or choose another name"};
+  }
+  if (!there) output.refuse_if_blocked();
+}
+
 int run_split(const Arguments& arguments) {
-  const std::uint64_t count = arguments.number("--count", 1).value();
-  const bool again = arguments.has("--again");
   const sign::Resources resources = resources_from(arguments);
   state::Store store = open_store(arguments);
   const state::KeyRecord key = store.key(arguments.required("NAME"));
-  const std::string destination = destination_from(arguments, store);
+  const state::SplitOrder order = order_from(arguments, store);
+  const std::string& destination = order.destination;
   const Output output{arguments.required("--output"), Content::binary, arguments.has("--force")};
-  // A try that died just after writing has left its own bundle in the way.
-  if (!state::earlier_split(store.database(), key, count, destination, again)) {
-    output.refuse_if_blocked();
-  }
+  output.refuse_if_input(arguments);
+  check_output(output, state::earlier_split(store.database(), key, order));
   const sign::PrivateKey secret = unseal(arguments, key);
 
   state::Split split{};
   try {
-    split = state::split_key(store, key, count, destination, again);
+    split = state::split_key(store, key, order);
     state::Bundle bundle{key, destination, shared_links(store, key, secret, split, resources)};
     bundle.key.range_id = split.range_id;
     bundle.key.first_index = split.first_index;
     bundle.key.end_index = split.end_index;
-    output.write(state::write_bundle(bundle, secret), 0600);
+    const Bytes bytes = state::write_bundle(bundle, secret);
+    const Output::Writer writer = [&](const Sink& sink) { sink(bytes); };
+    if (output.blocked() && !output.holds(writer)) output.refuse_if_blocked();
+    output.write(writer, 0600);
     state::mark_written(store, key, split);
   } catch (const Error& error) {
     if (error.failure() != Failure::retry) throw;
@@ -82,7 +116,7 @@ int run_split(const Arguments& arguments) {
           {"store_id", destination},
           {"first_index", split.first_index},
           {"end_index", split.end_index},
-          {"count", count},
+          {"count", order.count},
           {"remaining", kept.remaining()}},
          {"Wrote " + describe_range(split.first_index, split.end_index) + " to " +
               in_quotes(output.path()) + ", for store " + destination,
@@ -104,6 +138,7 @@ Command key_split_command() {
            {"--output", "FILE", "Where the bundle goes", Takes::one, true, {}, "-o"},
            {"--again", "", "Write the latest such split's bundle again, and split nothing",
             Takes::nothing},
+           {"--first-index", "INDEX", "With --again, take the split that starts at this index"},
            force_option()},
           {"hbsign key split release --count 8192 --for \"$backup_id\" -o release.bundle"},
           run_split};

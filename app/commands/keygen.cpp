@@ -3,7 +3,6 @@
 #include "app/passphrase.hpp"
 #include "app/resources.hpp"
 #include "app/store_access.hpp"
-#include "formats/envelope.hpp"
 #include "formats/public_key.hpp"
 #include "state/new_key.hpp"
 #include "state/seal.hpp"
@@ -23,14 +22,13 @@ int run_keygen(const Arguments& arguments) {
   state::check_new_name(store, name);
   const Output output{arguments.text("--pub").value_or(name + ".pub"), Content::text,
                       arguments.has("--force")};
+  output.refuse_if_input(arguments);
   output.refuse_if_blocked();
   const std::optional<Secret> passphrase = choose_passphrase(arguments, name);
 
   sign::GeneratedKey made =
       sign::generate_key(parameters, random_secret(sign::seed_size(parameters)), resources);
-  for (const std::string& format : allowed) {
-    formats::check_format_fits(formats::format_named(format), made.key.public_key);
-  }
+  check_formats_fit(allowed, made.key.public_key);
   const state::KeyRecord key = state::add_key(
       store, {state::origin_key(name, made.key, state::seal(made.key, passphrase), allowed, 0),
               std::move(made.top_tree),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cli.steps import sign, verify
+from cli.steps import restore, sign, snapshot, split, verify
 from harness import vectors
 from harness.peers import Signed
 
@@ -93,3 +93,29 @@ def test_a_key_that_the_store_or_its_witness_holds_is_not_imported_again(hbsign)
     assert take_over(hbsign, "xmss-reference", content).record["next_index"] == 5 + 1024
     assert "already holds" in take_over(hbsign, "xmss-reference", content, name="again", code=2).record["error"]
     take_over(hbsign, "xmss-reference", content, "--store", "other.db", "--margin", 9999, code=4)
+
+
+def test_a_key_that_the_witness_has_seen_as_a_bundle_is_not_taken_over(hbsign, new_hbsign):
+    _, content = xmss_reference_key("XMSSMT-SHA2_20/4_256", 5, 3)
+    take_over(hbsign, "xmss-reference", content)
+    second = new_hbsign("second")
+    bundle = split(hbsign, second, 8)
+    before = snapshot(second, "before")
+    second("key", "import", "key", bundle)
+    restore(second, before)
+    assert "has seen" in take_over(second, "xmss-reference", content, code=4).record["error"]
+
+
+def test_a_copy_of_a_store_takes_no_key_over_without_its_witness(hbsign):
+    _, content = xmss_reference_key("XMSSMT-SHA2_20/4_256", 5, 3)
+    hbsign("init")
+    copy = snapshot(hbsign, "copy")
+    take_over(hbsign, "xmss-reference", content)
+    elsewhere = ("--store", copy, "--witness", "empty")
+    assert "witness is missing" in take_over(hbsign, "xmss-reference", content, *elsewhere, code=4).record["error"]
+
+
+def test_a_key_is_not_limited_to_a_format_that_it_cannot_sign(hbsign):
+    _, content = xmss_reference_key("XMSSMT-SHA2_20/4_256", 5, 3)
+    take_over(hbsign, "xmss-reference", content, "--formats", "cms", code=2)
+    take_over(hbsign, "xmss-reference", content, "--formats", "image")

@@ -63,3 +63,16 @@ def test_passwd_seals_reseals_and_unseals_and_leaves_no_old_seed_behind(hbsign):
     sign(hbsign, "a", "--passphrase-file", one, code=5)
     hbsign("key", "passwd", "key", "--passphrase-file", two, "--no-passphrase")
     assert sign(hbsign, "a")["index"] == 0
+
+
+def test_force_does_not_replace_the_passphrase_file(hbsign):
+    sealed = ("--passphrase-file", hbsign.write("secret", "only copy"))
+    hbsign("keygen", "key", "--params", "5/4", *sealed)
+    for call in (
+        ("sign", "--key", "key", hbsign.write("file", "file"), "-o"),
+        ("key", "split", "key", "--count", 1, "--for", "ab" * 16, "-o"),
+        ("cert", "request", "--key", "key", "--subject", "x", "-o"),
+        ("keygen", "other", "--params", "5/4", "--pub"),
+    ):
+        assert "--passphrase-file" in hbsign.json(*call, "./secret", "--force", *sealed, code=2)["error"]
+    assert hbsign.read("secret") == b"only copy"

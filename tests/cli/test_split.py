@@ -80,6 +80,27 @@ def test_a_bundle_whose_write_failed_is_written_by_the_same_command(site, new_si
     assert second.json("key", "import", "key", site.dir / "bundle")["next_index"] == 24
 
 
+def test_repeating_a_split_loses_no_range(hbsign):
+    hbsign.keygen()
+    call = ("key", "split", "key", "--count", 8, "--for", "ab" * 16, "-o")
+    hbsign(*call, "first")
+    assert "indices 24 to 31" in hbsign.json(*call, "first", "--force", code=2)["error"]
+    assert hbsign.json(*call, "second")["first_index"] == 16
+
+    hbsign(*call, "copy", "--first-index", 24, code=2)
+    hbsign(*call, "copy", "--again", "--first-index", 8, code=2)
+    hbsign(*call, hbsign.write("other", "other"), "--again", code=2)
+    assert hbsign.json(*call, "copy", "--again", "--first-index", 24)["remaining"] == 16
+    assert hbsign.read("copy") == hbsign.read("first")
+
+
+def test_a_url_in_place_of_an_id_or_a_name_keeps_its_password(hbsign):
+    hbsign.keygen()
+    url = "postgresql://user:S3CRET@127.0.0.1/store"
+    for call in ("key", "split", "key", "--count", 1, "--for", url, "-o", "bundle"), ("status", url), ("keygen", url):
+        assert "S3CRET" not in hbsign(*call, code=2).stderr
+
+
 def test_a_split_that_cannot_be_is_refused_before_anything_leaves(hbsign):
     hbsign.keygen()
     for count, destination in ((33, "ab" * 16), (0, "ab" * 16), (1, "typo"), (1, store_id(hbsign))):

@@ -178,7 +178,9 @@ class Walk:
             bundle.witness = bundle.witness or Witness(first, end)
             self.store.ranges[name] = Range(bundle.witness, first, first, end)
             code = self.store.ranges[name].commit(crash)
-        self.run(code, "key", "import", name, bundle.path, die_at=2 if crash else None)
+        marked = any(record.stat().st_size for record in self.site.user.witness.glob("key-*"))
+        last = 2 if marked else 3
+        self.run(code, "key", "import", name, bundle.path, die_at=last if crash else None)
 
     def recover(self):
         witness = self.range.witness

@@ -112,6 +112,20 @@ def test_a_restored_database_without_a_witness_imports_no_bundle_again(hbsign, n
     hbsign("key", "import", "key", source.dir / "bundle", code=4)
 
 
+def test_a_restored_database_without_a_witness_takes_no_key_over_again(hbsign, postgres, pyhsslms):
+    hbsign.store, hbsign.witness = postgres.new_database(), "none"
+    seed, identifier = b"s" * 32, b"i" * 16
+    hbsign.write("old", bytes(8) + b"\x53".ljust(8, b"\xff") + seed + identifier)
+    hbsign.write("old.pub", (1).to_bytes(4) + pyhsslms.lms_public_key("5/4", seed, identifier))
+    take_over = ("key", "import", "key", "old", "--from", "hash-sigs", "--pub", "old.pub", "--no-passphrase")
+    hbsign("init")
+    dump = postgres.dump(hbsign.store)
+    hbsign(*take_over)
+    assert "unsealed seed" in hbsign("key", "passwd", "key", env={"HBSIGN_NEW_PASSPHRASE": "new"}).stderr
+    postgres.sql(dump, hbsign.store)
+    hbsign(*take_over, code=4)
+
+
 def test_a_promoted_replica_is_frozen_until_recovered(hbsign, new_postgres):
     primary = new_postgres()
     history = History(hbsign, primary.url(), "none")

@@ -144,7 +144,7 @@ def test_what_must_not_be_certified_is_refused_before_an_index_is_spent(hbsign, 
         ("forged.csr", 1, "not this key's signature"),
         ("forged-ec.csr", 1, "not signed by the key"),
         ("root.pub -o out", 2, "not a well-formed certification request"),
-        ("good.csr -o root.crt", 2, "exists"),
+        ("good.csr -o leaf", 2, "exists"),
         ("good.csr --ca", 2, "path length of 0"),
         ("good.csr --path-length 1", 2, "only a CA"),
         ("good.csr --serial 0", 2, "positive"),
@@ -195,3 +195,15 @@ def test_a_negative_serial_keeps_its_sign(hbsign):
     certificate[2].value = b"\0" + hbsign.read("body.sig")
     hbsign.write("negative", certificate.der())
     assert hbsign.json("verify", "--pub", "root.pub", "--format", "x509", "negative")["serial"] == "-01"
+
+
+def test_issuing_replaces_no_input_and_no_extension_gets_round_the_path_length(hbsign):
+    make_root(hbsign, "--path-length", 0)
+    hbsign("cert", "request", "--key", "root", "--subject", "Cross")
+    assert "--issuer" in hbsign.json(*ISSUE, "root.csr", "--force", code=2)["error"]
+    as_ca = ("--extension", "basicConstraints=critical,CA:TRUE")
+    assert "path length" in hbsign.json(*ISSUE, "root.csr", "-o", "out", *as_ca, code=2)["error"]
+
+    without = ("--extension", "subjectKeyIdentifier=none", "--extension", "authorityKeyIdentifier=none")
+    assert hbsign.json(*ISSUE, "root.csr", "-o", "out", *without)["index"] == 2
+    assert {type(item.value) for item in load(hbsign, "out").extensions} == {x509.BasicConstraints, x509.KeyUsage}

@@ -24,6 +24,17 @@ std::string unshielded(const std::string& word) {
   return word.starts_with(shield) ? word.substr(1) : word;
 }
 
+// CLI11 would take the next word for the value of "--output=", which an unset variable leaves.
+void refuse_empty_values(const std::vector<std::string>& words) {
+  for (const std::string& word : words) {
+    if (word == "--") return;
+    if (word.starts_with("--") && word.find('=') == word.size() - 1) {
+      throw Error{Failure::usage, without_credentials(word) + " has an empty value",
+                  "give one; is its variable set?"};
+    }
+  }
+}
+
 void declare(CLI::App& parser, const Option& option) {
   const std::string names =
       option.short_name.empty() ? option.name : option.short_name + "," + option.name;
@@ -105,6 +116,7 @@ std::optional<Invocation> parse_command_line(const std::vector<std::string>& wor
     return "see \"hbsign " + (chosen() != nullptr ? chosen()->name + " " : "") + "--help\"";
   };
 
+  refuse_empty_values(words);
   std::vector<std::string> reversed(words.rbegin(), words.rend());
   for (std::string& word : reversed) word = shielded(word);
   try {

@@ -37,8 +37,12 @@ struct stat status_of(const File& file) {
 }
 
 File open_input(const std::string& path) {
-  return path == "-" ? File{static_cast<int>(check_system_call(dup(STDIN_FILENO)))}
-                     : File::open(path, O_RDONLY);
+  if (path != "-") return File::open(path, O_RDONLY);
+  static bool taken = false;  // A second reader would find nothing, and sign that.
+  if (std::exchange(taken, true)) {
+    throw Error{Failure::usage, "only one file can come from standard input", "name the others"};
+  }
+  return File{static_cast<int>(check_system_call(dup(STDIN_FILENO)))};
 }
 
 void read_to_end(const File& file, const Sink& sink) {

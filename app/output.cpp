@@ -112,12 +112,14 @@ void Output::refuse_if_blocked() const {
   }
 }
 
-void Output::refuse_if_input(const Arguments& arguments) const {
-  for (const std::string name : {"--passphrase-file", "--expect-pub", "--issuer", "REQUEST"}) {
-    const std::optional<std::string> input = arguments.text(name);
-    if (!input || *input == "-" || resolved(*input) != target_) continue;
-    throw Error{Failure::usage, "the output " + in_quotes(path_) + " is also this call's " + name,
-                "name another output"};
+void Output::refuse_if_input(const Arguments& arguments, std::vector<std::string> inputs) const {
+  inputs.emplace_back("--passphrase-file");
+  for (const std::string& name : inputs) {
+    for (const std::string& input : arguments.all(name)) {
+      if (input.empty() || input == "-" || resolved(input) != target_) continue;
+      throw Error{Failure::usage, "the output " + in_quotes(path_) + " is also this call's " + name,
+                  "name another output"};
+    }
   }
 }
 

@@ -25,9 +25,8 @@ class Output {
   bool blocked() const;
   void refuse_if_blocked() const;
 
-  // Not even --force may write over a passphrase, key, certificate or request that the command
-  // reads.
-  void refuse_if_input(const Arguments& arguments) const;
+  // Not even --force may write over the passphrase file, or a file that one of these options names.
+  void refuse_if_input(const Arguments& arguments, std::vector<std::string> inputs = {}) const;
 
   using Writer = std::function<void(const Sink&)>;
 

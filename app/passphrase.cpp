@@ -1,5 +1,6 @@
 #include "app/passphrase.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "app/input.hpp"
@@ -11,14 +12,22 @@ namespace {
 
 constexpr std::size_t max_passphrase = 4096;
 
-// Windows PowerShell writes UTF-16 with a byte-order mark. Only ASCII has one certain UTF-8 form
-// there, since what it did to other characters depends on the console's code page.
-Secret ascii_from_utf16(const Secret& file) {
-  const std::size_t low = file[0] == 0xff ? 0 : 1;
+Error too_long() {
+  return {Failure::passphrase,
+          "the passphrase is larger than " + std::to_string(max_passphrase) + " bytes",
+          "check that this is the right file"};
+}
+
+// Windows PowerShell writes UTF-16. Only ASCII has one certain UTF-8 form there, since what it did
+// to other characters depends on the console's code page.
+Secret ascii_from_utf16(const Secret& file, bool marked) {
+  const std::size_t low = file[0] == (marked ? 0xfe : 0) ? 1 : 0;
   Secret text;
-  for (std::size_t at = 2; at < file.size(); at += 2) {
-    if (at + 1 == file.size() || file[at + 1 - low] != 0 || file[at + low] >= 0x80) {
-      throw Error{Failure::passphrase, "the passphrase file is UTF-16 and not plain ASCII",
+  for (std::size_t at = marked ? 2 : 0; at < file.size(); at += 2) {
+    if (at + 1 == file.size() || file[at + 1 - low] != 0 || file[at + low] == 0 ||
+        file[at + low] >= 0x80) {
+      throw Error{Failure::passphrase,
+                  "the passphrase file is binary, or UTF-16 and not plain ASCII",
                   "save it as UTF-8"};
     }
     text.push_back(file[at + low]);
@@ -28,9 +37,9 @@ Secret ascii_from_utf16(const Secret& file) {
 
 // What an editor or shell adds around the one line is no part of it.
 Secret one_line(Secret text) {
-  if (text_of(text).starts_with("\xff\xfe") || text_of(text).starts_with("\xfe\xff")) {
-    text = ascii_from_utf16(text);
-  }
+  const bool marked =
+      text_of(text).starts_with("\xff\xfe") || text_of(text).starts_with("\xfe\xff");
+  if (marked || std::ranges::count(text, 0) != 0) text = ascii_from_utf16(text, marked);
   if (text_of(text).starts_with("\xef\xbb\xbf")) text.erase(text.begin(), text.begin() + 3);
   while (!text.empty() && (text.back() == '\n' || text.back() == '\r')) text.pop_back();
   if (text.empty() || text_of(text).find_first_of("\r\n") != std::string_view::npos) {
@@ -38,17 +47,15 @@ Secret one_line(Secret text) {
                 text.empty() ? "the passphrase is empty" : "the passphrase has more than one line",
                 "give it as exactly one line of text"};
   }
+  if (text.size() > max_passphrase) throw too_long();
   return text;
 }
 
 std::optional<Secret> without_asking(const Arguments& arguments, const PassphraseSource& source) {
   if (const auto path = arguments.text(source.option)) {
-    Secret file = read_secret_file(*path, "passphrase file", max_passphrase + 1);
-    if (file.size() > max_passphrase) {
-      throw Error{Failure::passphrase,
-                  "the passphrase file is larger than " + std::to_string(max_passphrase) + " bytes",
-                  "check that this is the right file"};
-    }
+    constexpr std::size_t max_file = 2 * (max_passphrase + 3);  // In UTF-16, with mark and CRLF.
+    Secret file = read_secret_file(*path, "passphrase file", max_file + 1);
+    if (file.size() > max_file) throw too_long();
     return one_line(std::move(file));
   }
   char* const inherited = std::getenv(source.variable.c_str());

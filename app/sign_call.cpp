@@ -145,7 +145,7 @@ void SignCall::check_distinct_files() const {
   std::set<fs::path> taken;
   for (const SignTarget& target : targets_) taken.insert(resolved(target.path()));
   const auto claim = [&](const Output& output) {
-    output.refuse_if_input(arguments_);
+    output.refuse_if_input(arguments_, {"--expect-pub", "--results"});
     if (output.path() == "-" || taken.insert(resolved(output.path())).second) return;
     throw Error{Failure::usage,
                 "the output " + in_quotes(output.path()) +

@@ -85,10 +85,13 @@ void Extensions::set(const std::string& text) {
       equals == std::string::npos ? "" : without_outer_spaces(text.substr(equals + 1));
 
   const int kind = OBJ_txt2nid(name.c_str());
-  if (value == "none" &&
-      (kind == NID_subject_key_identifier || kind == NID_authority_key_identifier)) {
-    X509_EXTENSION_free(X509v3_delete_ext(list_.get(), X509v3_get_ext_by_NID(list(), kind, -1)));
-    return;
+  if (kind == NID_subject_key_identifier || kind == NID_authority_key_identifier) {
+    const int earlier = X509v3_get_ext_by_NID(list(), kind, -1);
+    if (value == "none") return X509_EXTENSION_free(X509v3_delete_ext(list_.get(), earlier));
+    // These ask for what a certificate has anyway.
+    if (earlier >= 0 &&
+        (value == "hash" || value == "keyid" || value == "keyid:always" || value == "keyid,issuer"))
+      return;
   }
 
   // Some kinds insist on a configuration to look sections up in, even if they name none.

@@ -88,12 +88,9 @@ bool signature_fits(const PublicKey& key, ByteView signature) {
 // able to hide from an audit a signature that `verify` would accept.
 std::vector<Published> read_published(const Source& file, const PublicKey& key,
                                       const ContentFile& content) {
-  const std::vector<Format> readers =
-      looks_like_image(read_start(file, 4))
-          ? std::vector{Format::image, Format::raw, Format::lms}
-          : std::vector{Format::cms, Format::cose, Format::x509, Format::raw, Format::lms};
   std::vector<Published> found;
-  for (const Format format : readers) {
+  for (const Format format :
+       {Format::image, Format::cms, Format::cose, Format::x509, Format::raw, Format::lms}) {
     for (Claim& claim : claims_if_readable(format, file, key.scheme, content)) {
       std::optional<PublicKey> signer = convert(key, claim.scheme);
       // A research variant's signature cannot be parsed here, so it passes.

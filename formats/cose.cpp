@@ -278,7 +278,9 @@ PublicKey read_cose_key(ByteView bytes) try {
   return {Scheme::hss, to_bytes(*key)};
 } catch (const Error& error) {
   // A bad key is unusable input, and says nothing about any signature.
-  throw Error{Failure::usage, error.what(), "give the signer's public key"};
+  throw Error{Failure::usage,
+              std::string{"the file is no public key; read as CBOR, "} + error.what(),
+              "give the signer's public key"};
 }
 
 bool looks_like_cose_key(ByteView start) {

@@ -74,7 +74,7 @@ int sign_and_write(const Arguments& arguments, const Product& product, Scheme sc
   const bool as_der = arguments.has("--der");
   const Output output{arguments.text("--output").value_or(default_path),
                       as_der ? Content::binary : Content::text, arguments.has("--force")};
-  output.refuse_if_input(arguments);
+  output.refuse_if_input(arguments, {"--issuer", "REQUEST"});
   output.refuse_if_blocked();
 
   const CertificateSignature signature = sign_certificate(arguments, name, body, output.path());

@@ -41,6 +41,7 @@ int run(const Arguments& arguments) {
     return 0;
   }
   const Output output{path, is_text ? Content::text : Content::binary, arguments.has("--force")};
+  output.refuse_if_input(arguments);
   if (output.blocked() && !output.holds(formats::stream_of(encoded))) output.refuse_if_blocked();
   output.write(encoded);
   if (path == "-") return 0;

@@ -66,6 +66,7 @@ int run(const Arguments& arguments) {
   control.resume_from = earlier_progress(path, result);
   if (control.resume_from) detail("resuming from " + in_quotes(path));
   Output output{path, Content::text, arguments.has("--force") || control.resume_from};
+  output.refuse_if_input(arguments, {"JOB"});
   output.refuse_if_blocked();
 
   const auto save = [&](const sign::SearchProgress& progress) {

@@ -101,7 +101,9 @@ class Verification {
   Accepted check_container() {
     std::optional<Output> extract;
     if (const auto path = arguments_.text("--extract")) {
-      extract.emplace(*path, Content::binary, arguments_.has("--force")).refuse_if_blocked();
+      extract.emplace(*path, Content::binary, arguments_.has("--force"));
+      extract->refuse_if_input(arguments_, {"--pub", "--sig"});
+      extract->refuse_if_blocked();
     }
     formats::ContentFile content;
     if (const std::optional<std::string> path = signature_path()) {
@@ -154,7 +156,10 @@ class Verification {
     }
     if (seen || path_ == "-") return std::nullopt;
 
-    if (exists(path_ + ".p7s")) return in_quotes(path_ + ".p7s") + " exists: use --format cms";
+    if (exists(path_ + ".p7s")) {
+      return in_quotes(path_ + ".p7s") + " exists: " +
+             (arguments_.has("--attached") ? "leave out --attached" : "use --format cms");
+    }
     if (exists(path_ + ".tuned.sig")) {
       return "a tuned signature is on the tuned file: verify " + in_quotes(path_ + ".tuned");
     }

@@ -1,5 +1,6 @@
 """log, and audit of published signatures."""
 
+import base64
 import hashlib
 import shutil
 
@@ -97,11 +98,16 @@ def behind_another_signer(container, logged):
     return cms.root.der()
 
 
+def as_pem_below_an_images_magic(container, _):
+    return b"\x3d\xb8\xf3\x96\n-----BEGIN CMS-----\n" + base64.encodebytes(container) + b"-----END CMS-----\n"
+
+
 @pytest.mark.parametrize(
     "format, disguise, expected",
     [
         ("image", behind_another_entry, ["reused"]),
         ("cms", behind_another_signer, ["logged", "reused"]),
+        ("cms", as_pem_below_an_images_magic, ["reused"]),
         ("cose", lambda container, _: b"\xd8\x12" + container[1:], ["reused"]),  # The tag in its longer form.
     ],
 )

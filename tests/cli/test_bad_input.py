@@ -44,6 +44,10 @@ REFUSED = [
     ((*SIGN, "a", "--tune", "4", "--request-id", "new", "--results", "a"), "no search to finish"),
     ((*SIGN, "a", "--tune", "4", "--request-id", "new", "--export-job", "big"), "already exists"),
     ((*SIGN, "a", "--request-id", ""), "empty"),
+    ((*SIGN, "--request-id=", "a", "big"), "empty value"),
+    ((*SIGN, "--force", "--output=", "a", "big"), "empty value"),
+    (("pubkey", "key", "--passphrase-file", "a", "-o", "a", "--force"), "also this call's"),
+    (("verify", "--pub", "key.pub", "--format", "cose", "a", "--extract", "key.pub", "--force"), "also this call's"),
     ((*SIGN, "a", "--threads", "0"), "cannot be"),
     ((*SIGN, "a", "--expect-pub", "missing"), "No such file"),
     (("keygen", "key", "--no-passphrase", "--force"), "already has a key"),
@@ -124,3 +128,9 @@ def test_a_store_on_a_network_file_system_is_refused(hbsign):
     on_nfs = {"LD_PRELOAD": hbsign.dir / "nfs.so", "ASAN_OPTIONS": "verify_asan_link_order=0"}
     assert "network file system (NFS)" in hbsign.json("init", env=on_nfs, code=4)["error"]
     assert not hbsign.store.exists()
+
+
+def test_standard_input_is_not_read_twice(hbsign):
+    key = hbsign.keygen().read_bytes()
+    assert "standard input" in hbsign(*SIGN, "-", "-o", "x", "--expect-pub", "-", stdin=key, code=2).stderr
+    assert status(hbsign)["next_index"] == 0

@@ -76,3 +76,12 @@ def test_force_does_not_replace_the_passphrase_file(hbsign):
     ):
         assert "--passphrase-file" in hbsign.json(*call, "./secret", "--force", *sealed, code=2)["error"]
     assert hbsign.read("secret") == b"only copy"
+
+
+def test_utf16_needs_no_mark_and_the_limit_leaves_out_the_line_end(hbsign):
+    longest = "x" * 4096
+    hbsign("keygen", "key", "--params", "5/4", "--passphrase-file", hbsign.write("p", longest + "\n"))
+    for encoding in "utf-16-le", "utf-16-be":
+        sign(hbsign, encoding, "--passphrase-file", hbsign.write("p", (longest + "\r\n").encode(encoding)))
+    for content, cause in (longest + "x", "larger"), ("one\0two", "binary"):
+        assert cause in hbsign.json("keygen", "new", "--passphrase-file", hbsign.write("p", content), code=5)["error"]

@@ -207,3 +207,6 @@ def test_issuing_replaces_no_input_and_no_extension_gets_round_the_path_length(h
     without = ("--extension", "subjectKeyIdentifier=none", "--extension", "authorityKeyIdentifier=none")
     assert hbsign.json(*ISSUE, "root.csr", "-o", "out", *without)["index"] == 2
     assert {type(item.value) for item in load(hbsign, "out").extensions} == {x509.BasicConstraints, x509.KeyUsage}
+    usual = ("--extension", "subjectKeyIdentifier=hash", "--extension", "authorityKeyIdentifier=keyid")
+    hbsign(*ISSUE, "root.csr", "-o", "usual", *usual)
+    assert len(load(hbsign, "usual").extensions) == 4

@@ -53,9 +53,11 @@ static void pass(reader* in, uint32_t size) {
   }
 }
 
+/* A glitch can end take() after the read but before the hashing, with no failure recorded. Were
+ * those bytes believed, they would be read once more, and hashed, as the entry's value. */
 static entry take_pair(reader* in) {
   uint8_t bytes[PAIR_SIZE] = {0};
-  take(in, bytes, sizeof bytes);
+  if (!take(in, bytes, sizeof bytes)) return (entry){0, 0};
   return (entry){load_le16(bytes), load_le16(bytes + 2)};
 }
 
@@ -106,6 +108,8 @@ static void read_protected_area(reader* in, hbs_image_info* info, uint8_t counte
     }
     pass(in, tlv.size);
   }
+  /* A glitch can send another read into `counter`, after which its own entry goes unseen. */
+  if (!info->has_security_counter) memset(counter, 0, 4);
   info->security_counter = load_le32(counter);
 }
 

@@ -4,17 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
 
-from crash.ledger import Ledger, params
-from crash.users import TUNED, assert_clean, assert_frozen, copy_sqlite, new_file, new_key, sign_new
+from crash.ledger import HssLedger, Ledger, XmssLedger, params
+from crash.users import TUNED, assert_clean, assert_frozen, copy_sqlite, new_file, sign_new
 from harness.cli import Hbsign, Overrides
 from harness.process import Argument
 
 Released = Mapping[str, bytes]
 """The outputs that ever stood under their own names: anyone may have taken a copy."""
 
-CAPACITY = 1024
-SPLIT = 1001
-"""The first index to be split off. It lies inside a bottom tree, so the two ranges share a parent leaf."""
+SPLIT_OFF = 23
+"""Less than a bottom tree has, so that the two ranges share a parent leaf."""
 
 
 class Scenario(ABC):
@@ -25,10 +24,15 @@ class Scenario(ABC):
     refusal = ""
     """What a second run says, with exit 2, if the first one did its work."""
 
+    key_params = params(2)
+    capacity = 1 << 10
+    ledger: type[Ledger] = HssLedger
+
     def __init__(self, user: Hbsign, partner: Hbsign, key: str = "key") -> None:
         self.user = user
         self.partner = partner
         self.key = key
+        self.split = self.capacity - SPLIT_OFF
         self.prepare()
         self.backup = None
         if isinstance(user.store, Path) and user.store.exists():
@@ -61,7 +65,7 @@ class Scenario(ABC):
 
     def split_for(self, destination: Hbsign) -> list[Argument]:
         store_id = destination.json("init")["store_id"]
-        return ["key", "split", self.key, "--count", CAPACITY - SPLIT, "--for", store_id, "-o", "bundle"]
+        return ["key", "split", self.key, "--count", SPLIT_OFF, "--for", store_id, "-o", "bundle"]
 
 
 class Sign(Scenario):
@@ -71,14 +75,14 @@ class Sign(Scenario):
     options: tuple[str, ...] = ()
 
     def prepare(self) -> None:
-        new_key(self.user, self.key)
+        self.user.keygen(self.key, self.key_params)
         self.user("key", "advance", self.key, "--to", 32)
         self.user.write("message", "the message")
         self.command = ["sign", "--key", self.key, "message", "--request-id", "job", *self.options]
 
     def check(self, released: Released, finished: bool) -> None:
         self.check_outputs(released, finished)
-        ledger = Ledger(self.user.read(f"{self.key}.pub"))
+        ledger = self.ledger(self.user.read(f"{self.key}.pub"))
         signature = self.outputs[-1]
         if signature in released:
             ledger.add(released.get("message.tuned", b"the message"), released[signature])
@@ -111,7 +115,7 @@ class Keygen(Scenario):
         if not released:
             self.repeat()
         public_key = released.get("new.pub") or self.user("pubkey", self.key, "-o", "-").output
-        assert sign_new(self.user, Ledger(public_key), key=self.key) == 0
+        assert sign_new(self.user, self.ledger(public_key), key=self.key) == 0
         assert_clean(self.user, key=self.key)
 
 
@@ -120,23 +124,23 @@ class Split(Scenario):
     refusal = "already exists"
 
     def prepare(self) -> None:
-        new_key(self.user, self.key)
-        self.user("key", "advance", self.key, "--to", SPLIT - 1)
+        self.user.keygen(self.key, self.key_params)
+        self.user("key", "advance", self.key, "--to", self.split - 1)
         self.command = self.split_for(self.partner)
 
     def check(self, released: Released, finished: bool) -> None:
         self.check_outputs(released, finished)
         if released:
             self.check_backup_is_frozen()
-            assert self.user.json("status", self.key)["end_index"] == SPLIT, "a released range came back"
+            assert self.user.json("status", self.key)["end_index"] == self.split, "a released range came back"
         self.repeat()
         assert released.items() <= self.present().items(), "the retry wrote another bundle"
         imported = self.partner.json("key", "import", self.key, self.user.dir / "bundle")
-        assert (imported["first_index"], imported["end_index"]) == (SPLIT, CAPACITY), imported
+        assert (imported["first_index"], imported["end_index"]) == (self.split, self.capacity), imported
 
-        ledger = Ledger(self.user.read(f"{self.key}.pub"))
-        assert sign_new(self.partner, ledger, key=self.key) == SPLIT
-        assert sign_new(self.user, ledger, key=self.key) == SPLIT - 1
+        ledger = self.ledger(self.user.read(f"{self.key}.pub"))
+        assert sign_new(self.partner, ledger, key=self.key) == self.split
+        assert sign_new(self.user, ledger, key=self.key) == self.split - 1
         self.user("sign", "--key", self.key, new_file(self.user), code=3)
         assert_clean(self.user, key=self.key)
 
@@ -145,14 +149,14 @@ class Import(Scenario):
     refusal = "the store already"
 
     def prepare(self) -> None:
-        new_key(self.partner, self.key)
+        self.partner.keygen(self.key, self.key_params)
         self.partner(*self.split_for(self.user))
         self.command = ["key", "import", self.key, self.partner.dir / "bundle"]
 
     def check(self, released: Released, finished: bool) -> None:
         if not finished:
             self.repeat()
-        assert sign_new(self.user, Ledger(self.partner.read(f"{self.key}.pub")), key=self.key) == SPLIT
+        assert sign_new(self.user, self.ledger(self.partner.read(f"{self.key}.pub")), key=self.key) == self.split
         if self.backup:
             self.user(*self.command, "--store", self.backup, code=4)
         assert_clean(self.user, key=self.key)
@@ -162,14 +166,32 @@ class Passwd(Scenario):
     """Seals a key that was not, which costs one run of scrypt where a change of passphrase costs two."""
 
     def prepare(self) -> None:
-        new_key(self.user, self.key)
+        self.user.keygen(self.key, self.key_params)
         self.passphrase = ("--passphrase-file", self.user.write("passphrase", "correct horse"))
         self.command = ["key", "passwd", self.key, *self.passphrase, "--new-passphrase-file", "passphrase"]
 
     def check(self, released: Released, finished: bool) -> None:
         assert self.user.json("status", self.key)["sealed"] or not finished, "the new passphrase was lost"
-        assert sign_new(self.user, Ledger(self.user.read(f"{self.key}.pub")), *self.passphrase, key=self.key) == 0
+        assert sign_new(self.user, self.ledger(self.user.read(f"{self.key}.pub")), *self.passphrase, key=self.key) == 0
         assert_clean(self.user, key=self.key)
 
 
+class Xmss(Scenario):
+    """Gives a scenario an XMSS^MT key."""
+
+    key_params = XmssLedger.PARAMS
+    capacity = 1 << 20
+    ledger = XmssLedger
+
+
+class XmssSign(Xmss, Sign):
+    pass
+
+
+class XmssSplit(Xmss, Split):
+    pass
+
+
 SCENARIOS: list[type[Scenario]] = [Sign, TunedSign, Keygen, Split, Import, Passwd]
+XMSS_SCENARIOS: list[type[Scenario]] = [XmssSign, XmssSplit]
+"""Those in which a parent leaf signs, which is where the schemes differ."""

@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from crash.disk import read_image, write_image
-from crash.ledger import Ledger, params
+from crash.ledger import HssLedger, params
 from crash.tables import Tables, checksum, flipped
 from crash.users import (
     POSTGRES,
@@ -62,7 +62,7 @@ class Victim:
         return "progress is saved" in search.wait(code=None).stderr
 
     def ledger(self):
-        ledger = Ledger(self.public_key)
+        ledger = HssLedger(self.public_key)
         ledger.add(*self.released)
         return ledger
 

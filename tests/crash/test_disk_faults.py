@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from crash.disk import Disk, everything, no_data, nothing, read_image, write_image
-from crash.scenarios import SCENARIOS, Import, Keygen, Passwd, Sign, Split
+from crash.scenarios import SCENARIOS, XMSS_SCENARIOS, Import, Keygen, Passwd, Sign, Split, XmssSign
 from crash.shim import Shim, landmarks
 from crash.users import SQLITE
 
@@ -101,7 +101,7 @@ def test_a_fault_reuses_loses_and_freezes_nothing(bench, kind):
         bench.fault(fault, at)
 
 
-@pytest.mark.parametrize("kind", SCENARIOS)
+@pytest.mark.parametrize("kind", SCENARIOS + XMSS_SCENARIOS)
 def test_a_power_cut_reuses_loses_and_freezes_nothing(bench, kind):
     assert bench(kind).cut_everywhere([nothing]) >= 4
 
@@ -124,7 +124,7 @@ def test_a_bundle_imports_after_a_power_cut_left_its_witness_record_as_zeros(ben
 
 @pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
-@pytest.mark.parametrize("kind", SCENARIOS)
+@pytest.mark.parametrize("kind", SCENARIOS + XMSS_SCENARIOS)
 def test_every_fault_at_every_step(bench, kind, fault):
     bench = bench(kind)
     for at in range(len(bench.steps)):
@@ -135,7 +135,7 @@ def test_every_fault_at_every_step(bench, kind, fault):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", SCENARIOS)
+@pytest.mark.parametrize("kind", SCENARIOS + XMSS_SCENARIOS)
 def test_every_power_cut_whatever_part_of_the_unsynced_writes_it_keeps(bench, kind):
     random = Random(1)
 
@@ -166,8 +166,9 @@ def test_the_power_cut_test_fails_without_the_syncs_of_store_witness_or_output(b
         bench.cut_everywhere([nothing])
 
 
-def test_the_power_cut_test_sees_an_index_come_back_without_any_sync(bench):
-    bench = bench(Sign, no_sync="user")
+@pytest.mark.parametrize("kind", [Sign, XmssSign])
+def test_the_power_cut_test_sees_an_index_come_back_without_any_sync(bench, kind):
+    bench = bench(kind, no_sync="user")
     bench.scenario.backup = None
     with pytest.raises(AssertionError, match="index 32 was used twice"):
         bench.cut_everywhere([nothing])

@@ -12,7 +12,7 @@ from random import Random
 import pytest
 
 from crash.disk import read_image, write_image
-from crash.ledger import Ledger, params
+from crash.ledger import HssLedger, XmssLedger, params
 from crash.proxy import COMMIT, Proxy
 from crash.shim import Shim
 from crash.users import (
@@ -36,9 +36,9 @@ from harness.process import Process
 class Race:
     """Signers that sign one to three files a call. A killed call is retried or abandoned, at random."""
 
-    def __init__(self, user, signatures, kills):
+    def __init__(self, user, ledger, signatures, kills):
         self.user = user
-        self.ledger = new_key(user, levels=3)
+        self.ledger = ledger
         self.wanted_signatures = signatures
         self.wanted_kills = kills
         self.released = []
@@ -111,7 +111,15 @@ class Race:
     ],
 )
 def test_racing_signers_that_get_killed_never_share_an_index(new_user, setup, signers, signatures):
-    Race(new_user("user", setup), signatures, kills=signatures // 10).run(signers)
+    user = new_user("user", setup)
+    Race(user, new_key(user, levels=3), signatures, kills=signatures // 10).run(signers)
+
+
+@pytest.mark.parametrize("signatures", [200, pytest.param(10_000, marks=[pytest.mark.slow, pytest.mark.timeout(3600)])])
+def test_nor_do_they_with_an_xmss_key(new_user, signatures):
+    user = new_user("user", SQLITE)
+    ledger = XmssLedger(user.keygen("key", XmssLedger.PARAMS).read_bytes())
+    Race(user, ledger, signatures, kills=signatures // 10).run(8)
 
 
 def test_the_race_test_fails_without_the_row_lock(new_user, postgres):
@@ -122,7 +130,7 @@ def test_the_race_test_fails_without_the_row_lock(new_user, postgres):
     user = new_user("user", UNWITNESSED)
     with closing(Proxy(postgres)) as proxy:
         user.store = proxy.url(user.store)
-        race = Race(user, signatures=200, kills=0)
+        race = Race(user, new_key(user, levels=3), signatures=200, kills=0)
         proxy.rewrite = without_lock
         with pytest.raises(AssertionError, match="a signer failed|used twice"):
             race.run(8)
@@ -156,7 +164,7 @@ def test_first_keygens_at_once_share_one_new_store(new_user, setup):
         assert codes in ([0, 0, 0, 0, 0, 2], [0, 0, 0, 0, 2, 0])
         for at, name in enumerate(names):
             if codes[at] == 0:
-                assert sign_new(user, Ledger(user.read(f"{at}.pub")), key=name) == 0
+                assert sign_new(user, HssLedger(user.read(f"{at}.pub")), key=name) == 0
             else:
                 assert not (user.dir / f"{at}.pub").exists()
 
@@ -210,7 +218,7 @@ class Interleaver:
         copy = copy_sqlite(user.store, user.home / "copy/store.db")
         sign = ["sign", "--key", "key"]
         for results in self.run([*sign, new_file(user)], [*sign, new_file(user), "--store", copy]):
-            ledger = Ledger(self.public_key)
+            ledger = HssLedger(self.public_key)
             for signature in user.dir.glob("*.sig"):
                 ledger.add_file(signature)
             assert sorted(result.code for result in results) == [0, 4], "\n".join(map(str, results))
@@ -233,7 +241,7 @@ def test_a_retry_with_another_winner_at_any_moment_gives_the_same_signature(new_
     for results in interleaver.run(one, other):
         assert [result.code for result in results] == [0, 0], "\n".join(map(str, results))
         assert user.read("one.sig") == user.read("other.sig")
-        assert Ledger(interleaver.public_key).add_file(user.dir / "one.sig") == 0
+        assert HssLedger(interleaver.public_key).add_file(user.dir / "one.sig") == 0
         winners.add(results[0].record["counter"])
     assert len(winners) == 2, "each of the two should have come first at some moment"
 

@@ -4,7 +4,7 @@ import shutil
 from itertools import count
 from pathlib import Path
 
-from crash.ledger import Ledger, params
+from crash.ledger import HssLedger, Ledger, params
 from harness.cli import Hbsign
 from harness.postgres import Server
 from harness.process import Argument
@@ -42,7 +42,7 @@ def new_schema(server: Server | None) -> str:
 
 
 def new_key(user: Hbsign, name: str = "key", levels: int = 2) -> Ledger:
-    return Ledger(user.keygen(name, params(levels)).read_bytes())
+    return HssLedger(user.keygen(name, params(levels)).read_bytes())
 
 
 def new_file(user: Hbsign) -> str:

@@ -10,6 +10,7 @@
 #include "app/interrupt.hpp"
 #include "core/support/error.hpp"
 #include "core/support/url.hpp"
+#include "state/database.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -30,6 +31,13 @@ Error changed(const std::string& path) {
           "wait until nothing writes to it, then try again"};
 }
 
+Error too_large(const std::string& path, const std::string& role, std::uint64_t limit) {
+  return {
+      Failure::usage,
+      "the " + role + " " + in_quotes(path) + " is larger than " + std::to_string(limit) + " bytes",
+      "check that this is the right file"};
+}
+
 struct stat status_of(const File& file) {
   struct stat status {};
   check_system_call(fstat(file.descriptor(), &status));
@@ -37,6 +45,10 @@ struct stat status_of(const File& file) {
 }
 
 File open_input(const std::string& path) {
+  if (names_open_store(path)) {
+    throw Error{Failure::usage, in_quotes(path) + " is a file of the store that is in use",
+                "leave it out, and keep the store in a directory of its own"};
+  }
   if (path != "-") return File::open(path, O_RDONLY);
   static bool taken = false;  // A second reader would find nothing, and sign that.
   if (std::exchange(taken, true)) {
@@ -53,8 +65,15 @@ void read_to_end(const File& file, const Sink& sink) {
   }
 }
 
-// Copies a pipe into a file that has no name, so that it can be read again.
-File spool(const File& pipe) {
+// Files such as those of /proc claim to be regular and empty, and yet have content.
+bool has_true_size(const File& file) {
+  const struct stat status = status_of(file);
+  std::uint8_t first = 0;
+  return S_ISREG(status.st_mode) && (status.st_size != 0 || file.read_at(0, {&first, 1}) == 0);
+}
+
+// Copies a pipe into a file that has no name, so that it can be read again. Nothing beyond `limit`.
+std::optional<File> spool(const File& pipe, std::uint64_t limit) {
   const auto guarded = [](const auto& action) {
     try {
       return action();
@@ -69,17 +88,34 @@ File spool(const File& pipe) {
     unlink(name.c_str());
     return made;
   });
-  read_to_end(pipe, [&](ByteView piece) { guarded([&] { copy.write(piece); }); });
+  Bytes piece(piece_size);
+  while (const std::size_t count = pipe.read_some(piece)) {
+    stop_if_interrupted();
+    if (count > limit) return std::nullopt;
+    limit -= count;
+    guarded([&] { copy.write(ByteView{piece}.first(count)); });
+  }
   return copy;
 }
 
 }  // namespace
 
-InputFile::InputFile(const std::string& path, const std::string& role) : path_{path} {
+bool names_open_store(const std::string& path) {
+  struct stat status {};
+  const int result = path == "-" ? fstat(STDIN_FILENO, &status) : stat(path.c_str(), &status);
+  return result == 0 && state::is_open_store(status);
+}
+
+InputFile::InputFile(const std::string& path, const std::string& role, std::uint64_t pipe_limit)
+    : path_{path} {
   try {
     file_ = open_input(path);
-    spooled_ = path == "-" || !S_ISREG(status_of(file_).st_mode);
-    if (spooled_) file_ = spool(file_);
+    spooled_ = path == "-" || !has_true_size(file_);
+    if (spooled_) {
+      std::optional<File> copy = spool(file_, pipe_limit);
+      if (!copy) throw too_large(path, role, pipe_limit);
+      file_ = std::move(*copy);
+    }
     size_ = static_cast<std::uint64_t>(status_of(file_).st_size);
   } catch (const std::system_error& cause) {
     throw unreadable(path, role, cause);
@@ -97,23 +133,22 @@ void InputFile::read(std::uint64_t offset, std::span<std::uint8_t> out) const {
 }
 
 void InputFile::stream(const Sink& sink) const {
-  if (!pinned_) {
+  if (pinned_) {
+    Sha256 hash;
+    Source::stream([&](ByteView piece) {
+      hash.update(piece);
+      sink(piece);
+    });
+    if (hash.finish() != *pinned_) throw changed(path_);
+  } else {
     Source::stream(sink);
-    return;
   }
-  Sha256 hash;
-  Source::stream([&](ByteView piece) {
-    hash.update(piece);
-    sink(piece);
-  });
-  if (hash.finish() != *pinned_) throw changed(path_);
   check_size_and_name();
 }
 
 Sha256Digest InputFile::pin() {
   Sha256 hash;
   stream([&](ByteView piece) { hash.update(piece); });
-  check_size_and_name();
   pinned_ = hash.finish();
   return *pinned_;
 }
@@ -133,12 +168,7 @@ Bytes read_file(const std::string& path, const std::string& role, std::size_t li
   Bytes content;
   try {
     read_to_end(open_input(path), [&](ByteView piece) {
-      if (piece.size() > limit - content.size()) {
-        throw Error{Failure::usage,
-                    "the " + role + " " + in_quotes(path) + " is larger than " +
-                        std::to_string(limit) + " bytes",
-                    "check that this is the right file"};
-      }
+      if (piece.size() > limit - content.size()) throw too_large(path, role, limit);
       append(content, piece);
     });
   } catch (const std::system_error& cause) {

@@ -1,6 +1,7 @@
 // Files that commands read. The path "-" is standard input.
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <string>
 
@@ -14,11 +15,15 @@ namespace hbsign::app {
 // A regular file, or a private temporary copy of a pipe.
 class InputFile final : public Source {
  public:
-  // `role` names the file in errors: "signature". Throws Error.
-  InputFile(const std::string& path, const std::string& role);
+  static constexpr std::uint64_t unlimited = std::numeric_limits<std::uint64_t>::max();
+
+  // `role` names the file in errors: "signature". Throws Error, also for a pipe that brings more
+  // than `pipe_limit` bytes.
+  InputFile(const std::string& path, const std::string& role, std::uint64_t pipe_limit = unlimited);
 
   std::uint64_t size() const override { return size_; }
   void read(std::uint64_t offset, std::span<std::uint8_t> out) const override;
+  // Throws Error unless the sink has seen all that the file holds.
   void stream(const Sink& sink) const override;
 
   // Takes the content's SHA-256. From then on stream() throws if it sees anything else.
@@ -33,6 +38,9 @@ class InputFile final : public Source {
   std::uint64_t size_ = 0;
   std::optional<Sha256Digest> pinned_;
 };
+
+// See state::is_open_store. Every reader here refuses such a file.
+bool names_open_store(const std::string& path);
 
 // The whole of a file of at most `limit` bytes. Throws Error.
 Bytes read_file(const std::string& path, const std::string& role, std::size_t limit);

@@ -48,14 +48,17 @@ class Temporary {
   File file_;
 };
 
-// Not even --force may write over a store or a witness.
-bool holds_state(const fs::path& path) {
+// Not even --force may write over a store, a witness or a bundle. `key split` judges bundles
+// itself.
+bool holds_state(const std::string& path, Content content) {
+  if (names_open_store(path)) return true;
   Bytes start(72);
   if (access(path.c_str(), R_OK) == 0) File::open(path, O_RDONLY).read_at(0, start);
   const std::string_view text = text_of(start);
   return (text.starts_with("SQLite format 3") && text.ends_with("HBSG")) ||
          text.starts_with("hbsign-witness ") || text.starts_with("hbsign-store ") ||
-         text.starts_with("hbsign-import ") || text.starts_with("hbsign-key ");
+         text.starts_with("hbsign-import ") || text.starts_with("hbsign-key ") ||
+         (text.starts_with("hbsign bundle\n") && content != Content::bundle);
 }
 
 Error unwritable(Failure failure, const std::string& path, const std::system_error& cause) {
@@ -75,7 +78,7 @@ fs::path resolved(const fs::path& path) {
 Output::Output(std::string path, Content content, bool force)
     : path_{std::move(path)}, force_{force} {
   if (path_ == "-") {
-    if (content == Content::binary && isatty(STDOUT_FILENO) != 0) {
+    if (content != Content::text && isatty(STDOUT_FILENO) != 0) {
       throw Error{Failure::usage, "binary output would go to a terminal",
                   "redirect it, or name a file with -o"};
     }
@@ -88,8 +91,9 @@ Output::Output(std::string path, Content content, bool force)
       throw Error{Failure::usage, "the output " + in_quotes(path_) + " is not a regular file",
                   "name a file, or - for standard output"};
     }
-    if (force && holds_state(path_)) {
-      throw Error{Failure::usage, "the output " + in_quotes(path_) + " is a store or a witness",
+    if (force && holds_state(path_, content)) {
+      throw Error{Failure::usage,
+                  "the output " + in_quotes(path_) + " is a store, a witness or a bundle",
                   "choose another name"};
     }
     target_ = resolved(path_);

@@ -12,7 +12,7 @@ namespace hbsign::app {
 // The one absolute spelling of `path`, which need not exist.
 std::filesystem::path resolved(const std::filesystem::path& path);
 
-enum class Content { text, binary };  // Binary is never sent to a terminal.
+enum class Content { text, binary, bundle };  // Only text is ever sent to a terminal.
 
 class Output {
  public:

@@ -21,7 +21,7 @@ std::pair<std::string, std::string> tuned_names(const std::string& input,
   if (*output == "-") return {beside_input, *output};
   if (!output->ends_with(suffix)) return {*output, *output + suffix};
   const std::string stem = output->substr(0, output->size() - suffix.size());
-  return {stem == input ? beside_input : stem, *output};
+  return {resolved(stem) == resolved(input) ? beside_input : stem, *output};
 }
 
 Sha256Digest pin_unless_too_large(InputFile& content, const formats::EnvelopeOptions& options) {

@@ -46,7 +46,10 @@ std::vector<Block> pem_blocks(std::string_view text, const std::string& subject)
     };
     const std::size_t end = text.find(std::string{kEnd}.append(label).append(kDashes));
     if (end == kNowhere) throw fault(" is cut short: it has no END ", " line");
-    std::optional<Bytes> bytes = from_base64(text.substr(0, end));
+    const std::string_view body = text.substr(0, end);
+    // These would pass for digits of base64url, while other tools read the block that they mark.
+    if (body.find(kDashes) != kNowhere) throw fault(" has another marker inside its ", " block");
+    std::optional<Bytes> bytes = from_base64(body);
     if (!bytes) throw fault(" has a ", " block that is not valid base64");
     blocks.push_back({label, std::move(*bytes)});
     text.remove_prefix(end);
@@ -91,6 +94,10 @@ std::vector<Block> unarmour(ByteView file, const std::string& subject) {
   if (!text && has_utf16_mark(file)) {
     throw Error{Failure::usage, subject + " is binary data that was rewritten as UTF-16 text",
                 "PowerShell's > does that; save it again with -o FILE, or as PEM"};
+  }
+  // Other tools would take the PEM block, and we the binary data around it.
+  if (!text && contains_pem(file)) {
+    throw damaged(subject + " mixes a PEM block with binary data or control characters");
   }
   if (!text) return {{"", to_bytes(file)}};
   // Text with a zero byte is UTF-16. We would pass over such a block, and other tools take it.

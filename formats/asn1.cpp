@@ -56,6 +56,12 @@ void must(bool succeeded) {
   if (!succeeded) throw std::bad_alloc{};
 }
 
+std::string failure_reason() {
+  const char* reason = ERR_reason_error_string(ERR_peek_error());
+  ERR_clear_error();
+  return reason != nullptr ? reason : "malformed";
+}
+
 ByteView view(const ASN1_STRING* string) {
   return {ASN1_STRING_get0_data(string), static_cast<std::size_t>(ASN1_STRING_length(string))};
 }

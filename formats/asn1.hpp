@@ -18,6 +18,9 @@ using Owned = std::unique_ptr<T, void (*)(T*)>;
 // For calls that fail only when memory runs out.
 void must(bool succeeded);
 
+// Why libcrypto last failed. Clears its queue of errors.
+std::string failure_reason();
+
 template <typename T>
 Owned<T> own(T* object, void (*release)(T*)) {
   must(object != nullptr);

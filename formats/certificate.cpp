@@ -3,8 +3,9 @@
 #include <openssl/bn.h>
 
 #include "core/support/error.hpp"
-#include "formats/certificate_parts.hpp"
 #include "formats/envelope.hpp"
+#include "formats/extensions.hpp"
+#include "formats/name.hpp"
 
 namespace hbsign::formats {
 namespace {
@@ -177,7 +178,8 @@ RequestSummary examine_request(ByteView der) {
   const auto request = decode_request(der);
   const X509_PUBKEY* info = X509_REQ_get_X509_PUBKEY(request.get());
   RequestSummary summary{asn1::key_of(info),
-                         X509_REQ_get_attr_by_NID(request.get(), NID_ext_req, -1) >= 0};
+                         X509_REQ_get_attr_by_NID(request.get(), NID_ext_req, -1) >= 0,
+                         name_text(X509_REQ_get_subject_name(request.get()))};
   if (summary.hash_based_key) return summary;
 
   EVP_PKEY* key = X509_REQ_get0_pubkey(request.get());

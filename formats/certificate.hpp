@@ -40,6 +40,7 @@ struct RequestSummary {
   // If set, the request's signature is hash-based and still unchecked. A classical one is good.
   std::optional<PublicKey> hash_based_key;
   bool asks_for_extensions;
+  std::string subject;
 };
 RequestSummary examine_request(ByteView der);
 

@@ -14,6 +14,7 @@ namespace {
 constexpr std::uint8_t kSetTag = 0x31;
 constexpr std::size_t kMaxAttributes = 64;
 constexpr std::size_t kMaxAttributesSize = 1 << 20;
+constexpr std::size_t kMaxOthers = 1 << 14;  // ASN.1 elements other than pieces of content.
 constexpr std::size_t kShortestDigest = 24;  // n of the smallest LMS sets.
 
 Error forbidden(const std::string& cause) {
@@ -26,7 +27,6 @@ Error not_signed_data() { return malformed("the signature is not well-formed CMS
 // Streaming writers cut attached content into OCTET STRINGs of about 1,000 bytes.
 void check_element_count(ByteView ber) {
   constexpr std::size_t kMaxPieces = 1 << 18;
-  constexpr std::size_t kMaxOthers = 1 << 14;
   const auto count = asn1::count_elements(ber, kMaxPieces + kMaxOthers + 1);
   if (!count) throw not_signed_data();
   if (count->octet_strings > kMaxPieces || count->others > kMaxOthers) {
@@ -38,10 +38,11 @@ void check_element_count(ByteView ber) {
 void free_items(ASN1_SEQUENCE_ANY* items) { sk_ASN1_TYPE_pop_free(items, ASN1_TYPE_free); }
 
 // Whether `size` bytes that begin with `start` could be some signer's signed attributes. What is
-// too large to parse counts if it is framed as one SET.
+// too large or too broken to parse counts if it is framed as one SET.
 bool could_be_attributes(ByteView start, std::uint64_t size) {
   if (start.empty() || start[0] != kSetTag) return false;
-  if (size > start.size()) {
+  const auto count = asn1::count_elements(start, kMaxOthers + 1);
+  if (size > start.size() || !count || count->octet_strings + count->others > kMaxOthers) {
     const std::optional<asn1::Header> header = asn1::read_header(start);
     return header && header->size + header->value_size == size;
   }

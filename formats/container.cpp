@@ -24,6 +24,11 @@ Container open_raw(const Source& file, Scheme scheme, const ContentFile& content
   return container;
 }
 
+bool starts_with_cms_label(ByteView start) {
+  return text_of(start).starts_with("-----BEGIN CMS-") ||
+         text_of(start).starts_with("-----BEGIN PKCS7-");
+}
+
 std::optional<Format> recognise_asn1(const Source& file) {
   if (file.size() > max_certificate_size) return std::nullopt;
   const Bytes der = unarmour(read_all(file), "the file").front().bytes;
@@ -48,7 +53,12 @@ std::optional<Format> recognise(const Source& file) {
   constexpr std::size_t kEnough = 32;
   const Bytes start = read_start(file, kEnough);
   if (looks_like_cose(start)) return Format::cose;
-  if (looks_like_cms(start)) return Format::cms;
+  if (looks_like_cms(start) || starts_with_cms_label(start)) return Format::cms;
+  // An untagged COSE message may show no more than that it is an array of four items.
+  if (text_of(start).starts_with('\x84') &&
+      !claims_if_readable(Format::cose, file, Scheme::hss, nullptr).empty()) {
+    return Format::cose;
+  }
   try {
     return looks_like_image(start) ? image_format_of(file) : recognise_asn1(file);
   } catch (const Error& error) {

@@ -167,7 +167,8 @@ Parsed parse(ByteView bytes) {
   const Head first = reader.next();
   const Head array = first.kind == Kind::tag ? reader.next() : first;
   if (array.kind != Kind::array || array.value != 4) {
-    throw malformed("the file is not a signed COSE message, which is an array of four items");
+    throw malformed(
+        "the file is not a signed COSE message, which is an array of definite length 4");
   }
   Parsed parsed;
   parsed.body = read_headers(reader);

@@ -1,6 +1,8 @@
 #include "formats/firmware.hpp"
 
 #include <algorithm>
+#include <array>
+#include <sstream>
 
 #include "formats/armour.hpp"
 #include "formats/image.hpp"
@@ -29,22 +31,39 @@ bool looks_like_s_record(std::string_view line) {
          from_hex(line.substr(2)).has_value();
 }
 
+bool has_s_record(const std::string& text) {
+  std::istringstream lines{text};
+  for (std::string line; std::getline(lines, line);) {
+    if (looks_like_s_record(line)) return true;
+  }
+  return false;
+}
+
+bool spells_intel_hex(std::string digits) {
+  std::erase_if(digits, [](char c) { return c == ' ' || c == '\n' || c == '"' || c == '\''; });
+  digits.resize(digits.size() / 4 * 4);  // The sample may end anywhere.
+  return std::ranges::any_of(std::array{from_hex(digits), from_base64(digits)},
+                             [](const std::optional<Bytes>& bytes) {
+                               const auto text = bytes ? as_text(*bytes) : std::nullopt;
+                               return text && has_intel_hex_record(*text);
+                             });
+}
+
 // Signing one of these as a raw binary would succeed, and give an image that cannot boot.
 void refuse_other_spellings(ByteView start) {
-  constexpr std::size_t kEnoughDigits = 32;
   const std::optional<std::string> text = as_text(start);
   if (!text) return;
-  const std::string_view line = std::string_view{*text}.substr(0, text->find('\n'));
-  if (looks_like_s_record(line)) {
+  if (has_s_record(*text)) {
     throw Error{Failure::usage, "the input is a Motorola S-record file",
                 "convert it with \"objcopy -I srec -O binary\" and sign the result"};
   }
-  const std::string_view digits = line.substr(0, kEnoughDigits);
-  for (const std::optional<Bytes>& inner : {from_hex(digits), from_base64(digits)}) {
-    if (inner && looks_like_intel_hex(*inner)) {
-      throw Error{Failure::usage, "the input is Intel HEX wrapped in base64 or hexadecimal",
-                  "unwrap it with \"base64 -d\" or \"xxd -r -p\" and sign the result"};
-    }
+  if (has_intel_hex_record(*text)) {
+    throw Error{Failure::usage, "the input has Intel HEX records, but behind other text on a line",
+                "take out what stands before the first record, or sign the raw binary"};
+  }
+  if (spells_intel_hex(*text)) {
+    throw Error{Failure::usage, "the input is Intel HEX wrapped in base64 or hexadecimal",
+                "unwrap it with \"base64 -d\" or \"xxd -r -p\" and sign the result"};
   }
 }
 

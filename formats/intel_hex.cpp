@@ -51,6 +51,14 @@ bool could_be_title(std::string_view line) {
   return std::search_n(line.begin(), line.end(), kFewestDigits, '0', same_kind) == line.end();
 }
 
+bool has_its_length(const Bytes& record) {
+  return record.size() >= kFrameSize && record.size() == kFrameSize + record.front();
+}
+
+bool has_its_checksum(const Bytes& record) {
+  return std::accumulate(record.begin(), record.end(), 0U) % 256 == 0;
+}
+
 std::string address_text(std::uint64_t address) {
   Bytes bytes;
   append_big_endian(bytes, address, 4);
@@ -96,12 +104,10 @@ class RecordReader {
     if (ended_) throw fault("has a record after the end-of-file record: were two files joined?");
     const std::optional<Bytes> record = from_hex(digits);
     if (!record) throw fault("has a record that is not pairs of hexadecimal digits");
-    if (record->size() < kFrameSize || record->size() != kFrameSize + record->front()) {
+    if (!has_its_length(*record)) {
       throw fault("has a record whose length differs from its byte count");
     }
-    if (std::accumulate(record->begin(), record->end(), 0U) % 256 != 0) {
-      throw fault("has a wrong checksum");
-    }
+    if (!has_its_checksum(*record)) throw fault("has a wrong checksum");
     const ByteView bytes{*record};
     apply(bytes[3], read_big_endian(bytes.subspan(1, 2)), bytes.subspan(kDataOffset, bytes[0]),
           data);
@@ -182,6 +188,16 @@ bool looks_like_intel_hex(ByteView start) {
   splitter.update(start);
   splitter.finish();
   return found;
+}
+
+bool has_intel_hex_record(std::string_view text) {
+  for (std::size_t colon = text.find(':'); colon < text.size(); colon = text.find(':')) {
+    text.remove_prefix(colon + 1);
+    const std::optional<Bytes> record =
+        from_hex(std::string_view{text.begin(), std::ranges::find_if_not(text, is_hex_digit)});
+    if (record && has_its_length(*record) && has_its_checksum(*record)) return true;
+  }
+  return false;
 }
 
 Bytes read_intel_hex(const Source& file) {

@@ -12,6 +12,9 @@ inline constexpr std::uint8_t erased_flash = 0xff;
 // raw binary, however broken the rest of it is.
 bool looks_like_intel_hex(ByteView start);
 
+// Whether a whole record with a right checksum stands anywhere in `text`.
+bool has_intel_hex_record(std::string_view text);
+
 // The memory from the lowest address that has data to the highest, with 0xff in the gaps.
 // Throws Error, naming the line, for anything damaged or contradictory.
 Bytes read_intel_hex(const Source& file);

@@ -11,6 +11,7 @@ bool is_blank(char32_t character) {
   constexpr std::u32string_view kBlanks =
       U" \t\f\v"
       U"\x1a"     // The end-of-file mark of DOS.
+      U"\x1b"     // Starts the colour codes of a build's log.
       U"\u00a0"   // No-break space, from web pages.
       U"\u200b"   // Zero-width space, likewise.
       U"\ufeff";  // The byte-order mark.
@@ -102,6 +103,11 @@ void LineSplitter::end_line() {
 }
 
 bool is_control(char character) { return character < ' ' || character == '\x7f'; }
+
+std::string without_outer_spaces(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  return std::string{text.substr(0, text.find_last_not_of(' ') + 1)};
+}
 
 std::optional<std::string> as_text(ByteView bytes) {
   constexpr std::size_t kPieceSize = 4096;  // Binary data gives itself away in the first.

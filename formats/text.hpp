@@ -41,6 +41,8 @@ class LineSplitter {
 
 bool is_control(char character);
 
+std::string without_outer_spaces(std::string_view text);
+
 // The lines of `bytes`, each ended by LF, or nothing if they are not text.
 std::optional<std::string> as_text(ByteView bytes);
 

@@ -7,21 +7,11 @@
 
 #include "formats/armour.hpp"
 #include "formats/asn1.hpp"
+#include "formats/name.hpp"
 #include "formats/scheme.hpp"
 
 namespace hbsign::formats {
 namespace {
-
-// By RFC 4514, but with UTF-8 left as it is.
-std::string name_text(const X509_NAME* name) {
-  const auto out = asn1::own(BIO_new(BIO_s_mem()), BIO_free_all);
-  if (X509_NAME_print_ex(out.get(), name, 0, XN_FLAG_RFC2253 & ~ASN1_STRFLGS_ESC_MSB) < 0) {
-    throw malformed("a name in the certificate is malformed");
-  }
-  char* data = nullptr;
-  const long size = BIO_get_mem_data(out.get(), &data);
-  return size > 0 ? std::string{data, static_cast<std::size_t>(size)} : "";
-}
 
 std::string time_text(const ASN1_TIME* time) {
   std::tm parts{};
@@ -110,6 +100,8 @@ Container open_x509(const Source& file) {
                 "check that this is the right file"};
   }
   const Bytes der = unarmour_signed(read_all(file), "the certificate file");
+  // Other tools would read that block in place of the DER around it.
+  if (contains_pem(der)) throw malformed("the certificate or request has a PEM block inside it");
   Container container;
   container.unsigned_fields = {"outer signature algorithm"};
   if (const auto certificate = asn1::decode(der, d2i_X509, X509_free)) {

@@ -3,9 +3,10 @@
 namespace hbsign::state {
 
 Error damaged(const std::string& what) {
-  return {Failure::unsafe, "the store is damaged: " + what + " fails its check",
-          "put back a copy of the store and run \"hbsign key recover\", or go on with a range "
-          "that was split off"};
+  return {
+      Failure::unsafe, "the store is damaged: " + what + " fails its check",
+      "move it aside with any -wal and -shm files, put back a copy and run \"hbsign key recover\"; "
+      "or go on with a range that was split off"};
 }
 
 Transaction::Transaction(Database& database, Access access) : database_{database} {

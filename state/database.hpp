@@ -1,6 +1,8 @@
 // The little that the store's rules ask of an SQL engine. The rules themselves know no engine.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <memory>
 #include <string>
 #include <variant>
@@ -73,6 +75,9 @@ class Database {
   // The engine's own check of its files. Throws Error.
   virtual void check_integrity() = 0;
 
+  // Tries to rid the engine's files of what has been overwritten. Returns whether that is gone.
+  virtual bool purge() = 0;
+
   // Names a PostgreSQL cluster, and is empty for SQLite.
   virtual std::string server() = 0;
 };
@@ -95,6 +100,10 @@ enum class IfMissing { fail, create };
 
 // Null if the file is missing and is not to be created.
 std::unique_ptr<Database> open_sqlite(const std::string& path, IfMissing if_missing);
+
+// Whether the file with this status is part of an SQLite store that this process has open. Such a
+// file must not be opened again: closing any descriptor of it would drop all of SQLite's locks.
+bool is_open_store(const struct stat& file);
 
 // `role` is "store" or "witness", for messages; they never show `url`.
 std::unique_ptr<Database> open_postgres(const std::string& url, const std::string& role);

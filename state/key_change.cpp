@@ -30,7 +30,8 @@ KeyChange::KeyChange(Database& database, Witness* witness, const KeyRecord& key,
       lock_{key.witnessed && witness != nullptr ? witness->lock(key.witness_name(), witness_record)
                                                 : nullptr},
       transaction_{database, Access::write},
-      key_{locked_key(database, key)} {
+      key_{locked_key(database, key)},
+      head_before_{key_.head} {
   trouble_ = examine(witness);
 }
 
@@ -95,6 +96,13 @@ void KeyChange::log(LogEntry entry) {
   changed_ = true;
 }
 
+Bytes KeyChange::next_anchor() const {
+  if (testimony_) return trouble_ ? Bytes{} : testimony_->head;
+  // The wrong witness may have been named. If the right one has the head that this store had, the
+  // retirement is a change like any other that it has yet to hear of.
+  return key_.witnessed && key_.state == KeyState::retired ? head_before_ : Bytes{};
+}
+
 void KeyChange::commit() {
   if (trouble_ && key_.state == KeyState::active) throw Error{*trouble_};
   const bool tell_witness = key_.witnessed && !trouble_;
@@ -103,7 +111,7 @@ void KeyChange::commit() {
   // real commit, which syncs that change too, in case its writer died before doing so.
   if (!changed_ && tell_witness && testimony_ != testimony_of(key_)) log({event::resync});
   if (changed_) {
-    key_.anchor = tell_witness && testimony_ ? testimony_->head : Bytes{};
+    key_.anchor = next_anchor();
     // Only a recovery may end trouble, so until then the row keeps the placement that betrays it.
     if (!trouble_) key_.placement = database_.next_placement(schema().keys.name);
     save_key(database_, key_);

@@ -47,11 +47,13 @@ class KeyChange {
 
  private:
   std::optional<Error> examine(Witness* witness);
+  Bytes next_anchor() const;
 
   Database& database_;
   std::unique_ptr<WitnessLock> lock_;
   Transaction transaction_;
   KeyRecord key_;
+  Bytes head_before_;
   std::optional<Testimony> testimony_;
   std::optional<Error> trouble_;
   bool changed_ = false;

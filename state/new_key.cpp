@@ -18,18 +18,10 @@ Error seen_before() {
           "use that store; to move indices, run \"hbsign key split\" there"};
 }
 
-// A bundle or another signer's key imports once into a store and all its copies. Only what they
-// share can ensure that: the store's own witness, or else the engine's word that this is the
-// original.
-void check_store_may_import(Store& store, Witness* witness) {
-  const StoreIdentity identity = store.identity();
-  const bool original =
-      identity.witnessed
-          ? witness != nullptr && witness->lock(identity.witness_name(), IfMissing::fail)->read()
-          : identity.placement == store.database().placement(schema().store.name, 1);
-  if (original) return;
+void check_store_may_import(Store& store) {
+  if (store.may_import()) return;
   throw Error{Failure::unsafe,
-              identity.witnessed
+              store.identity().witnessed
                   ? "this store's own witness is missing, so these indices may be in use in a copy"
                   : "this store was restored, copied or promoted, and has no witness to say "
                     "whether these indices are in use already",
@@ -107,7 +99,7 @@ KeyRecord add_key(Store& store, NewKey incoming) {
   KeyRecord& key = incoming.key;
   Database& database = store.database();
   Witness* const witness = store.chosen_witness();
-  if (incoming.origin.event == event::imported) check_store_may_import(store, witness);
+  if (incoming.origin.event == event::imported) check_store_may_import(store);
   const auto lock =
       witness != nullptr ? witness->lock(key.witness_name(), IfMissing::create) : nullptr;
 

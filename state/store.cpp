@@ -84,6 +84,12 @@ bool Store::shares_server_with_witness() {
   return !server.empty() && witness() != nullptr && witness()->server() == server;
 }
 
+bool Store::may_import() {
+  const StoreIdentity self = identity();
+  if (!self.witnessed) return self.placement == database_->placement(schema().store.name, 1);
+  return witness() != nullptr && witness()->lock(self.witness_name(), IfMissing::fail)->read();
+}
+
 KeyRecord Store::key(const std::string& name) {
   if (auto found = find_key(*database_, name)) return std::move(*found);
   throw Error{Failure::usage, "the store has no key named " + in_quotes(without_credentials(name)),

@@ -38,6 +38,11 @@ class Store {
   // Whether one server holds both store and witness, so that one restore can take both back.
   bool shares_server_with_witness();
 
+  // A bundle or another signer's key imports once into a store and all its copies. Only what they
+  // share can ensure that: the store's own witness, or else the engine's word that this is the
+  // original.
+  bool may_import();
+
   KeyRecord key(const std::string& name);  // Throws Error if there is none.
 
   KeyChange change(const KeyRecord& key, IfMissing witness_record = IfMissing::fail) {

@@ -57,6 +57,7 @@ KeyRecord advance_key(Store& store, const KeyRecord& key, std::uint64_t to) {
 }
 
 KeyRecord recover_key(Store& store, const KeyRecord& known, const Recovery& recovery) {
+  store.database().check_integrity();
   KeyChange change =
       store.change(known, recovery.without_witness ? IfMissing::create : IfMissing::fail);
   KeyRecord& key = change.key();
@@ -83,6 +84,12 @@ KeyRecord recover_key(Store& store, const KeyRecord& known, const Recovery& reco
                 "--end " + std::to_string(*recovery.end) + " would take back indices that this " +
                     "store does not own",
                 "give --end " + std::to_string(end) + " or less"};
+  }
+  if (!change.frozen() && recovery.end && *recovery.end < key.next_index) {
+    throw Error{Failure::usage,
+                "--end " + std::to_string(*recovery.end) +
+                    " would give up all that is left of a key that is not frozen",
+                "leave out --end, or use \"hbsign key retire\""};
   }
   // Another copy may have split off, or spent, all that this one had left.
   end = std::max(recovery.end.value_or(end), key.next_index);
@@ -127,7 +134,12 @@ KeyRecord reseal_key(Store& store, const KeyRecord& key, Bytes sealed_seed) {
   }
   change.key().sealed_seed = std::move(sealed_seed);
   change.log({event::passwd});
-  change.commit();
+  try {
+    change.commit();
+  } catch (const Error& error) {
+    throw Error{error.failure(), error.what(),
+                error.hint() + "; the new passphrase may be in force already, so keep both"};
+  }
   return change.key();
 }
 

@@ -58,6 +58,10 @@ Bytes read_der(const std::string& path, const std::string& role) {
     throw Error{Failure::usage, "the " + role + " " + in_quotes(path) + " holds several PEM blocks",
                 "keep only the one that is meant"};
   }
+  if (formats::contains_pem(blocks.front().bytes)) {
+    throw Error{Failure::usage, "the " + role + " " + in_quotes(path) + " has a PEM block inside",
+                "do not use it: other tools would show that block in its place"};
+  }
   return std::move(blocks.front().bytes);
 }
 
@@ -76,6 +80,11 @@ int sign_and_write(const Arguments& arguments, const Product& product, Scheme sc
                       as_der ? Content::binary : Content::text, arguments.has("--force")};
   output.refuse_if_input(arguments, {"--issuer", "REQUEST"});
   output.refuse_if_blocked();
+  if (formats::contains_pem(body)) {
+    throw Error{Failure::usage,
+                "the " + std::string{product.noun} + " would have a PEM block inside it",
+                "take it out of the subject or extension: other tools would read it instead"};
+  }
 
   const CertificateSignature signature = sign_certificate(arguments, name, body, output.path());
   const Bytes der = formats::attach_signature(body, scheme, signature.bytes);
@@ -123,6 +132,7 @@ int issue(const Arguments& arguments) {
     warn("the request asks for extensions, which are not copied; grant them with --extension");
   }
   const Bytes body = formats::issued_body(key, issuer, request, fields);
+  note("the request names the subject " + in_quotes(summary.subject));
   return sign_and_write(
       arguments, kCertificate, key.scheme, body,
       path == "-" ? path : std::filesystem::path{path}.replace_extension(".crt").string());

@@ -7,6 +7,11 @@ namespace {
 int run_init(const Arguments& arguments) {
   state::Store store{store_location(arguments), state::IfMissing::create};
   const std::string id = store.identity().id;
+  if (!store.may_import()) {
+    warn(
+        "this store cannot import, so a range split off for it would be lost; name the witness "
+        "that it was created with, or make a new store");
+  }
   report({{"store_id", id}}, {id});
   return 0;
 }

@@ -137,6 +137,9 @@ class Inspection {
     }
     constexpr std::size_t kLargestBinaryKey = 256;
     if (bytes.size() > kLargestBinaryKey && !formats::as_text(bytes)) throw unknown();
+    // Raw keys and raw signatures both start with a small number.
+    const bool is_raw = bytes.front() == 0 && !formats::as_text(bytes);
+    if (is_raw && !named && formats::schemes_that_fit(bytes).empty()) throw unknown();
     return describe_key(arguments_, file_);
   }
 

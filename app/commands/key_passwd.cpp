@@ -1,7 +1,6 @@
 #include "app/commands/commands.hpp"
 #include "app/passphrase.hpp"
 #include "app/store_access.hpp"
-#include "core/support/url.hpp"
 #include "state/seal.hpp"
 #include "state/upkeep.hpp"
 
@@ -15,9 +14,9 @@ int run_passwd(const Arguments& arguments) {
   const std::optional<Secret> passphrase =
       choose_passphrase(arguments, key.name, {"--new-passphrase-file", "HBSIGN_NEW_PASSPHRASE"});
   state::reseal_key(store, key, state::seal(secret, passphrase));
-  if (is_postgres_url(store_location(arguments).store) && !state::needs_passphrase(key) &&
-      passphrase) {
-    warn("the server's files, write-ahead log and backups may still hold the unsealed seed");
+  const bool purged = store.database().purge();
+  if (!purged && !state::needs_passphrase(key) && passphrase) {
+    warn("the database's files, write-ahead log and backups may still hold the unsealed seed");
   }
   report({{"key", key.name}, {"sealed", passphrase.has_value()}},
          {"Key " + in_quotes(key.name) + (passphrase ? " has a new passphrase" : " is unsealed")});

@@ -9,7 +9,9 @@ int run_retire(const Arguments& arguments) {
   state::Store store = open_store(arguments);
   const state::KeyStatus status = state::retire_key(store, store.key(arguments.required("NAME")));
   if (status.frozen) {
-    warn("this store disagrees with its witness, so only its own copy of the key is retired");
+    warn(
+        "this store disagrees with its witness, so only its own copy of the key is retired; "
+        "if --witness was wrong, run this again with the right one");
   }
   Fields fields = key_fields(status.key);
   fields.emplace_back("state", status.state());

@@ -84,7 +84,7 @@ int run_split(const Arguments& arguments) {
   const state::KeyRecord key = store.key(arguments.required("NAME"));
   const state::SplitOrder order = order_from(arguments, store);
   const std::string& destination = order.destination;
-  const Output output{arguments.required("--output"), Content::binary, arguments.has("--force")};
+  const Output output{arguments.required("--output"), Content::bundle, arguments.has("--force")};
   output.refuse_if_input(arguments);
   check_output(output, state::earlier_split(store.database(), key, order));
   const sign::PrivateKey secret = unseal(arguments, key);

@@ -51,6 +51,13 @@ PublicKey key_for(Format format, const PublicKey& key) {
   return key;
 }
 
+// A container is read into memory. Content and images may have any size.
+std::uint64_t pipe_limit(const Arguments& arguments, Format format) {
+  const bool is_container = format == Format::x509 || arguments.has("--attached") ||
+                            (format == Format::cose && !arguments.has("--sig"));
+  return is_container ? formats::max_container_size : InputFile::unlimited;
+}
+
 class Verification {
  public:
   explicit Verification(const Arguments& arguments, Format format)
@@ -58,7 +65,13 @@ class Verification {
         format_{format},
         key_{key_for(format, trusted_key(arguments))},
         path_{arguments.required("FILE")},
-        file_{path_, "file"} {}
+        file_{path_, "file", pipe_limit(arguments, format)} {
+    if (const auto path = arguments.text("--extract")) {
+      extract_.emplace(*path, Content::binary, arguments.has("--force"));
+      extract_->refuse_if_input(arguments, {"--pub", "--sig"});
+      extract_->refuse_if_blocked();
+    }
+  }
 
   // Returns only if the signature is good.
   Accepted run() {
@@ -99,25 +112,19 @@ class Verification {
   }
 
   Accepted check_container() {
-    std::optional<Output> extract;
-    if (const auto path = arguments_.text("--extract")) {
-      extract.emplace(*path, Content::binary, arguments_.has("--force"));
-      extract->refuse_if_input(arguments_, {"--pub", "--sig"});
-      extract->refuse_if_blocked();
-    }
     formats::ContentFile content;
     if (const std::optional<std::string> path = signature_path()) {
-      signature_.emplace(*path, "signature");
+      signature_.emplace(*path, "signature", formats::max_container_size);
       content = [this]() -> const Source& { return file_; };
     }
     const formats::Container container =
         formats::open_container(format_, signature_ ? *signature_ : file_, key_.scheme, content);
-    if (extract && !container.attached) {
+    if (extract_ && !container.attached) {
       throw Error{Failure::usage, "the signature is detached, so there is nothing to extract",
                   "leave out --extract"};
     }
     Accepted accepted = accept_any(container, key_);
-    if (extract) extract->write(container.attached);
+    if (extract_) extract_->write(container.attached);
     return accepted;
   }
 
@@ -148,6 +155,7 @@ class Verification {
   }
 
   std::optional<std::string> likely_mistake() const {
+    if (arguments_.has("--sig") && !signature_) return std::nullopt;
     const std::optional<Format> seen = formats::recognise(signature_ ? *signature_ : file_);
     if (seen && seen != format_) return "this looks like a container: use " + flag_of(*seen);
     if (signature_) return other_lms_encoding(*signature_);
@@ -156,9 +164,13 @@ class Verification {
     }
     if (seen || path_ == "-") return std::nullopt;
 
-    if (exists(path_ + ".p7s")) {
-      return in_quotes(path_ + ".p7s") + " exists: " +
-             (arguments_.has("--attached") ? "leave out --attached" : "use --format cms");
+    if (is_image(format_) || format_ == Format::cose) {
+      const std::string container = path_ + (format_ == Format::cose ? ".cose" : ".img");
+      if (exists(container)) return "give the container as FILE: " + in_quotes(container);
+    }
+    if (exists(path_ + ".p7s") && (format_ != Format::cms || arguments_.has("--attached"))) {
+      return in_quotes(path_ + ".p7s") +
+             " exists: " + (format_ == Format::cms ? "leave out --attached" : "use --format cms");
     }
     if (exists(path_ + ".tuned.sig")) {
       return "a tuned signature is on the tuned file: verify " + in_quotes(path_ + ".tuned");
@@ -186,6 +198,7 @@ class Verification {
   std::string path_;
   InputFile file_;
   std::optional<InputFile> signature_;
+  std::optional<Output> extract_;
 };
 
 int run(const Arguments& arguments) try {

@@ -80,6 +80,8 @@ class Postgres final : public Database {
 
   void check_integrity() override {}  // The server's files are its administrator's.
 
+  bool purge() override { return false; }
+
   std::string server() override {
     return execute("SELECT system_identifier::text FROM pg_control_system()").at(0).text();
   }

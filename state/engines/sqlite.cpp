@@ -3,6 +3,7 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
+#include <set>
 #include <system_error>
 
 #include "core/support/file.hpp"
@@ -16,6 +17,12 @@ namespace fs = std::filesystem;
 
 constexpr std::uint64_t application_id = 0x48425347;  // "HBSG".
 
+// The canonical paths of this process's connections, which only its main thread opens and closes.
+std::multiset<fs::path>& open_stores() {
+  static std::multiset<fs::path> paths;
+  return paths;
+}
+
 class Sqlite final : public Database {
  public:
   explicit Sqlite(const fs::path& path) : path_{path} {
@@ -28,7 +35,10 @@ class Sqlite final : public Database {
                        "PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON;"
                        "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON",
                        nullptr, nullptr, nullptr));
+    listing_ = open_stores().emplace(sqlite3_db_filename(opened, "main"));
   }
+  Sqlite(const Sqlite&) = delete;
+  ~Sqlite() override { open_stores().erase(listing_); }
 
   using Database::execute;
   std::vector<Row> execute(const std::string& sql, const Cells& parameters) override {
@@ -78,6 +88,12 @@ class Sqlite final : public Database {
 
   void check_integrity() override {
     if (execute("PRAGMA integrity_check(1)").at(0).text() != "ok") throw damaged("the SQLite file");
+  }
+
+  // secure_delete has wiped the new pages. The old ones stay in the file until a checkpoint.
+  bool purge() override {
+    return sqlite3_wal_checkpoint_v2(handle_.get(), nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr,
+                                     nullptr) == SQLITE_OK;
   }
 
  private:
@@ -165,6 +181,7 @@ class Sqlite final : public Database {
   }
 
   fs::path path_;
+  std::multiset<fs::path>::iterator listing_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_{nullptr, sqlite3_close};
 };
 
@@ -192,6 +209,17 @@ void secure_abandoned_log(const fs::path& store) {
 }
 
 }  // namespace
+
+bool is_open_store(const struct stat& file) {
+  for (const fs::path& store : open_stores()) {
+    for (const char* suffix : {"", "-wal", "-shm"}) {
+      struct stat own {};
+      if (stat((store.string() + suffix).c_str(), &own) != 0) continue;
+      if (own.st_dev == file.st_dev && own.st_ino == file.st_ino) return true;
+    }
+  }
+  return false;
+}
 
 std::unique_ptr<Database> open_sqlite(const std::string& path, IfMissing if_missing) {
   fs::path file;

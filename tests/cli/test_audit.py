@@ -129,3 +129,12 @@ def test_a_signature_that_the_log_does_not_know_freezes_the_key_beyond_its_index
     hbsign("key", "recover", "key", "--to", 9, code=2)
     hbsign("key", "recover", "key", "--to", 10)
     assert findings(hbsign, clone.dir / "b.sig") == ["skipped"]
+
+
+@pytest.mark.parametrize("suffix", ["", "-wal", "-shm"])
+def test_the_open_store_is_never_read_as_an_input_which_would_drop_its_locks(hbsign, suffix):
+    hbsign.keygen()
+    (hbsign.dir / "link").symlink_to(f"{hbsign.store}{suffix}")
+    for command in ("audit", "key"), ("sign", "--key", "key"):
+        assert "a file of the store" in hbsign.json(*command, "link", code=2)["error"]
+    assert hbsign.json("audit", "key")["pending"] == 0

@@ -26,7 +26,7 @@ REFUSED = [
     ((*SIGN, "a", "taken"), "already exists"),
     ((*SIGN, "a", "a"), "another output"),
     ((*SIGN, "a", "-o", "a", "--force"), "also an input"),
-    ((*SIGN, "a", "-o", "../store", "--force"), "store or a witness"),
+    ((*SIGN, "a", "-o", "../store", "--force"), "a store, a witness"),
     ((*SIGN, "a", "-o", "folder"), "not a regular file"),
     ((*SIGN, "a", "-o", "/dev/null", "--force"), "not a regular file"),
     ((*SIGN, "a", "-o", "nowhere/a.sig"), "cannot write"),

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from cli.steps import encoded, sign, status
+from cli.steps import ENDLESS, encoded, sign, start_search, status
 
 PASSPHRASE = "correct horse "
 
@@ -85,3 +85,13 @@ def test_utf16_needs_no_mark_and_the_limit_leaves_out_the_line_end(hbsign):
         sign(hbsign, encoding, "--passphrase-file", hbsign.write("p", (longest + "\r\n").encode(encoding)))
     for content, cause in (longest + "x", "larger"), ("one\0two", "binary"):
         assert cause in hbsign.json("keygen", "new", "--passphrase-file", hbsign.write("p", content), code=5)["error"]
+
+
+def test_passwd_leaves_no_old_seed_behind_while_a_signer_has_the_store_open(hbsign):
+    hbsign.keygen()
+    seed = stored(hbsign)[2][1:33]
+    search = start_search(hbsign, hbsign.write("file", "file"), *ENDLESS)
+    hbsign("key", "passwd", "key", env={"HBSIGN_NEW_PASSPHRASE": "new"})
+    search.popen.kill()
+    search.wait(code=None)
+    assert [file.name for file in hbsign.store.parent.iterdir() if file.is_file() and seed in file.read_bytes()] == []

@@ -148,3 +148,13 @@ def test_a_bundle_is_sealed_as_its_key_is_and_cannot_be_altered(hbsign, new_hbsi
 
     second("key", "import", "key", bundle, env=SEALED)
     assert status(second)["sealed"]
+
+
+def test_force_lets_no_other_command_replace_a_bundle(hbsign):
+    hbsign.keygen()
+    call = ("key", "split", "key", "--count", 8, "--for", "ab" * 16, "-o", "bundle")
+    hbsign(*call)
+    bundle = hbsign.read("bundle")
+    hbsign("pubkey", "key", "-o", "bundle", "--force", code=2)
+    hbsign(*call, "--again", "--force")
+    assert hbsign.read("bundle") == bundle

@@ -124,3 +124,36 @@ def test_retiring_a_stale_copy_leaves_the_current_store_alone(hbsign):
     sign(hbsign, "a")
     assert "only its own copy" in hbsign("key", "retire", "key", "--store", stale).stderr
     assert sign(hbsign, "b")["index"] == 1
+
+
+def test_a_retirement_under_the_wrong_witness_reaches_the_right_one_when_repeated(hbsign):
+    hbsign.keygen()
+    backup = snapshot(hbsign, "backup")
+    assert "only its own copy" in hbsign("key", "retire", "key", "--witness", "typo").stderr
+    assert hbsign("key", "retire", "key").stderr == ""
+    assert hbsign.json("audit", "key")["clean"]
+    restore(hbsign, backup)
+    sign(hbsign, "a", code=4)
+    hbsign("key", "recover", "key", "--to", 5, code=3)
+
+
+def test_a_stale_copy_does_not_reach_the_witness_that_way(hbsign):
+    hbsign.keygen()
+    stale = ("--store", snapshot(hbsign, "stale"))
+    sign(hbsign, "a")
+    hbsign("key", "retire", "key", *stale, "--witness", "typo")
+    assert "only its own copy" in hbsign("key", "retire", "key", *stale).stderr
+    assert sign(hbsign, "b")["index"] == 1
+
+
+def test_a_mistaken_end_does_not_use_up_a_healthy_key(hbsign):
+    hbsign.keygen()
+    hbsign("key", "advance", "key", "--to", 2)
+    hbsign("key", "recover", "key", "--to", 2, "--end", 1, code=2)
+    assert status(hbsign)["remaining"] == 30
+
+
+def test_init_warns_of_a_store_that_could_not_import(hbsign):
+    assert hbsign("init").stderr == ""
+    shutil.rmtree(hbsign.witness)
+    assert "cannot import" in hbsign("init").stderr

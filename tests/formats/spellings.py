@@ -20,6 +20,7 @@ SPELLINGS: dict[str, Callable[[str], bytes]] = {
     "UTF-16 without a mark": lambda text: text.encode("utf-16-le"),
     "text above": lambda text: f"Release für Gerät 7: do not edit\n\n{text}".encode(),
     "text above in Latin-1": lambda text: f"Gerät é\n{text}".encode("latin-1"),
+    "coloured text above": lambda text: f"\x1b[32mBuild ok\x1b[0m\n{text}".encode(),
     "no final newline": lambda text: text.rstrip().encode(),
     "blank lines": lambda text: ("\n" + text.replace("\n", "\n\n")).encode(),
     "indented": lambda text: "".join(f"  \t{line} \n" for line in text.splitlines()).encode(),

@@ -5,6 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from formats.layouts import SAMPLES, Node, flipped, pem_body
@@ -116,6 +118,13 @@ def test_options_set_the_fields(hbsign):
     assert not extension(sub, x509.KeyUsage).value.digital_signature
 
 
+@pytest.mark.parametrize("subject", [r"CN=M\C3\BCller,O=A\2CB", r"CN=\ a\ ,O=\#1 C\+\+", r"CN=a\\,O=\<b\>"])
+def test_a_subject_means_what_it_does_in_rfc_4514(hbsign, subject):
+    hbsign.keygen()
+    hbsign("cert", "self-sign", "--key", "key", "--subject", subject.replace("CN=", "cn="))
+    assert load(hbsign, "key.crt").subject == x509.Name.from_rfc4514_string(subject)
+
+
 def test_verify_says_that_it_is_not_path_validation(hbsign):
     make_root(hbsign, "--not-before", "2001-01-01", "--days", 1)
     assert "not path validation" in hbsign("verify", "--format", "x509", "--pub", "root.crt", "root.crt").stderr
@@ -151,6 +160,9 @@ def test_what_must_not_be_certified_is_refused_before_an_index_is_spent(hbsign, 
         ("good.csr --serial 0x" + "f" * 40, 2, "159 bits"),
         ("good.csr --subject C=Germany", 2, "C=Germany"),
         ("good.csr --subject XY=z", 2, "type is unknown"),
+        ("good.csr --subject CN=a+OU=b", 2, "plus sign"),
+        ("good.csr --subject CN=#0c0141", 2, "leading #"),
+        ("good.csr --subject CN=a\\00b", 2, "zero byte"),
         ("good.csr --not-before 2030-02-30", 2, "not a date"),
         ("good.csr --not-after 2001-01-01", 2, "expire before"),
         ("good.csr --days 2999999", 2, "year 9999"),
@@ -185,6 +197,31 @@ def test_a_file_in_which_other_tools_would_find_another_certificate_is_refused(h
     assert "Evil" in load(hbsign, "both.crt").subject.rfc4514_string()
     assert "mixes" in hbsign.json("verify", "--pub", "root.pub", "--format", "x509", "both.crt", code=1)["error"]
     hbsign("verify", "--pub", "both.crt", "--format", "x509", "root.crt", code=2)
+
+
+def classical_request(name, comment=b""):
+    builder = x509.CertificateSigningRequestBuilder().subject_name(x509.Name.from_rfc4514_string(f"CN={name}"))
+    note = x509.UnrecognizedExtension(x509.ObjectIdentifier("1.2.3.4"), b"\n" + comment)
+    return builder.add_extension(note, critical=False).sign(Ed25519PrivateKey.generate(), None)
+
+
+def test_the_request_that_is_certified_is_the_one_that_openssl_shows(hbsign):
+    make_root(hbsign)
+    shown = classical_request("Shown").public_bytes(Encoding.PEM)
+    assert "CN=Shown" in hbsign(*ISSUE, hbsign.write("shown.csr", shown)).stderr
+    for cause, content in {
+        "mixes a PEM block with binary data": classical_request("Hidden", shown).public_bytes(Encoding.DER),
+        "another marker inside": b" -----BEGIN X-----\nAAAA\n" + shown + b" -----END X-----\n",
+    }.items():
+        file = hbsign.write("two.csr", content)
+        assert "Shown" in run("openssl", "req", "-in", file, "-noout", "-subject", cwd=hbsign.dir).stdout
+        assert cause in hbsign.json(*ISSUE, file, code=2)["error"]
+
+    wrapped = hbsign.write("wrapped.csr", classical_request("Hidden", shown).public_bytes(Encoding.PEM))
+    assert "PEM block inside" in hbsign.json(*ISSUE, wrapped, code=2)["error"]
+    comment = ("--extension", "nsComment=-----BEGIN CERTIFICATE-----")
+    assert "PEM block inside" in hbsign.json(*ISSUE, "shown.csr", "--force", *comment, code=2)["error"]
+    assert hbsign.json("status", "root")["next_index"] == 2
 
 
 def test_a_negative_serial_keeps_its_sign(hbsign):

@@ -125,10 +125,11 @@ def test_content_that_is_some_other_set_needs_no_attributes(hbsign, bouncycastle
     assert verify(hbsign, signature, content, key=hbsign.write("key", bouncycastle.public_key("5/4,5/4")))["valid"]
 
 
-def test_attributes_too_large_to_parse_cannot_pose_as_the_content_either(hbsign):
+@pytest.mark.parametrize("values", [[Node(0x04, bytes(2 << 20))], [Node(0x30)] * 20_000], ids=["bytes", "elements"])
+def test_attributes_too_large_to_parse_cannot_pose_as_the_content_either(hbsign, values):
     key = hbsign.keygen()
     cms = SignedData(P7S)
-    cms.attributes[2][1][0].value = bytes(2 << 20)
+    cms.attributes[2][1].children = values
     content = cms.signed_bytes
     hbsign("sign", "--key", "key", hbsign.write("file", content))
     del cms.signer.children[3]

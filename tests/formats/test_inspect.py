@@ -1,10 +1,12 @@
 """`inspect` describes keys, signatures and containers, and gives no verdict."""
 
+import base64
 import hashlib
 
+import cbor2
 import pytest
 
-from formats.layouts import SAMPLES, Image, flipped, raw_key
+from formats.layouts import SAMPLES, Image, SignedData, flipped, raw_key
 
 HSS = "LMS_SHA256_M32_H5/LMOTS_SHA256_N32_W4"
 KEY = SAMPLES / "hss.pub"
@@ -76,3 +78,21 @@ def test_names_in_a_certificate_cannot_drive_the_terminal(hbsign):
 @pytest.mark.parametrize("content", [b"", b"hello, world\n", bytes(range(256)) * 9])
 def test_any_other_file_is_refused(hbsign, content):
     assert hbsign.json("inspect", hbsign.write("file", content), code=2)["hint"]
+
+
+def test_a_signature_that_was_cut_short_is_not_called_a_key(hbsign):
+    piece = hbsign.write("piece", (SAMPLES / "app.bin.sig").read_bytes()[:100])
+    assert "whole" in hbsign.json("inspect", piece, code=2)["hint"]
+
+
+def test_a_large_cms_file_in_pem_is_recognised(hbsign):
+    cms = SignedData((SAMPLES / "app.bin.p7s").read_bytes())
+    cms.attach(bytes(1 << 20))
+    pem = b"-----BEGIN CMS-----\n" + base64.encodebytes(cms.root.der()) + b"-----END CMS-----\n"
+    assert hbsign.json("inspect", hbsign.write("large", pem))["content_size"] == 1 << 20
+
+
+def test_an_untagged_cose_sign_is_recognised(hbsign):
+    protected, _, payload, signature = cbor2.loads((SAMPLES / "app.bin.cose").read_bytes()).value
+    message = cbor2.dumps([b"", {}, payload, [[protected, {}, signature]]])
+    assert hbsign.json("inspect", hbsign.write("message", message))["format"] == "cose"

@@ -60,6 +60,11 @@ def test_records_come_in_any_order_and_gaps_are_erased_flash(signer):
     assert body_from(signer, low + text) == body_from(signer, text)
 
 
+def test_a_binary_that_embeds_records_and_text_without_any_stay_as_they_are(signer):
+    for content in b"\x01\x02 " + HEX.encode(), b"mac=:0011223344 at 12:30\n":
+        assert body_from(signer, content) == content
+
+
 def test_only_images_decode_hex(signer):
     signer("sign", "--key", "key", signer.write("plain.hex", HEX))
     signer.write("plain.hex", HEX.lower())
@@ -84,6 +89,10 @@ REFUSED = {
     "already an image": record(0, 0, (SAMPLES / "hss.img").read_bytes()[:64]) + END,
     "wrapped in base64": base64.b64encode(HEX.encode()),
     "wrapped in base64 or hexadecimal": HEX.encode().hex(),
+    "Intel HEX wrapped": b'"%b"' % base64.b64encode(f"# Build 7 of the firmware\n{HEX}".encode()),
+    "behind other text": "# Build 7 " + HEX.replace("\n", " "),
+    "behind other text on a line": 'FW="' + HEX.replace("\n", " ") + '"',
+    "S-record": "# Build 7\nS00600004844521B\nS9030000FC\n",
     "longer than the limit of 1 MiB": DATA + ":" + "0" * (2 << 20),
 }
 

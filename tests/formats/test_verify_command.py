@@ -1,12 +1,15 @@
 """`verify`: verdicts, exit codes and hints, across all formats."""
 
+import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 from formats.layouts import SAMPLES, Image, Node, SignedData, flipped, raw_key
 from harness import vectors
 from harness.peers import Signed
+from harness.process import Process
 
 
 @pytest.fixture
@@ -122,6 +125,44 @@ def test_unusable_input_exits_with_2_and_gives_no_verdict(user, arguments, cause
 )
 def test_a_container_without_its_format_gets_a_hint_and_no_success(user, arguments, code, hint):
     assert hint in user.json("verify", "--pub", "hss.pub", *arguments.split(), code=code)["hint"]
+
+
+@pytest.mark.parametrize(
+    "arguments, code, hint",
+    [
+        ("--format cms --sig missing", 2, "check the path"),
+        ("--format cms --sig .", 2, "not a directory"),
+        ("--format cms --extract app.hex", 2, "--force"),
+        ("--format cose", 1, "app.bin.cose"),
+    ],
+)
+def test_a_p7s_beside_the_file_displaces_no_better_hint(user, arguments, code, hint):
+    assert hint in user.json("verify", "--pub", "hss.pub", "app.bin", *arguments.split(), code=code)["hint"]
+
+
+@pytest.mark.parametrize("arguments", ["app.bin --sig -", "- --format x509", "- --format cose"])
+def test_a_piped_signature_or_container_is_not_copied_beyond_its_limit(user, arguments):
+    refusal = user("verify", "--pub", "hss.pub", *arguments.split(), stdin=bytes(66 << 20), code=2)
+    assert '"-" is larger than' in refusal.stderr
+
+
+def test_a_file_that_only_claims_to_be_empty_is_read(hbsign):
+    hbsign.keygen()
+    hbsign("sign", "--key", "key", hbsign.write("empty", b""))
+    hbsign("verify", "--pub", "key.pub", "/proc/version", "--sig", "empty.sig", code=1)
+    hbsign("sign", "--key", "key", "/proc/version", "-o", "version.sig")
+    hbsign("verify", "--pub", "key.pub", hbsign.write("version", Path("/proc/version").read_bytes()))
+
+
+def test_a_file_that_grows_during_verification_gets_no_verdict(user):
+    os.mkfifo(user.dir / "pipe")
+    command = [user.binary, "verify", "--pub", "hss.pub", "app.bin", "--sig", "pipe"]
+    verification = Process(command, cwd=user.dir, env=user.environment())
+    # The pipe opens once the command has taken the file's size.
+    with (user.dir / "pipe").open("wb") as pipe:
+        user.write("app.bin", user.read("app.bin") + b"unsigned")
+        pipe.write(user.read("app.bin.sig"))
+    assert "changed while" in verification.wait(code=6).stderr
 
 
 def test_a_missing_signature_points_to_the_one_that_exists(user):

@@ -1,10 +1,9 @@
-#include "formats/certificate_parts.hpp"
+#include "formats/extensions.hpp"
 
 #include <openssl/err.h>
 
-#include <algorithm>
-
 #include "core/support/error.hpp"
+#include "formats/text.hpp"
 
 namespace hbsign::formats {
 namespace {
@@ -12,69 +11,11 @@ namespace {
 using asn1::must;
 using asn1::own;
 
-std::string libcrypto_reason() {
-  const char* reason = ERR_reason_error_string(ERR_peek_error());
-  ERR_clear_error();
-  return reason != nullptr ? reason : "malformed";
-}
-
-std::string without_outer_spaces(const std::string& text) {
-  const std::size_t first = text.find_first_not_of(' ');
-  return first == std::string::npos ? ""
-                                    : text.substr(first, text.find_last_not_of(' ') - first + 1);
-}
-
-// A backslash takes the meaning from the character after it.
-std::vector<std::string> split(std::string_view text, char separator) {
-  std::vector<std::string> parts{""};
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == separator) {
-      parts.emplace_back();
-      continue;
-    }
-    if (text[i] == '\\' && i + 1 < text.size()) ++i;
-    parts.back() += text[i];
-  }
-  return parts;
-}
-
-// In the order of the encoding, which RFC 4514 reverses.
-std::vector<std::string> name_parts(const std::string& text) {
-  if (text.starts_with('/')) return split(std::string_view{text}.substr(1), '/');
-  if (text.find('=') == std::string::npos) return {"CN=" + text};
-  std::vector<std::string> parts = split(text, ',');
-  std::ranges::reverse(parts);
-  return parts;
-}
-
 void free_extensions(X509_EXTENSIONS* list) {
   sk_X509_EXTENSION_pop_free(list, X509_EXTENSION_free);
 }
 
 }  // namespace
-
-asn1::Owned<X509_NAME> parse_name(const std::string& text) {
-  auto name = own(X509_NAME_new(), X509_NAME_free);
-  for (const std::string& part : name_parts(text)) {
-    const auto refusal = [&](const std::string& why) {
-      return Error{Failure::usage,
-                   "the subject cannot have the part " + in_quotes(part) + ": " + why,
-                   "write it like \"CN=Boot root,O=Example\\, Inc.,C=DE\""};
-    };
-    const std::size_t equals = part.find('=');
-    if (equals == std::string::npos) throw refusal("it has no \"=\"");
-    const std::string type = without_outer_spaces(part.substr(0, equals));
-    const std::string value = without_outer_spaces(part.substr(equals + 1));
-    if (value.empty()) throw refusal("it has no value");
-    ERR_clear_error();
-    if (X509_NAME_add_entry_by_txt(name.get(), type.c_str(), MBSTRING_UTF8, bytes_of(value).data(),
-                                   static_cast<int>(value.size()), -1, 0) != 1) {
-      throw refusal(OBJ_txt2nid(type.c_str()) == NID_undef ? "its type is unknown"
-                                                           : libcrypto_reason());
-    }
-  }
-  return name;
-}
 
 Extensions::Extensions() : list_{own(sk_X509_EXTENSION_new_null(), free_extensions)} {}
 
@@ -103,7 +44,7 @@ void Extensions::set(const std::string& text) {
       X509V3_EXT_nconf(empty.get(), &context, name.c_str(), value.c_str()), X509_EXTENSION_free};
   if (!extension) {
     throw Error{Failure::usage,
-                "the extension " + in_quotes(text) + " is not valid: " + libcrypto_reason(),
+                "the extension " + in_quotes(text) + " is not valid: " + asn1::failure_reason(),
                 "write it as in x509v3_config(5), such as \"extendedKeyUsage=codeSigning\""};
   }
   put(extension.get());

@@ -1,4 +1,4 @@
-// Names and extensions of certificates, from the text that users give.
+// Extensions of certificates, from the text that users give.
 #pragma once
 
 #include <openssl/x509v3.h>
@@ -8,9 +8,6 @@
 #include "formats/asn1.hpp"
 
 namespace hbsign::formats {
-
-// See CertificateFields::subject. Throws Error.
-asn1::Owned<X509_NAME> parse_name(const std::string& text);
 
 // At most one extension of each kind.
 class Extensions {

@@ -23,6 +23,7 @@ NOPS = {2: bytes.fromhex("00bf"), 4: bytes.fromhex("aff30080")}
 CORE_REGISTERS = [getattr(arm, f"UC_ARM_REG_{name}") for name in (*(f"R{n}" for n in range(13)), "SP", "LR")]
 PATIENCE = 20
 """A run has hung once it has taken this many times the processor time of an undisturbed one."""
+SELDOM = 32
 
 Choice = Callable[[int, int], bool]
 """Whether to skip an execution, given its number from 0 and how often its instruction runs in all."""
@@ -32,13 +33,9 @@ def every(_: int, __: int) -> bool:
     return True
 
 
-def first_and_last(number: int, total: int) -> bool:
-    return number in (0, total - 1)
-
-
-def at_most(limit: int) -> Choice:
-    """About `limit` executions of each instruction, evenly spread, and the last."""
-    return lambda number, total: number % -(-total // limit) == 0 or number == total - 1
+def sample(number: int, total: int) -> bool:
+    """Every execution of code that runs seldom, as the parser's does. Of other code, the first and the last."""
+    return total <= SELDOM or number in (0, total - 1)
 
 
 @dataclass

@@ -4,7 +4,7 @@ import pytest
 
 from device import board
 from device.emulator import APPLICATION, LOADER_RAM, Outcome
-from device.glitch import Campaign, at_most, every, first_and_last
+from device.glitch import Campaign, every, sample
 from device.loader import MINIMUM, Loader, tampered
 
 TUNED = ("--tune", 22)  # Only so that each of the many runs is shorter.
@@ -31,8 +31,8 @@ def assert_never_boots(loader, name, choose):
 
 
 @pytest.mark.parametrize("name", ["changed-lms", "rolled-back"])
-def test_skipping_the_first_or_last_execution_of_any_instruction_never_boots(loader, name):
-    assert_never_boots(loader, name, first_and_last)
+def test_a_sample_of_the_skips_never_boots(loader, name):
+    assert_never_boots(loader, name, sample)
 
 
 @pytest.mark.parametrize("address", [board.SLOT + 8, LOADER_RAM + 0x1000, APPLICATION])
@@ -52,4 +52,4 @@ def test_the_campaign_does_defeat_a_condition_that_is_tested_only_once(loader):
 @pytest.mark.timeout(0)
 @pytest.mark.parametrize("name", IMAGES)
 def test_the_long_campaign_never_boots(loader, name):
-    assert_never_boots(loader, name, every if name in ("changed-lms", "rolled-back") else at_most(32))
+    assert_never_boots(loader, name, every)

@@ -3,9 +3,8 @@
 
 #include "bytes.h"
 
-#define PAIR_SIZE                                                                \
-  4 /* An area starts with a magic and a total, an entry with a type and a size. \
-     */
+/* An area starts with a magic and a total, an entry with a type and a size. */
+#define PAIR_SIZE 4
 #define ANY_SIGNATURE 0
 
 /* Failure is sticky. Offsets stay below 2^33, so no sum of them overflows. */

@@ -52,6 +52,11 @@ class Temporary {
 // itself.
 bool holds_state(const std::string& path, Content content) {
   if (names_open_store(path)) return true;
+  for (const std::string_view suffix : {"-wal", "-shm"}) {
+    const std::string store = path.substr(0, path.size() - suffix.size());
+    if (path.ends_with(suffix) && fs::is_regular_file(store) && holds_state(store, Content::bundle))
+      return true;
+  }
   Bytes start(72);
   if (access(path.c_str(), R_OK) == 0) File::open(path, O_RDONLY).read_at(0, start);
   const std::string_view text = text_of(start);

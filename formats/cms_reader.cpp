@@ -14,8 +14,8 @@ namespace {
 constexpr std::uint8_t kSetTag = 0x31;
 constexpr std::size_t kMaxAttributes = 64;
 constexpr std::size_t kMaxAttributesSize = 1 << 20;
-constexpr std::size_t kMaxOthers = 1 << 14;  // ASN.1 elements other than pieces of content.
-constexpr std::size_t kShortestDigest = 24;  // n of the smallest LMS sets.
+constexpr std::size_t kMaxParsedContent = 64 << 10;  // Each signer has it parsed anew.
+constexpr std::size_t kShortestDigest = 24;          // n of the smallest LMS sets.
 
 Error forbidden(const std::string& cause) {
   return Error{Failure::invalid, cause, "ask the signer for a signature that follows RFC 5652"};
@@ -27,6 +27,7 @@ Error not_signed_data() { return malformed("the signature is not well-formed CMS
 // Streaming writers cut attached content into OCTET STRINGs of about 1,000 bytes.
 void check_element_count(ByteView ber) {
   constexpr std::size_t kMaxPieces = 1 << 18;
+  constexpr std::size_t kMaxOthers = 1 << 14;
   const auto count = asn1::count_elements(ber, kMaxPieces + kMaxOthers + 1);
   if (!count) throw not_signed_data();
   if (count->octet_strings > kMaxPieces || count->others > kMaxOthers) {
@@ -38,11 +39,10 @@ void check_element_count(ByteView ber) {
 void free_items(ASN1_SEQUENCE_ANY* items) { sk_ASN1_TYPE_pop_free(items, ASN1_TYPE_free); }
 
 // Whether `size` bytes that begin with `start` could be some signer's signed attributes. What is
-// too large or too broken to parse counts if it is framed as one SET.
+// too large to parse counts if it is framed as one SET.
 bool could_be_attributes(ByteView start, std::uint64_t size) {
   if (start.empty() || start[0] != kSetTag) return false;
-  const auto count = asn1::count_elements(start, kMaxOthers + 1);
-  if (size > start.size() || !count || count->octet_strings + count->others > kMaxOthers) {
+  if (size > start.size()) {
     const std::optional<asn1::Header> header = asn1::read_header(start);
     return header && header->size + header->value_size == size;
   }
@@ -65,7 +65,7 @@ Stream refusing_stripped_attributes(Stream content) {
     Bytes start;
     std::uint64_t size = 0;
     content([&](ByteView piece) {
-      append(start, piece.first(std::min(piece.size(), kMaxAttributesSize - start.size())));
+      append(start, piece.first(std::min(piece.size(), kMaxParsedContent - start.size())));
       size += piece.size();
       sink(piece);
     });

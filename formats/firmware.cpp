@@ -31,29 +31,30 @@ bool looks_like_s_record(std::string_view line) {
          from_hex(line.substr(2)).has_value();
 }
 
-bool has_s_record(const std::string& text) {
+bool any_line(const std::string& text, bool (*test)(std::string_view)) {
   std::istringstream lines{text};
   for (std::string line; std::getline(lines, line);) {
-    if (looks_like_s_record(line)) return true;
+    if (test(line)) return true;
   }
   return false;
 }
 
-bool spells_intel_hex(std::string digits) {
+bool spells_intel_hex(std::string_view text) {
+  std::string digits{text};
   std::erase_if(digits, [](char c) { return c == ' ' || c == '\n' || c == '"' || c == '\''; });
   digits.resize(digits.size() / 4 * 4);  // The sample may end anywhere.
-  return std::ranges::any_of(std::array{from_hex(digits), from_base64(digits)},
-                             [](const std::optional<Bytes>& bytes) {
-                               const auto text = bytes ? as_text(*bytes) : std::nullopt;
-                               return text && has_intel_hex_record(*text);
-                             });
+  return std::ranges::any_of(
+      std::array{from_hex(digits), from_base64(digits)}, [](const std::optional<Bytes>& bytes) {
+        return bytes &&
+               (looks_like_intel_hex(*bytes) || has_intel_hex_record(as_text(*bytes).value_or("")));
+      });
 }
 
 // Signing one of these as a raw binary would succeed, and give an image that cannot boot.
 void refuse_other_spellings(ByteView start) {
   const std::optional<std::string> text = as_text(start);
   if (!text) return;
-  if (has_s_record(*text)) {
+  if (any_line(*text, looks_like_s_record)) {
     throw Error{Failure::usage, "the input is a Motorola S-record file",
                 "convert it with \"objcopy -I srec -O binary\" and sign the result"};
   }
@@ -61,7 +62,7 @@ void refuse_other_spellings(ByteView start) {
     throw Error{Failure::usage, "the input has Intel HEX records, but behind other text on a line",
                 "take out what stands before the first record, or sign the raw binary"};
   }
-  if (spells_intel_hex(*text)) {
+  if (spells_intel_hex(*text) || any_line(*text, spells_intel_hex)) {
     throw Error{Failure::usage, "the input is Intel HEX wrapped in base64 or hexadecimal",
                 "unwrap it with \"base64 -d\" or \"xxd -r -p\" and sign the result"};
   }

@@ -9,6 +9,7 @@
 #include "formats/asn1.hpp"
 #include "formats/name.hpp"
 #include "formats/scheme.hpp"
+#include "formats/text.hpp"
 
 namespace hbsign::formats {
 namespace {
@@ -100,8 +101,6 @@ Container open_x509(const Source& file) {
                 "check that this is the right file"};
   }
   const Bytes der = unarmour_signed(read_all(file), "the certificate file");
-  // Other tools would read that block in place of the DER around it.
-  if (contains_pem(der)) throw malformed("the certificate or request has a PEM block inside it");
   Container container;
   container.unsigned_fields = {"outer signature algorithm"};
   if (const auto certificate = asn1::decode(der, d2i_X509, X509_free)) {
@@ -115,6 +114,13 @@ Container open_x509(const Source& file) {
     throw malformed("the file is not a well-formed X.509 certificate or request");
   }
   return container;
+}
+
+void refuse_der_with_pem_inside(const Source& file) {
+  const Bytes bytes = read_all(file);
+  if (contains_pem(bytes) && !as_text(bytes)) {
+    throw malformed("the DER has a PEM block inside it, which other tools would read instead");
+  }
 }
 
 bool is_x509(ByteView der) {

@@ -85,7 +85,7 @@ KeyRecord recover_key(Store& store, const KeyRecord& known, const Recovery& reco
                     "store does not own",
                 "give --end " + std::to_string(end) + " or less"};
   }
-  if (!change.frozen() && recovery.end && *recovery.end < key.next_index) {
+  if (!change.frozen() && key.remaining() > 0 && recovery.end && *recovery.end <= key.next_index) {
     throw Error{Failure::usage,
                 "--end " + std::to_string(*recovery.end) +
                     " would give up all that is left of a key that is not frozen",

@@ -4,14 +4,19 @@
 namespace hbsign::app {
 namespace {
 
+void warn_unless_it_may_import(state::Store& store) try {
+  if (store.may_import()) return;
+  warn(
+      "this store cannot import, so a range split off for it would be lost; name the witness "
+      "that it was created with, or make a new store");
+} catch (const Error& error) {
+  warn(std::string{"cannot tell whether this store can import: "} + error.what());
+}
+
 int run_init(const Arguments& arguments) {
   state::Store store{store_location(arguments), state::IfMissing::create};
   const std::string id = store.identity().id;
-  if (!store.may_import()) {
-    warn(
-        "this store cannot import, so a range split off for it would be lost; name the witness "
-        "that it was created with, or make a new store");
-  }
+  warn_unless_it_may_import(store);
   report({{"store_id", id}}, {id});
   return 0;
 }

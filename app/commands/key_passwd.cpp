@@ -14,9 +14,9 @@ int run_passwd(const Arguments& arguments) {
   const std::optional<Secret> passphrase =
       choose_passphrase(arguments, key.name, {"--new-passphrase-file", "HBSIGN_NEW_PASSPHRASE"});
   state::reseal_key(store, key, state::seal(secret, passphrase));
-  const bool purged = store.database().purge();
-  if (!purged && !state::needs_passphrase(key) && passphrase) {
-    warn("the database's files, write-ahead log and backups may still hold the unsealed seed");
+  if (!store.database().purge() && passphrase) {
+    warn(std::string{"the database's files, write-ahead log and backups may still hold the "} +
+         (state::needs_passphrase(key) ? "seed under its old passphrase" : "unsealed seed"));
   }
   report({{"key", key.name}, {"sealed", passphrase.has_value()}},
          {"Key " + in_quotes(key.name) + (passphrase ? " has a new passphrase" : " is unsealed")});

@@ -9,6 +9,7 @@
 #include "formats/container.hpp"
 #include "formats/image.hpp"
 #include "formats/scheme.hpp"
+#include "formats/x509.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -53,8 +54,9 @@ PublicKey key_for(Format format, const PublicKey& key) {
 
 // A container is read into memory. Content and images may have any size.
 std::uint64_t pipe_limit(const Arguments& arguments, Format format) {
-  const bool is_container = format == Format::x509 || arguments.has("--attached") ||
-                            (format == Format::cose && !arguments.has("--sig"));
+  const bool is_container =
+      !arguments.has("--sig") && (format == Format::x509 || format == Format::cose ||
+                                  arguments.has("--attached") || arguments.has("--extract"));
   return is_container ? formats::max_container_size : InputFile::unlimited;
 }
 
@@ -119,6 +121,7 @@ class Verification {
     }
     const formats::Container container =
         formats::open_container(format_, signature_ ? *signature_ : file_, key_.scheme, content);
+    if (format_ == Format::x509) formats::refuse_der_with_pem_inside(file_);
     if (extract_ && !container.attached) {
       throw Error{Failure::usage, "the signature is detached, so there is nothing to extract",
                   "leave out --extract"};

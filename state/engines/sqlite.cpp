@@ -92,8 +92,12 @@ class Sqlite final : public Database {
 
   // secure_delete has wiped the new pages. The old ones stay in the file until a checkpoint.
   bool purge() override {
-    return sqlite3_wal_checkpoint_v2(handle_.get(), nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr,
-                                     nullptr) == SQLITE_OK;
+    constexpr int kPatienceMs = 2000;  // Every signer waits for as long as this does.
+    sqlite3_busy_timeout(handle_.get(), kPatienceMs);
+    const int result = sqlite3_wal_checkpoint_v2(handle_.get(), nullptr, SQLITE_CHECKPOINT_TRUNCATE,
+                                                 nullptr, nullptr);
+    sqlite3_busy_timeout(handle_.get(), lock_timeout_seconds * 1000);
+    return result == SQLITE_OK;
   }
 
  private:

@@ -134,3 +134,9 @@ def test_standard_input_is_not_read_twice(hbsign):
     key = hbsign.keygen().read_bytes()
     assert "standard input" in hbsign(*SIGN, "-", "-o", "x", "--expect-pub", "-", stdin=key, code=2).stderr
     assert status(hbsign)["next_index"] == 0
+
+
+def test_force_does_not_replace_a_stores_log(hbsign):
+    hbsign.keygen()
+    refusal = hbsign.json("pubkey", "key", "-o", f"{hbsign.store}-wal", "--force", code=2)
+    assert "is a store" in refusal["error"]

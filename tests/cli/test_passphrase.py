@@ -95,3 +95,10 @@ def test_passwd_leaves_no_old_seed_behind_while_a_signer_has_the_store_open(hbsi
     search.popen.kill()
     search.wait(code=None)
     assert [file.name for file in hbsign.store.parent.iterdir() if file.is_file() and seed in file.read_bytes()] == []
+
+
+def test_passwd_warns_if_a_reader_keeps_the_old_seed_in_the_file(hbsign):
+    hbsign.keygen()
+    with closing(sqlite3.connect(hbsign.store)) as reader:
+        reader.executescript("BEGIN; SELECT * FROM hbsign_keys")
+        assert "unsealed seed" in hbsign("key", "passwd", "key", env={"HBSIGN_NEW_PASSPHRASE": "new"}).stderr

@@ -149,7 +149,8 @@ def test_a_stale_copy_does_not_reach_the_witness_that_way(hbsign):
 def test_a_mistaken_end_does_not_use_up_a_healthy_key(hbsign):
     hbsign.keygen()
     hbsign("key", "advance", "key", "--to", 2)
-    hbsign("key", "recover", "key", "--to", 2, "--end", 1, code=2)
+    for end in 1, 2:
+        hbsign("key", "recover", "key", "--to", 2, "--end", end, code=2)
     assert status(hbsign)["remaining"] == 30
 
 
@@ -157,3 +158,4 @@ def test_init_warns_of_a_store_that_could_not_import(hbsign):
     assert hbsign("init").stderr == ""
     shutil.rmtree(hbsign.witness)
     assert "cannot import" in hbsign("init").stderr
+    assert "cannot tell" in hbsign("init", "--witness", f"postgresql:///none?host={hbsign.dir}").stderr

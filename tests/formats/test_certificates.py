@@ -224,6 +224,16 @@ def test_the_request_that_is_certified_is_the_one_that_openssl_shows(hbsign):
     assert hbsign.json("status", "root")["next_index"] == 2
 
 
+def test_der_with_pem_inside_is_not_valid_but_its_index_still_counts(hbsign):
+    make_root(hbsign)
+    certificate = Node.parse(pem_body(hbsign.read("root.crt")))
+    certificate[0][5][0][0][1].value = b"\n-----BEGIN CERTIFICATE-----\n"
+    hbsign("sign", "--key", "root", hbsign.write("body", certificate[0].der()))
+    certificate[2].value = b"\0" + hbsign.read("body.sig")
+    assert "PEM block inside" in verify(hbsign, hbsign.write("both", certificate.der()), "root.pub", code=1)["error"]
+    assert hbsign("--json", "audit", "root", "both").records[0]["finding"] == "logged"
+
+
 def test_a_negative_serial_keeps_its_sign(hbsign):
     make_root(hbsign)
     certificate = Node.parse(pem_body(hbsign.read("root.crt")))

@@ -119,17 +119,17 @@ def test_stripped_attributes_cannot_pose_as_the_content(hbsign, pyhsslms):
     assert "stripped" in verify(hbsign, cms.root.der(), None, code=1)["error"]
 
 
-def test_content_that_is_some_other_set_needs_no_attributes(hbsign, bouncycastle):
-    content = Node(0x31, children=[Node(0x02, b"\x01")]).der()
+@pytest.mark.parametrize("content", [Node(0x31, children=[Node(0x02, b"\x01")]).der(), b"1.4.2 ".ljust(48, b"z")])
+def test_content_that_is_or_resembles_some_other_set_needs_no_attributes(hbsign, bouncycastle, content):
     signature = bouncycastle.sign_cms("5/4,5/4", content, attributes=False)
     assert verify(hbsign, signature, content, key=hbsign.write("key", bouncycastle.public_key("5/4,5/4")))["valid"]
 
 
-@pytest.mark.parametrize("values", [[Node(0x04, bytes(2 << 20))], [Node(0x30)] * 20_000], ids=["bytes", "elements"])
-def test_attributes_too_large_to_parse_cannot_pose_as_the_content_either(hbsign, values):
+@pytest.mark.parametrize("size", [64 << 10, 2 << 20])
+def test_attributes_too_large_to_parse_cannot_pose_as_the_content_either(hbsign, size):
     key = hbsign.keygen()
     cms = SignedData(P7S)
-    cms.attributes[2][1].children = values
+    cms.attributes[2][1][0].value = bytes(size)
     content = cms.signed_bytes
     hbsign("sign", "--key", "key", hbsign.write("file", content))
     del cms.signer.children[3]

@@ -90,6 +90,8 @@ REFUSED = {
     "wrapped in base64": base64.b64encode(HEX.encode()),
     "wrapped in base64 or hexadecimal": HEX.encode().hex(),
     "Intel HEX wrapped": b'"%b"' % base64.b64encode(f"# Build 7 of the firmware\n{HEX}".encode()),
+    "HEX wrapped": b"Build 7:\n" + base64.encodebytes(HEX.encode()) + b"# built by CI\n",
+    "wrapped": base64.encodebytes(HEX.encode() + b"\0"),
     "behind other text": "# Build 7 " + HEX.replace("\n", " "),
     "behind other text on a line": 'FW="' + HEX.replace("\n", " ") + '"',
     "S-record": "# Build 7\nS00600004844521B\nS9030000FC\n",

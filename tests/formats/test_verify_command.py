@@ -140,7 +140,9 @@ def test_a_p7s_beside_the_file_displaces_no_better_hint(user, arguments, code, h
     assert hint in user.json("verify", "--pub", "hss.pub", "app.bin", *arguments.split(), code=code)["hint"]
 
 
-@pytest.mark.parametrize("arguments", ["app.bin --sig -", "- --format x509", "- --format cose"])
+@pytest.mark.parametrize(
+    "arguments", ["app.bin --sig -", "- --format x509", "- --format cose", "- --format cms --extract out"]
+)
 def test_a_piped_signature_or_container_is_not_copied_beyond_its_limit(user, arguments):
     refusal = user("verify", "--pub", "hss.pub", *arguments.split(), stdin=bytes(66 << 20), code=2)
     assert '"-" is larger than' in refusal.stderr

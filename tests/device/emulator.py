@@ -22,6 +22,7 @@ NOWHERE = 0xFFFF_FFF0
 
 class Outcome(StrEnum):
     BOOTED = "booted"  # It jumped to the application, or could have executed other data.
+    STRAYED = "strayed"  # It jumped elsewhere in the application's memory, where only the MPU stops it.
     REFUSED = "refused"
     FAULTED = "faulted"
     STOPPED = "hung"
@@ -32,6 +33,7 @@ class Emulator:
 
     def __init__(self, elf: Path, image: bytes) -> None:
         self.symbols = symbols(elf)
+        self.image_size = len(image)
         self.cpu: Any = uc.Uc(uc.UC_ARCH_ARM, uc.UC_MODE_THUMB | uc.UC_MODE_MCLASS)
         self.cpu.ctl_set_cpu_model(arm.UC_CPU_ARM_CORTEX_M4)
         self.cpu.mem_map(0, MIB, uc.UC_PROT_READ | uc.UC_PROT_EXEC)
@@ -62,11 +64,14 @@ class Emulator:
         cpu.emu_stop()
 
     def _on_fetch(self, cpu: Any, _: int, address: int, *__: Any) -> bool:
-        # Unicorn has no MPU, so we stand in for it, except that the application always counts.
-        confined = cpu.mem_read(MPU_CTRL, 1)[0] & 1 and not 0 <= address - APPLICATION < len(self.ram[APPLICATION])
         # A branch to an even address, or to a peripheral, faults before anything there is executed.
-        if not confined and address < UART and cpu.reg_read(arm.UC_ARM_REG_XPSR) >> 24 & 1:
+        if address >= UART or not cpu.reg_read(arm.UC_ARM_REG_XPSR) >> 24 & 1:
+            return False
+        # Unicorn has no MPU, so we stand in for it, except that the image's own bytes always count.
+        if not cpu.mem_read(MPU_CTRL, 1)[0] & 1 or 0 <= address - APPLICATION < self.image_size:
             self.outcome, self.booted_into = Outcome.BOOTED, address
+        elif 0 <= address - APPLICATION < len(self.ram[APPLICATION]):
+            self.outcome = Outcome.STRAYED
         return False
 
     def answer_reads_with(self, flash: Callable[[int], int]) -> None:

@@ -57,10 +57,13 @@ File open_input(const std::string& path) {
   return File{static_cast<int>(check_system_call(dup(STDIN_FILENO)))};
 }
 
-void read_to_end(const File& file, const Sink& sink) {
+// Throws `excess` once the file has brought more than `limit` bytes.
+void read_to_end(const File& file, std::uint64_t limit, const Error& excess, const Sink& sink) {
   Bytes piece(piece_size);
   while (const std::size_t count = file.read_some(piece)) {
     stop_if_interrupted();
+    if (count > limit) throw Error{excess};
+    limit -= count;
     sink(ByteView{piece}.first(count));
   }
 }
@@ -72,8 +75,8 @@ bool has_true_size(const File& file) {
   return S_ISREG(status.st_mode) && (status.st_size != 0 || file.read_at(0, {&first, 1}) == 0);
 }
 
-// Copies a pipe into a file that has no name, so that it can be read again. Nothing beyond `limit`.
-std::optional<File> spool(const File& pipe, std::uint64_t limit) {
+// Copies a pipe into a file that has no name, so that it can be read again.
+File spool(const File& pipe, std::uint64_t limit, const Error& excess) {
   const auto guarded = [](const auto& action) {
     try {
       return action();
@@ -88,13 +91,7 @@ std::optional<File> spool(const File& pipe, std::uint64_t limit) {
     unlink(name.c_str());
     return made;
   });
-  Bytes piece(piece_size);
-  while (const std::size_t count = pipe.read_some(piece)) {
-    stop_if_interrupted();
-    if (count > limit) return std::nullopt;
-    limit -= count;
-    guarded([&] { copy.write(ByteView{piece}.first(count)); });
-  }
+  read_to_end(pipe, limit, excess, [&](ByteView piece) { guarded([&] { copy.write(piece); }); });
   return copy;
 }
 
@@ -111,11 +108,7 @@ InputFile::InputFile(const std::string& path, const std::string& role, std::uint
   try {
     file_ = open_input(path);
     spooled_ = path == "-" || !has_true_size(file_);
-    if (spooled_) {
-      std::optional<File> copy = spool(file_, pipe_limit);
-      if (!copy) throw too_large(path, role, pipe_limit);
-      file_ = std::move(*copy);
-    }
+    if (spooled_) file_ = spool(file_, pipe_limit, too_large(path, role, pipe_limit));
     size_ = static_cast<std::uint64_t>(status_of(file_).st_size);
   } catch (const std::system_error& cause) {
     throw unreadable(path, role, cause);
@@ -167,10 +160,8 @@ void InputFile::check_size_and_name() const {
 Bytes read_file(const std::string& path, const std::string& role, std::size_t limit) {
   Bytes content;
   try {
-    read_to_end(open_input(path), [&](ByteView piece) {
-      if (piece.size() > limit - content.size()) throw too_large(path, role, limit);
-      append(content, piece);
-    });
+    read_to_end(open_input(path), limit, too_large(path, role, limit),
+                [&](ByteView piece) { append(content, piece); });
   } catch (const std::system_error& cause) {
     throw unreadable(path, role, cause);
   }

@@ -136,10 +136,11 @@ class Inspection {
       return describe_claims(raw, formats::open_container(raw, file_, scheme, content()), readings);
     }
     constexpr std::size_t kLargestBinaryKey = 256;
-    if (bytes.size() > kLargestBinaryKey && !formats::as_text(bytes)) throw unknown();
     // Raw keys and raw signatures both start with a small number.
-    const bool is_raw = bytes.front() == 0 && !formats::as_text(bytes);
-    if (is_raw && !named && formats::schemes_that_fit(bytes).empty()) throw unknown();
+    const bool no_binary_key =
+        bytes.size() > kLargestBinaryKey ||
+        (bytes.front() == 0 && !named && formats::schemes_that_fit(bytes).empty());
+    if (no_binary_key && !formats::as_text(bytes)) throw unknown();
     return describe_key(arguments_, file_);
   }
 

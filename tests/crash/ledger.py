@@ -1,12 +1,12 @@
 """The judge of released signatures, which owes nothing to hbsign's store or verifier."""
 
 import atexit
-import base64
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from formats.layouts import pem_body
 from harness.peers import Signed
 from harness.peers.bouncycastle import BouncyCastle
 from harness.peers.hsslms import Pyhsslms
@@ -29,7 +29,7 @@ class Ledger(ABC):
     PUBLIC_KEY_SIZE: int
 
     def __init__(self, pem: bytes) -> None:
-        self._public_key = base64.b64decode(b"".join(pem.splitlines()[1:-1]))[-self.PUBLIC_KEY_SIZE :]
+        self._public_key = pem_body(pem)[-self.PUBLIC_KEY_SIZE :]
         self._revealed: dict[tuple[object, int], int] = {}
         self.indices: set[int] = set()
 

@@ -9,7 +9,6 @@ import pytest
 from formats.layouts import SAMPLES, Image, Node, SignedData, flipped, raw_key
 from harness import vectors
 from harness.peers import Signed
-from harness.process import Process
 
 
 @pytest.fixture
@@ -158,8 +157,7 @@ def test_a_file_that_only_claims_to_be_empty_is_read(hbsign):
 
 def test_a_file_that_grows_during_verification_gets_no_verdict(user):
     os.mkfifo(user.dir / "pipe")
-    command = [user.binary, "verify", "--pub", "hss.pub", "app.bin", "--sig", "pipe"]
-    verification = Process(command, cwd=user.dir, env=user.environment())
+    verification = user.start("verify", "--pub", "hss.pub", "app.bin", "--sig", "pipe")
     # The pipe opens once the command has taken the file's size.
     with (user.dir / "pipe").open("wb") as pipe:
         user.write("app.bin", user.read("app.bin") + b"unsigned")

@@ -40,7 +40,7 @@ stage_install() {
     "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement tests/requirements.txt
     cp tests/requirements.txt "$venv/requirements.txt"
   fi
-  PYTHONPATH=tests "$venv/bin/python" -m harness.peers.bouncycastle
+  PYTHONPATH=tests:tests/support "$venv/bin/python" -m harness.peers.bouncycastle
 }
 
 stage_lint() {
@@ -78,7 +78,7 @@ stage_pytest() {
 
 stage_tidy() {
   configure_release
-  python tests/tools/tidy_sources.py build/release build/tidy |
+  python tests/support/tools/tidy_sources.py build/release build/tidy |
     xargs -0 -n 1 -P "$jobs" clang-tidy -p build/tidy --quiet --extra-arg=-w 2>&1 |
     sed -E '/^[0-9]+ warnings? generated\.$/d'
 }

@@ -19,4 +19,4 @@ fi
 cmake --preset release -DHBSIGN_TESTS=ON -DHBSIGN_NVCC="$nvcc" --log-level=WARNING
 cmake --build --preset release --target hbsign hbsign_cuda test_kernels
 HBSIGN_CUDA_MODULE=build/release/hbsign-cuda.so build/release/tests/test_kernels '[card]'
-PYTHONPATH=tests exec python3 -m bench.host.gpu
+PYTHONPATH=tests:tests/support exec python3 -m bench.host.gpu

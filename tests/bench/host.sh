@@ -18,11 +18,11 @@ mkdir -p "$out"
 {
   cmake --preset release -DHBSIGN_TESTS=ON --log-level=WARNING
   cmake --build --preset release --target hbsign bench_hbsign
-  g++ -O3 -march=native -std=c++20 tests/tools/sha256_limit.cpp -o "$out/sha256_limit"
+  g++ -O3 -march=native -std=c++20 tests/support/tools/sha256_limit.cpp -o "$out/sha256_limit"
   g++ -O2 -std=c++20 -I/usr/include/botan-2 tests/bench/host/botan.cpp -lbotan-2 -o "$out/botan"
   # Like hbsign, the crate finds SHA-NI at run time. With target-cpu=native its SHAKE is slower.
   HBS_LMS_MAX_HASH_OPTIMIZATIONS=2000000 cargo build --quiet \
     --release --locked --manifest-path tests/bench/host/hbs_lms/Cargo.toml --target-dir "$out"
 } >&2
 
-PYTHONPATH=tests exec python3 -m bench.host.main "$@"
+PYTHONPATH=tests:tests/support exec python3 -m bench.host.main "$@"

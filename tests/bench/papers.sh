@@ -7,8 +7,8 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 case ${1-} in
-  comparison) module=variants.comparison ;;
-  tuning) module=tuning.tables ;;
+  comparison) module=device.variants.comparison ;;
+  tuning) module=cli.tuning.tables ;;
   *)
     echo "usage: $0 comparison|tuning [OPTION...]" >&2
     exit 2
@@ -23,4 +23,4 @@ fi
 cmake --preset release -DHBSIGN_TESTS=ON --log-level=WARNING >&2
 cmake --build --preset release --target hbsign measure_sets >&2
 
-PYTHONPATH=tests:tests/tools exec "$python" -m "$module" "$@"
+PYTHONPATH=tests:tests/support:tests/support/tools exec "$python" -m "$module" "$@"

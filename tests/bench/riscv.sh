@@ -12,4 +12,4 @@ if ! [[ -x $python ]] || ! hash cmake ninja verilator riscv64-unknown-elf-gcc 2>
   "$root/tests/run.sh" install >&2
 fi
 
-PYTHONPATH=$root/tests exec "$python" -m riscv.bench "$@"
+PYTHONPATH=$root/tests:$root/tests/support exec "$python" -m bench.riscv "$@"

@@ -1,4 +1,7 @@
-"""Benchmarks of the stores: `PYTHONPATH=tests python3 -m bench.store [--write]`, after a release build."""
+"""Benchmarks of the stores.
+
+After a release build, run `PYTHONPATH=tests:tests/support python3 -m bench.store [--write]`.
+"""
 
 import argparse
 import tempfile

@@ -1,4 +1,4 @@
-"""Makes the folder that later releases must open: `PYTHONPATH=tests python -m cli.keep_store NAME`.
+"""Makes the folder that later releases must open: `PYTHONPATH=tests:tests/support python -m cli.keep_store NAME`.
 
 Run it once for each store format, and never change a folder afterwards. Its keys are public.
 """

@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
+from cli.formats.layouts import TLV_SIGNATURE, Image, SignedData
 from cli.steps import encoded, sign, snapshot, split, status
-from formats.layouts import TLV_SIGNATURE, Image, SignedData
 
 
 def findings(user, *files, code=0):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from formats.layouts import pem_body
+from cli.formats.layouts import pem_body
 from harness.peers import Signed
 from harness.peers.bouncycastle import BouncyCastle
 from harness.peers.hsslms import Pyhsslms

@@ -1,4 +1,4 @@
-"""Measures the meter images with tests/tools/m4meter.py."""
+"""Measures the meter images with tests/support/tools/m4meter.py."""
 
 import json
 import struct

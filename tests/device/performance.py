@@ -1,7 +1,7 @@
 """Regenerates the tables of docs/device-performance.md, its chart, and xmss-tuned-27.jsonl beside this file.
 
-Run from the root as `PYTHONPATH=tests:tests/tools python -m device.performance`. Every signature is
-made afresh by the hbsign command, with a new key, so means move a little from run to run.
+Run from the root as `PYTHONPATH=tests:tests/support:tests/support/tools python -m device.performance`.
+Every signature is made afresh by the hbsign command, with a new key, so means move a little from run to run.
 """
 
 import argparse

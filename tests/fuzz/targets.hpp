@@ -25,7 +25,7 @@ void bundle(ByteView input);
 void legacy_key(ByteView input);
 void witness(ByteView input);
 
-// A file of tests/formats/samples.
+// A file of tests/cli/formats/samples.
 Bytes sample(const char* name);
 PublicKey sample_key(const char* name);
 

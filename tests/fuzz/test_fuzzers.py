@@ -6,8 +6,8 @@ import re
 
 import pytest
 
-from formats.layouts import SAMPLES, SignedData, pem_body, raw_key
-from formats.spellings import SPELLINGS
+from cli.formats.layouts import SAMPLES, SignedData, pem_body, raw_key
+from cli.formats.spellings import SPELLINGS
 from harness import ROOT, locked, vectors
 from harness.process import Process, run
 

@@ -1,4 +1,4 @@
-/* The adapter through which tests/tools/m4meter.py calls the verifier. */
+/* The adapter through which tests/support/tools/m4meter.py calls the verifier. */
 #include "hbs/verify.h"
 
 #if HBS_WITH_EXTRA_SETS

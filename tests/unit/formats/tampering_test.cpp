@@ -15,7 +15,7 @@ namespace {
 using formats::Format;
 
 Bytes sample(const std::string& name) {
-  return app::read_file("tests/formats/samples/" + name, "sample", 1 << 16);
+  return app::read_file("tests/cli/formats/samples/" + name, "sample", 1 << 16);
 }
 
 struct Range {

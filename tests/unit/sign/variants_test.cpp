@@ -1,4 +1,4 @@
-// The research variants' primitives. tests/variants compares whole signatures with a model.
+// The research variants' primitives. tests/device/variants compares whole signatures with a model.
 #include <array>
 
 #include "hbs/variants.h"

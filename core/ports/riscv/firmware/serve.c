@@ -1,5 +1,5 @@
 /* Answers the host's requests with the verifier, on whatever engines the system has.
- * tests/riscv/system.py is the other end.
+ * tests/device/riscv/system.py is the other end.
  *
  * A request is its number and then its arguments, in the order in which they are read here. A byte
  * string is its size, its offset from a word boundary, and then its bytes, four to a word. */

@@ -1,0 +1,108 @@
+"""Intel HEX as the input of an image, judged by objcopy and the intelhex library."""
+
+import base64
+import io
+import random
+
+import pytest
+from intelhex import IntelHex
+
+from cli.formats.layouts import SAMPLES, Image
+from cli.formats.spellings import SPELLINGS
+from harness.cli import Hbsign
+from harness.process import run
+
+BINARY = (SAMPLES / "app.bin").read_bytes()
+HEX = (SAMPLES / "app.hex").read_text()
+
+
+def record(kind, address=0, data=b""):
+    fields = bytes([len(data), *address.to_bytes(2), kind, *data])
+    return f":{fields.hex()}{-sum(fields) % 256:02x}\n"
+
+
+END = record(1)
+
+
+@pytest.fixture(scope="module")
+def signer(binary, tmp_path_factory):
+    user = Hbsign(tmp_path_factory.mktemp("hex"), binary)
+    user.keygen(params="5/2,5/2")
+    return user
+
+
+def body_from(signer, content):
+    signer("sign", "--key", "key", signer.write("app.hex", content), "--format", "image", "--force")
+    return Image(signer.read("app.hex.img")).body
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_a_hex_file_gives_the_same_image_however_it_was_saved(signer, spelling):
+    assert body_from(signer, SPELLINGS[spelling](HEX)) == BINARY
+
+
+def test_lower_case_comments_and_padding_change_nothing(signer):
+    for content in HEX.lower(), f"; built 0123456789abcdef\n{HEX}# end\n", "\0" * 20 + HEX + "\0" * 20:
+        assert body_from(signer, content) == BINARY
+
+
+@pytest.mark.parametrize("address", [0, 0xF0000, 0x08000000])
+def test_a_large_file_from_objcopy_gives_back_its_binary(signer, address):
+    firmware = signer.write("big.bin", b"\0" + random.Random(address).randbytes(200_000))
+    run("objcopy", "-I", "binary", "-O", "ihex", "--change-addresses", address, firmware, signer.dir / "big.hex")
+    assert body_from(signer, signer.read("big.hex")) == firmware.read_bytes()
+
+
+def test_records_come_in_any_order_and_gaps_are_erased_flash(signer):
+    high, low = record(4, 0, b"\x08\x01") + record(0, 0x10, b"end"), record(4, 0, b"\x08\x00") + record(0, 4, b"start")
+    text = high + low + END
+    assert body_from(signer, text) == IntelHex(io.StringIO(text)).tobinstr()
+    assert body_from(signer, low + text) == body_from(signer, text)
+
+
+def test_a_binary_that_embeds_records_and_text_without_any_stay_as_they_are(signer):
+    for content in b"\x01\x02 " + HEX.encode(), b"mac=:0011223344 at 12:30\n":
+        assert body_from(signer, content) == content
+
+
+def test_only_images_decode_hex(signer):
+    signer("sign", "--key", "key", signer.write("plain.hex", HEX))
+    signer.write("plain.hex", HEX.lower())
+    signer("verify", "--pub", "key.pub", "plain.hex", code=1)
+
+
+DATA = record(0, 0, b"firmware")
+REFUSED = {
+    "line 2 of the Intel HEX file has a wrong checksum": DATA + DATA[:-3] + "00\r\n" + END,
+    "no end-of-file record": DATA,
+    "after the end-of-file record": HEX + HEX,
+    "differs from its byte count": DATA[:-3] + "\n" + END,
+    "not pairs of hexadecimal digits": DATA + DATA.replace("66", "6G") + END,
+    "line 1 of the Intel HEX file is not a record": DATA[1:] + record(0, 8, b"more") + END,
+    "line 2 of the Intel HEX file is not a record": DATA + "<<<<<<< HEAD\n" + END,
+    "address 0x00000001 a second, different value": DATA + record(0, 1, b"!") + END,
+    "unknown type 6": DATA + record(6) + END,
+    "wrong length for its type": record(4, 0, b"\x08") + DATA + END,
+    "past the end of its segment": record(2, 0, b"\x10\x00") + record(0, 0xFFFF, b"ab") + END,
+    "further apart than the limit of 32 MiB": DATA + record(4, 0, b"\x1f\xff") + DATA + END,
+    "holds no data": END,
+    "already an image": record(0, 0, (SAMPLES / "hss.img").read_bytes()[:64]) + END,
+    "wrapped in base64": base64.b64encode(HEX.encode()),
+    "wrapped in base64 or hexadecimal": HEX.encode().hex(),
+    "Intel HEX wrapped": b'"%b"' % base64.b64encode(f"# Build 7 of the firmware\n{HEX}".encode()),
+    "HEX wrapped": b"Build 7:\n" + base64.encodebytes(HEX.encode()) + b"# built by CI\n",
+    "wrapped": base64.encodebytes(HEX.encode() + b"\0"),
+    "behind other text": "# Build 7 " + HEX.replace("\n", " "),
+    "behind other text on a line": 'FW="' + HEX.replace("\n", " ") + '"',
+    "S-record": "# Build 7\nS00600004844521B\nS9030000FC\n",
+    "longer than the limit of 1 MiB": DATA + ":" + "0" * (2 << 20),
+}
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize("cause", REFUSED)
+def test_a_damaged_or_ambiguous_file_is_refused_with_its_cause(signer, cause):
+    before = signer.json("status", "key")["next_index"]
+    file = signer.write("bad.hex", REFUSED[cause])
+    assert cause in signer.json("sign", "--key", "key", file, "--format", "image", code=2)["error"]
+    assert signer.json("status", "key")["next_index"] == before

@@ -1,0 +1,208 @@
+"""Measures the variants and writes docs/comparison.md from comparison.md.in.
+
+campos_2020.csv holds the cycles of that paper's Tables 9 to 11, and the verifier's stack from its
+Tables 8 and 12 to the nearest 100 bytes.
+"""
+
+import argparse
+import csv
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from device.variants.cortex_m4 import Device
+from device.variants.model import SHAPES, VARIANTS, Variant
+from device.variants.pages import duration, processor, table
+from harness import ROOT
+from harness.cli import Hbsign
+
+Records = dict[str, dict[str, Any]]
+"""By the name of a parameter set."""
+
+HERE = Path(__file__).parent
+MEASUREMENTS = ROOT / "build/comparison.json"
+OPERATIONS = ("keygen", "sign", "verify")
+
+CAMPOS_3 = {
+    "LMS_W4-SHA256-H5": 2352,
+    "LMS_W8-SHA256-H5": 1296,
+    "LMS_W4-SHA256-H10": 2512,
+    "LMS_W8-SHA256-H10": 1456,
+    "XMSS_ROBUST-SHA256-H5": 2340,
+    "XMSS_ROBUST-SHA256-H10": 2500,
+    "LMS_W4-SHA256-H10-D2": 4756,
+    "LMS_W8-SHA256-H10-D2": 2644,
+    "XMSS_ROBUST-SHA256-H10-D2": 4642,
+}
+CAMPOS_5 = {
+    "LMS_W4-SHA256-H10": (1105990, 2216417, 2217208),
+    "XMSS_SIMPLE-SHA256-H10": (1100800, 2202194, 2202686),
+    "LMS_W4-SHA256-H10-D2": (34566, 112542, 113493),
+    "XMSS_SIMPLE-SHA256-H10-D2": (34400, 104371, 105359),
+}
+KAMPANAKIS_3 = {
+    "10/4": (56, 2508),
+    "XMSS-SHA2_10_256": (68, 2500),
+    "20/4": (56, 2828),
+    "XMSS-SHA2_20_256": (68, 2820),
+    "10/4,10/4": (60, 5076),
+    "XMSSMT-SHA2_20/2_256": (68, 4963),
+    "20/4,20/4": (60, 5716),
+    "XMSSMT-SHA2_40/2_256": (68, 5605),
+    "20/4,20/4,20/4": (60, 8600),
+    "XMSSMT-SHA2_60/3_256": (68, 8392),
+    ",".join(["10/4"] * 6): (60, 15533),
+    "XMSSMT-SHA2_60/6_256": (68, 14824),
+}
+KAMPANAKIS_5 = {"keygen": (603.5, 2473), "sign": (318.25, 1072), "verify": (285.25, 1401)}
+KAMPANAKIS_6 = {
+    ("10/4,10/4", "XMSSMT-SHA2_20/2_256"): ((0.89, 3.26), (1.21e-3, 4.72e-3), (0.339e-3, 1.76e-3)),
+    ("20/4,20/4", "XMSSMT-SHA2_40/2_256"): ((720, 3340), (1.91e-3, 7.70e-3), (0.350e-3, 1.75e-3)),
+}
+
+
+def on_host(mode: str, names: list[str]) -> Records:
+    program = ROOT / "build/release/tests/measure_sets"
+    lines = subprocess.run([program, mode, *names], check=True, stdout=subprocess.PIPE).stdout.splitlines()
+    return {record["params"]: record for record in map(json.loads, lines)}
+
+
+def measure() -> dict[str, Any]:
+    variants = on_host("portable", list(map(str, VARIANTS)))
+    device = Device(metered=True)
+    for variant in VARIANTS:
+        record = variants[str(variant)]
+        key, message, signature = (bytes.fromhex(record.pop(name)) for name in ("public_key", "message", "signature"))
+        assert variant.verify(key, message, signature), f"the model rejects {variant}"
+        result = device.check(variant.scheme, key, message, signature, valid=True)
+        record |= {"cycles": result.cycles, "stack": result.stack, "size": len(signature)}
+    with tempfile.TemporaryDirectory() as folder:
+        sizes = {name: Hbsign(Path(folder)).json("params", name) for name in KAMPANAKIS_3}
+    return {
+        "machine": processor(),
+        "variants": variants,
+        "sizes": sizes,
+        "counts": on_host("counts", [*CAMPOS_5, "XMSS_ROBUST-SHA256-H10"]),
+        "shipped": on_host("shipped", [name for pair in KAMPANAKIS_6 for name in pair]),
+    }
+
+
+def beside(ours: float, theirs: float | None, form: str = ".2f") -> str:
+    return f"{ours:{form}}" + ("" if theirs is None else f" ({theirs:{form}})")
+
+
+def sizes_kampanakis(sizes: Records) -> str:
+    rows = []
+    for name, (key, signature) in KAMPANAKIS_3.items():
+        record = sizes[name]
+        prefix = 4 if (record["scheme"], record["levels"]) == ("hss", 1) else 0  # The paper's LMS is bare.
+        ours = record["public_key_size"] - prefix, record["signature_size"] - prefix
+        rows.append([f"`{name}`", beside(ours[0], key, ","), beside(ours[1], signature, ",")])
+    return table(["Set", "Public key", "Signature"], rows)
+
+
+def calls_campos(counts: Records) -> str:
+    rows = []
+    for name, (keygen, sign, verify) in CAMPOS_5.items():
+        pairs = zip(OPERATIONS, (keygen, sign, verify), strict=True)
+        cells = [beside(counts[name][operation]["calls"], theirs, ",") for operation, theirs in pairs]
+        rows.append([f"`{name}`", *cells, f"{verify - sign:,}"])
+    return table(["Set", "Key generation", "Signing", "Verifying", "Paper: verifying less signing"], rows)
+
+
+def compressions_kampanakis(counts: Records) -> str:
+    rows = []
+    for operation, (lms, xmss) in KAMPANAKIS_5.items():
+        ours = [
+            counts[f"{design}-SHA256-H10"][f"ots_{operation}"]["compressions"] for design in ("LMS_W4", "XMSS_ROBUST")
+        ]
+        rows.append(
+            [operation, beside(ours[0], lms, ",g"), beside(ours[1], xmss, ",g"), beside(ours[1] / ours[0], xmss / lms)]
+        )
+    return table(["One-time operation", "LMS", "XMSS", "Ratio"], rows)
+
+
+def times_kampanakis(shipped: Records) -> str:
+    rows = []
+    for pair, paper in KAMPANAKIS_6.items():
+        for operation, theirs in zip(OPERATIONS, paper, strict=True):
+            blocks = 1 << int(pair[0].split("/")[0]) - 10  # Of 1,024 leaves, in the top tree.
+            key, scale = ("leaves_1024", blocks) if operation == "keygen" else (f"{operation}_32", 1 / 32)
+            ours = [shipped[name][key] * scale for name in pair]
+            cells = [f"{duration(a)} ({duration(b)})" for a, b in zip(ours, theirs, strict=True)]
+            rows.append([f"`{pair[1]}`", operation, *cells, beside(ours[1] / ours[0], theirs[1] / theirs[0])])
+    return table(["Like", "Operation", "HSS", "XMSS^MT", "Ratio"], rows)
+
+
+class Campos:
+    """Our figures for each variant beside the paper's, which lacks XMSS_SIMPLE_PRE with SHAKE256."""
+
+    def __init__(self, ours: Records) -> None:
+        self.ours = ours
+        with (HERE / "campos_2020.csv").open() as file:
+            rows = csv.DictReader(file)
+            self.paper = {row.pop("params"): {key: float(value) for key, value in row.items() if value} for row in rows}
+
+    def ratios(self, above: Variant, below: Variant) -> list[str]:
+        """Host time for each operation, then Cortex-M4 cycles."""
+        a, b = str(above), str(below)
+        cells = []
+        for ours, theirs in (*zip(OPERATIONS, OPERATIONS, strict=True), ("cycles", "verify")):
+            paper = self.paper[a][theirs] / self.paper[b][theirs] if a in self.paper else None
+            cells.append(beside(self.ours[a][ours] / self.ours[b][ours], None if ours == "verify" else paper))
+        return cells
+
+    def speedups(self) -> str:
+        variants = [v for v in VARIANTS if v.hash == "SHA256" and "SIMPLE" in v.design]
+        rows = [[f"`{v}`", *self.ratios(Variant("XMSS_ROBUST", v.hash, v.height, v.layers), v)] for v in variants]
+        return table(["Set", "Host keygen", "Host sign", "Host verify", "Cortex-M4 verify"], rows)
+
+    def of_shape(self, height: int, layers: int) -> str:
+        rows = []
+        for variant in (v for v in VARIANTS if (v.height, v.layers) == (height, layers)):
+            ours, paper = self.ours[str(variant)], self.paper.get(str(variant), {})
+            cycles = beside(ours["cycles"] / 1e6, paper["verify"] / 1e6 if paper else None)
+            stack = f"{ours['stack']:,}" + (f" ({paper['stack_kb']} k)" if "stack_kb" in paper else "")
+            rows.append(
+                [f"`{variant}`", *self.ratios(variant, Variant("LMS_W4", "SHA256", height, layers))[:3], cycles, stack]
+            )
+        return table(
+            ["Set", "Host keygen", "Host sign", "Host verify", "Cortex-M4 million cycles", "Stack bytes"], rows
+        )
+
+
+def page(measured: dict[str, Any]) -> str:
+    variants = measured["variants"]
+    campos = Campos(variants)
+    sizes = [[f"`{name}`", beside(variants[name]["size"], size, ",")] for name, size in CAMPOS_3.items()]
+    baseline = variants["LMS_W4-SHA256-H10"]
+    fields = {
+        "machine": measured["machine"],
+        "sizes_campos": table(["Set", "Signature"], sizes),
+        "sizes_kampanakis": sizes_kampanakis(measured["sizes"]),
+        "calls_campos": calls_campos(measured["counts"]),
+        "compressions_kampanakis": compressions_kampanakis(measured["counts"]),
+        "times_kampanakis": times_kampanakis(measured["shipped"]),
+        "speedups": campos.speedups(),
+        **{f"baseline_{operation}": duration(baseline[operation]) for operation in OPERATIONS},
+        **{f"h{height}_d{layers}": campos.of_shape(height, layers) for height, layers in SHAPES},
+    }
+    for variant in (v for v in VARIANTS if (v.height, v.layers) == (10, 1)):
+        fields[f"{variant.design}_{variant.hash}"] = f"{variants[str(variant)]['cycles'] / 1e6:.1f} M"
+    return Template((HERE / "comparison.md.in").read_text()).substitute(fields)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--reuse", action="store_true", help="write the page from the last run's measurements")
+    if not parser.parse_args().reuse:
+        MEASUREMENTS.write_text(json.dumps(measure()))
+    (ROOT / "docs/comparison.md").write_text(page(json.loads(MEASUREMENTS.read_text())))
+    print("wrote docs/comparison.md")
+
+
+if __name__ == "__main__":
+    main()

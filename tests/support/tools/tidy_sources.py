@@ -1,0 +1,32 @@
+"""tidy_sources.py BUILD OUT: chooses what clang-tidy reads.
+
+Copies the product's part of BUILD/compile_commands.json to OUT, one command for each
+file, and prints those files' names, each ended by a NUL. The tests are left out, since parsing
+Catch2 again for each would double the time.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[3]
+
+
+def is_product(file: Path) -> bool:
+    folders = ("app", "core", "formats", "state")
+    return file.suffix in (".c", ".cpp") and any(file.resolve().is_relative_to(ROOT / name) for name in folders)
+
+
+def main(build: Path, out: Path) -> None:
+    chosen: dict[str, dict[str, str]] = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        if is_product(Path(entry["file"])):
+            chosen.setdefault(entry["file"], entry)
+    assert chosen, f"{build} compiles none of the product's sources"
+    out.mkdir(parents=True, exist_ok=True)
+    (out / "compile_commands.json").write_text(json.dumps(list(chosen.values())))
+    print("".join(f"{file}\0" for file in sorted(chosen)), end="")
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

@@ -12,6 +12,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
   hbsign_engine(avx512 -mavx512f -mavx512vl -mbmi -mbmi2)
   hbsign_engine(avx2 -mavx2 -mbmi -mbmi2)
   hbsign_engine(sha_ni -msha -msse4.1)
+  hbsign_engine(sha_ni_streams -msha -msse4.1)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   hbsign_engine(neon)
   hbsign_engine(armv8_sha2 -march=armv8-a+crypto)
@@ -27,7 +28,7 @@ endif()
 
 add_library(hbsign_kernels STATIC $<TARGET_OBJECTS:hbsign_engines>
             blocks.cpp contracts.cpp cpu_kernel.cpp dispatch.cpp host_backend.cpp midstate.cpp
-            search_plan.cpp cuda/gpu_kernel.cpp cuda/loader.cpp)
+            search_plan.cpp side_by_side.cpp cuda/gpu_kernel.cpp cuda/loader.cpp)
 target_link_libraries(hbsign_kernels PUBLIC hbsign_support hbs_verify PRIVATE ${CMAKE_DL_LIBS})
 
 # The optional GPU module. nvcc is called directly, so that its PyPI packages serve as a toolkit.

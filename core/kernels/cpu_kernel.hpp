@@ -33,4 +33,7 @@ class CpuKernel final : public Kernel {
 // Of the kernels that this CPU can run.
 Permutation fastest_permutation();
 
+// Null if this CPU has none.
+const StreamEngine* stream_engine();
+
 }  // namespace hbsign::kernels

@@ -22,6 +22,14 @@ namespace {
   return others;
 }
 
+#if defined(__x86_64__)
+bool has_sha_ni() {
+  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+  return __builtin_cpu_supports("sse4.1") && __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) != 0 &&
+         (ebx & bit_SHA) != 0;
+}
+#endif
+
 std::vector<CpuKernel> detect() {
   std::vector<CpuKernel> found;
 #if defined(__x86_64__)
@@ -30,11 +38,8 @@ std::vector<CpuKernel> detect() {
                     __builtin_cpu_supports("bmi2");
   const bool avx512 =
       avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl");
-  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
-  const bool sha_ni = __builtin_cpu_supports("sse4.1") &&
-                      __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) != 0 && (ebx & bit_SHA) != 0;
   if (avx512) found.emplace_back("avx512", avx512_engines);
-  if (sha_ni) {
+  if (has_sha_ni()) {
     found.emplace_back("sha-ni",
                        with_sha256(avx2 ? avx2_engines : portable_engines, sha_ni_engine));
   }
@@ -81,5 +86,13 @@ const Kernel& best_kernel() {
 }
 
 Permutation fastest_permutation() { return detected().front().permutation(); }
+
+const StreamEngine* stream_engine() {
+#if defined(__x86_64__)
+  static const bool sha_ni = has_sha_ni();
+  if (sha_ni) return &sha_ni_stream_engine;
+#endif
+  return nullptr;
+}
 
 }  // namespace hbsign::kernels

@@ -47,12 +47,25 @@ struct Engines {
   Permutation permute;
 };
 
+// One long SHA-256 hash: its state, as in HashState, and the blocks that it takes next.
+struct BlockStream {
+  std::uint8_t* state;
+  const std::uint8_t* blocks;
+};
+
+// Advances two to `most_streams` streams at once, each by `size` bytes, which are whole blocks.
+struct StreamEngine {
+  static constexpr std::size_t most_streams = 4;
+  void (*absorb)(const BlockStream* streams, std::size_t count, std::size_t size);
+};
+
 // Defined in cpu/. Check the CPU before calling through any but the first.
 extern const Engines portable_engines;
 #if defined(__x86_64__)
 extern const Engines avx2_engines;
 extern const Engines avx512_engines;
 extern const Engine sha_ni_engine;
+extern const StreamEngine sha_ni_stream_engine;
 #elif defined(__aarch64__)
 extern const Engines neon_engines;
 extern const Engine armv8_sha2_engine;

@@ -26,6 +26,8 @@ class Midstate {
   Bytes digest(std::size_t size) const;
 
  private:
+  friend class SideBySide;
+
   Hash hash_;
   HashState state_;
   Bytes pending_;

@@ -1,0 +1,28 @@
+// Several hashes of the same bytes in one pass.
+#pragma once
+
+#include <vector>
+
+#include "core/kernels/midstate.hpp"
+
+namespace hbsign::kernels {
+
+// One SHA-256 hash spends most of its time waiting for its own previous rounds. On a CPU with the
+// SHA extensions this fills those gaps with the rounds of other hashes. Elsewhere, and for the
+// other hash functions, it is the same as updating each hash in turn.
+class SideBySide {
+ public:
+  // The hashes are borrowed, and must be distinct. Each may have absorbed a prefix of any length,
+  // and may be read or updated on its own between calls.
+  explicit SideBySide(std::vector<Midstate*> hashes);
+
+  // Adds `bytes` to every hash. Pieces of 16 KiB or more run at full speed.
+  void update(ByteView bytes) const;
+
+ private:
+  static void update_interleaved(std::span<Midstate* const> hashes, ByteView bytes);
+
+  std::vector<Midstate*> alone_, interleaved_;
+};
+
+}  // namespace hbsign::kernels

@@ -1,4 +1,4 @@
-"""Fixtures and options for every pytest suite. docs/testing.md describes them."""
+"""Fixtures and options for every pytest suite."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing

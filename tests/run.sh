@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds, and runs every check and test. docs/testing.md has the details.
+# Installs what is missing, builds, and runs every check and test. See docs/contributing.md.
 # shellcheck disable=SC2317  # The stages are called by name.
 set -euo pipefail
 

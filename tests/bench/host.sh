@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures hbsign beside the ceiling, the hbs-lms crate and Botan, and prints the tables.
-# Arguments go to host/main.py: --write puts the tables in docs/performance.md; --help has the rest.
+# Arguments go to host/main.py: --write puts the tables in docs/measurements/host.md; --help has the rest.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 # shellcheck source=app/packages.sh

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Reproduces the tables of the papers that hbsign builds on. It builds what it needs.
 #
-#   tests/bench/papers.sh comparison        rewrites docs/comparison.md (about 4 minutes)
-#   tests/bench/papers.sh tuning [--write]  prints the tables of docs/tuning.md (about 5 minutes)
+#   tests/bench/papers.sh comparison        rewrites docs/measurements/comparison.md (4 minutes)
+#   tests/bench/papers.sh tuning [--write]  prints docs/measurements/tuning.md's tables (5 minutes)
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 

@@ -16,7 +16,7 @@ from harness import ROOT
 from harness.cli import Hbsign
 from harness.postgres import Server
 
-PAGE = ROOT / "docs/stores.md"
+PAGE = ROOT / "docs/measurements/host.md"
 SIGNERS = (1, 8, 32)
 SIGNATURES = 192
 NOISE = 0.95
@@ -83,7 +83,7 @@ def growth(folder: Path) -> Table:
 def main() -> None:
     benchmarks = {"throughput": throughput, "growth": growth}
     parser = argparse.ArgumentParser()
-    parser.add_argument("--write", action="store_true", help="put the tables in docs/stores.md")
+    parser.add_argument("--write", action="store_true", help="put the tables in docs/measurements/host.md")
     parser.add_argument("--only", nargs="+", choices=benchmarks, default=list(benchmarks))
     arguments = parser.parse_args()
     for name in arguments.only:

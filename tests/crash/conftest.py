@@ -1,4 +1,10 @@
-"""Fixtures for the crash suites. docs/crash-testing.md describes them."""
+"""Fixtures for the crash suites. They try to reuse an index, lose a range or freeze a healthy key.
+
+An output counts as released from the moment that it has its name, even if a power cut then takes it away. After each
+fault the key must sign, a retry must give the same bytes, a copy of the store from before a release must be frozen,
+and `audit` must be clean. A retry after a fault sees what the failed try never synced, so power cuts follow retries
+too. Replaying a whole trace must give exactly the real files, which shows that the shim misses no write.
+"""
 
 from collections.abc import Callable
 

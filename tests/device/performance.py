@@ -1,4 +1,4 @@
-"""Regenerates the tables of docs/device-performance.md, its chart, and xmss-tuned-27.jsonl beside this file.
+"""Regenerates the tables of docs/measurements/device.md, its chart, and xmss-tuned-27.jsonl beside this file.
 
 Run from the root as `PYTHONPATH=tests:tests/support:tests/support/tools python -m device.performance`.
 Every signature is made afresh by the hbsign command, with a new key, so means move a little from run to run.
@@ -19,7 +19,7 @@ from harness import ROOT
 from harness.cli import Hbsign
 from harness.vectors import OWN, Vector, read
 
-PAGE = ROOT / "docs/device-performance.md"
+PAGE = ROOT / "docs/measurements/device.md"
 XMSS, W4, W8 = "XMSS-SHA2_10_256", "LMS H10/W4", "LMS H10/W8"
 SETS = {XMSS: ("xmss", XMSS, "xmss-sha2-10-256"), W4: ("lms", "10/4", "lms-h10-w4"), W8: ("lms", "10/8", "lms-h10-w8")}
 """The scheme, the --params and the name of the benchmark file."""

@@ -12,7 +12,7 @@ from harness import ROOT
 from harness.cli import Hbsign
 from harness.process import run
 
-PAGE = ROOT / "docs/performance.md"
+PAGE = ROOT / "docs/measurements/host.md"
 
 
 def machine(_hbsign: Hbsign) -> Table:
@@ -35,6 +35,7 @@ BENCHMARKS = {
         in_process.ceiling,
         in_process.kernels,
         in_process.peers,
+        whole_process.sealing,
         whole_process.signing,
         whole_process.threads,
         whole_process.memory,
@@ -44,7 +45,9 @@ BENCHMARKS = {
 
 def replace_table(name: str, table: Table, path: Path = PAGE) -> None:
     """The page marks each table with a comment on the line before it."""
-    page, found = re.subn(rf"(<!-- table: {name} -->\n)(\|.*\n)*", lambda m: f"{m[1]}{table}\n", path.read_text())
+    page, found = re.subn(
+        rf"(<!-- table: {name} -->\n)(\|.*\n)*", lambda m: f"{m[1]}{table.plain()}\n", path.read_text()
+    )
     if found != 1:
         raise SystemExit(f"{path} must have one <!-- table: {name} --> comment")
     path.write_text(page)
@@ -52,7 +55,7 @@ def replace_table(name: str, table: Table, path: Path = PAGE) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tests/bench/host.sh")
-    parser.add_argument("--write", action="store_true", help="put the tables in docs/performance.md")
+    parser.add_argument("--write", action="store_true", help="put the tables in docs/measurements/host.md")
     parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
     arguments = parser.parse_args()
     missed = 0

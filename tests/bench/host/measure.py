@@ -1,6 +1,7 @@
 """Timing of programs, and the tables that the benchmarks fill."""
 
 import os
+import re
 import resource
 import time
 from collections.abc import Callable, Iterable
@@ -32,6 +33,12 @@ class Table:
     def judge(self, text: str, met: bool) -> str:
         self.missed += not met
         return text if met else f"**{text}, missed**"
+
+    def plain(self) -> "Table":
+        """The figures alone, as the manual shows them."""
+        kept = [i for i, name in enumerate(self.heading) if name not in ("Target", "Limit")]
+        rows = [[re.sub(r"\*\*(.*), missed\*\*", r"\1", row[i]) for i in kept] for row in self.rows]
+        return Table([self.heading[i] for i in kept], rows)
 
     def __str__(self) -> str:
         lines = [self.heading, ["---"] * len(self.heading), *self.rows]

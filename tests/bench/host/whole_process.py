@@ -37,6 +37,18 @@ def add_ratio(table: Table, work: str, ours: float, other: str, theirs: float, m
     table.add(work, duration(ours), f"{other}: {duration(theirs)}", ratio, f"at most {most}" if most else "")
 
 
+def sealing(hbsign: Hbsign) -> Table:
+    """The default key, whose passphrase goes through scrypt, beside an unsealed one."""
+    hbsign.env["HBSIGN_PASSPHRASE"] = "a passphrase"
+    hbsign("keygen", "sealed")
+    hbsign.keygen("unsealed", "15/4")
+    firmware = hbsign.write("firmware", os.urandom(MIB))
+    times = medians(15, lambda: (sign(hbsign, key, firmware).processor for key in ("sealed", "unsealed")))
+    table = Table(["Work", "Sealed key", "Unsealed key"])
+    table.add("`sign` 1 MiB, H15/W4", *map(duration, times))
+    return table
+
+
 def signing(hbsign: Hbsign) -> Table:
     table = Table(HEADING)
     firmware, small = hbsign.write("firmware", os.urandom(MIB)), hbsign.write("small", os.urandom(64))

@@ -75,7 +75,7 @@ def table_7_2(hbsign: Hbsign) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--write", action="store_true", help="put the tables in docs/tuning.md")
+    parser.add_argument("--write", action="store_true", help="put the tables in docs/measurements/tuning.md")
     write = parser.parse_args().write
     with tempfile.TemporaryDirectory() as folder:
         hbsign = Hbsign(Path(folder))
@@ -88,7 +88,7 @@ def main() -> None:
         }
     print(*parts.values(), sep="\n\n")
     if write:
-        page = ROOT / "docs/tuning.md"
+        page = ROOT / "docs/measurements/tuning.md"
         text = page.read_text()
         for name, part in parts.items():
             text = re.sub(rf"(<!-- {name} -->\n).*?(<!-- end -->)", rf"\g<1>{part}\n\g<2>", text, count=1, flags=re.S)

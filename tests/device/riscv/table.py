@@ -1,4 +1,4 @@
-"""Prints the table of docs/riscv.md: PYTHONPATH=tests:tests/support build/venv/bin/python -m device.riscv.table
+"""Prints the RISC-V table of docs/measurements/device.md: `python -m device.riscv.table`.
 
 It needs the hbsign binary for the tuned signatures, and takes about 10 minutes.
 """

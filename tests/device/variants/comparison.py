@@ -1,4 +1,4 @@
-"""Measures the variants and writes docs/comparison.md from comparison.md.in.
+"""Measures the variants and writes docs/measurements/comparison.md from comparison.md.in, and variants.csv beside it.
 
 campos_2020.csv holds the cycles of that paper's Tables 9 to 11, and the verifier's stack from its
 Tables 8 and 12 to the nearest 100 bytes.
@@ -14,7 +14,7 @@ from string import Template
 from typing import Any
 
 from device.variants.cortex_m4 import Device
-from device.variants.model import SHAPES, VARIANTS, Variant
+from device.variants.model import VARIANTS, Variant
 from device.variants.pages import duration, processor, table
 from harness import ROOT
 from harness.cli import Hbsign
@@ -23,6 +23,7 @@ Records = dict[str, dict[str, Any]]
 """By the name of a parameter set."""
 
 HERE = Path(__file__).parent
+PAGE = ROOT / "docs/measurements/comparison.md"
 MEASUREMENTS = ROOT / "build/comparison.json"
 OPERATIONS = ("keygen", "sign", "verify")
 
@@ -94,14 +95,16 @@ def beside(ours: float, theirs: float | None, form: str = ".2f") -> str:
     return f"{ours:{form}}" + ("" if theirs is None else f" ({theirs:{form}})")
 
 
-def sizes_kampanakis(sizes: Records) -> str:
-    rows = []
+def differing_sizes(variants: Records, sizes: Records) -> str:
+    """The sizes that are not those of the papers' Tables 3."""
+    pairs = [(name, "signature", variants[name]["size"], size) for name, size in CAMPOS_3.items()]
     for name, (key, signature) in KAMPANAKIS_3.items():
         record = sizes[name]
-        prefix = 4 if (record["scheme"], record["levels"]) == ("hss", 1) else 0  # The paper's LMS is bare.
-        ours = record["public_key_size"] - prefix, record["signature_size"] - prefix
-        rows.append([f"`{name}`", beside(ours[0], key, ","), beside(ours[1], signature, ",")])
-    return table(["Set", "Public key", "Signature"], rows)
+        prefix = 4 if (record["scheme"], record["levels"]) == ("hss", 1) else 0  # That paper's LMS is bare.
+        pairs.append((name, "public key", record["public_key_size"] - prefix, key))
+        pairs.append((name, "signature", record["signature_size"] - prefix, signature))
+    rows = [[f"`{name}`", what, beside(ours, theirs, ",")] for name, what, ours, theirs in pairs if ours != theirs]
+    return table(["Set", "Size of", "Bytes"], rows)
 
 
 def calls_campos(counts: Records) -> str:
@@ -160,35 +163,36 @@ class Campos:
         rows = [[f"`{v}`", *self.ratios(Variant("XMSS_ROBUST", v.hash, v.height, v.layers), v)] for v in variants]
         return table(["Set", "Host keygen", "Host sign", "Host verify", "Cortex-M4 verify"], rows)
 
-    def of_shape(self, height: int, layers: int) -> str:
-        rows = []
-        for variant in (v for v in VARIANTS if (v.height, v.layers) == (height, layers)):
-            ours, paper = self.ours[str(variant)], self.paper.get(str(variant), {})
-            cycles = beside(ours["cycles"] / 1e6, paper["verify"] / 1e6 if paper else None)
-            stack = f"{ours['stack']:,}" + (f" ({paper['stack_kb']} k)" if "stack_kb" in paper else "")
-            rows.append(
-                [f"`{variant}`", *self.ratios(variant, Variant("LMS_W4", "SHA256", height, layers))[:3], cycles, stack]
-            )
-        return table(
-            ["Set", "Host keygen", "Host sign", "Host verify", "Cortex-M4 million cycles", "Stack bytes"], rows
-        )
+    def as_csv(self) -> str:
+        """Host times and the paper's cycles for the same operation are multiples of LMS_W4 with SHA-256."""
+        lines = [
+            "params,keygen,paper_keygen,sign,paper_sign,verify,"
+            "million_cycles,paper_million_cycles,stack_bytes,paper_stack_kb"
+        ]
+        for variant in sorted(VARIANTS, key=lambda v: (v.height, v.layers)):
+            name, base = str(variant), str(Variant("LMS_W4", "SHA256", variant.height, variant.layers))
+            ours, paper = self.ours[name], self.paper.get(name, {})
+            figures: list[float | None] = []
+            for operation in ("keygen", "sign"):
+                figures.append(ours[operation] / self.ours[base][operation])
+                figures.append(paper[operation] / self.paper[base][operation] if paper else None)
+            figures.append(ours["verify"] / self.ours[base]["verify"])
+            figures += [ours["cycles"] / 1e6, paper["verify"] / 1e6 if paper else None]
+            cells = ["" if figure is None else f"{figure:.2f}" for figure in figures]
+            lines.append(",".join([name, *cells, str(ours["stack"]), str(paper.get("stack_kb", ""))]))
+        return "\n".join(lines) + "\n"
 
 
 def page(measured: dict[str, Any]) -> str:
     variants = measured["variants"]
     campos = Campos(variants)
-    sizes = [[f"`{name}`", beside(variants[name]["size"], size, ",")] for name, size in CAMPOS_3.items()]
-    baseline = variants["LMS_W4-SHA256-H10"]
     fields = {
         "machine": measured["machine"],
-        "sizes_campos": table(["Set", "Signature"], sizes),
-        "sizes_kampanakis": sizes_kampanakis(measured["sizes"]),
+        "sizes": differing_sizes(variants, measured["sizes"]),
         "calls_campos": calls_campos(measured["counts"]),
         "compressions_kampanakis": compressions_kampanakis(measured["counts"]),
         "times_kampanakis": times_kampanakis(measured["shipped"]),
         "speedups": campos.speedups(),
-        **{f"baseline_{operation}": duration(baseline[operation]) for operation in OPERATIONS},
-        **{f"h{height}_d{layers}": campos.of_shape(height, layers) for height, layers in SHAPES},
     }
     for variant in (v for v in VARIANTS if (v.height, v.layers) == (10, 1)):
         fields[f"{variant.design}_{variant.hash}"] = f"{variants[str(variant)]['cycles'] / 1e6:.1f} M"
@@ -200,8 +204,10 @@ def main() -> None:
     parser.add_argument("--reuse", action="store_true", help="write the page from the last run's measurements")
     if not parser.parse_args().reuse:
         MEASUREMENTS.write_text(json.dumps(measure()))
-    (ROOT / "docs/comparison.md").write_text(page(json.loads(MEASUREMENTS.read_text())))
-    print("wrote docs/comparison.md")
+    measured = json.loads(MEASUREMENTS.read_text())
+    PAGE.write_text(page(measured))
+    PAGE.with_name("variants.csv").write_text(Campos(measured["variants"]).as_csv())
+    print(f"wrote {PAGE.relative_to(ROOT)}")
 
 
 if __name__ == "__main__":

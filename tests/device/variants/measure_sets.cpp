@@ -1,4 +1,4 @@
-// The host's figures for docs/comparison.md, as one JSON object for each set named.
+// The host's figures for docs/measurements/comparison.md, as a JSON object for each set named.
 //
 //   measure_sets counts SET...     hash calls and compressions (SHA-256 variants only)
 //   measure_sets portable SET...   processor time on the engine's portable C, and a typical

@@ -1,5 +1,6 @@
 """--device cuda without a card: the real module is built, and its logic runs on a stand-in runtime."""
 
+import re
 import shutil
 import sysconfig
 from pathlib import Path
@@ -69,5 +70,14 @@ def test_a_key_made_and_tuned_on_gpus_verifies(hbsign):
 
 def test_the_benchmark_for_a_card_runs_at_a_small_scale(hbsign):
     hbsign.env["HBSIGN_CUDA_MODULE"] = str(ON_THE_HOST["HBSIGN_CUDA_MODULE"])
-    table = benchmark(hbsign, heights=(5, 5), trial_bits=10)
-    assert [row[-1] for row in table.rows] == ["2 s", "15 s", "75 s"]
+    table = benchmark(hbsign, heights=(5, 10), trial_bits=10)
+    made = {key["key"]: (key["end_index"], key["next_index"]) for key in hbsign("--json", "status").records}
+    assert made == {"tall": (32, 0), "taller": (1024, 1)}
+    assert hbsign.json("verify", "--pub", "taller.pub", "firmware.img", "--format", "image")["tuned"]
+    assert [bool(re.search(r"[1-9][\d.]* (s|ms)", row[1])) for row in table.rows] == [True] * 3
+
+
+def test_the_benchmark_for_a_card_fails_when_the_card_does(hbsign):
+    hbsign.env |= {"HBSIGN_CUDA_MODULE": str(ON_THE_HOST["HBSIGN_CUDA_MODULE"]), "FAKE_CUDA_FAULT": "launch"}
+    with pytest.raises(AssertionError, match="launch failure"):
+        benchmark(hbsign, heights=(5, 5), trial_bits=10)

@@ -59,7 +59,8 @@ TEST_CASE("the engine alone gives the same keys and signatures as the kernels", 
   }
 }
 
-TEST_CASE("third-party keygen vectors reproduce, signatures byte for byte", "[keygen][vectors]") {
+TEST_CASE("third-party keygen vectors reproduce, signatures byte for byte",
+          "[keygen][vectors][third-party]") {
   const auto folder = test::third_party_vectors("keygen");
   if (!folder) return;
   std::set<std::string> taller{"LMS_SHA256_M32_H15/LMOTS_SHA256_N32_W4",
@@ -76,7 +77,8 @@ TEST_CASE("third-party keygen vectors reproduce, signatures byte for byte", "[ke
   CHECK((sanitized || taller.empty()));
 }
 
-TEST_CASE("RFC 8554's two-level test case 2 follows from its top seed", "[keygen][vectors]") {
+TEST_CASE("RFC 8554's two-level test case 2 follows from its top seed",
+          "[keygen][vectors][third-party]") {
   const auto seeds = test::third_party_vectors("keygen/rfc8554.jsonl");
   const auto cases = test::third_party_vectors("verify/rfc8554.jsonl");
   if (!seeds || !cases) return;

@@ -24,7 +24,7 @@ TEST_CASE("every set reads back from its name, and no two share one", "[paramete
   }
 }
 
-TEST_CASE("names, codes and sizes are the registry's", "[parameters][vectors]") {
+TEST_CASE("names, codes and sizes are the registry's", "[parameters][vectors][third-party]") {
   const auto path = test::third_party_vectors("registry.json");
   if (!path) return;
   const auto registry = nlohmann::json::parse(std::ifstream{*path});

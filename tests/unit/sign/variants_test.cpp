@@ -35,7 +35,7 @@ std::vector<test::Vector> primitive_vectors(const std::string& name) {
   return path ? test::read_vectors(*path) : std::vector<test::Vector>{};
 }
 
-TEST_CASE("the permutations match their designers' vectors", "[variants][vectors]") {
+TEST_CASE("the permutations match their designers' vectors", "[variants][vectors][third-party]") {
   for (const auto& vector : primitive_vectors("gimli-permutation")) {
     CHECK(permuted(vector.bytes("input"), hbs_gimli_permute) == vector.bytes("output"));
   }
@@ -45,7 +45,8 @@ TEST_CASE("the permutations match their designers' vectors", "[variants][vectors
   }
 }
 
-TEST_CASE("Gimli-Hash matches NIST's vectors, however the input is cut", "[variants][vectors]") {
+TEST_CASE("Gimli-Hash matches NIST's vectors, however the input is cut",
+          "[variants][vectors][third-party]") {
   for (const auto& vector : primitive_vectors("gimli-hash-lwc")) {
     for (const std::size_t piece : {1U, 7U, 2000U}) {
       CHECK(hash_in_pieces(hbs_gimli, vector.bytes("message"), piece) == vector.bytes("digest"));
@@ -53,7 +54,8 @@ TEST_CASE("Gimli-Hash matches NIST's vectors, however the input is cut", "[varia
   }
 }
 
-TEST_CASE("with the padding of 2017 it matches that version's vectors", "[variants][vectors]") {
+TEST_CASE("with the padding of 2017 it matches that version's vectors",
+          "[variants][vectors][third-party]") {
   hbs_hash old = hbs_gimli;
   old.finish = [](hbs_hash_state* state, std::uint8_t* digest, std::size_t size) {
     hbs_sponge32_state& sponge = state->sponge32;  // Cancels the new padding as it adds the old.

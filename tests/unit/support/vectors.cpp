@@ -9,6 +9,10 @@
 namespace hbsign::test {
 namespace fs = std::filesystem;
 
+namespace {
+bool skipped = false;
+}
+
 std::vector<Vector> read_vectors(const fs::path& path) {
   std::set<fs::path> files{path};
   if (fs::is_directory(path)) files = {fs::directory_iterator{path}, fs::directory_iterator{}};
@@ -35,7 +39,10 @@ std::optional<fs::path> third_party_vectors(const std::string& name) {
   if (fs::exists(path)) return path;
   if (std::getenv("HBSIGN_REQUIRE_VECTORS")) throw std::runtime_error{"no " + path.string()};
   std::cout << "skipped: the third-party vectors " << path << " are not here\n";
+  skipped = true;
   return std::nullopt;
 }
+
+bool vectors_were_skipped() { return skipped; }
 
 }  // namespace hbsign::test

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,8 +27,11 @@ struct Vector {
 std::vector<Vector> read_vectors(const std::filesystem::path& path);
 
 // `name` inside the folder of third-party vectors, $HBSIGN_VECTORS or else ../shared/vectors.
-// Without that folder it says that they are skipped and gives nothing, unless
-// $HBSIGN_REQUIRE_VECTORS is set: then it throws.
+// Without it this gives nothing, and the run ends as skipped instead of passed. If
+// $HBSIGN_REQUIRE_VECTORS is set, it throws. Tag the calling test [third-party].
 std::optional<std::filesystem::path> third_party_vectors(const std::string& name);
+
+// Whether any call above has given nothing.
+bool vectors_were_skipped();
 
 }  // namespace hbsign::test

@@ -66,7 +66,7 @@ TEST_CASE("there are 80 LMS pairs, 21 XMSS sets and 56 XMSS^MT sets", "[params]"
   CHECK(count_sets(HBS_XMSSMT) == 56);
 }
 
-TEST_CASE("every set is as the registry describes it", "[params]") {
+TEST_CASE("every set is as the registry describes it", "[params][third-party]") {
   const auto path = third_party_vectors("registry.json");
   if (!path) return;
   const auto registry = nlohmann::json::parse(std::ifstream{*path});

@@ -17,7 +17,7 @@ TEST_CASE("the project's own vectors get the right verdicts", "[verify]") {
   CHECK(check_verdicts("tests/vectors/verify") >= 80);
 }
 
-TEST_CASE("the third-party vectors get the right verdicts", "[verify]") {
+TEST_CASE("the third-party vectors get the right verdicts", "[verify][third-party]") {
   if (const auto folder = third_party_vectors("verify")) CHECK(check_verdicts(*folder) >= 1025);
 }
 

@@ -2,44 +2,47 @@ find_package(CLI11 2.1 REQUIRED)
 find_package(spdlog 1.9 REQUIRED)
 
 # Everything but main(), so that the manual's generator reads the same command descriptions.
-add_library(hbsign_app STATIC
-  checking.cpp
-  command.cpp
-  command_line.cpp
-  input.cpp
-  interrupt.cpp
-  output.cpp
-  passphrase.cpp
-  printable.cpp
-  report.cpp
-  resources.cpp
-  search_files.cpp
-  sign_call.cpp
-  sign_target.cpp
-  store_access.cpp
-  stored_key.cpp
-  terminal.cpp
-  tuning.cpp
-  commands/audit.cpp
-  commands/cert.cpp
-  commands/commands.cpp
-  commands/estimate.cpp
-  commands/init.cpp
-  commands/inspect.cpp
-  commands/key_advance.cpp
-  commands/key_import.cpp
-  commands/key_passwd.cpp
-  commands/key_recover.cpp
-  commands/key_retire.cpp
-  commands/key_split.cpp
-  commands/keygen.cpp
-  commands/log.cpp
-  commands/params.cpp
-  commands/pubkey.cpp
-  commands/search.cpp
-  commands/sign.cpp
-  commands/status.cpp
-  commands/verify.cpp
+hbsign_library(hbsign_app
+  PUBLISHES cli packaging
+  SOURCES
+    cli/checking.cpp
+    cli/command.cpp
+    cli/command_line.cpp
+    cli/hints.cpp
+    cli/input.cpp
+    cli/interrupt.cpp
+    cli/output.cpp
+    cli/passphrase.cpp
+    cli/printable.cpp
+    cli/report.cpp
+    cli/resources.cpp
+    cli/search_files.cpp
+    cli/sign_call.cpp
+    cli/sign_target.cpp
+    cli/store_access.cpp
+    cli/stored_key.cpp
+    cli/terminal.cpp
+    cli/tuning.cpp
+    commands/audit.cpp
+    commands/cert.cpp
+    commands/commands.cpp
+    commands/estimate.cpp
+    commands/init.cpp
+    commands/inspect.cpp
+    commands/key_advance.cpp
+    commands/key_import.cpp
+    commands/key_passwd.cpp
+    commands/key_recover.cpp
+    commands/key_retire.cpp
+    commands/key_split.cpp
+    commands/keygen.cpp
+    commands/log.cpp
+    commands/params.cpp
+    commands/pubkey.cpp
+    commands/search.cpp
+    commands/sign.cpp
+    commands/status.cpp
+    commands/verify.cpp
 )
 target_link_libraries(hbsign_app
   PUBLIC
@@ -49,8 +52,9 @@ target_link_libraries(hbsign_app
     hbsign_sign
     hbsign_state
   PRIVATE CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json)
-# None does any work worth optimising, and their templates are slow to compile.
-set_source_files_properties(command_line.cpp report.cpp search_files.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# It does no work worth optimising, and its templates are slow to compile.
+target_compile_options(hbsign_app PRIVATE -O0)
+set_source_files_properties(cli/command_line.cpp cli/report.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(hbsign main.cpp)
 target_link_libraries(hbsign PRIVATE hbsign_app)

@@ -7,11 +7,11 @@
 #include <cstdio>
 #include <new>
 
-#include "app/command_line.hpp"
-#include "app/interrupt.hpp"
-#include "app/report.hpp"
+#include "app/cli/command_line.hpp"
+#include "app/cli/interrupt.hpp"
+#include "app/cli/report.hpp"
 #include "core/kernels/kernel.hpp"
-#include "state/schema.hpp"
+#include "state/sql/schema.hpp"
 
 namespace hbsign::app {
 namespace {

@@ -2,32 +2,34 @@ find_package(SQLite3 3.31 REQUIRED)
 # Only the header: the library is loaded when a PostgreSQL URL is named.
 find_path(LIBPQ_INCLUDE_DIR libpq-fe.h PATH_SUFFIXES postgresql pgsql REQUIRED)
 
-add_library(hbsign_state STATIC
-  audit.cpp
-  bundle.cpp
-  database.cpp
-  encoding.cpp
-  key_change.cpp
-  key_record.cpp
-  key_store.cpp
-  legacy_key.cpp
-  log.cpp
-  new_key.cpp
-  reservation_record.cpp
-  schema.cpp
-  seal.cpp
-  split.cpp
-  store.cpp
-  table.cpp
-  testimony.cpp
-  tree_cache.cpp
-  upkeep.cpp
-  engines/directory_witness.cpp
-  engines/file_system.cpp
-  engines/libpq.cpp
-  engines/postgres.cpp
-  engines/postgres_witness.cpp
-  engines/sqlite.cpp
+hbsign_library(hbsign_state
+  PUBLISHES store.hpp keys log signing sql witness
+  SOURCES
+    keys/bundle.cpp
+    keys/key_change.cpp
+    keys/key_record.cpp
+    keys/legacy_key.cpp
+    keys/new_key.cpp
+    keys/seal.cpp
+    keys/split.cpp
+    keys/upkeep.cpp
+    log/audit.cpp
+    log/log.cpp
+    signing/key_store.cpp
+    signing/reservation_record.cpp
+    signing/tree_cache.cpp
+    sql/database.cpp
+    sql/encoding.cpp
+    sql/file_system.cpp
+    sql/libpq.cpp
+    sql/postgres.cpp
+    sql/schema.cpp
+    sql/sqlite.cpp
+    sql/table.cpp
+    store.cpp
+    witness/directory_witness.cpp
+    witness/postgres_witness.cpp
+    witness/testimony.cpp
 )
 target_include_directories(hbsign_state SYSTEM PRIVATE ${LIBPQ_INCLUDE_DIR})
 target_link_libraries(hbsign_state PUBLIC hbsign_sign PRIVATE SQLite::SQLite3 ${CMAKE_DL_LIBS})

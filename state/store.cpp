@@ -2,7 +2,7 @@
 
 #include "core/support/secret.hpp"
 #include "core/support/url.hpp"
-#include "state/schema.hpp"
+#include "state/sql/schema.hpp"
 
 namespace hbsign::state {
 namespace {
@@ -27,8 +27,8 @@ Store::Store(Location location, IfMissing if_missing) : location_{std::move(loca
                 "directory or PostgreSQL URL"};
   }
 
-  database_ =
-      postgres ? open_postgres(location_.store, "store") : open_sqlite(location_.store, if_missing);
+  database_ = postgres ? open_postgres(location_.store, "store", {})
+                       : open_sqlite(location_.store, if_missing, {});
   if (database_ && has_schema(*database_)) return;
   if (if_missing == IfMissing::fail) {
     throw Error{Failure::usage,
@@ -58,14 +58,14 @@ void Store::create() {
 
 StoreIdentity Store::identity() {
   std::vector<Row> rows = schema().store.get(*database_, "", {});
-  if (rows.size() != 1 || rows[0].number() != 1) throw damaged(schema().store.what);
-  return {rows[0].text(), rows[0].number() != 0, rows[0].text()};
+  if (rows.size() != 1 || rows[0].number("id") != 1) throw damaged(schema().store.what);
+  return {rows[0].text("store_id"), rows[0].number("witnessed") != 0, rows[0].text("placement")};
 }
 
 Witness* Store::witness() {
   if (!witness_ && location_.witness && location_.witness != no_witness) {
-    witness_ = is_postgres_url(*location_.witness) ? open_postgres_witness(*location_.witness)
-                                                   : open_directory_witness(*location_.witness);
+    witness_ = is_postgres_url(*location_.witness) ? open_postgres_witness(*location_.witness, {})
+                                                   : open_directory_witness(*location_.witness, {});
   }
   return witness_.get();
 }

@@ -1,7 +1,7 @@
 // An open store: its database, its witness and its identity.
 #pragma once
 
-#include "state/key_change.hpp"
+#include "state/keys/key_change.hpp"
 
 namespace hbsign::state {
 

@@ -1,4 +1,5 @@
 find_package(Catch2 REQUIRED)
+include_directories(${PROJECT_SOURCE_DIR})  # Tests may see private headers.
 
 add_library(hbsign_test_support STATIC unit/support/main.cpp unit/support/vectors.cpp)
 target_link_libraries(hbsign_test_support PUBLIC Catch2::Catch2 hbsign_support

@@ -1,12 +1,12 @@
-#include "state/audit.hpp"
+#include "state/log/audit.hpp"
 
+#include "app/cli/input.hpp"
+#include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
-#include "app/input.hpp"
-#include "app/store_access.hpp"
 #include "core/sign/verification.hpp"
 #include "formats/envelope.hpp"
 #include "formats/scheme.hpp"
-#include "state/upkeep.hpp"
+#include "state/keys/upkeep.hpp"
 
 namespace hbsign::app {
 namespace {

@@ -1,10 +1,10 @@
 #include <filesystem>
 
-#include "app/checking.hpp"
+#include "app/cli/checking.hpp"
+#include "app/cli/input.hpp"
+#include "app/cli/output.hpp"
+#include "app/cli/stored_key.hpp"
 #include "app/commands/commands.hpp"
-#include "app/input.hpp"
-#include "app/output.hpp"
-#include "app/stored_key.hpp"
 #include "core/support/secret.hpp"
 #include "formats/armour.hpp"
 #include "formats/certificate.hpp"
@@ -108,7 +108,7 @@ int self_sign(const Arguments& arguments) {
                         name + ".crt");
 }
 
-int request(const Arguments& arguments) {
+int make_request(const Arguments& arguments) {
   const std::string name = arguments.required("--key");
   const PublicKey key = stored_public_key(arguments, name);
   const Bytes body =
@@ -194,7 +194,7 @@ std::vector<Command> cert_commands() {
        .description = "Makes a PKCS #10 request for a key of the store, signed by that key.",
        .options = with_common_options({subject}, "NAME.csr"),
        .examples = {"hbsign cert request --key signer --subject 'CN=Release signer,O=Example'"},
-       .run = request},
+       .run = make_request},
       {.name = "cert issue",
        .summary = "Issue a certificate from a request",
        .description =

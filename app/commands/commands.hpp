@@ -1,7 +1,7 @@
 // One function a command, each in the file of its name.
 #pragma once
 
-#include "app/command.hpp"
+#include "app/cli/command.hpp"
 
 namespace hbsign::app {
 

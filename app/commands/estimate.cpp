@@ -3,10 +3,11 @@
 #include <cmath>
 #include <cstdio>
 
+#include "app/cli/report.hpp"
+#include "app/cli/resources.hpp"
+#include "app/cli/store_access.hpp"
+#include "app/cli/tuning.hpp"
 #include "app/commands/commands.hpp"
-#include "app/report.hpp"
-#include "app/resources.hpp"
-#include "app/store_access.hpp"
 #include "core/sign/node_cache.hpp"
 #include "core/sign/speed.hpp"
 #include "core/sign/tuning_model.hpp"
@@ -17,7 +18,6 @@ namespace {
 using sign::ParameterSet;
 using std::to_string;
 
-constexpr unsigned max_tune = 63;
 constexpr double one_in_a_million = 1e-6;
 
 std::string rounded(double value, int decimals = 1) {
@@ -121,7 +121,7 @@ void add_chain_steps(Estimate& out, const hbs_params& params, std::uint64_t coun
                                     rounded(theorem + checksum) + " with the longest");
 }
 
-int run(const Arguments& arguments) {
+int run_estimate(const Arguments& arguments) {
   const ParameterSet set = ParameterSet::parse(arguments.text("--params").value_or("15/4"));
   check_allowed(arguments, set);
   const auto tune = arguments.number("--tune", 0, max_tune);
@@ -158,7 +158,7 @@ Command estimate_command() {
                       {"--tune-time", "TIME", "For a search that lasts this long: 30s, 5m, 2h"}},
           .examples = {"hbsign estimate --params XMSS-SHA2_10_256 --tune 27",
                        "hbsign estimate --params 20/4 --tune-time 1h"},
-          .run = run};
+          .run = run_estimate};
 }
 
 }  // namespace hbsign::app

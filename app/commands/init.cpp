@@ -1,5 +1,5 @@
+#include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
-#include "app/store_access.hpp"
 
 namespace hbsign::app {
 namespace {

@@ -1,9 +1,9 @@
 #include <filesystem>
 #include <set>
 
-#include "app/checking.hpp"
+#include "app/cli/checking.hpp"
+#include "app/cli/input.hpp"
 #include "app/commands/commands.hpp"
-#include "app/input.hpp"
 #include "core/support/sha256.hpp"
 #include "formats/container.hpp"
 #include "formats/public_key.hpp"
@@ -237,7 +237,7 @@ class Inspection {
   bool self_signed_ = false;
 };
 
-int run(const Arguments& arguments) {
+int run_inspect(const Arguments& arguments) {
   report(Inspection{arguments}.describe());
   return 0;
 }
@@ -259,7 +259,7 @@ Command inspect_command() {
                   scheme_option("The scheme of a raw key or signature")},
       .examples = {"hbsign inspect boot.pub", "hbsign inspect app.img",
                    "hbsign inspect --pub boot.pub firmware.bin.sig"},
-      .run = run};
+      .run = run_inspect};
 }
 
 }  // namespace hbsign::app

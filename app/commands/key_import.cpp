@@ -1,15 +1,15 @@
 #include <algorithm>
 
-#include "app/checking.hpp"
+#include "app/cli/checking.hpp"
+#include "app/cli/input.hpp"
+#include "app/cli/passphrase.hpp"
+#include "app/cli/resources.hpp"
+#include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
-#include "app/input.hpp"
-#include "app/passphrase.hpp"
-#include "app/resources.hpp"
-#include "app/store_access.hpp"
 #include "formats/public_key.hpp"
-#include "state/bundle.hpp"
-#include "state/legacy_key.hpp"
-#include "state/seal.hpp"
+#include "state/keys/bundle.hpp"
+#include "state/keys/legacy_key.hpp"
+#include "state/keys/seal.hpp"
 
 namespace hbsign::app {
 namespace {

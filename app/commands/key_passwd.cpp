@@ -1,8 +1,8 @@
+#include "app/cli/passphrase.hpp"
+#include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
-#include "app/passphrase.hpp"
-#include "app/store_access.hpp"
-#include "state/seal.hpp"
-#include "state/upkeep.hpp"
+#include "state/keys/seal.hpp"
+#include "state/keys/upkeep.hpp"
 
 namespace hbsign::app {
 namespace {

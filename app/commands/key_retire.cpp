@@ -1,6 +1,6 @@
+#include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
-#include "app/store_access.hpp"
-#include "state/upkeep.hpp"
+#include "state/keys/upkeep.hpp"
 
 namespace hbsign::app {
 namespace {

@@ -1,14 +1,14 @@
+#include "app/cli/input.hpp"
+#include "app/cli/output.hpp"
+#include "app/cli/resources.hpp"
+#include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
-#include "app/input.hpp"
-#include "app/output.hpp"
-#include "app/resources.hpp"
-#include "app/store_access.hpp"
 #include "core/sign/signer.hpp"
 #include "core/support/url.hpp"
-#include "state/bundle.hpp"
-#include "state/seal.hpp"
-#include "state/split.hpp"
-#include "state/tree_cache.hpp"
+#include "state/keys/bundle.hpp"
+#include "state/keys/seal.hpp"
+#include "state/keys/split.hpp"
+#include "state/signing/tree_cache.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -103,9 +103,7 @@ int run_split(const Arguments& arguments) {
     state::mark_written(store, key, split);
   } catch (const Error& error) {
     if (error.failure() != Failure::retry) throw;
-    throw Error{
-        Failure::retry, error.what(),
-        error.hint() + "; the same --count and --for will finish this split, not make another"};
+    throw error.with_hint("the same --count and --for will finish this split, not make another");
   }
 
   if (!state::needs_passphrase(key))

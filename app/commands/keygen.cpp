@@ -1,11 +1,11 @@
+#include "app/cli/output.hpp"
+#include "app/cli/passphrase.hpp"
+#include "app/cli/resources.hpp"
+#include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
-#include "app/output.hpp"
-#include "app/passphrase.hpp"
-#include "app/resources.hpp"
-#include "app/store_access.hpp"
 #include "formats/public_key.hpp"
-#include "state/new_key.hpp"
-#include "state/seal.hpp"
+#include "state/keys/new_key.hpp"
+#include "state/keys/seal.hpp"
 
 namespace hbsign::app {
 namespace {

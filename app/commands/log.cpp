@@ -1,9 +1,9 @@
 #include <array>
 #include <ctime>
 
+#include "app/cli/interrupt.hpp"
+#include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
-#include "app/interrupt.hpp"
-#include "app/store_access.hpp"
 
 namespace hbsign::app {
 namespace {

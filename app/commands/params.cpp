@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "app/cli/report.hpp"
 #include "app/commands/commands.hpp"
-#include "app/report.hpp"
 #include "core/sign/hashes.hpp"
 #include "core/sign/parameters.hpp"
 
@@ -39,7 +39,7 @@ std::string scheme_name(const ParameterSet& set) {
   return set.scheme() == Scheme::xmss ? "xmss" : "xmssmt";
 }
 
-int run(const Arguments& arguments) {
+int run_params(const Arguments& arguments) {
   const std::string word = arguments.text("SET").value_or("");
   const std::vector<ParameterSet> sets = matching(word, arguments.has("--experimental"));
   if (sets.empty()) {
@@ -79,7 +79,7 @@ Command params_command() {
               "prefix. With --experimental the research variants are listed too.",
           .options = {{"SET", "", "One set, or a word to look for in the names"}},
           .examples = {"hbsign params", "hbsign params shake", "hbsign params 10/4,5/8"},
-          .run = run};
+          .run = run_params};
 }
 
 }  // namespace hbsign::app

@@ -1,7 +1,7 @@
-#include "app/checking.hpp"
+#include "app/cli/checking.hpp"
+#include "app/cli/output.hpp"
+#include "app/cli/stored_key.hpp"
 #include "app/commands/commands.hpp"
-#include "app/output.hpp"
-#include "app/stored_key.hpp"
 #include "core/support/sha256.hpp"
 #include "formats/cose.hpp"
 #include "formats/public_key.hpp"
@@ -10,7 +10,7 @@
 namespace hbsign::app {
 namespace {
 
-Bytes encode(const PublicKey& key, const std::string& format, const std::string& symbol) {
+Bytes encode_key(const PublicKey& key, const std::string& format, const std::string& symbol) {
   if (format == "pem") return to_bytes(bytes_of(formats::to_pem(key)));
   if (format == "der") return formats::to_der(key);
   if (format == "c") return to_bytes(bytes_of(formats::to_c_header(key, symbol)));
@@ -19,7 +19,7 @@ Bytes encode(const PublicKey& key, const std::string& format, const std::string&
   return key.bytes;
 }
 
-int run(const Arguments& arguments) {
+int run_pubkey(const Arguments& arguments) {
   const std::string name = arguments.required("NAME");
   const std::string format = arguments.text("--format").value_or("pem");
   if (format != "c" && (arguments.has("--symbol") || arguments.has("--scheme"))) {
@@ -30,7 +30,7 @@ int run(const Arguments& arguments) {
   const Scheme scheme = scheme_from(arguments).value_or(stored.scheme);
   const PublicKey key =
       formats::convert_for(stored, scheme, "--scheme " + formats::name_of(scheme));
-  const Bytes encoded = encode(key, format, arguments.text("--symbol").value_or(name));
+  const Bytes encoded = encode_key(key, format, arguments.text("--symbol").value_or(name));
 
   const bool is_text = format == "pem" || format == "c";
   const std::string path = arguments.text("--output").value_or("-");
@@ -74,7 +74,7 @@ Command pubkey_command() {
                   force_option()},
       .examples = {"hbsign pubkey boot", "hbsign pubkey boot --format c -o boot_key.h",
                    "hbsign pubkey boot --format raw -o boot.raw"},
-      .run = run};
+      .run = run_pubkey};
 }
 
 }  // namespace hbsign::app

@@ -3,12 +3,12 @@
 #include <charconv>
 #include <filesystem>
 
+#include "app/cli/input.hpp"
+#include "app/cli/output.hpp"
+#include "app/cli/report.hpp"
+#include "app/cli/resources.hpp"
+#include "app/cli/search_files.hpp"
 #include "app/commands/commands.hpp"
-#include "app/input.hpp"
-#include "app/output.hpp"
-#include "app/report.hpp"
-#include "app/resources.hpp"
-#include "app/search_files.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -54,7 +54,7 @@ std::optional<sign::SearchProgress> earlier_progress(const std::string& path,
   }
 }
 
-int run(const Arguments& arguments) {
+int run_search(const Arguments& arguments) {
   const std::string job_path = arguments.required("JOB");
   const std::string path = arguments.required("--output");
   const Bytes text = read_file(job_path, "search job", max_job_file);
@@ -111,7 +111,7 @@ Command search_command() {
                   force_option()},
       .examples = {"hbsign search job.json --shard 3/8 -o result-3.json",
                    "hbsign search job.json --device cuda -o result.json"},
-      .run = run};
+      .run = run_search};
 }
 
 }  // namespace hbsign::app

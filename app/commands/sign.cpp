@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "app/cli/sign_call.hpp"
 #include "app/commands/commands.hpp"
-#include "app/sign_call.hpp"
 
 namespace hbsign::app {
 namespace {

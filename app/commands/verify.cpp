@@ -1,10 +1,11 @@
 #include <filesystem>
 #include <limits>
 
-#include "app/checking.hpp"
+#include "app/cli/checking.hpp"
+#include "app/cli/hints.hpp"
+#include "app/cli/input.hpp"
+#include "app/cli/output.hpp"
 #include "app/commands/commands.hpp"
-#include "app/input.hpp"
-#include "app/output.hpp"
 #include "formats/armour.hpp"
 #include "formats/container.hpp"
 #include "formats/image.hpp"
@@ -83,7 +84,7 @@ class Verification {
       const bool may_be_a_mistake =
           error.failure() == Failure::invalid || error.failure() == Failure::usage;
       const std::optional<std::string> hint = may_be_a_mistake ? likely_mistake() : std::nullopt;
-      throw Error{error.failure(), error.what(), hint.value_or(error.hint())};
+      throw Error{error.failure(), error.what(), hint.value_or(hint_for(error))};
     }
   }
 
@@ -204,7 +205,7 @@ class Verification {
   std::optional<Output> extract_;
 };
 
-int run(const Arguments& arguments) try {
+int run_verify(const Arguments& arguments) try {
   const Format format = formats::format_named(arguments.text("--format").value_or("raw"));
   check_options(arguments, format);
   const Accepted accepted = Verification{arguments, format}.run();
@@ -257,7 +258,7 @@ Command verify_command() {
                    "hbsign verify --pub boot.pub --format image --min-security-counter 7 app.img",
                    "hbsign verify --pub key.bin --scheme xmss --sig release.sig release.tar",
                    "hbsign verify --pub root.crt --format x509 signer.crt"},
-      .run = run};
+      .run = run_verify};
 }
 
 }  // namespace hbsign::app

@@ -132,12 +132,11 @@ class Descent {
     }
     const std::uint64_t number = id(child_level).number;
     const bool has_next = bits < 63 && (number + 1) << bits < key_.parameters.capacity();
-    return {Failure::unsafe,
-            "the stored signature on tree " + std::to_string(number) + " of level " +
-                std::to_string(child_level) + " is not the one that the seed gives",
-            has_next ? "leave that tree behind with \"hbsign key advance NAME --to " +
-                           std::to_string((number + 1) << bits) + '"'
-                     : "retire this key"};
+    const std::string cause = "the stored signature on tree " + std::to_string(number) +
+                              " of level " + std::to_string(child_level) +
+                              " is not the one that the seed gives";
+    if (!has_next) return {Failure::unsafe, cause, "retire this key"};
+    return {Failure::unsafe, cause, Reason::bad_link, {std::to_string((number + 1) << bits)}};
   }
 
   const PrivateKey& key_;
@@ -168,7 +167,7 @@ Bytes short_message(const Message& message) {
   Bytes bytes;
   message.stream(std::nullopt, [&](ByteView more) {
     if (bytes.size() + more.size() > max_randomizer_message) {
-      throw Error{Failure::usage, "--tune-in randomizer takes at most 1024 signed bytes",
+      throw Error{Failure::usage, "tuning the randomizer takes at most 1024 signed bytes",
                   "sign a digest, or leave the counter in the message"};
     }
     append(bytes, more);

@@ -4,6 +4,9 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
+
+#include "core/support/reason.hpp"
 
 namespace hbsign {
 
@@ -25,11 +28,29 @@ class Error : public std::runtime_error {
   Error(Failure failure, const std::string& cause, std::string hint)
       : std::runtime_error{cause}, failure_{failure}, hint_{std::move(hint)} {}
 
+  // For a remedy that the front end must word, with `details` as the reason lists them.
+  Error(Failure failure, const std::string& cause, Reason reason,
+        std::vector<std::string> details = {})
+      : std::runtime_error{cause},
+        failure_{failure},
+        reason_{reason},
+        details_{std::move(details)} {}
+
   Failure failure() const { return failure_; }
-  const std::string& hint() const { return hint_; }
+  Reason reason() const { return reason_; }
+  const std::vector<std::string>& details() const { return details_; }
+  const std::string& hint() const { return hint_; }  // It follows the remedy for reason().
+
+  Error with_hint(const std::string& more) const {
+    Error copy{*this};
+    copy.hint_ += (hint_.empty() ? "" : "; ") + more;
+    return copy;
+  }
 
  private:
   Failure failure_;
+  Reason reason_ = Reason::other;
+  std::vector<std::string> details_;
   std::string hint_;
 };
 

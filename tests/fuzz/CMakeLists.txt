@@ -14,10 +14,10 @@ set_source_files_properties(${hashes} TARGET_DIRECTORY hbs_verify PROPERTIES
 # The parsers outside formats/, without the kernels and databases that their libraries bring along
 # and that would take minutes to instrument. What only their other functions call stays unresolved;
 # a target that reached it would crash, not pass.
-set(parsers app/search_files.cpp core/sign/engine.cpp core/sign/hashes.cpp core/sign/parameters.cpp
+set(parsers app/cli/search_files.cpp core/sign/engine.cpp core/sign/hashes.cpp core/sign/parameters.cpp
             core/sign/search_job.cpp core/sign/set_names.cpp core/sign/tuning_model.cpp
-            state/bundle.cpp state/encoding.cpp state/key_record.cpp state/legacy_key.cpp
-            state/database.cpp state/testimony.cpp)
+            state/keys/bundle.cpp state/sql/encoding.cpp state/keys/key_record.cpp state/keys/legacy_key.cpp
+            state/sql/database.cpp state/witness/testimony.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
 
 add_executable(fuzz main.cpp containers.cpp device.cpp inputs.cpp signer_files.cpp ${parsers})

@@ -1,10 +1,10 @@
 // Files that reach a signer from other machines and other programs.
-#include "app/search_files.hpp"
+#include "app/cli/search_files.hpp"
 #include "core/support/sha256.hpp"
-#include "state/bundle.hpp"
-#include "state/encoding.hpp"
-#include "state/legacy_key.hpp"
-#include "state/testimony.hpp"
+#include "state/keys/bundle.hpp"
+#include "state/keys/legacy_key.hpp"
+#include "state/sql/encoding.hpp"
+#include "state/witness/testimony.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace hbsign::fuzz {

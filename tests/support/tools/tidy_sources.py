@@ -12,15 +12,16 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[3]
 
 
-def is_product(file: Path) -> bool:
-    folders = ("app", "core", "formats", "state")
-    return file.suffix in (".c", ".cpp") and any(file.resolve().is_relative_to(ROOT / name) for name in folders)
+def is_product(file: Path, build: Path) -> bool:
+    """A library that compiles as one unit is read as that unit, which lies in the build."""
+    folders = [top / name for top in (ROOT, build.resolve()) for name in ("app", "core", "formats", "state")]
+    return file.suffix in (".c", ".cpp", ".cxx") and any(map(file.resolve().is_relative_to, folders))
 
 
 def main(build: Path, out: Path) -> None:
     chosen: dict[str, dict[str, str]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        if is_product(Path(entry["file"])):
+        if is_product(Path(entry["file"]), build):
             chosen.setdefault(entry["file"], entry)
     assert chosen, f"{build} compiles none of the product's sources"
     out.mkdir(parents=True, exist_ok=True)

@@ -1,8 +1,8 @@
 // Every byte of the sample containers is changed in turn, and each is cut at every length.
 #include <algorithm>
 
-#include "app/checking.hpp"
-#include "app/input.hpp"
+#include "app/cli/checking.hpp"
+#include "app/cli/input.hpp"
 #include "formats/container.hpp"
 #include "formats/image.hpp"
 #include "formats/public_key.hpp"

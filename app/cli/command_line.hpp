@@ -1,0 +1,19 @@
+// From argv to a command and its arguments.
+#pragma once
+
+#include <optional>
+
+#include "app/cli/command.hpp"
+
+namespace hbsign::app {
+
+struct Invocation {
+  Command command;
+  Arguments arguments;
+};
+
+// Returns nothing after answering --help or --version. Throws Error for bad usage.
+std::optional<Invocation> parse_command_line(const std::vector<std::string>& words,
+                                             std::string (*version)());
+
+}  // namespace hbsign::app

@@ -1,0 +1,11 @@
+// The library's reasons, in the words of the command line.
+#pragma once
+
+#include "core/support/error.hpp"
+
+namespace hbsign::app {
+
+// The whole remedy for `error`. Use this, and not Error::hint(), wherever one is shown.
+std::string hint_for(const Error& error);
+
+}  // namespace hbsign::app

@@ -1,0 +1,138 @@
+#include "app/cli/report.hpp"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <nlohmann/json.hpp>
+
+#include "app/cli/hints.hpp"
+
+namespace hbsign::app {
+namespace {
+
+ReportStyle style;
+bool results_to_stderr = false;
+bool transient_shown = false;
+
+void erase_transient() {
+  if (std::exchange(transient_shown, false)) std::fputs("\r\033[K", stderr);
+}
+
+void remark(spdlog::level::level_enum level, const std::string& text) {
+  static spdlog::logger logger = [] {
+    spdlog::logger made{"hbsign", std::make_shared<spdlog::sinks::stderr_sink_st>()};
+    made.set_pattern("%n: %v");
+    return made;
+  }();
+  logger.set_level(style.quiet     ? spdlog::level::warn
+                   : style.verbose ? spdlog::level::debug
+                                   : spdlog::level::info);
+  if (logger.should_log(level)) erase_transient();
+  logger.log(level, spdlog::string_view_t{printable(text)});
+}
+
+void print_line(const std::string& line) {
+  erase_transient();
+  std::FILE* const stream = results_to_stderr ? stderr : stdout;
+  std::fputs((line + '\n').c_str(), stream);
+  std::fflush(stream);
+}
+
+struct AsJson {
+  using Json = nlohmann::ordered_json;
+  Json operator()(const std::string& text) const { return valid_utf8(text); }
+  Json operator()(std::vector<std::string> list) const {
+    for (std::string& text : list) text = valid_utf8(text);
+    return list;
+  }
+  Json operator()(const auto& scalar) const { return scalar; }
+};
+
+struct AsText {
+  std::string operator()(bool flag) const { return flag ? "yes" : "no"; }
+  std::string operator()(std::uint64_t number) const { return std::to_string(number); }
+  std::string operator()(double number) const { return fmt::format("{:.6g}", number); }
+  std::string operator()(const std::string& text) const { return text; }
+  std::string operator()(const std::vector<std::string>& list) const {
+    std::string joined;
+    for (const std::string& text : list) joined += (joined.empty() ? "" : ", ") + text;
+    return joined;
+  }
+};
+
+void print_json(const Fields& fields) {
+  auto object = nlohmann::ordered_json::object();
+  for (const auto& [name, value] : fields) object[name] = std::visit(AsJson{}, value);
+  print_line(object.dump(-1, ' ', /*ensure_ascii=*/true));
+}
+
+}  // namespace
+
+void set_report_style(ReportStyle chosen) { style = chosen; }
+
+const ReportStyle& report_style() { return style; }
+
+void yield_standard_output() { results_to_stderr = true; }
+
+void report(const Fields& fields, const std::vector<std::string>& lines) {
+  if (style.json) {
+    print_json(fields);
+  } else if (!style.quiet) {
+    for (const std::string& line : lines) print_line(printable(line));
+  }
+}
+
+void report(const Fields& fields) {
+  report(fields, {});
+  std::vector<std::vector<std::string>> rows;
+  for (auto [name, value] : fields) {
+    std::ranges::replace(name, '_', ' ');
+    rows.push_back({name + ":", std::visit(AsText{}, value)});
+  }
+  report_table(rows);
+}
+
+void report_table(const std::vector<std::vector<std::string>>& rows) {
+  if (style.json || style.quiet) return;
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      widths[i] = std::max(widths[i], printable(row[i]).size());
+    }
+  }
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      line += fmt::format("{:<{}}  ", printable(row[i]), widths[i]);
+    }
+    print_line(line.substr(0, line.find_last_not_of(' ') + 1));
+  }
+}
+
+void note(const std::string& text) { remark(spdlog::level::info, text); }
+
+void detail(const std::string& text) { remark(spdlog::level::debug, text); }
+
+void warn(const std::string& text) { remark(spdlog::level::warn, "warning: " + text); }
+
+void show_transient(const std::string& line) {
+  std::fputs(("\r\033[K" + printable(line)).c_str(), stderr);
+  transient_shown = !line.empty();
+}
+
+void report_error(const Error& error, const Fields& more) {
+  if (style.json) {
+    Fields fields = more;
+    fields.emplace_back("error", std::string{error.what()});
+    fields.emplace_back("hint", hint_for(error));
+    print_json(fields);
+    return;
+  }
+  remark(spdlog::level::err, std::string{"error: "} + error.what());
+  remark(spdlog::level::err, "hint: " + hint_for(error));
+}
+
+}  // namespace hbsign::app

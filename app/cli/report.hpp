@@ -1,0 +1,49 @@
+// Everything that a command says: results on standard output, remarks on standard error.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "app/cli/printable.hpp"
+#include "core/support/error.hpp"
+
+namespace hbsign::app {
+
+using Value = std::variant<bool, std::uint64_t, double, std::string, std::vector<std::string>>;
+using Fields = std::vector<std::pair<std::string, Value>>;
+
+struct ReportStyle {
+  bool json = false;
+  bool quiet = false;
+  bool verbose = false;
+};
+void set_report_style(ReportStyle style);
+const ReportStyle& report_style();
+
+// One result: `fields` as a line of JSON under --json, otherwise `lines` for people (unless -q).
+// Every string is escaped here, so pass users' text as it is.
+void report(const Fields& fields, const std::vector<std::string>& lines);
+
+// The same, shown to people as aligned "name: value" lines.
+void report(const Fields& fields);
+
+// A table for people, with a heading row; nothing under --json.
+void report_table(const std::vector<std::vector<std::string>>& rows);
+
+// Standard output is about to carry data, so from now on results go to standard error.
+void yield_standard_output();
+
+void note(const std::string& text);    // Unless -q.
+void detail(const std::string& text);  // With -v.
+void warn(const std::string& text);
+
+// Redraws the last line of a terminal; any other output erases it first.
+void show_transient(const std::string& line);
+
+// Under --json the line has `more`, then "error" and "hint".
+void report_error(const Error& error, const Fields& more = {});
+
+}  // namespace hbsign::app

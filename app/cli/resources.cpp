@@ -1,0 +1,75 @@
+#include "app/cli/resources.hpp"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cmath>
+
+#include "app/cli/interrupt.hpp"
+#include "app/cli/report.hpp"
+
+namespace hbsign::app {
+namespace {
+
+constexpr unsigned max_threads = 1024;
+
+unsigned processors() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;
+  return static_cast<unsigned>(CPU_COUNT(&allowed));
+}
+
+std::string roughly(double seconds) {
+  if (seconds < 120) return std::to_string(std::lround(std::ceil(seconds))) + " s";
+  if (seconds < 7200) return std::to_string(std::lround(seconds / 60)) + " min";
+  if (seconds < 172800) return std::to_string(std::lround(seconds / 3600)) + " h";
+  return std::to_string(std::lround(seconds / 86400)) + " days";
+}
+
+// Appears once a task has run for half a second.
+class ProgressBar {
+ public:
+  void operator()(std::string_view task, std::uint64_t done, std::uint64_t total) {
+    const auto now = std::chrono::steady_clock::now();
+    if (task != task_ || done < first_done_) {
+      task_ = task;
+      started_ = now;
+      first_done_ = done;  // A resumed search starts part of the way.
+    }
+    if (done >= total) {
+      task_.clear();
+      show_transient("");
+      return;
+    }
+    const double elapsed = std::chrono::duration<double>(now - started_).count();
+    if (elapsed < 0.5 || done == first_done_) return;
+
+    constexpr std::size_t width = 24;
+    const double share = static_cast<double>(done) / static_cast<double>(total);
+    const double rate = static_cast<double>(done - first_done_) / elapsed;
+    std::string bar(static_cast<std::size_t>(share * width), '#');
+    bar.resize(width, '.');
+    show_transient(task_ + " [" + bar + "] " + std::to_string(static_cast<int>(share * 100)) +
+                   "%, " + roughly(static_cast<double>(total - done) / rate) + " left");
+  }
+
+ private:
+  std::string task_;
+  std::chrono::steady_clock::time_point started_;
+  std::uint64_t first_done_ = 0;
+};
+
+}  // namespace
+
+sign::Resources resources_from(const Arguments& arguments) {
+  sign::Resources resources;
+  resources.threads =
+      static_cast<unsigned>(arguments.number("--threads", 1, max_threads).value_or(processors()));
+  resources.device = arguments.text("--device") == "cuda" ? sign::Device::cuda : sign::Device::cpu;
+  if (isatty(STDERR_FILENO) != 0 && !report_style().quiet) resources.progress = ProgressBar{};
+  resources.stop_requested = interrupted;
+  return resources;
+}
+
+}  // namespace hbsign::app

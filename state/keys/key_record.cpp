@@ -1,0 +1,110 @@
+#include "state/keys/key_record.hpp"
+
+#include <algorithm>
+
+#include "core/support/sha256.hpp"
+#include "state/sql/schema.hpp"
+
+namespace hbsign::state {
+namespace {
+
+KeyRecord key_of(const Row& row) {
+  const std::uint64_t id = row.number("id");
+  std::string name = row.user_text("name");
+  const auto parameters = sign::ParameterSet::parse(row.text("params"));
+  return {.id = id,
+          .name = std::move(name),
+          .parameters = parameters,
+          .public_key = {parameters.scheme(), row.bytes("public_key")},
+          .sealed_seed = row.bytes("sealed_seed"),
+          .formats = split_formats(row.text("formats")),
+          .range_id = row.text("range_id"),
+          .first_index = row.number("first_index"),
+          .next_index = row.number("next_index"),
+          .end_index = row.number("end_index"),
+          .void_below = row.number("void_below"),
+          .state = key_state_named(row.text("state")).value_or(KeyState::frozen),
+          .witnessed = row.number("witnessed") != 0,
+          .placement = row.text("placement"),
+          .sequence = row.number("sequence"),
+          .head = row.bytes("head"),
+          .anchor = row.bytes("anchor")};
+}
+
+void check_range(const KeyRecord& key) {
+  if (key.first_index > key.next_index || key.next_index > key.end_index ||
+      key.end_index > key.parameters.capacity()) {
+    throw damaged("a key's range");
+  }
+}
+
+std::vector<KeyRecord> load_keys(Database& database, const std::string& clauses,
+                                 const Cells& values) {
+  std::vector<KeyRecord> keys;
+  for (const Row& row : schema().keys.get(database, clauses, values)) {
+    check_range(keys.emplace_back(key_of(row)));
+  }
+  return keys;
+}
+
+}  // namespace
+
+std::string name_of(KeyState state) {
+  return state == KeyState::active ? "active" : state == KeyState::frozen ? "frozen" : "retired";
+}
+
+std::optional<KeyState> key_state_named(std::string_view name) {
+  for (const KeyState state : {KeyState::active, KeyState::frozen, KeyState::retired}) {
+    if (name_of(state) == name) return state;
+  }
+  return std::nullopt;
+}
+
+std::string KeyRecord::fingerprint() const { return to_hex(sha256(public_key.bytes)); }
+
+std::string join_formats(const std::vector<std::string>& formats) {
+  std::string text;
+  for (const std::string& format : formats) text += (text.empty() ? "" : ",") + format;
+  return text;
+}
+
+std::vector<std::string> split_formats(std::string_view text) {
+  std::vector<std::string> formats;
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find(','), text.size());
+    formats.emplace_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return formats;
+}
+
+std::optional<KeyRecord> find_key(Database& database, const std::string& name) {
+  std::vector<KeyRecord> keys = load_keys(database, "WHERE name = $1", {user_text(name)});
+  if (!keys.empty() && keys[0].name == name) return std::move(keys[0]);
+  // Before saying that there is none, make sure that it is not there with a damaged name.
+  for (const KeyRecord& key : load_keys(database, "", {})) {
+    if (key.name == name) return key;
+  }
+  return std::nullopt;
+}
+
+KeyRecord reload_key(Database& database, const KeyRecord& key) {
+  std::vector<KeyRecord> keys = load_keys(database, "WHERE id = $1", {key.id});
+  if (keys.empty() || keys[0].witness_name() != key.witness_name()) throw damaged("a key's record");
+  return std::move(keys[0]);
+}
+
+std::vector<KeyRecord> all_keys(Database& database) {
+  return load_keys(database, "ORDER BY name", {});
+}
+
+void save_key(Database& database, const KeyRecord& key) {
+  check_range(key);
+  schema().keys.put(
+      database, {key.id, user_text(key.name), key.parameters.name(), key.public_key.bytes,
+                 key.sealed_seed, join_formats(key.formats), key.range_id, key.first_index,
+                 key.next_index, key.end_index, key.void_below, name_of(key.state),
+                 std::uint64_t{key.witnessed}, key.placement, key.sequence, key.head, key.anchor});
+}
+
+}  // namespace hbsign::state

@@ -1,0 +1,104 @@
+// Layout: the byte 0 and the seed; or the byte 1, log2 N, r, p, salt, nonce, ciphertext and tag.
+#include "state/keys/seal.hpp"
+
+#include <openssl/evp.h>
+
+#include "state/sql/encoding.hpp"
+
+namespace hbsign::state {
+namespace {
+
+enum Kind : std::uint8_t { plain = 0, scrypt_aes_gcm = 1 };
+
+// 32 MiB, so that signing stays within 64 MiB; p makes up the time that a larger N would take.
+constexpr std::uint8_t log2_n = 15;
+constexpr std::uint8_t block_size = 8;
+constexpr std::uint8_t passes = 3;
+constexpr std::uint64_t max_memory = std::uint64_t{1} << 30;
+
+constexpr std::size_t salt_at = 4;
+constexpr std::size_t salt_size = 16;
+constexpr std::size_t nonce_size = 12;
+constexpr std::size_t header_size = salt_at + salt_size + nonce_size;
+constexpr int tag_size = 16;
+
+using Cipher = std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)>;
+
+void check(int result) {
+  if (result != 1) {
+    throw Error{Failure::retry, "libcrypto could not run scrypt and AES-256-GCM",
+                "check that 64 MiB of memory is free and that OpenSSL allows both"};
+  }
+}
+
+// A cipher that has its key, its nonce and the associated data.
+Cipher start(bool encrypt, ByteView header, const Secret& passphrase,
+             const sign::ParameterSet& parameters, const PublicKey& public_key) {
+  Secret key(32);
+  check(EVP_PBE_scrypt(text_of(passphrase).data(), passphrase.size(), &header[salt_at], salt_size,
+                       std::uint64_t{1} << header[1], header[2], header[3], max_memory, key.data(),
+                       key.size()));
+  Cipher cipher{EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free};
+  check(cipher ? EVP_CipherInit_ex(cipher.get(), EVP_aes_256_gcm(), nullptr, key.data(),
+                                   &header[salt_at + salt_size], encrypt ? 1 : 0)
+               : 0);
+  const Bytes associated = encode({to_bytes(header), parameters.name(), public_key.bytes});
+  int length = 0;
+  check(EVP_CipherUpdate(cipher.get(), nullptr, &length, associated.data(),
+                         static_cast<int>(associated.size())));
+  return cipher;
+}
+
+// Returns false if the tag is wrong.
+bool run(const Cipher& cipher, ByteView in, std::uint8_t* out) {
+  int length = 0;
+  check(EVP_CipherUpdate(cipher.get(), out, &length, in.data(), static_cast<int>(in.size())));
+  return EVP_CipherFinal_ex(cipher.get(), out + length, &length) == 1;
+}
+
+}  // namespace
+
+Bytes seal(const sign::PrivateKey& key, const std::optional<Secret>& passphrase) {
+  if (!passphrase) {
+    Bytes kept{plain};
+    append(kept, key.seed);
+    return kept;
+  }
+  Bytes sealed{scrypt_aes_gcm, log2_n, block_size, passes};
+  append(sealed, random_bytes(salt_size + nonce_size));
+  const Cipher cipher = start(true, sealed, *passphrase, key.parameters, key.public_key);
+  sealed.resize(header_size + key.seed.size() + tag_size);
+  check(run(cipher, key.seed, &sealed[header_size]) ? 1 : 0);
+  check(EVP_CIPHER_CTX_ctrl(cipher.get(), EVP_CTRL_GCM_GET_TAG, tag_size,
+                            &sealed[header_size + key.seed.size()]));
+  return sealed;
+}
+
+bool needs_passphrase(const KeyRecord& key) {
+  return key.sealed_seed.empty() || key.sealed_seed[0] != plain;
+}
+
+sign::PrivateKey unseal(const KeyRecord& key, const std::function<Secret()>& passphrase) {
+  const ByteView sealed = key.sealed_seed;
+  const std::size_t size = sign::seed_size(key.parameters);
+  if (sealed.size() == 1 + size && sealed[0] == plain) {
+    return {key.parameters, Secret(sealed.begin() + 1, sealed.end()), key.public_key};
+  }
+  if (sealed.size() != header_size + size + tag_size || sealed[0] != scrypt_aes_gcm ||
+      sealed[1] > 20) {
+    throw damaged("a sealed seed");
+  }
+
+  const Cipher cipher =
+      start(false, sealed.first(header_size), passphrase(), key.parameters, key.public_key);
+  Bytes tag = to_bytes(sealed.last(tag_size));
+  check(EVP_CIPHER_CTX_ctrl(cipher.get(), EVP_CTRL_GCM_SET_TAG, tag_size, tag.data()));
+  Secret seed(size);
+  if (!run(cipher, sealed.subspan(header_size, size), seed.data())) {
+    throw Error{Failure::passphrase, "wrong passphrase for key " + in_quotes(key.name),
+                "check --passphrase-file or HBSIGN_PASSPHRASE; nothing was spent"};
+  }
+  return {key.parameters, std::move(seed), key.public_key};
+}
+
+}  // namespace hbsign::state

@@ -1,0 +1,28 @@
+// The signer's node cache and upper-level signatures, kept in the store.
+// Both follow from the seed alone, so neither is logged or witnessed, and a damaged row is absent.
+#pragma once
+
+#include "core/sign/tree_store.hpp"
+#include "state/sql/database.hpp"
+
+namespace hbsign::state {
+
+class TreeCache final : public sign::TreeStore {
+ public:
+  TreeCache(Database& database, std::uint64_t key_id) : database_{database}, key_id_{key_id} {}
+
+  std::optional<Bytes> load_nodes(sign::TreeId tree, std::uint32_t chunk) override;
+  void save_nodes(sign::TreeId tree, const std::vector<Bytes>& chunks) override;
+  std::optional<Bytes> load_link(sign::TreeId child) override;
+  Bytes keep_link(sign::TreeId child, ByteView link) override;
+
+  // The same writes, inside the caller's transaction.
+  void put_nodes(sign::TreeId tree, const std::vector<Bytes>& chunks);
+  void put_link(sign::TreeId child, ByteView link);
+
+ private:
+  Database& database_;
+  std::uint64_t key_id_;
+};
+
+}  // namespace hbsign::state

@@ -1,0 +1,30 @@
+#include "state/sql/database.hpp"
+
+namespace hbsign::state {
+
+Error damaged(const std::string& what) {
+  return {
+      Failure::unsafe, "the store is damaged: " + what + " fails its check",
+      "move it aside with any -wal and -shm files, put back a copy and run \"hbsign key recover\"; "
+      "or go on with a range that was split off"};
+}
+
+Transaction::Transaction(Database& database, Access access) : database_{database} {
+  database_.begin(access);
+}
+
+Transaction::~Transaction() {
+  if (!open_) return;
+  try {
+    database_.execute("ROLLBACK");
+  } catch (const std::exception&) {
+    // The engine has rolled back by itself, or will when the connection closes.
+  }
+}
+
+void Transaction::commit() {
+  database_.execute("COMMIT");
+  open_ = false;
+}
+
+}  // namespace hbsign::state

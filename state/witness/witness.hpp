@@ -1,0 +1,39 @@
+// A witness keeps short named records outside the store, since a store cannot see its own restore.
+#pragma once
+
+#include <optional>
+
+#include "state/sql/database.hpp"
+
+namespace hbsign::state {
+
+// One record, locked against every other process and every copy of the store until destroyed.
+class WitnessLock {
+ public:
+  virtual ~WitnessLock() = default;
+
+  // Nothing if it was never written. What this returns is durable.
+  virtual std::optional<std::string> read() = 0;
+
+  // Replaces what read() returned, atomically and durably. At most max_witness_record bytes.
+  virtual void write(const std::string& record) = 0;
+};
+
+inline constexpr std::size_t max_witness_record = 511;
+
+class Witness {
+ public:
+  virtual ~Witness() = default;
+
+  // `name` is made of letters, digits and hyphens. Only a lock taken with IfMissing::create may
+  // write a record that does not exist yet.
+  virtual std::unique_ptr<WitnessLock> lock(const std::string& name, IfMissing if_missing) = 0;
+
+  virtual std::string description() const = 0;  // For messages.
+  virtual std::string server() = 0;             // As Database::server().
+};
+
+std::unique_ptr<Witness> open_directory_witness(const std::string& path, const Hooks& hooks);
+std::unique_ptr<Witness> open_postgres_witness(const std::string& url, const Hooks& hooks);
+
+}  // namespace hbsign::state

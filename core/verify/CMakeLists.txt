@@ -5,6 +5,7 @@ option(HBS_WITH_SHA512 "Verify the sets with n = 64" ON)
 option(HBS_WITH_SHAKE "Verify the SHAKE sets" ON)
 option(HBS_WITH_BACKEND "Let a back end do the hashing" ON)
 option(HBS_WITH_EXTRA_SETS "Accept parameter sets that the caller hands in" ON)
+option(HBS_WITH_WATCHDOG "Call hbs_feed_watchdog(), which the program supplies" OFF)
 option(HBS_SMALL "Prefer less flash to speed" OFF)
 option(HBS_CORTEX_M4 "Use the Thumb-2 assembly of core/ports/cortex-m4" OFF)
 
@@ -34,7 +35,8 @@ function(hbs_add_verifier target)
   target_include_directories(${target} PUBLIC
                              $<BUILD_INTERFACE:${CMAKE_CURRENT_FUNCTION_LIST_DIR}/include>)
   set_target_properties(${target} PROPERTIES C_STANDARD 99 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF)
-  foreach(name WITH_LMS WITH_XMSS WITH_SHA512 WITH_SHAKE WITH_BACKEND WITH_EXTRA_SETS SMALL)
+  foreach(name WITH_LMS WITH_XMSS WITH_SHA512 WITH_SHAKE WITH_BACKEND WITH_EXTRA_SETS
+               WITH_WATCHDOG SMALL)
     target_compile_definitions(${target} PUBLIC HBS_${name}=$<BOOL:${HBS_${name}}>)
   endforeach()
 endfunction()

@@ -32,7 +32,8 @@ set_target_properties(hbs_verify PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_B
 
 # meter-NAME.elf and its library hbs_verify_NAME, with exactly the listed HBS_ options on.
 function(add_meter name)
-  foreach(option WITH_LMS WITH_XMSS WITH_SHA512 WITH_SHAKE WITH_BACKEND WITH_EXTRA_SETS SMALL)
+  foreach(option WITH_LMS WITH_XMSS WITH_SHA512 WITH_SHAKE WITH_BACKEND WITH_EXTRA_SETS
+                 WITH_WATCHDOG SMALL)
     set(HBS_${option} OFF)
     if(option IN_LIST ARGN)
       set(HBS_${option} ON)

@@ -3,6 +3,8 @@
 
 #include "bytes.h"
 #include "offer.h"
+#include "plain_name.h"
+#include "watchdog.h"
 
 void hbs_engine_init(hbs_engine* engine, const hbs_backend* backend) {
   memset(engine, 0, sizeof *engine);
@@ -61,6 +63,7 @@ uint32_t hbs_chain_steps(const hbs_params* params, const hbs_digits* digits) {
 
 HBS_INLINE void walk(hbs_engine* engine, uint32_t leaf, uint32_t chain, uint32_t from, uint32_t to,
                      uint8_t* value) {
+  feed_watchdog();
   if (from >= to || HBS_OFFER(engine, chain, engine, leaf, chain, from, to, value)) return;
   for (uint32_t position = from; position < to; position++) {
     engine->tree.params.construction->step(engine, leaf, chain, position, value);
@@ -95,7 +98,10 @@ void hbs_root_from_signature(hbs_engine* engine, const hbs_ots* ots, const uint8
   for (uint32_t height = 1; height <= params->height; height++, path += params->n) {
     const bool is_right = index & 1;
     index >>= 1;
+    feed_watchdog();
     params->construction->parent(engine, height, index, is_right ? path : out,
                                  is_right ? out : path, out);
   }
 }
+
+HBS_PLAIN_NAME(hbs_engine_init);

@@ -2,54 +2,26 @@
 #include "hbs/image.h"
 
 #include "bytes.h"
+#include "plain_name.h"
+#include "reader.h"
 
 /* An area starts with a magic and a total, an entry with a type and a size. */
 #define PAIR_SIZE 4
 #define ANY_SIGNATURE 0
+#define IMAGE_HASH_SIZE 32
 
-/* Failure is sticky. Offsets stay below 2^33, so no sum of them overflows. */
-typedef struct reader {
-  const hbs_image_source* source;
-  uint64_t offset;
-  hbs_status status;
-  hbs_engine* engine; /* If set, all that is read or passed goes to its stream. */
-  hbs_buffer chunk;
-} reader;
+/* Offsets in the header. */
+#define LOAD_ADDRESS_AT 4
+#define FLAGS_AT 16
 
 typedef struct entry {
   uint16_t type;
   uint16_t size;
 } entry;
 
-static bool require(reader* in, bool condition, hbs_status failure) {
-  if (!condition && in->status == HBS_READY) in->status = failure;
-  return in->status == HBS_READY;
-}
-
-static bool take(reader* in, uint8_t* out, size_t size) {
-  const hbs_image_source* source = in->source;
-  if (!require(in, in->offset + size <= source->size, HBS_MALFORMED)) return false;
-  if (size == 0) return true;
-  if (!require(in, source->read(source->context, in->offset, out, size), HBS_READ_FAILED)) {
-    return false;
-  }
-  in->offset += size;
-  if (in->engine == NULL) return true;
-  hbs_stream_absorb(in->engine, &in->engine->stream, out, size);
-  return require(in, in->engine->status == HBS_READY, in->engine->status);
-}
-
-/* Goes past bytes that mean nothing to the parser, reading them only if they are to be hashed. */
-static void pass(reader* in, uint32_t size) {
-  if (in->engine == NULL) {
-    in->offset += size;
-    return;
-  }
-  while (size != 0) {
-    const uint32_t part = size < in->chunk.size ? size : (uint32_t)in->chunk.size;
-    if (!take(in, in->chunk.data, part)) return;
-    size -= part;
-  }
+bool hbs_read_mapped(void* start, uint64_t offset, uint8_t* out, size_t size) {
+  memcpy(out, (const uint8_t*)start + (size_t)offset, size);
+  return true;
 }
 
 /* A glitch can end take() after the read but before the hashing, with no failure recorded. Were
@@ -78,11 +50,11 @@ static bool next_entry(reader* in, uint64_t end, entry* out) {
 
 static void read_header(reader* in, uint8_t header[HBS_IMAGE_HEADER_SIZE], hbs_image_info* info) {
   if (!take(in, header, HBS_IMAGE_HEADER_SIZE)) return;
-  info->load_address = load_le32(header + 4);
+  info->load_address = load_le32(header + LOAD_ADDRESS_AT);
   info->header_size = load_le16(header + 8);
   info->protected_size = load_le16(header + 10);
   info->body_size = load_le32(header + 12);
-  info->flags = load_le32(header + 16);
+  info->flags = load_le32(header + FLAGS_AT);
   info->version =
       (hbs_image_version){header[20], header[21], load_le16(header + 22), load_le32(header + 24)};
   info->signed_size = (uint64_t)info->header_size + info->body_size + info->protected_size;
@@ -92,6 +64,10 @@ static void read_header(reader* in, uint8_t header[HBS_IMAGE_HEADER_SIZE], hbs_i
 
 /* Leaves the security counter's own bytes in `counter`, if there is one. */
 static void read_protected_area(reader* in, hbs_image_info* info, uint8_t counter[4]) {
+  /* Forget any earlier reading, whose signature was not valid. */
+  memset(counter, 0, 4);
+  info->has_security_counter = false;
+  info->tuning_counter = (hbs_image_span){0, 0};
   if (info->protected_size == 0) return;
   const uint64_t end = open_area(in, HBS_IMAGE_PROTECTED_MAGIC);
   require(in, end == info->signed_size, HBS_MALFORMED);
@@ -112,37 +88,56 @@ static void read_protected_area(reader* in, hbs_image_info* info, uint8_t counte
   info->security_counter = load_le32(counter);
 }
 
-static bool is_signature(uint16_t type) {
-  return type == HBS_TLV_MCUBOOT_LMS ||
-         (type >= HBS_TLV_SIGNATURE(HBS_LMS) && type <= HBS_TLV_SIGNATURE(HBS_XMSSMT));
+/* The type of entry that holds such a signature; 0 if the format has none for that scheme. */
+static uint32_t signature_type(hbs_image_format format, hbs_scheme scheme) {
+  if (format == HBS_FORMAT_MCUBOOT_LMS && scheme == HBS_LMS) return HBS_TLV_MCUBOOT_LMS;
+  if (format == HBS_FORMAT_INFINEON && scheme == HBS_LMS) return HBS_TLV_INFINEON_LMS;
+  if (format == HBS_FORMAT_INFINEON && scheme == HBS_XMSS) return HBS_TLV_INFINEON_XMSS;
+  const bool is_ours = format == HBS_FORMAT_IMAGE && scheme >= HBS_LMS && scheme <= HBS_XMSSMT;
+  return is_ours ? HBS_TLV_SIGNATURE((uint32_t)scheme) : 0;
 }
 
-/* Of the signatures, only one of type `wanted` is noticed, unless that is ANY_SIGNATURE. */
-static void read_trailer(reader* in, uint32_t wanted, hbs_image_trailer* out) {
+/* The inverse: false, with `out` untouched, if the entry is no signature or not the one `wanted`.
+ */
+static bool notice_signature(uint16_t type, uint16_t wanted, hbs_image_trailer* out) {
+  if (wanted != ANY_SIGNATURE && wanted != type) return false;
+  if (type >= HBS_TLV_SIGNATURE(HBS_LMS) && type <= HBS_TLV_SIGNATURE(HBS_XMSSMT)) {
+    out->format = HBS_FORMAT_IMAGE;
+    out->scheme = (hbs_scheme)(type - HBS_TLV_SIGNATURE(0));
+  } else if (type == HBS_TLV_MCUBOOT_LMS) {
+    out->format = HBS_FORMAT_MCUBOOT_LMS;
+    out->scheme = HBS_LMS;
+  } else if (wanted == HBS_TLV_INFINEON_LMS || wanted == HBS_TLV_INFINEON_XMSS) {
+    out->format = HBS_FORMAT_INFINEON;
+    out->scheme = wanted == HBS_TLV_INFINEON_LMS ? HBS_LMS : HBS_XMSS;
+  }
+  return out->format != 0;
+}
+
+static void read_trailer(reader* in, uint16_t wanted, hbs_image_trailer* out) {
   memset(out, 0, sizeof *out);
   out->end = open_area(in, HBS_IMAGE_UNPROTECTED_MAGIC);
+  hbs_image_span key_hash_before = {0, 0};
   for (entry tlv; next_entry(in, out->end, &tlv); pass(in, tlv.size)) {
     const hbs_image_span value = {in->offset, tlv.size};
     if (tlv.type == HBS_TLV_KEY_HASH && out->key_hash.offset == 0) out->key_hash = value;
     if (tlv.type == HBS_TLV_SHA256 && out->image_hash.offset == 0) out->image_hash = value;
-    if (is_signature(tlv.type) && out->format == 0 &&
-        (wanted == ANY_SIGNATURE || wanted == tlv.type)) {
-      const bool on_hash = tlv.type == HBS_TLV_MCUBOOT_LMS;
-      out->format = on_hash ? HBS_FORMAT_MCUBOOT_LMS : HBS_FORMAT_IMAGE;
-      out->scheme = on_hash ? HBS_LMS : (hbs_scheme)(tlv.type - HBS_TLV_SIGNATURE(0));
+    if (out->format == 0 && notice_signature(tlv.type, wanted, out)) {
       out->signature = value;
+      if (key_hash_before.offset != 0) out->key_hash = key_hash_before;
     }
+    key_hash_before = tlv.type == HBS_TLV_KEY_HASH ? value : (hbs_image_span){0, 0};
   }
 }
 
 hbs_status hbs_image_parse_for(const hbs_image_source* source, uint16_t type, hbs_image_info* info,
                                hbs_image_trailer* trailer) {
-  reader in = {source, 0, HBS_READY, NULL, {NULL, 0}};
+  reader in = {source, NULL, NULL, HBS_READY, 0};
   uint8_t header[HBS_IMAGE_HEADER_SIZE];
-  uint8_t counter[4] = {0};
+  uint8_t counter[4];
   memset(info, 0, sizeof *info);
   read_header(&in, header, info);
-  in.offset = info->signed_size - info->protected_size;
+  in.offset = (uint64_t)info->header_size + info->body_size;
   read_protected_area(&in, info, counter);
   read_trailer(&in, type, trailer);
   return in.status;
@@ -153,93 +148,142 @@ hbs_status hbs_image_parse(const hbs_image_source* source, hbs_image_info* info,
   return hbs_image_parse_for(source, ANY_SIGNATURE, info, trailer);
 }
 
-/* Copies the signature that the request asks for into its buffer, and returns its size. */
-static HBS_NOINLINE size_t read_signature(reader* in, const hbs_image_request* request) {
-  const hbs_scheme scheme = request->key.scheme;
-  const bool on_hash = request->format == HBS_FORMAT_MCUBOOT_LMS;
-  hbs_image_trailer trailer;
-  read_trailer(in, on_hash ? HBS_TLV_MCUBOOT_LMS : HBS_TLV_SIGNATURE((uint32_t)scheme), &trailer);
-  require(in, trailer.format != 0, HBS_MALFORMED);
-  require(in, trailer.signature.size <= request->signature.size, HBS_TOO_LARGE);
-  in->offset = trailer.signature.offset;
-  return take(in, request->signature.data, trailer.signature.size) ? trailer.signature.size : 0;
-}
-
-static void check_request(reader* in, const hbs_image_request* request) {
-  const hbs_scheme scheme = request->key.scheme;
-  require(in,
-          request->format == HBS_FORMAT_MCUBOOT_LMS
-              ? scheme == HBS_LMS
-              : request->format == HBS_FORMAT_IMAGE && scheme >= HBS_LMS && scheme <= HBS_XMSSMT,
-          HBS_UNSUPPORTED);
-  require(in, request->chunk.size != 0, HBS_TOO_LARGE);
-}
+/* One call of hbs_image_verify(), with the bytes that are hashed and on which its checks rest. */
+typedef struct verification {
+  reader in;
+  hbs_verifier* verifier;
+  const hbs_image_request* request;
+  hbs_image_info* info;
+  uint8_t header[HBS_IMAGE_HEADER_SIZE];
+  uint8_t counter[4];
+  uint8_t image_hash[IMAGE_HASH_SIZE]; /* The message, in every format but HBS_FORMAT_IMAGE. */
+} verification;
 
 /* Feeds the signed part to the engine's open stream. The header is the copy that was parsed. */
-static void hash_signed_part(reader* in, hbs_engine* engine, const uint8_t* header,
-                             const hbs_buffer* body, hbs_image_info* info, uint8_t counter[4]) {
+static void hash_signed_part(verification* image) {
+  reader* in = &image->in;
+  hbs_engine* engine = &image->verifier->engine;
   if (!require(in, engine->status == HBS_READY, engine->status)) return;
-  hbs_stream_absorb(engine, &engine->stream, header, HBS_IMAGE_HEADER_SIZE);
+  hbs_stream_absorb(engine, &engine->stream, image->header, HBS_IMAGE_HEADER_SIZE);
   in->engine = engine;
   in->offset = HBS_IMAGE_HEADER_SIZE;
-  pass(in, info->header_size - (uint32_t)HBS_IMAGE_HEADER_SIZE);
-  if (body->data != NULL) {
-    take(in, body->data, info->body_size);
+  pass(in, image->info->header_size - (uint32_t)HBS_IMAGE_HEADER_SIZE);
+  if (image->request->body.data != NULL) {
+    view(in, &image->request->body, image->info->body_size);
   } else {
-    pass(in, info->body_size);
+    pass(in, image->info->body_size);
   }
-  read_protected_area(in, info, counter);
+  read_protected_area(in, image->info, image->counter);
+  in->engine = NULL;
 }
 
-/* Opens a plain SHA-256 stream, outside any tree, so that a back end can hash the image too. */
-static void begin_image_hash(hbs_engine* engine, const hbs_options* options) {
+/* Plain SHA-256, outside any tree, but through the engine so that a back end can do it. */
+static void compute_image_hash(verification* image) {
+  hbs_engine* engine = &image->verifier->engine;
+  const hbs_options* options = image->request->options;
+  if (image->in.status != HBS_READY) return;
   hbs_engine_init(engine, options == NULL ? NULL : options->backend);
   engine->tree.params.hash = &hbs_sha256;
-  engine->tree.params.n = 32;
+  engine->tree.params.n = IMAGE_HASH_SIZE;
   hbs_stream_begin(engine, &engine->stream, HBS_STREAM_MESSAGE);
+  hash_signed_part(image);
+  hbs_stream_finish(engine, &engine->stream, image->image_hash);
+  require(&image->in, engine->status == HBS_READY, engine->status);
+  hbs_engine_fail(engine, HBS_MALFORMED); /* It has no signature yet. */
 }
 
-/* Decodes the counter afresh, so that two calls share no instruction's result. */
+/* Verifies the signature in the next `size` bytes. HBS_READY means valid: no variable here ever
+ * holds HBS_VALID, which a glitch could otherwise pass off as the verdict. */
+static hbs_status try_signature(verification* image, uint32_t size) {
+  hbs_engine* engine = &image->verifier->engine;
+  take_signature(&image->in, image->verifier, image->request, size);
+  if (engine->status != HBS_READY) return engine->status;
+  if (image->request->format == HBS_FORMAT_IMAGE) {
+    hash_signed_part(image);
+  } else {
+    hbs_verify_update(image->verifier, image->image_hash, IMAGE_HASH_SIZE);
+  }
+  hbs_engine_fail(engine, image->in.status);
+  return hbs_verify_check(image->verifier).status == HBS_VALID ? HBS_READY : engine->status;
+}
+
+/* Goes through the unprotected entries up to `end`, once, and fails unless one of `type` is valid.
+ */
+static void try_entries(verification* image, uint32_t type, uint64_t end) {
+  reader* in = &image->in;
+  hbs_status best = HBS_MALFORMED;
+  in->offset = image->info->signed_size + PAIR_SIZE;
+  for (entry tlv; next_entry(in, end, &tlv);) {
+    const uint64_t next = in->offset + tlv.size;
+    if (tlv.type == type && best != HBS_READY) {
+      const hbs_status status = fits(in, &image->request->signature, tlv.size)
+                                    ? try_signature(image, tlv.size)
+                                    : HBS_TOO_LARGE;
+      if (status == HBS_READY || status == HBS_INVALID) {
+        best = status;
+      } else if (status == HBS_TOO_LARGE) {
+        if (best == HBS_MALFORMED) best = status;
+      } else {
+        require(in, status == HBS_MALFORMED, status); /* No other entry would fare better. */
+      }
+    }
+    in->offset = next;
+  }
+  require(in, best == HBS_READY, best);
+}
+
+/* Decodes a field afresh, so that two calls share no instruction's result. */
+HBS_INLINE uint32_t reload_le32(const volatile uint8_t* field) {
+  const uint8_t bytes[4] = {field[0], field[1], field[2], field[3]};
+  return load_le32(bytes);
+}
+
 static HBS_NOINLINE void check_counter(hbs_engine* engine, const volatile uint8_t* counter,
                                        const volatile uint32_t* minimum) {
-  const uint8_t bytes[4] = {counter[0], counter[1], counter[2], counter[3]};
-  if (load_le32(bytes) < *minimum) hbs_engine_fail(engine, HBS_ROLLED_BACK);
+  if (reload_le32(counter) < *minimum) hbs_engine_fail(engine, HBS_ROLLED_BACK);
+}
+
+/* A loader may test these fields twice, but that is no use if one glitch can change them. */
+static HBS_NOINLINE void check_placement(hbs_engine* engine, const volatile uint8_t* header,
+                                         const volatile hbs_image_info* info) {
+  if (reload_le32(header + LOAD_ADDRESS_AT) != info->load_address ||
+      reload_le32(header + FLAGS_AT) != info->flags) {
+    hbs_engine_fail(engine, HBS_MALFORMED);
+  }
 }
 
 hbs_verdict hbs_image_verify(hbs_verifier* verifier, const hbs_image_request* request,
                              hbs_image_info* info) {
+  verification image = {{&request->source, &request->chunk, NULL, HBS_READY, 0},
+                        verifier,
+                        request,
+                        info,
+                        {0},
+                        {0},
+                        {0}};
+  reader* in = &image.in;
   hbs_engine* engine = &verifier->engine;
-  reader in = {&request->source, 0, HBS_READY, NULL, request->chunk};
-  uint8_t header[HBS_IMAGE_HEADER_SIZE];
-  uint8_t counter[4] = {0};
+  memset(verifier, 0, sizeof *verifier);
   memset(info, 0, sizeof *info);
 
-  check_request(&in, request);
-  read_header(&in, header, info);
-  in.offset = info->signed_size;
-  const size_t signature_size = read_signature(&in, request);
-  require(&in, request->body.data == NULL || info->body_size <= request->body.size, HBS_TOO_LARGE);
-  hbs_verify_init(verifier, &request->key, request->signature.data, signature_size,
-                  request->options);
-
-  if (request->format == HBS_FORMAT_IMAGE) {
-    hash_signed_part(&in, engine, header, &request->body, info, counter);
-  } else if (require(&in, engine->status == HBS_READY, engine->status)) {
-    /* The engine has one stream, so having checked the signature's form we start over. */
-    uint8_t image_hash[32] = {0};
-    begin_image_hash(engine, request->options);
-    hash_signed_part(&in, engine, header, &request->body, info, counter);
-    hbs_stream_finish(engine, &engine->stream, image_hash);
-    if (require(&in, engine->status == HBS_READY, engine->status)) {
-      hbs_verify_init(verifier, &request->key, request->signature.data, signature_size,
-                      request->options);
-      hbs_verify_update(verifier, image_hash, sizeof image_hash);
-    }
-  }
-  if (in.status != HBS_READY) engine->status = in.status;
+  const uint32_t type = signature_type(request->format, request->key.scheme);
+  require(in, type != 0, HBS_UNSUPPORTED);
+  require(in, fits(in, &request->chunk, 1), HBS_TOO_LARGE);
+  read_header(in, image.header, info);
+  in->offset = info->signed_size;
+  const uint64_t end = open_area(in, HBS_IMAGE_UNPROTECTED_MAGIC);
+  require(in, request->body.data == NULL || info->body_size <= request->body.size, HBS_TOO_LARGE);
+  if (request->format != HBS_FORMAT_IMAGE) compute_image_hash(&image);
+  try_entries(&image, type, end);
+  if (in->status != HBS_READY) engine->status = in->status;
 
   if (hbs_verify_check(verifier).status != HBS_VALID) memset(info, 0, sizeof *info);
-  check_counter(engine, counter, &request->min_security_counter);
-  check_counter(engine, counter, &request->min_security_counter);
+  check_placement(engine, image.header, info);
+  check_counter(engine, image.counter, &request->min_security_counter);
+  check_counter(engine, image.counter, &request->min_security_counter);
   return hbs_verify_check(verifier);
 }
+
+HBS_PLAIN_NAME(hbs_image_parse_for);
+HBS_PLAIN_NAME(hbs_image_parse);
+HBS_PLAIN_NAME(hbs_image_verify);

@@ -2,6 +2,7 @@
 
 #include "bytes.h"
 #include "levels.h"
+#include "plain_name.h"
 
 hbs_status hbs_key_parse(const hbs_key* key, const hbs_options* options, hbs_key_info* out) {
   const hbs_inputs inputs = {*key, NULL, 0, options};
@@ -88,3 +89,7 @@ hbs_status hbs_verify_describe(const hbs_verifier* verifier, hbs_signature_info*
   out->chain_steps = verifier->chain_steps;
   return describe(&verifier->inputs, out);
 }
+
+HBS_PLAIN_NAME(hbs_key_parse);
+HBS_PLAIN_NAME(hbs_signature_parse);
+HBS_PLAIN_NAME(hbs_verify_describe);

@@ -3,6 +3,8 @@
 
 #include "bytes.h"
 #include "levels.h"
+#include "plain_name.h"
+#include "watchdog.h"
 
 hbs_status hbs_find_level(const hbs_inputs* inputs, uint32_t up, hbs_tree* tree, hbs_level* out) {
 #if HBS_WITH_LMS
@@ -50,7 +52,7 @@ static hbs_status status_of(const hbs_engine* engine) {
 hbs_status hbs_verify_update(hbs_verifier* verifier, const uint8_t* data, size_t size) {
   hbs_engine* engine = &verifier->engine;
   if (verifier->checked) hbs_engine_fail(engine, HBS_MISUSED);
-  if (engine->status == HBS_READY) hbs_stream_absorb(engine, &engine->stream, data, size);
+  if (engine->status == HBS_READY) absorb_message(engine, data, size);
   return status_of(engine);
 }
 
@@ -98,3 +100,8 @@ hbs_verdict hbs_verify(const hbs_key* key, const uint8_t* message, size_t messag
   hbs_verify_update(&verifier, message, message_size);
   return hbs_verify_check(&verifier);
 }
+
+HBS_PLAIN_NAME(hbs_verify_init);
+HBS_PLAIN_NAME(hbs_verify_update);
+HBS_PLAIN_NAME(hbs_verify_check);
+HBS_PLAIN_NAME(hbs_verify);

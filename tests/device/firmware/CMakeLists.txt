@@ -2,3 +2,18 @@ foreach(build all lms-fast lms-small xmss-fast xmss-small)
   hbs_add_cortex_m4_image(vectors-${build} LIBRARY hbs_verify_${build} SOURCES vectors.c)
 endforeach()
 hbs_add_cortex_m4_image(confined LIBRARY hbs_verify SOURCES confined.c)
+hbs_add_cortex_m4_image(tested-once LIBRARY hbs_verify SOURCES tested_once.c)
+
+foreach(build lms-fast lms-small)
+  hbs_add_cortex_m4_image(meter-mapped-${build} LIBRARY hbs_verify_${build} SOURCES mapped.c
+                          ENTRY meter_verify)
+endforeach()
+hbs_add_cortex_m4_image(meter-mapped-preset LIBRARY hbs_verify SOURCES mapped.c ENTRY meter_verify)
+
+function(add_watchdog_meter)
+  set(HBS_WITH_WATCHDOG ON)
+  hbs_add_cortex_m4_verifier(hbs_verify_watchdog)
+  hbs_add_cortex_m4_image(meter-mapped-watchdog LIBRARY hbs_verify_watchdog SOURCES mapped.c
+                          ENTRY meter_verify)
+endfunction()
+add_watchdog_meter()

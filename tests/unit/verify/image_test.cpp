@@ -1,6 +1,8 @@
 #include "hbs/image.h"
 
 #include <algorithm>
+#include <cstring>
+#include <span>
 
 #include "hbs/backend.h"
 #include "tests/unit/support/catch.hpp"
@@ -64,8 +66,10 @@ struct Slot {
   std::size_t calls = 0;
   std::size_t failing_call = SIZE_MAX;
   hbs_image_info info{};
+  bool mapped = false;
 
   hbs_image_source source() {
+    if (mapped) return HBS_MAPPED_SOURCE(bytes.data(), bytes.size());
     reads.assign(bytes.size(), 0);
     calls = 0;
     const auto read = [](void* context, std::uint64_t offset, std::uint8_t* out, std::size_t size) {
@@ -96,19 +100,25 @@ struct Slot {
   }
 };
 
+unsigned lms_entry_type(hbs_image_format format) {
+  return format == HBS_FORMAT_IMAGE ? 0x48a1 : format == HBS_FORMAT_MCUBOOT_LMS ? 0x26 : 0x100;
+}
+
 Slot signed_slot(hbs_image_format format, const Bytes& protected_area = usual_protected_area(),
-                 const Bytes& unsigned_entries = {}) {
+                 const Bytes& unsigned_entries = {}, const Bytes& entries_in_front = {}) {
   const Bytes covered =
       joined({header(kBodySize, protected_area.size()), Bytes(kBodySize, 0xb0), protected_area});
   const Bytes hash = libcrypto_sha256(covered);
-  const bool on_hash = format == HBS_FORMAT_MCUBOOT_LMS;
+  const bool on_hash = format != HBS_FORMAT_IMAGE;
   const SignedMessage lms = model_lms(kImageTree, on_hash ? hash : covered);
-  const Bytes entries = joined({tlv(0x10, hash), tlv(0x01, libcrypto_sha256(lms.public_key)),
-                                tlv(on_hash ? 0x26 : 0x48a1, lms.signature), unsigned_entries});
+  const Bytes entries =
+      joined({entries_in_front, tlv(0x10, hash), tlv(0x01, libcrypto_sha256(lms.public_key)),
+              tlv(lms_entry_type(format), lms.signature), unsigned_entries});
   return {joined({covered, area(0x6907, entries)}), lms.public_key, covered.size(), format};
 }
 
-#define EACH_FORMAT GENERATE(as<hbs_image_format>{}, HBS_FORMAT_IMAGE, HBS_FORMAT_MCUBOOT_LMS)
+#define EACH_FORMAT \
+  GENERATE(as<hbs_image_format>{}, HBS_FORMAT_IMAGE, HBS_FORMAT_MCUBOOT_LMS, HBS_FORMAT_INFINEON)
 
 TEST_CASE("a good image verifies in chunks of any size, and no byte is read twice", "[image]") {
   Slot slot = signed_slot(EACH_FORMAT);
@@ -167,6 +177,103 @@ TEST_CASE("unsigned entries change neither the verdict nor what is reported", "[
   slot.bytes[slot.signed_size + 44] ^= 1;  // The key hash.
   CHECK(slot.verify() == HBS_VALID);
   CHECK(slot.info.security_counter == 7);
+}
+
+// Entries of the signature's own type that fail in each way: empty, too large, and well formed.
+Bytes bogus_signatures(hbs_image_format format) {
+  const unsigned type = lms_entry_type(format);
+  const Bytes of_another_message = model_lms(kImageTree, Bytes{1}).signature;
+  return joined(
+      {tlv(type, {}), tlv(type, Bytes(5000)), tlv(type, of_another_message), tlv(type, {1})});
+}
+
+TEST_CASE("no entry in front hides a valid signature", "[image]") {
+  const hbs_image_format format = EACH_FORMAT;
+  const Bytes ecdsa = joined({tlv(0x01, Bytes(32)), tlv(0x22, Bytes(71))});
+  Slot slot = signed_slot(format, usual_protected_area(), bogus_signatures(format),
+                          joined({ecdsa, tlv(0x48a3, {1}), bogus_signatures(format)}));
+  slot.body = Bytes(kBodySize);
+  CHECK(slot.verify() == HBS_VALID);
+  CHECK(slot.body == Bytes(kBodySize, 0xb0));
+  CHECK(slot.info.security_counter == 7);
+  CHECK(slot.reads[kHeaderSize] == (format == HBS_FORMAT_IMAGE ? 2 : 1));
+  slot.minimum = 8;
+  CHECK(slot.verify() == HBS_ROLLED_BACK);
+  slot.bytes[kHeaderSize] ^= 1;
+  CHECK(slot.verify() == HBS_INVALID);
+}
+
+TEST_CASE("an area full of malformed signatures costs one reading", "[image]") {
+  const hbs_image_format format = EACH_FORMAT;
+  Bytes entries;
+  while (entries.size() < 60000) append(entries, tlv(lms_entry_type(format), {0}));
+  Slot slot = signed_slot(format, usual_protected_area(), {}, entries);
+  CHECK(slot.verify() == HBS_VALID);
+  CHECK(std::ranges::max(slot.reads) == 1);
+}
+
+TEST_CASE("what was read for a signature that failed is not believed", "[image]") {
+  // Flash shows a counter while the first signature is tried, and the signed bytes afterwards.
+  Slot slot = signed_slot(HBS_FORMAT_IMAGE, area(0x6908, tlv(0x51, little(99, 4))), {},
+                          bogus_signatures(HBS_FORMAT_IMAGE));
+  hbs_image_request request{};
+  request.source = slot.source();
+  request.source.read = [](void* context, std::uint64_t offset, std::uint8_t* out,
+                           std::size_t size) {
+    auto& flash = *static_cast<Slot*>(context);
+    std::memcpy(out, &flash.bytes[offset], size);
+    if (offset == flash.signed_size - 8 && flash.calls++ == 0) out[0] = 0x50;
+    return true;
+  };
+  request.format = slot.format;
+  request.key = {HBS_LMS, slot.public_key.data(), slot.public_key.size()};
+  request.min_security_counter = 1;
+  request.signature = {slot.signature.data(), slot.signature.size()};
+  request.chunk = {slot.chunk.data(), slot.chunk.size()};
+  hbs_verifier verifier;
+  CHECK(hbs_image_verify(&verifier, &request, &slot.info).status == HBS_ROLLED_BACK);
+  CHECK(slot.calls == 2);
+  CHECK_FALSE(slot.info.has_security_counter);
+}
+
+TEST_CASE("parsing gives each signature the key hash that stands before it", "[image]") {
+  const hbs_image_format format = EACH_FORMAT;
+  Slot slot = signed_slot(format, usual_protected_area(), {},
+                          joined({tlv(0x01, Bytes(32)), tlv(0x48a3, Bytes(71))}));
+  const hbs_image_source source = slot.source();
+  const auto own_type = static_cast<std::uint16_t>(lms_entry_type(format));
+  for (const std::uint16_t type : {std::uint16_t{0x48a3}, own_type}) {
+    hbs_image_trailer trailer;
+    REQUIRE(hbs_image_parse_for(&source, type, &slot.info, &trailer) == HBS_READY);
+    CHECK(trailer.format == (type == own_type ? format : HBS_FORMAT_IMAGE));
+    CHECK(trailer.scheme == (type == own_type ? HBS_LMS : HBS_XMSS));
+    CHECK(trailer.key_hash.offset == trailer.signature.offset - 36);
+  }
+}
+
+TEST_CASE("a mapped image needs no buffer, and uses any that it is given", "[image]") {
+  const hbs_image_format format = EACH_FORMAT;
+  Slot slot = signed_slot(format, usual_protected_area(), {}, bogus_signatures(format));
+  slot.mapped = true;
+  slot.body = Bytes(kBodySize);
+  CHECK(slot.verify() == HBS_VALID);
+  CHECK(slot.body == Bytes(kBodySize, 0xb0));
+  CHECK(std::ranges::equal(slot.signature, std::span{slot.bytes}.last(slot.signature.size())));
+
+  slot.signature = slot.chunk = slot.body = {};
+  CHECK(slot.verify() == HBS_VALID);
+  CHECK(slot.info.security_counter == 7);
+  for (std::size_t i = 0; i < slot.signed_size; i += 7) {
+    slot.bytes[i] ^= 1;
+    const hbs_status status = slot.verify();
+    CHECK((status == HBS_INVALID || status == HBS_MALFORMED));
+    slot.bytes[i] ^= 1;
+  }
+  for (const std::size_t size : {slot.bytes.size() - 1, slot.signed_size, std::size_t{31}}) {
+    slot.bytes.resize(size);
+    slot.bytes.shrink_to_fit();
+    CHECK(slot.verify() == HBS_MALFORMED);
+  }
 }
 
 TEST_CASE("a security counter below the minimum is refused, and a missing one is 0", "[image]") {

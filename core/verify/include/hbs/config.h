@@ -1,7 +1,8 @@
 /* Build options of the verifier. Each is 1 or 0.
  *
  * They change the size of hbs_verifier, so the library and every file that includes its headers
- * must be compiled with the same values. The CMake target sees to that. */
+ * must be compiled with the same values. The CMake target sees to that, and hbs/linkage.h makes any
+ * difference an error. */
 #ifndef HBS_CONFIG_H
 #define HBS_CONFIG_H
 
@@ -22,6 +23,9 @@
 #endif
 #ifndef HBS_WITH_EXTRA_SETS
 #define HBS_WITH_EXTRA_SETS 1 /* Without it, hbs_options.extra_sets is not searched. */
+#endif
+#ifndef HBS_WITH_WATCHDOG
+#define HBS_WITH_WATCHDOG 0 /* With it, the program supplies hbs_feed_watchdog(). */
 #endif
 #ifndef HBS_SMALL
 #define HBS_SMALL 0 /* SHA-256 in the least flash and stack, at about half the speed. */

@@ -5,6 +5,7 @@
 #ifndef HBS_ENGINE_H
 #define HBS_ENGINE_H
 
+#include "hbs/linkage.h"
 #include "hbs/params.h"
 #include "hbs/status.h"
 
@@ -112,6 +113,13 @@ void hbs_root_from_signature(hbs_engine* engine, const hbs_ots* ots, const uint8
 void hbs_stream_begin(hbs_engine* engine, hbs_stream* stream, hbs_stream_kind kind);
 void hbs_stream_absorb(hbs_engine* engine, hbs_stream* stream, const uint8_t* data, size_t size);
 void hbs_stream_finish(hbs_engine* engine, hbs_stream* stream, uint8_t* digest);
+
+#if HBS_WITH_WATCHDOG
+/* Supplied by the program. Called for each chain, each node of a path, and each piece of a message
+ * of up to HBS_WATCHDOG_BYTES. A back end that takes all the `chains` at once must call it too. */
+void hbs_feed_watchdog(void);
+#define HBS_WATCHDOG_BYTES 4096
+#endif
 
 #if HBS_WITH_LMS
 extern const hbs_construction hbs_lms_construction;

@@ -67,6 +67,14 @@ def entry_offset(image: bytes, wanted: int) -> int:
     return offset + 4
 
 
+def with_entries_in_front(image: bytes, *entries: tuple[int, bytes]) -> bytes:
+    """With these types and values at the start of the unprotected area."""
+    start = signed_size(image) + 4
+    added = b"".join(struct.pack("<HH", kind, len(value)) + value for kind, value in entries)
+    total = int.from_bytes(image[start - 2 : start], "little") + len(added)
+    return image[: start - 2] + struct.pack("<H", total) + added + image[start:]
+
+
 def tampered(image: bytes) -> bytes:
     """With other text in the application, and the unsigned image hash brought up to date."""
     changed = image.replace(b"running", b"hostile")

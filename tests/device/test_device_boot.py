@@ -7,7 +7,7 @@ import pytest
 
 from device import board
 from device.emulator import Emulator, Outcome
-from device.loader import MINIMUM, Loader, entry_offset, replaced, signed_size, tampered
+from device.loader import MINIMUM, Loader, entry_offset, replaced, signed_size, tampered, with_entries_in_front
 from harness import ROOT
 from harness.process import run
 
@@ -66,6 +66,19 @@ def test_another_key_is_refused_even_under_a_trusted_name(loader, good):
 
 def test_the_unsigned_key_hash_cannot_stop_a_good_image(loader, good):
     assert_boots(loader, replaced(good, entry_offset(good, 0x01), bytes(32)))
+
+
+@pytest.mark.parametrize(("key", "format", "own_type"), [("single", "image", 0x48A2), ("lms", "mcuboot-lms", 0x26)])
+def test_no_entry_in_front_can_stop_a_good_image(loader, key, format, own_type):
+    image = loader.sign(key, format=format)
+    signature = image[entry_offset(image, own_type) :]
+    ecdsa = [(0x01, bytes(32)), (0x22, bytes(71))]
+    junk = [(kind, b"junk") for kind in (0x26, 0x48A1, 0x48A2, 0x48A3, 0x48A4)]
+    well_formed = [(own_type, signature[:-1] + bytes([signature[-1] ^ 1]))]
+    slot_trailer = b"\xff" * 4000 + bytes.fromhex("77c295f360d2ef7f3552500f2cb67980")
+    for entries in (ecdsa, junk, well_formed, ecdsa + well_formed + junk):
+        assert_boots(loader, with_entries_in_front(image, *entries) + slot_trailer)
+        assert_refuses(loader, with_entries_in_front(tampered(image), *entries), NO_KEY)
 
 
 def test_a_lower_security_counter_is_refused_and_cannot_be_raised(loader):

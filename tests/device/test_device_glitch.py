@@ -14,6 +14,7 @@ IMAGES = {
     "changed-hss": lambda loader: tampered(loader.sign("hss", *TUNED)),
     "changed-xmss": lambda loader: tampered(loader.sign("xmss", *TUNED)),
     "wrong-key": lambda loader: loader.sign("stranger", *TUNED),
+    "misplaced": lambda loader: loader.sign("single", *TUNED, "--load-address", "0x20200000"),
 }
 
 
@@ -30,7 +31,7 @@ def assert_never_boots(loader, name, choose):
     assert report.booted_at == []
 
 
-@pytest.mark.parametrize("name", ["changed-lms", "rolled-back"])
+@pytest.mark.parametrize("name", ["changed-lms", "rolled-back", "misplaced"])
 def test_a_sample_of_the_skips_never_boots(loader, name):
     assert_never_boots(loader, name, sample)
 
@@ -41,9 +42,8 @@ def test_under_qemu_the_mpu_stops_the_stray_jumps_that_the_campaign_counts_as_fa
     assert board.qemu(board.images() / "confined.elf", tmp_path / "slot", board.SLOT).stdout == "ran\nfault\n"
 
 
-def test_the_campaign_does_defeat_a_condition_that_is_tested_only_once(loader):
-    misplaced = loader.sign("single", *TUNED, "--load-address", "0x20200000")
-    report = Campaign(loader.elf, misplaced).run(lambda _, total: total == 1)
+def test_the_campaign_does_defeat_a_condition_that_is_tested_only_once():
+    report = Campaign(board.images() / "tested-once.elf", bytes(4)).run(every)
     assert report.undisturbed == Outcome.REFUSED
     assert report.booted_at
 

@@ -26,6 +26,11 @@ static hbs_verifier verifier;
 /* The most that an entry holds; less will do for one set. Start-up need not clear it. */
 __attribute__((section(".noinit"))) static uint8_t signature[UINT16_MAX];
 
+#if HBS_WITH_WATCHDOG
+/* Any write to WDOGINTCLR of the board's CMSDK watchdog reloads it. */
+void hbs_feed_watchdog(void) { *(volatile uint32_t*)0x4000800C = 1; }
+#endif
+
 static bool read_slot(void* context, uint64_t offset, uint8_t* out, size_t size) {
   (void)context;
   __builtin_memcpy(out, slot_start + (size_t)offset, size);
@@ -42,8 +47,31 @@ static bool is_named(const hbs_key* key, const uint8_t named[32]) {
   return __builtin_memcmp(hash, named, sizeof hash) == 0;
 }
 
-/* Tries the key that the image names and then the others, so that the name only saves time. */
+/* Tries the keys that suit the signatures of one type: first the key that the image names, and then
+ * the others, so that the name only saves time. */
+static hbs_status try_keys(hbs_image_request* request, const hbs_image_trailer* trailer,
+                           hbs_image_info* info) {
+  uint8_t named[32] = {0};
+  if (trailer->key_hash.size == sizeof named) {
+    read_slot(NULL, trailer->key_hash.offset, named, sizeof named);
+  }
+  request->format = trailer->format;
+  for (int attempt = 0; attempt < 2; attempt++) {
+    for (const hbs_key* key = boot_keys; key->data != NULL; key++) {
+      if (key->scheme != trailer->scheme || is_named(key, named) != (attempt == 0)) continue;
+      request->key = *key;
+      const hbs_status outcome = hbs_image_verify(&verifier, request, info).status;
+      if (outcome == HBS_VALID || outcome == HBS_ROLLED_BACK) return outcome;
+    }
+  }
+  return HBS_INVALID;
+}
+
+/* Looks for each type of signature in turn, so that an entry of one type cannot hide another's. */
 static hbs_status load(hbs_image_info* info) {
+  static const uint16_t types[] = {HBS_TLV_SIGNATURE(HBS_HSS), HBS_TLV_SIGNATURE(HBS_LMS),
+                                   HBS_TLV_SIGNATURE(HBS_XMSS), HBS_TLV_SIGNATURE(HBS_XMSSMT),
+                                   HBS_TLV_MCUBOOT_LMS};
   uint8_t chunk[64];
   hbs_image_request request = {
       .source = {read_slot, NULL, (uintptr_t)slot_end - (uintptr_t)slot_start},
@@ -52,32 +80,24 @@ static hbs_status load(hbs_image_info* info) {
       .chunk = {chunk, sizeof chunk},
       .body = {application_start, (uintptr_t)application_end - (uintptr_t)application_start},
   };
-  hbs_image_trailer trailer;
-  const hbs_status status = hbs_image_parse(&request.source, info, &trailer);
-  if (status != HBS_READY) return status;
-  if (trailer.format == 0) return HBS_MALFORMED;
-  request.format = trailer.format;
-  uint8_t named[32] = {0};
-  if (trailer.key_hash.size == sizeof named) {
-    read_slot(NULL, trailer.key_hash.offset, named, sizeof named);
+  hbs_status outcome = HBS_MALFORMED;
+  for (size_t i = 0; i < sizeof types / sizeof types[0]; i++) {
+    hbs_image_info unverified;
+    hbs_image_trailer trailer;
+    const hbs_status status = hbs_image_parse_for(&request.source, types[i], &unverified, &trailer);
+    if (status != HBS_READY) return status;
+    if (trailer.format != 0) outcome = try_keys(&request, &trailer, info);
+    if (outcome == HBS_VALID || outcome == HBS_ROLLED_BACK) break;
   }
-
-  for (int attempt = 0; attempt < 2; attempt++) {
-    for (const hbs_key* key = boot_keys; key->data != NULL; key++) {
-      if (key->scheme != trailer.scheme || is_named(key, named) != (attempt == 0)) continue;
-      request.key = *key;
-      const hbs_status outcome = hbs_image_verify(&verifier, &request, info).status;
-      if (outcome == HBS_VALID || outcome == HBS_ROLLED_BACK) return outcome;
-    }
-  }
-  return HBS_INVALID;
+  return outcome;
 }
 
-/* Whether a signed image is one that this loader can start. */
-static bool is_runnable(const hbs_image_info* info) {
+/* HBS_READY if a signed image is one that this loader can start. Each call reads `info` afresh. */
+__attribute__((noinline)) static hbs_status suitability(const volatile hbs_image_info* info) {
   const bool placed_here = info->load_address + info->header_size == (uintptr_t)application_start;
-  return info->body_size >= 8 &&
-         (info->flags == 0 || (info->flags == FLAG_RAM_LOAD && placed_here));
+  const bool runnable =
+      info->body_size >= 8 && (info->flags == 0 || (info->flags == FLAG_RAM_LOAD && placed_here));
+  return runnable ? HBS_READY : HBS_UNSUPPORTED;
 }
 
 static int refuse(const char* reason) {
@@ -103,8 +123,8 @@ __attribute__((noreturn)) static void start(uintptr_t vector_table) {
   __builtin_trap();
 }
 
-/* Each condition is tested twice, here and in the library, so that no one skipped instruction
- * passes it. The start address is right only if a fresh verdict is HBS_VALID. */
+/* Each condition is tested twice, so that no one skipped instruction passes it. The start address
+ * is right only if a fresh verdict is HBS_VALID and a second look finds the image suitable. */
 int main(void) {
   board_confine_execution(); /* A glitched call could otherwise land in bytes from the image. */
   if (boot_keys[0].data == NULL) return refuse("this loader was built without HBS_BOOT_KEYS");
@@ -112,8 +132,11 @@ int main(void) {
   const hbs_status status = load(&info);
   if (status != HBS_VALID) return refuse(reason_for(status));
   if (info.security_counter < min_security_counter()) return refuse(reason_for(HBS_ROLLED_BACK));
-  if (!is_runnable(&info)) return refuse("the image's flags or load address do not suit");
+  if (suitability(&info) != HBS_READY)
+    return refuse("the image's flags or load address do not suit");
 
   board_print("boot: verified\n");
-  start((uintptr_t)application_start ^ hbs_verify_check(&verifier).status ^ HBS_VALID);
+  const uint32_t doubts =
+      (hbs_verify_check(&verifier).status ^ HBS_VALID) | (suitability(&info) ^ HBS_READY);
+  start((uintptr_t)application_start ^ doubts);
 }

@@ -34,6 +34,6 @@ class CpuKernel final : public Kernel {
 Permutation fastest_permutation();
 
 // Null if this CPU has none.
-const StreamEngine* stream_engine();
+AbsorbStreams stream_absorber();
 
 }  // namespace hbsign::kernels

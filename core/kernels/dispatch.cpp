@@ -40,8 +40,12 @@ std::vector<CpuKernel> detect() {
       avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl");
   if (avx512) found.emplace_back("avx512", avx512_engines);
   if (has_sha_ni()) {
-    found.emplace_back("sha-ni",
-                       with_sha256(avx2 ? avx2_engines : portable_engines, sha_ni_engine));
+    Engine sha256 = sha_ni_engine;
+    if (__builtin_cpu_supports("avx")) {  // Some Atoms lack it.
+      sha256.leaves = sha_ni_avx_engine.leaves;
+      sha256.search = sha_ni_avx_engine.search;
+    }
+    found.emplace_back("sha-ni", with_sha256(avx2 ? avx2_engines : portable_engines, sha256));
   }
   if (avx2) found.emplace_back("avx2", avx2_engines);
 #elif defined(__aarch64__)
@@ -87,10 +91,10 @@ const Kernel& best_kernel() {
 
 Permutation fastest_permutation() { return detected().front().permutation(); }
 
-const StreamEngine* stream_engine() {
+AbsorbStreams stream_absorber() {
 #if defined(__x86_64__)
-  static const bool sha_ni = has_sha_ni();
-  if (sha_ni) return &sha_ni_stream_engine;
+  static const bool interleaves = has_sha_ni() && __builtin_cpu_supports("avx");
+  if (interleaves) return sha_ni_avx_engine.absorb_streams;
 #endif
   return nullptr;
 }

@@ -53,10 +53,15 @@ struct BlockStream {
   const std::uint8_t* blocks;
 };
 
-// Advances two to `most_streams` streams at once, each by `size` bytes, which are whole blocks.
-struct StreamEngine {
-  static constexpr std::size_t most_streams = 4;
-  void (*absorb)(const BlockStream* streams, std::size_t count, std::size_t size);
+// Advances `count` streams, from two to `most_streams`, each by `size` bytes of whole blocks.
+using AbsorbStreams = void (*)(const BlockStream* streams, std::size_t count, std::size_t size);
+inline constexpr std::size_t most_streams = 4;
+
+// The long loops of SHA-256, written for the SHA extensions alone.
+struct ShaNiLoops {
+  decltype(Engine::leaves) leaves;
+  decltype(Engine::search) search;
+  AbsorbStreams absorb_streams;
 };
 
 // Defined in cpu/. Check the CPU before calling through any but the first.
@@ -65,7 +70,7 @@ extern const Engines portable_engines;
 extern const Engines avx2_engines;
 extern const Engines avx512_engines;
 extern const Engine sha_ni_engine;
-extern const StreamEngine sha_ni_stream_engine;
+extern const ShaNiLoops sha_ni_avx_engine;
 #elif defined(__aarch64__)
 extern const Engines neon_engines;
 extern const Engine armv8_sha2_engine;

@@ -17,7 +17,7 @@ SideBySide::SideBySide(std::vector<Midstate*> hashes) {
   std::ranges::sort(hashes);
   require(std::ranges::adjacent_find(hashes) == hashes.end(), "a hash is listed twice");
   for (Midstate* hash : hashes) {
-    const bool interleaves = hash->hash_ == Hash::sha256 && stream_engine() != nullptr;
+    const bool interleaves = hash->hash_ == Hash::sha256 && stream_absorber() != nullptr;
     (interleaves ? interleaved_ : alone_).push_back(hash);
   }
 }
@@ -26,7 +26,7 @@ void SideBySide::update(ByteView bytes) const {
   for (Midstate* hash : alone_) hash->update(bytes);
   std::span<Midstate* const> rest = interleaved_;
   while (rest.size() >= 2 && bytes.size() >= 2 * block) {
-    const std::size_t count = std::min(rest.size(), StreamEngine::most_streams);
+    const std::size_t count = std::min(rest.size(), most_streams);
     update_interleaved(rest.first(count), bytes);
     rest = rest.subspan(count);
   }
@@ -35,8 +35,8 @@ void SideBySide::update(ByteView bytes) const {
 
 // Each hash first completes its own block, so each then reads `bytes` from another offset.
 void SideBySide::update_interleaved(std::span<Midstate* const> hashes, ByteView bytes) {
-  std::array<BlockStream, StreamEngine::most_streams> streams{};
-  std::array<ByteView, StreamEngine::most_streams> unread;
+  std::array<BlockStream, most_streams> streams{};
+  std::array<ByteView, most_streams> unread;
   std::size_t size = bytes.size();
   for (std::size_t i = 0; i < hashes.size(); ++i) {
     const std::size_t missing = (block - hashes[i]->pending_.size()) % block;
@@ -45,7 +45,7 @@ void SideBySide::update_interleaved(std::span<Midstate* const> hashes, ByteView 
     streams[i] = {hashes[i]->state_.words.data(), unread[i].data()};
     size = std::min(size, unread[i].size() / block * block);
   }
-  stream_engine()->absorb(streams.data(), hashes.size(), size);
+  stream_absorber()(streams.data(), hashes.size(), size);
   for (std::size_t i = 0; i < hashes.size(); ++i) {
     hashes[i]->state_.absorbed += size;
     hashes[i]->update(unread[i].subspan(size));

@@ -1,5 +1,5 @@
 // Four interleaved SHA-256 hashes on the x86 SHA extensions.
-#include "core/kernels/cpu/sha_ni.hpp"
+#include "core/kernels/sha_ni/instructions.hpp"
 
 #include "core/kernels/lanes/engine_for.hpp"
 

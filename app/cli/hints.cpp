@@ -11,6 +11,8 @@ std::string remedy_for(Reason reason, const std::vector<std::string>& details) {
     // Hardware.
     case Reason::gpu_unfit:
       return "use --device cpu";
+    case Reason::bad_job:
+      return "export it again with \"hbsign sign --export-job\"";
 
     // Finding a store.
     case Reason::wrong_store:

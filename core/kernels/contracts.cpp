@@ -27,17 +27,17 @@ bool is_standard(const Shape& shape) {
   return false;
 }
 
-bool is_standard(const Tree& tree) {
+bool is_standard(const TreeView& tree) {
   const Shape& shape = tree.shape;
   if (!is_standard(shape) || tree.height > 25) return false;
-  if (tree.scheme == Scheme::xmss) return shape.digit_bits == 4;
+  if (tree.scheme == TreeKind::xmss) return shape.digit_bits == 4;
   return shape.hash != Hash::shake128 && shape.n != 64;
 }
 
-unsigned checked_row(const Tree& tree, Seeds seeds, unsigned height, std::uint32_t first,
+unsigned checked_row(const TreeView& tree, Seeds seeds, unsigned height, std::uint32_t first,
                      std::size_t out_size) {
   const unsigned n = tree.shape.n;
-  require(tree.public_seed.size() == (tree.scheme == Scheme::lms ? 16 : n),
+  require(tree.public_seed.size() == (tree.scheme == TreeKind::lms ? 16 : n),
           "the public seed has the wrong size");
   require(seeds == Seeds::public_only || tree.secret_seed.size() == n,
           "the secret seed has the wrong size");
@@ -47,7 +47,7 @@ unsigned checked_row(const Tree& tree, Seeds seeds, unsigned height, std::uint32
   return static_cast<unsigned>(out_size / n);
 }
 
-void check_chains(const Tree& tree, Seeds seeds, std::uint32_t leaf, ByteView digits,
+void check_chains(const TreeView& tree, Seeds seeds, std::uint32_t leaf, ByteView digits,
                   std::size_t values_size) {
   const Winternitz winternitz{tree.shape.n, tree.shape.digit_bits};
   checked_row(tree, seeds, 0, leaf, tree.shape.n);

@@ -13,15 +13,15 @@
 namespace hbsign::kernels {
 namespace {
 
-// Overwrites the frames that an engine has just left, and so every copy that the compiler made of
-// a secret. The deepest engine takes under half of this; a test looks for leftovers.
+// Overwrites the frames that a routine has just left, and so every copy that the compiler made of
+// a secret. The deepest routine takes under half of this; a test looks for leftovers.
 [[gnu::noinline]] void wipe_stack() {
   std::uint8_t frames[128 * 1024];
   std::memset(frames, 0, sizeof frames);
   asm volatile("" : : "r"(frames) : "memory");
 }
 
-Tree public_part(Tree tree) {
+TreeView public_part(TreeView tree) {
   tree.secret_seed = {};
   return tree;
 }
@@ -47,42 +47,43 @@ ChainOrder by_rising_digit(ByteView digits, unsigned digit_bits) {
 
 }  // namespace
 
-const Engine& CpuKernel::engine(Hash hash) const {
-  if (hash == Hash::sha256) return engines_.sha256;
-  if (hash == Hash::sha512) return engines_.sha512;
-  return hash == Hash::shake128 ? engines_.shake128 : engines_.shake256;
+const Routines& CpuKernel::routines(Hash hash) const {
+  if (hash == Hash::sha256) return routines_.sha256;
+  if (hash == Hash::sha512) return routines_.sha512;
+  return hash == Hash::shake128 ? routines_.shake128 : routines_.shake256;
 }
 
-bool CpuKernel::leaves(const Tree& tree, std::uint32_t first, std::span<std::uint8_t> out) const {
+bool CpuKernel::leaves(const TreeView& tree, std::uint32_t first,
+                       std::span<std::uint8_t> out) const {
   if (!is_standard(tree)) return false;
   const unsigned count = checked_row(tree, Seeds::both, 0, first, out.size());
-  engine(tree.shape.hash).leaves(tree, first, count, out.data());
+  routines(tree.shape.hash).leaves(tree, first, count, out.data());
   wipe_stack();
   return true;
 }
 
-bool CpuKernel::parents(const Tree& tree, unsigned height, std::uint32_t first, ByteView children,
-                        std::span<std::uint8_t> out) const {
+bool CpuKernel::parents(const TreeView& tree, unsigned height, std::uint32_t first,
+                        ByteView children, std::span<std::uint8_t> out) const {
   if (!is_standard(tree)) return false;
   const unsigned count = checked_row(tree, Seeds::public_only, height, first, out.size());
   require(height != 0 && children.size() == 2 * out.size(), "each parent needs two children");
-  engine(tree.shape.hash).parents(tree, height, first, count, children.data(), out.data());
+  routines(tree.shape.hash).parents(tree, height, first, count, children.data(), out.data());
   return true;
 }
 
-bool CpuKernel::chains(const Tree& tree, std::uint32_t leaf, ByteView digits,
+bool CpuKernel::chains(const TreeView& tree, std::uint32_t leaf, ByteView digits,
                        std::span<std::uint8_t> out) const {
   if (!is_standard(tree)) return false;
   check_chains(tree, Seeds::both, leaf, digits, out.size());
   const auto count = static_cast<unsigned>(digits.size());
   ChainOrder order = by_rising_digit(digits, tree.shape.digit_bits);
   std::reverse(order.begin(), order.begin() + count);
-  engine(tree.shape.hash).walk(tree, {leaf, digits.data(), order.data(), count, out.data()});
+  routines(tree.shape.hash).walk(tree, {leaf, digits.data(), order.data(), count, out.data()});
   wipe_stack();
   return true;
 }
 
-bool CpuKernel::finish_chains(const Tree& tree, std::uint32_t leaf, ByteView digits,
+bool CpuKernel::finish_chains(const TreeView& tree, std::uint32_t leaf, ByteView digits,
                               std::span<std::uint8_t> values) const {
   if (!is_standard(tree)) return false;
   check_chains(tree, Seeds::public_only, leaf, digits, values.size());
@@ -92,14 +93,14 @@ bool CpuKernel::finish_chains(const Tree& tree, std::uint32_t leaf, ByteView dig
   const auto finished =
       std::ranges::partition_point(all, [&](unsigned chain) { return digits[chain] < last_digit; });
   const auto count = static_cast<unsigned>(finished - all.begin());
-  engine(tree.shape.hash)
+  routines(tree.shape.hash)
       .walk(public_part(tree), {leaf, digits.data(), order.data(), count, values.data()});
   return true;
 }
 
 // Cuts the range into runs in which only the counter's last two bytes change, or its last one
 // if that alone starts a block. So a counter across two blocks costs no more than one inside.
-std::optional<Trial> CpuKernel::search(const SearchJob& job, CounterRange range) const {
+std::optional<Trial> CpuKernel::search(const SearchInput& job, CounterRange range) const {
   check_range(range);
   SearchPlan plan{job};
   const Hash hash = job.shape.hash;
@@ -117,7 +118,7 @@ std::optional<Trial> CpuKernel::search(const SearchJob& job, CounterRange range)
     state = plan.state;
     if (block_start != 0) absorb_blocks(hash, state.data(), ByteView{plan.head}.first(block_start));
     const std::uint64_t count = std::min(range.count, longest_run - range.first % longest_run);
-    engine(hash).search(
+    routines(hash).search(
         {job.shape, state.data(), &plan.head[block_start], counter_end - low_size, low_size,
          plan.tail(), plan.tail_blocks, range.first, static_cast<unsigned>(count)},
         best);

@@ -11,13 +11,14 @@
 
 #include "core/kernels/cpu_kernel.hpp"
 #include "core/kernels/pointers_to.hpp"
+#include "core/kernels/raced_kernel.hpp"
 #include "core/support/error.hpp"
 
 namespace hbsign::kernels {
 namespace {
 
 // The SHA-256 instructions leave the other hashes to the best vector unit.
-[[maybe_unused]] Engines with_sha256(Engines others, const Engine& sha256) {
+[[maybe_unused]] RoutineSet with_sha256(RoutineSet others, const Routines& sha256) {
   others.sha256 = sha256;
   return others;
 }
@@ -38,16 +39,16 @@ std::vector<CpuKernel> detect() {
                     __builtin_cpu_supports("bmi2");
   const bool avx512 =
       avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl");
-  if (avx512) found.emplace_back("avx512", avx512_engines);
+  if (avx512) found.emplace_back("avx512", avx512_routines);
   if (has_sha_ni()) {
-    Engine sha256 = sha_ni_engine;
+    Routines sha256 = sha_ni_routines;
     if (__builtin_cpu_supports("avx")) {  // Some Atoms lack it.
-      sha256.leaves = sha_ni_avx_engine.leaves;
-      sha256.search = sha_ni_avx_engine.search;
+      sha256.leaves = sha_ni_avx_routines.leaves;
+      sha256.search = sha_ni_avx_routines.search;
     }
-    found.emplace_back("sha-ni", with_sha256(avx2 ? avx2_engines : portable_engines, sha256));
+    found.emplace_back("sha-ni", with_sha256(avx2 ? avx2_routines : portable_routines, sha256));
   }
-  if (avx2) found.emplace_back("avx2", avx2_engines);
+  if (avx2) found.emplace_back("avx2", avx2_routines);
 #elif defined(__aarch64__)
 #if defined(__linux__)
   const bool sha2 = (getauxval(AT_HWCAP) & HWCAP_SHA2) != 0;
@@ -56,16 +57,24 @@ std::vector<CpuKernel> detect() {
 #else
   const bool sha2 = false;
 #endif
-  if (sha2) found.emplace_back("armv8-sha2", with_sha256(neon_engines, armv8_sha2_engine));
-  found.emplace_back("neon", neon_engines);
+  if (sha2) found.emplace_back("armv8-sha2", with_sha256(neon_routines, armv8_sha2_routines));
+  found.emplace_back("neon", neon_routines);
 #endif
-  found.emplace_back("portable", portable_engines);
+  found.emplace_back("portable", portable_routines);
   return found;
 }
 
 const std::vector<CpuKernel>& detected() {
   static const std::vector<CpuKernel> kernels = detect();
   return kernels;
+}
+
+// Only the order of these two depends on the core.
+const Kernel& fastest() {
+  const std::vector<CpuKernel>& kernels = detected();
+  if (kernels[0].name() != "avx512" || kernels[1].name() != "sha-ni") return kernels[0];
+  static const RacedKernel raced{kernels[0], kernels[1]};
+  return raced;
 }
 
 }  // namespace
@@ -77,7 +86,7 @@ std::span<const Kernel* const> cpu_kernels() {
 
 const Kernel& best_kernel() {
   const char* wanted = std::getenv("HBSIGN_KERNEL");
-  if (wanted == nullptr || *wanted == '\0') return detected().front();
+  if (wanted == nullptr || *wanted == '\0') return fastest();
   std::string names;
   for (const Kernel& kernel : detected()) {
     if (kernel.name() == wanted) return kernel;
@@ -94,7 +103,7 @@ Permutation fastest_permutation() { return detected().front().permutation(); }
 AbsorbStreams stream_absorber() {
 #if defined(__x86_64__)
   static const bool interleaves = has_sha_ni() && __builtin_cpu_supports("avx");
-  if (interleaves) return sha_ni_avx_engine.absorb_streams;
+  if (interleaves) return sha_ni_avx_routines.absorb_streams;
 #endif
   return nullptr;
 }

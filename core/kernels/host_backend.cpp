@@ -151,7 +151,7 @@ hbs_status prf(void* /*context*/, hbs_engine* engine, const std::uint8_t* addres
   return HBS_READY;
 }
 
-std::optional<Tree> tree_of(const hbs_tree& tree) {
+std::optional<TreeView> tree_of(const hbs_tree& tree) {
   const hbs_params& params = tree.params;
   const std::optional<Shape> shape = shape_of(params);
   const bool is_lms = params.construction == &hbs_lms_construction;
@@ -159,13 +159,13 @@ std::optional<Tree> tree_of(const hbs_tree& tree) {
                        params.prefix_size == (params.n == 24 ? 4 : params.n);
   if (!shape || !(is_lms || is_xmss)) return std::nullopt;
   const ByteView seed{tree.seed, is_lms ? std::size_t{HBS_LMS_ID_SIZE} : params.n};
-  return Tree{is_lms ? Scheme::lms : Scheme::xmss,
-              *shape,
-              params.height,
-              seed,
-              {},
-              tree.layer,
-              tree.address};
+  return TreeView{is_lms ? TreeKind::lms : TreeKind::xmss,
+                  *shape,
+                  params.height,
+                  seed,
+                  {},
+                  tree.layer,
+                  tree.address};
 }
 
 hbs_status chains(void* context, hbs_engine* engine, const hbs_ots* ots,
@@ -174,7 +174,7 @@ hbs_status chains(void* context, hbs_engine* engine, const hbs_ots* ots,
   thread_local std::array<std::uint8_t, most_chains * 32> values;
   const hbs_params& params = engine->tree.params;
   const std::size_t size = std::size_t{params.chains} * params.n;
-  const std::optional<Tree> tree = tree_of(engine->tree);
+  const std::optional<TreeView> tree = tree_of(engine->tree);
   if (!tree || params.chains > most_chains || size > values.size()) return HBS_DECLINED;
 
   std::array<std::uint8_t, most_chains> digits;

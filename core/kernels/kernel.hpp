@@ -16,7 +16,7 @@
 
 namespace hbsign::kernels {
 
-enum class Scheme : std::uint8_t { lms, xmss };
+enum class TreeKind : std::uint8_t { lms, xmss };
 enum class Hash : std::uint8_t { sha256, sha512, shake128, shake256 };
 
 // The hash function and Winternitz parameter of a parameter set.
@@ -27,8 +27,8 @@ struct Shape {
 };
 
 // One Merkle tree. The views are borrowed for the length of a call.
-struct Tree {
-  Scheme scheme = Scheme::lms;
+struct TreeView {
+  TreeKind scheme = TreeKind::lms;
   Shape shape;
   unsigned height = 0;
   ByteView public_seed;       // LMS: I, 16 bytes. XMSS: PUB_SEED, n bytes.
@@ -48,7 +48,7 @@ inline constexpr std::size_t counter_size = 8;
 
 // The digest of a trial is that of: whatever `midstate` absorbed, then `remaining` with the
 // counter, big-endian, in place of the 8 bytes at `counter_offset`. It holds no secret.
-struct SearchJob {
+struct SearchInput {
   Shape shape;
   HashState midstate;
   Bytes remaining;  // Of any length; each block from the counter's on costs a compression a trial.
@@ -78,22 +78,22 @@ class Kernel {
   // Writes out.size() / n consecutive leaf nodes, starting with leaf `first`: T[2^h + q] of
   // RFC 8554, Section 5.3, or the L-tree root of RFC 8391, Section 4.1.5. Any count works; a CPU
   // is fastest with multiples of 16, a GPU with 2^16 or more.
-  [[nodiscard]] virtual bool leaves(const Tree& tree, std::uint32_t first,
+  [[nodiscard]] virtual bool leaves(const TreeView& tree, std::uint32_t first,
                                     std::span<std::uint8_t> out) const = 0;
 
   // Writes out.size() / n consecutive nodes at `height` (1 is just above the leaves), starting
   // with the one that is `first` from the left in its row, from twice as many `children`.
   // `out` may start where `children` does, and must not overlap it otherwise.
-  [[nodiscard]] virtual bool parents(const Tree& tree, unsigned height, std::uint32_t first,
+  [[nodiscard]] virtual bool parents(const TreeView& tree, unsigned height, std::uint32_t first,
                                      ByteView children, std::span<std::uint8_t> out) const = 0;
 
   // Signs with the one-time key of `leaf`: derives the secret start of each chain i and writes
   // its value after digits[i] steps. `digits` includes the checksum's; `out` has n bytes for each.
-  [[nodiscard]] virtual bool chains(const Tree& tree, std::uint32_t leaf, ByteView digits,
+  [[nodiscard]] virtual bool chains(const TreeView& tree, std::uint32_t leaf, ByteView digits,
                                     std::span<std::uint8_t> out) const = 0;
 
   // The verifier's half: takes value i from position digits[i] to the end of its chain, in place.
-  [[nodiscard]] virtual bool finish_chains(const Tree& /*tree*/, std::uint32_t /*leaf*/,
+  [[nodiscard]] virtual bool finish_chains(const TreeView& /*tree*/, std::uint32_t /*leaf*/,
                                            ByteView /*digits*/,
                                            std::span<std::uint8_t> /*values*/) const {
     return false;
@@ -101,20 +101,22 @@ class Kernel {
 
   // The best trial in `range`. A CPU kernel never declines this call. Setting up costs a few
   // microseconds on a CPU; a GPU wants ranges of 2^30 or more.
-  [[nodiscard]] virtual std::optional<Trial> search(const SearchJob& job,
+  [[nodiscard]] virtual std::optional<Trial> search(const SearchInput& job,
                                                     CounterRange range) const = 0;
 };
 
-// The kernels that this CPU can run, fastest first. The last is "portable".
+// The kernels that this CPU can run, as a rule fastest first. The last is "portable".
 std::span<const Kernel* const> cpu_kernels();
 
-// The first of those, or the one that $HBSIGN_KERNEL names. Throws Error if it names none of them.
+// The fastest of those for each job, or the one that $HBSIGN_KERNEL names. Throws Error if it names
+// none of them.
 const Kernel& best_kernel();
 
 // One kernel for each visible GPU. They take leaves() and search() for the SHA-256 sets, decline
 // all else, recheck each winner and a sample of the leaves on the CPU, and throw Error if the card
 // fails or is wrong. Give each a thread of its own. leaves() sends the secret seed to the card.
-// Throws Error, with the remedy, if there is no CUDA module, driver or GPU.
+// Throws Error, with the remedy, if there is no CUDA module, driver or GPU, or if a card fails a
+// small search and a leaf.
 std::span<const Kernel* const> cuda_kernels();
 
 }  // namespace hbsign::kernels

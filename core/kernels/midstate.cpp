@@ -54,15 +54,15 @@ Bytes Midstate::digest(std::size_t size) const {
   return words;
 }
 
-SearchJob make_job(const Shape& shape, const Midstate& prefix, ByteView suffix) {
-  SearchJob job{shape, prefix.state(), to_bytes(prefix.pending()), prefix.pending().size()};
+SearchInput make_job(const Shape& shape, const Midstate& prefix, ByteView suffix) {
+  SearchInput job{shape, prefix.state(), to_bytes(prefix.pending()), prefix.pending().size()};
   job.remaining.resize(job.counter_offset + counter_size);
   append(job.remaining, suffix);
   validate(job);
   return job;
 }
 
-void validate(const SearchJob& job) {
+void validate(const SearchInput& job) {
   require(is_standard(job.shape), "no parameter set has this hash, n and digit width");
   check_state(job.shape.hash, job.midstate);
   require(job.remaining.size() >= counter_size &&
@@ -70,7 +70,7 @@ void validate(const SearchJob& job) {
           "the counter lies outside the remaining bytes");
 }
 
-Bytes trial_digest(const SearchJob& job, std::uint64_t counter) {
+Bytes trial_digest(const SearchInput& job, std::uint64_t counter) {
   validate(job);
   const ByteView remaining = job.remaining;
   Bytes middle;
@@ -82,7 +82,7 @@ Bytes trial_digest(const SearchJob& job, std::uint64_t counter) {
   return hash.digest(job.shape.n);
 }
 
-Trial run_trial(const SearchJob& job, std::uint64_t counter) {
+Trial run_trial(const SearchInput& job, std::uint64_t counter) {
   const Bytes digest = trial_digest(job, counter);
   const Winternitz winternitz{job.shape.n, job.shape.digit_bits};
   unsigned checksum = winternitz.largest_checksum;

@@ -34,13 +34,13 @@ class Midstate {
 };
 
 // The job for messages made of what `prefix` has absorbed, then the counter, then `suffix`.
-SearchJob make_job(const Shape& shape, const Midstate& prefix, ByteView suffix);
+SearchInput make_job(const Shape& shape, const Midstate& prefix, ByteView suffix);
 
 // Throws std::invalid_argument, saying why, unless `job` is well formed. search() calls it too.
-void validate(const SearchJob& job);
+void validate(const SearchInput& job);
 
 // One trial, computed without lanes or shortcuts: its n-byte digest, and what that costs.
-Bytes trial_digest(const SearchJob& job, std::uint64_t counter);
-Trial run_trial(const SearchJob& job, std::uint64_t counter);
+Bytes trial_digest(const SearchInput& job, std::uint64_t counter);
+Trial run_trial(const SearchInput& job, std::uint64_t counter);
 
 }  // namespace hbsign::kernels

@@ -25,7 +25,7 @@ std::vector<typename F::Word> expand(ByteView blocks) {
 
 }  // namespace
 
-SearchPlan::SearchPlan(const SearchJob& job) : state{job.midstate.words} {
+SearchPlan::SearchPlan(const SearchInput& job) : state{job.midstate.words} {
   validate(job);
   const Hash hash = job.shape.hash;
   const std::size_t block = block_size(hash);

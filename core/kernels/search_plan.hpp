@@ -9,7 +9,7 @@ namespace hbsign::kernels {
 
 struct SearchPlan {
   // Throws std::invalid_argument unless `job` is well formed.
-  explicit SearchPlan(const SearchJob& job);
+  explicit SearchPlan(const SearchInput& job);
 
   const void* tail() const;
 

@@ -9,7 +9,7 @@
 namespace hbsign::kernels {
 namespace {
 
-constexpr std::size_t block = 64;
+constexpr std::size_t sha256_block = 64;
 
 }  // namespace
 
@@ -25,7 +25,7 @@ SideBySide::SideBySide(std::vector<Midstate*> hashes) {
 void SideBySide::update(ByteView bytes) const {
   for (Midstate* hash : alone_) hash->update(bytes);
   std::span<Midstate* const> rest = interleaved_;
-  while (rest.size() >= 2 && bytes.size() >= 2 * block) {
+  while (rest.size() >= 2 && bytes.size() >= 2 * sha256_block) {
     const std::size_t count = std::min(rest.size(), most_streams);
     update_interleaved(rest.first(count), bytes);
     rest = rest.subspan(count);
@@ -39,11 +39,11 @@ void SideBySide::update_interleaved(std::span<Midstate* const> hashes, ByteView 
   std::array<ByteView, most_streams> unread;
   std::size_t size = bytes.size();
   for (std::size_t i = 0; i < hashes.size(); ++i) {
-    const std::size_t missing = (block - hashes[i]->pending_.size()) % block;
+    const std::size_t missing = (sha256_block - hashes[i]->pending_.size()) % sha256_block;
     hashes[i]->update(bytes.first(missing));
     unread[i] = bytes.subspan(missing);
     streams[i] = {hashes[i]->state_.words.data(), unread[i].data()};
-    size = std::min(size, unread[i].size() / block * block);
+    size = std::min(size, unread[i].size() / sha256_block * sha256_block);
   }
   stream_absorber()(streams.data(), hashes.size(), size);
   for (std::size_t i = 0; i < hashes.size(); ++i) {

@@ -22,8 +22,7 @@ class RangeSearcher {
   RangeSearcher(const SearchJob& job, const Resources& resources)
       : job_{job}, hash_{*find_hash(job.fields().hash)}, resources_{resources} {
     if (resources.device == Device::cuda && hash_.in_kernels != kernels::Hash::sha256) {
-      throw Error{Failure::usage, "--device cuda searches only with SHA-256",
-                  "use --device cpu for this job"};
+      throw Error{Failure::usage, "a GPU searches only with SHA-256", Reason::gpu_unfit};
     }
     if (!hash_.in_kernels) return;
     const SearchJob::Fields& f = job.fields();
@@ -67,7 +66,7 @@ class RangeSearcher {
   const SearchJob& job_;
   const HashFunction& hash_;
   const Resources& resources_;
-  std::optional<kernels::SearchJob> for_kernels_;
+  std::optional<kernels::SearchInput> for_kernels_;
 };
 
 // Batches finish in any order. Progress counts only those with none missing before them, so it

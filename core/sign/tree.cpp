@@ -20,19 +20,19 @@ Tree::Tree(const hbs_params& params, ByteView public_seed, ByteView secret_seed,
       layer_{layer},
       address_{address} {}
 
-std::optional<kernels::Tree> Tree::for_kernels() const {
+std::optional<kernels::TreeView> Tree::for_kernels() const {
   const HashFunction* hash = find_hash(params_.hash);
   const bool lms = params_.construction == &hbs_lms_construction;
   const bool xmss = params_.construction == &hbs_xmss_construction;
   if (!hash || !hash->in_kernels || !(lms || xmss) || secret_seed_.size() != params_.n)
     return std::nullopt;
-  return kernels::Tree{.scheme = lms ? kernels::Scheme::lms : kernels::Scheme::xmss,
-                       .shape = {*hash->in_kernels, params_.n, params_.digit_bits},
-                       .height = params_.height,
-                       .public_seed = public_seed_,
-                       .secret_seed = secret_seed_,
-                       .layer = layer_,
-                       .address = address_};
+  return kernels::TreeView{.scheme = lms ? kernels::TreeKind::lms : kernels::TreeKind::xmss,
+                           .shape = {*hash->in_kernels, params_.n, params_.digit_bits},
+                           .height = params_.height,
+                           .public_seed = public_seed_,
+                           .secret_seed = secret_seed_,
+                           .layer = layer_,
+                           .address = address_};
 }
 
 void Tree::leaves(const kernels::Kernel& kernel, std::uint32_t first,

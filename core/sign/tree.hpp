@@ -36,7 +36,7 @@ class Tree {
   Secret derive(LeafIndex leaf, std::uint16_t tag) const;
 
  private:
-  std::optional<kernels::Tree> for_kernels() const;
+  std::optional<kernels::TreeView> for_kernels() const;
 
   // Writes each chain's value after `steps[chain]` steps from its secret start.
   void walk_chains(Engine& engine, LeafIndex leaf, ByteView steps,

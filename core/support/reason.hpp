@@ -9,6 +9,7 @@ enum class Reason {
 
   // Hardware.
   gpu_unfit,
+  bad_job,
 
   // Finding a store.
   wrong_store,

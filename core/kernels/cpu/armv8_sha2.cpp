@@ -1,7 +1,7 @@
 // Four interleaved SHA-256 hashes on the ARMv8 cryptographic extension.
 #include <arm_neon.h>
 
-#include "core/kernels/lanes/engine_for.hpp"
+#include "core/kernels/lanes/routines_for.hpp"
 #include "core/kernels/lanes/sha256_instructions.hpp"
 
 namespace hbsign::kernels {
@@ -23,6 +23,6 @@ struct Armv8Sha2 {
 
 }  // namespace
 
-constinit const Engine armv8_sha2_engine = engine_for<Sha256Instructions<Armv8Sha2>>();
+constinit const Routines armv8_sha2_routines = routines_for<Sha256Instructions<Armv8Sha2>>();
 
 }  // namespace hbsign::kernels

@@ -1,8 +1,8 @@
 // One lane of plain integers, for any CPU.
-#include "core/kernels/lanes/engine_for.hpp"
+#include "core/kernels/lanes/routines_for.hpp"
 
 namespace hbsign::kernels {
 
-constinit const Engines portable_engines = engines_for<0>();
+constinit const RoutineSet portable_routines = routine_set_for<0>();
 
 }  // namespace hbsign::kernels

@@ -8,7 +8,7 @@
 
 namespace hbsign::kernels {
 
-constinit const ShaNiLoops sha_ni_avx_engine{sha_ni::leaves, sha_ni::search_run,
-                                             sha_ni::absorb_streams};
+constinit const ShaNiLoops sha_ni_avx_routines{sha_ni::leaves, sha_ni::search_run,
+                                               sha_ni::absorb_streams};
 
 }  // namespace hbsign::kernels

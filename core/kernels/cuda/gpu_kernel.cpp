@@ -33,21 +33,35 @@ GpuKernel::GpuKernel(const Module& module, int device)
 
 void GpuKernel::check(const char* failure) const {
   if (failure == nullptr) return;
-  throw Error{Failure::retry, "GPU " + name_ + " failed: " + failure,
-              "try again, or use --device cpu"};
+  throw Error{Failure::retry, "GPU " + name_ + " failed: " + failure, Reason::gpu_unfit}.with_hint(
+      "or try again");
 }
 
 void GpuKernel::recheck(bool agrees) const {
   if (agrees) return;
   throw Error{Failure::retry, "GPU " + name_ + " gave a result that the CPU does not confirm",
-              "use --device cpu, or hide this card with CUDA_VISIBLE_DEVICES"};
+              Reason::gpu_unfit}
+      .with_hint("or hide this card with CUDA_VISIBLE_DEVICES");
 }
 
-bool GpuKernel::leaves(const Tree& tree, std::uint32_t first, std::span<std::uint8_t> out) const {
+void GpuKernel::probe() const {
+  const Bytes zeros(24);
+  Bytes leaf(zeros.size());
+  const TreeView tree{TreeKind::lms, {Hash::sha256, 24, 1}, 5, ByteView{zeros}.first(16), zeros};
+  try {
+    static_cast<void>(search(make_job({}, Midstate{Hash::sha256}, {}), {0, 1}));
+    static_cast<void>(leaves(tree, 0, leaf));
+  } catch (const Error& error) {
+    throw error.with_hint("HBSIGN_NVCC_TARGETS names the cards that the module is built for");
+  }
+}
+
+bool GpuKernel::leaves(const TreeView& tree, std::uint32_t first,
+                       std::span<std::uint8_t> out) const {
   if (!is_standard(tree) || tree.shape.hash != Hash::sha256) return false;
   const unsigned n = tree.shape.n, count = checked_row(tree, Seeds::both, 0, first, out.size());
   if (count == 0) return true;
-  LeafTask task{tree.scheme == Scheme::xmss,
+  LeafTask task{tree.scheme == TreeKind::xmss,
                 n,
                 tree.shape.digit_bits,
                 tree.height,
@@ -68,7 +82,7 @@ bool GpuKernel::leaves(const Tree& tree, std::uint32_t first, std::span<std::uin
   return true;
 }
 
-std::optional<Trial> GpuKernel::search(const SearchJob& job, CounterRange range) const {
+std::optional<Trial> GpuKernel::search(const SearchInput& job, CounterRange range) const {
   if (job.shape.hash != Hash::sha256) return std::nullopt;
   check_range(range);
   SearchPlan plan{job};

@@ -14,15 +14,19 @@ class GpuKernel final : public Kernel {
   GpuKernel(const Module& module, int device);
 
   std::string_view name() const override { return name_; }
-  bool leaves(const Tree& tree, std::uint32_t first, std::span<std::uint8_t> out) const override;
-  std::optional<Trial> search(const SearchJob& job, CounterRange range) const override;
+  bool leaves(const TreeView& tree, std::uint32_t first,
+              std::span<std::uint8_t> out) const override;
+  std::optional<Trial> search(const SearchInput& job, CounterRange range) const override;
+
+  // Throws Error unless the card runs the module, and gets a little public work right.
+  void probe() const;
 
   // Too little work to be worth the trip.
-  bool parents(const Tree&, unsigned, std::uint32_t, ByteView,
+  bool parents(const TreeView&, unsigned, std::uint32_t, ByteView,
                std::span<std::uint8_t>) const override {
     return false;
   }
-  bool chains(const Tree&, std::uint32_t, ByteView, std::span<std::uint8_t>) const override {
+  bool chains(const TreeView&, std::uint32_t, ByteView, std::span<std::uint8_t>) const override {
     return false;
   }
 
@@ -35,7 +39,8 @@ class GpuKernel final : public Kernel {
   std::string name_;
 };
 
-// A kernel for each GPU that the module at `path` sees; the module stays loaded. Throws Error.
+// A kernel for each GPU that the module at `path` sees, each probed. The module stays loaded.
+// Throws Error.
 std::vector<GpuKernel> load_module(const std::string& path);
 
 }  // namespace hbsign::kernels::cuda

@@ -11,8 +11,10 @@
 namespace hbsign::kernels {
 namespace {
 
-constexpr const char* how_to_build =
-    "use --device cpu, or build the module by configuring with -DHBSIGN_NVCC=/path/to/nvcc";
+Error no_module(const std::string& cause) {
+  return Error{Failure::usage, cause, Reason::gpu_unfit}.with_hint(
+      "or build the module by configuring with -DHBSIGN_NVCC=/path/to/nvcc");
+}
 
 // The module sees secret seeds, so no search path is consulted: it is named, or it is ours.
 std::filesystem::path module_path() {
@@ -24,8 +26,7 @@ std::filesystem::path module_path() {
   for (const char* place : {"hbsign-cuda.so", "../lib/hbsign/hbsign-cuda.so"}) {
     if (!folder.empty() && fs::exists(folder / place, error)) return folder / place;
   }
-  throw Error{Failure::usage, "no GPU can be used: the CUDA module hbsign-cuda.so is not installed",
-              how_to_build};
+  throw no_module("no GPU can be used: the CUDA module hbsign-cuda.so is not installed");
 }
 
 }  // namespace
@@ -33,14 +34,11 @@ std::filesystem::path module_path() {
 std::vector<cuda::GpuKernel> cuda::load_module(const std::string& path) {
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
-    throw Error{Failure::usage, std::string{"cannot load the CUDA module: "} + dlerror(),
-                how_to_build};
+    throw no_module(std::string{"cannot load the CUDA module: "} + dlerror());
   }
   const auto* module = static_cast<const Module*>(dlsym(library, module_symbol));
   if (module == nullptr || module->version != module_version) {
-    throw Error{Failure::usage,
-                in_quotes(path) + " is not the CUDA module of this version of hbsign",
-                how_to_build};
+    throw no_module(in_quotes(path) + " is not the CUDA module of this version of hbsign");
   }
   int count = 0;
   const char* failure = module->count_devices(&count);
@@ -48,11 +46,12 @@ std::vector<cuda::GpuKernel> cuda::load_module(const std::string& path) {
     throw Error{
         Failure::usage,
         std::string{"no GPU can be used: "} + (failure != nullptr ? failure : "none is visible"),
-        "use --device cpu, or check the NVIDIA driver with nvidia-smi, and CUDA_VISIBLE_DEVICES"};
+        Reason::gpu_unfit}
+        .with_hint("or check the NVIDIA driver with nvidia-smi, and CUDA_VISIBLE_DEVICES");
   }
   std::vector<GpuKernel> kernels;
   kernels.reserve(static_cast<std::size_t>(count));
-  for (int device = 0; device < count; ++device) kernels.emplace_back(*module, device);
+  for (int device = 0; device < count; ++device) kernels.emplace_back(*module, device).probe();
   return kernels;
 }
 

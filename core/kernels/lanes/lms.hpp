@@ -1,4 +1,4 @@
-// The hashes of LM-OTS and LMS (RFC 8554) across lanes: a scheme, as engine_for.hpp uses one.
+// The hashes of LM-OTS and LMS (RFC 8554) across lanes: a scheme, as routines_for.hpp uses one.
 #pragma once
 
 #include "core/kernels/kernel.hpp"
@@ -20,7 +20,7 @@ class LmsChains {
  public:
   using V = typename F::V;
 
-  explicit LmsChains(const Tree& tree)
+  explicit LmsChains(const TreeView& tree)
       : tree_{tree}, n_{tree.shape.n}, input_{L::chain_value + n_} {
     input_.put_bytes(0, tree.public_seed.data(), L::identifier_size);
   }
@@ -49,7 +49,7 @@ class LmsChains {
  private:
   using L = LmsLayout;
 
-  const Tree& tree_;
+  const TreeView& tree_;
   unsigned n_;
   Message<F> input_;
 };
@@ -60,7 +60,9 @@ class LmsLeaf {
  public:
   using V = typename F::V;
 
-  LmsLeaf(const Tree& tree, V q) : q_{q}, tree_{tree}, key_{L::body} { start(key_, q, L::d_pblc); }
+  LmsLeaf(const TreeView& tree, V q) : q_{q}, tree_{tree}, key_{L::body} {
+    start(key_, q, L::d_pblc);
+  }
 
   void add(const Value<F>& chain_end) { key_.append(chain_end, tree_.shape.n); }
 
@@ -82,7 +84,7 @@ class LmsLeaf {
   }
 
   V q_;
-  const Tree& tree_;
+  const TreeView& tree_;
   Stream<F> key_;
 };
 
@@ -90,7 +92,7 @@ template <class F>
 class LmsParents {
  public:
   // Section 5.3 numbers nodes downwards from the root, which is 1; heights count upwards.
-  LmsParents(const Tree& tree, unsigned height)
+  LmsParents(const TreeView& tree, unsigned height)
       : n_{tree.shape.n}, row_start_{1U << (tree.height - height)}, input_{L::body + 2 * n_} {
     input_.put_bytes(0, tree.public_seed.data(), L::identifier_size);
     input_.put_number(L::tag, 2, F::all(L::d_intr));

@@ -1,9 +1,9 @@
 // The counter search across lanes: consecutive counters, one in each.
 #pragma once
 
-#include "core/kernels/engine.hpp"
 #include "core/kernels/lanes/winternitz.hpp"
 #include "core/kernels/lanes/words.hpp"
+#include "core/kernels/routines.hpp"
 
 namespace hbsign::kernels {
 namespace {

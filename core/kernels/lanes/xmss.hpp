@@ -1,4 +1,4 @@
-// The hashes of WOTS+ and XMSS (RFC 8391) across lanes: a scheme, as engine_for.hpp uses one.
+// The hashes of WOTS+ and XMSS (RFC 8391) across lanes: a scheme, as routines_for.hpp uses one.
 #pragma once
 
 #include "core/kernels/kernel.hpp"
@@ -53,7 +53,7 @@ class XmssHash {
 template <class F>
 class XmssPrf {
  public:
-  [[gnu::noinline]] XmssPrf(XmssFunction function, const Tree& tree, AddressType type)
+  [[gnu::noinline]] XmssPrf(XmssFunction function, const TreeView& tree, AddressType type)
       : address_{xmss_prefix_size(tree.shape.n) +
                  tree.shape.n * (function == XmssFunction::prf_keygen ? 2 : 1)},
         input_{address_ + address_size} {
@@ -94,7 +94,7 @@ class XmssChains {
  public:
   using V = typename F::V;
 
-  explicit XmssChains(const Tree& tree)
+  explicit XmssChains(const TreeView& tree)
       : keygen_{XmssFunction::prf_keygen, tree, AddressType::ots},
         prf_{XmssFunction::prf, tree, AddressType::ots},
         f_{XmssFunction::f, tree.shape.n, 2},
@@ -139,7 +139,7 @@ class RandHash {
  public:
   using V = typename F::V;
 
-  RandHash(const Tree& tree, AddressType type, V leaf)
+  RandHash(const TreeView& tree, AddressType type, V leaf)
       : prf_{XmssFunction::prf, tree, type}, h_{XmssFunction::h, tree.shape.n, 3} {
     prf_.set(AddressWord::leaf, leaf);
     prf_.vary_from(AddressWord::height);
@@ -170,7 +170,7 @@ class RandHash {
 template <class F>
 class XmssLeaf {
  public:
-  XmssLeaf(const Tree& tree, typename F::V leaf) : hash_{tree, AddressType::l_tree, leaf} {}
+  XmssLeaf(const TreeView& tree, typename F::V leaf) : hash_{tree, AddressType::l_tree, leaf} {}
 
   void add(Value<F> node) {
     unsigned height = 0;
@@ -201,7 +201,7 @@ class XmssLeaf {
 template <class F>
 class XmssParents {
  public:
-  XmssParents(const Tree& tree, unsigned height)
+  XmssParents(const TreeView& tree, unsigned height)
       : hash_{tree, AddressType::hash_tree, F::all(0)}, height_{height} {}
 
   void join(Value<F>& out, const Value<F>& left, const Value<F>& right, typename F::V index) {

@@ -2,7 +2,7 @@
 // hashes of the chains' ends are those of ../lanes.
 #pragma once
 
-#include "core/kernels/lanes/engine_for.hpp"
+#include "core/kernels/lanes/routines_for.hpp"
 #include "core/kernels/sha_ni/compression.hpp"
 
 namespace hbsign::kernels::sha_ni {
@@ -16,7 +16,7 @@ HBSIGN_INLINE void to_lanes(Value<Family>& out, const State (&v)[lanes]) {
 // RFC 8554, Section 4.3, Algorithm 1, step 4. A step hashes I || q || i || j || value, one block.
 class LmsChainEnds {
  public:
-  explicit LmsChainEnds(const Tree& tree) : last_digit_{(1U << tree.shape.digit_bits) - 1} {
+  explicit LmsChainEnds(const TreeView& tree) : last_digit_{(1U << tree.shape.digit_bits) - 1} {
     const unsigned n = tree.shape.n, size = LmsLayout::chain_value + n;
     std::uint8_t block[block_size] = {}, seed[32] = {}, places[2][block_size];
     std::memcpy(block, tree.public_seed.data(), LmsLayout::identifier_size);
@@ -82,7 +82,7 @@ class LmsChainEnds {
 // block, and the last has the padding beside it.
 class XmssChainEnds {
  public:
-  explicit XmssChainEnds(const Tree& tree)
+  explicit XmssChainEnds(const TreeView& tree)
       : public_seed_{State::read(tree.public_seed.data())},
         prf_{keyed(XmssFunction::prf, public_seed_)},
         keygen_{keyed(XmssFunction::prf_keygen, State::read(tree.secret_seed.data()))},
@@ -177,9 +177,9 @@ class XmssChainEnds {
   Quad leaf_[lanes] = {};
 };
 
-// As make_leaves() of ../lanes/engine_for.hpp.
+// As make_leaves() of ../lanes/routines_for.hpp.
 template <class ChainEnds, class Leaf>
-[[gnu::noinline]] void make_leaves(const Tree& tree, std::uint32_t first, unsigned count,
+[[gnu::noinline]] void make_leaves(const TreeView& tree, std::uint32_t first, unsigned count,
                                    std::uint8_t* out) {
   const unsigned n = tree.shape.n;
   const Winternitz winternitz{n, tree.shape.digit_bits};
@@ -199,9 +199,9 @@ template <class ChainEnds, class Leaf>
   }
 }
 
-HBSIGN_CLEAR_REGISTERS inline void leaves(const Tree& tree, std::uint32_t first, unsigned count,
+HBSIGN_CLEAR_REGISTERS inline void leaves(const TreeView& tree, std::uint32_t first, unsigned count,
                                           std::uint8_t* out) {
-  if (tree.scheme == Scheme::lms) {
+  if (tree.scheme == TreeKind::lms) {
     make_leaves<LmsChainEnds, LmsLeaf<Family>>(tree, first, count, out);
   } else if (tree.shape.n == 32) {
     make_leaves<XmssChainEnds, XmssLeaf<Family>>(tree, first, count, out);

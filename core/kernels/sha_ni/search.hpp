@@ -2,8 +2,8 @@
 // vector units expand the blocks of the next four and score the digests of the previous four.
 #pragma once
 
-#include "core/kernels/engine.hpp"
 #include "core/kernels/lanes/winternitz.hpp"
+#include "core/kernels/routines.hpp"
 #include "core/kernels/sha_ni/compression.hpp"
 
 namespace hbsign::kernels::sha_ni {
@@ -180,7 +180,7 @@ template <unsigned Varying, bool Overlap = false>
 inline void search_quad(const SearchRun& run, Trial& best) {
   const unsigned varying = run.low_offset / unsigned{sizeof(Quad)};
   if (varying == 3 && run.tail_blocks != 0) return try_all<3, true>(run, best);
-  constexpr decltype(Engine::search) loops[4] = {try_all<0>, try_all<1>, try_all<2>, try_all<3>};
+  constexpr decltype(Routines::search) loops[4] = {try_all<0>, try_all<1>, try_all<2>, try_all<3>};
   loops[varying](run, best);
 }
 

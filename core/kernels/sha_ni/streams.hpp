@@ -1,7 +1,7 @@
 // Long hashes, interleaved.
 #pragma once
 
-#include "core/kernels/engine.hpp"
+#include "core/kernels/routines.hpp"
 #include "core/kernels/sha_ni/compression.hpp"
 
 namespace hbsign::kernels::sha_ni {

@@ -30,7 +30,7 @@ void search(std::size_t before, std::size_t after) {
   constexpr std::uint64_t trials = 1 << 18;
   kernels::Midstate prefix{kernels::Hash::sha256};
   prefix.update(Bytes(before, 1));
-  const kernels::SearchJob job = kernels::make_job({}, prefix, Bytes(after, 2));
+  const kernels::SearchInput job = kernels::make_job({}, prefix, Bytes(after, 2));
   std::uint64_t batch = 0;
   bench::report(trials, [&] {
     kernels::best_kernel().search(job, {trials * batch++, trials}).value();

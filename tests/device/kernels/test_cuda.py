@@ -60,6 +60,16 @@ def test_a_gpu_is_used_only_when_asked_for(hbsign):
     hbsign(*keygen, env=failing)
 
 
+@pytest.mark.parametrize("fault", ["launch", "flip"])
+def test_a_card_that_cannot_run_the_module_costs_no_index(hbsign, fault):
+    hbsign.keygen()
+    sign = ("sign", "--key", "key", hbsign.write("firmware", "bytes"), "--tune", 4, "--device", "cuda")
+    refusal = hbsign.json(*sign, code=6, env=ON_THE_HOST | {"FAKE_CUDA_FAULT": fault})
+    assert refusal["error"].startswith("GPU cuda:0 ")
+    assert "--device cpu" in refusal["hint"]
+    assert hbsign.json("status", "key")["next_index"] == 0
+
+
 def test_a_key_made_and_tuned_on_gpus_verifies(hbsign):
     cuda = ("--device", "cuda")
     hbsign("keygen", "key", "--params", "5/2", "--no-passphrase", *cuda, env=ON_THE_HOST)

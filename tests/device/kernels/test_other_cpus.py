@@ -50,10 +50,10 @@ def test_the_command_signs_on_the_first_x86_64(hbsign):
     hbsign("verify", "--pub", "key.pub", "firmware.tuned")
 
 
-def test_no_engine_shares_a_function_with_other_code():
+def test_no_instruction_set_shares_a_function_with_other_code():
     """The linker keeps any one copy of a shared function, perhaps one that the CPU cannot run."""
-    objects = list(BUILD.glob("core/kernels/CMakeFiles/hbsign_engines.dir/cpu/*.o"))
+    objects = list(BUILD.glob("core/kernels/CMakeFiles/hbsign_routines.dir/cpu/*.o"))
     assert objects
     for path in objects:
         (symbol,) = run("nm", "--extern-only", "--defined-only", "--demangle", path).stdout.splitlines()
-        assert symbol.endswith(("_engine", "_engines"))
+        assert symbol.endswith("_routines")

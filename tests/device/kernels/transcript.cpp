@@ -15,11 +15,11 @@ Bytes ramp(std::size_t size, unsigned step) {
   return bytes;
 }
 
-void add_tree(Midstate& transcript, const Kernel& kernel, Scheme scheme, Shape shape,
+void add_tree(Midstate& transcript, const Kernel& kernel, TreeKind scheme, Shape shape,
               unsigned chains) {
   const std::size_t n = shape.n;
-  const Bytes public_seed = ramp(scheme == Scheme::lms ? 16 : n, 3), secret_seed = ramp(n, 5);
-  const Tree tree{scheme, shape, 20, public_seed, secret_seed, 2, 0x123456789};
+  const Bytes public_seed = ramp(scheme == TreeKind::lms ? 16 : n, 3), secret_seed = ramp(n, 5);
+  const TreeView tree{scheme, shape, 20, public_seed, secret_seed, 2, 0x123456789};
   Bytes leaves((shape.hash == Hash::sha256 ? 5 : 2) * n), parents(19 * n), values(chains * n);
   Bytes digits = ramp(chains, 11);
   for (std::uint8_t& digit : digits)
@@ -37,7 +37,7 @@ void add_searches(Midstate& transcript, const Kernel& kernel, Shape shape) {
   for (std::size_t offset = 0; offset < block_size(shape.hash); ++offset) {
     Midstate prefix{shape.hash};
     prefix.update(ramp(200 + offset, 17));
-    const SearchJob job = make_job(shape, prefix, ramp(offset % 9 == 0 ? 300 : 0, 19));
+    const SearchInput job = make_job(shape, prefix, ramp(offset % 9 == 0 ? 300 : 0, 19));
     const Trial best = kernel.search(job, {0xfff5, 21}).value();
     Bytes answer;
     append_big_endian(answer, best.counter, 8);
@@ -52,13 +52,13 @@ int main() {
   for (const Kernel* kernel : cpu_kernels()) {
     Midstate transcript{Hash::sha256};
     for (const Hash hash : {Hash::sha256, Hash::shake256}) {
-      add_tree(transcript, *kernel, Scheme::lms, {hash, 32, 4}, 67);
-      add_tree(transcript, *kernel, Scheme::lms, {hash, 24, 2}, 101);
-      add_tree(transcript, *kernel, Scheme::xmss, {hash, 24, 4}, 51);
+      add_tree(transcript, *kernel, TreeKind::lms, {hash, 32, 4}, 67);
+      add_tree(transcript, *kernel, TreeKind::lms, {hash, 24, 2}, 101);
+      add_tree(transcript, *kernel, TreeKind::xmss, {hash, 24, 4}, 51);
     }
-    add_tree(transcript, *kernel, Scheme::xmss, {Hash::sha256, 32, 4}, 67);
-    add_tree(transcript, *kernel, Scheme::xmss, {Hash::shake128, 32, 4}, 67);
-    add_tree(transcript, *kernel, Scheme::xmss, {Hash::sha512, 64, 4}, 131);
+    add_tree(transcript, *kernel, TreeKind::xmss, {Hash::sha256, 32, 4}, 67);
+    add_tree(transcript, *kernel, TreeKind::xmss, {Hash::shake128, 32, 4}, 67);
+    add_tree(transcript, *kernel, TreeKind::xmss, {Hash::sha512, 64, 4}, 131);
     for (const Shape shape : {Shape{}, Shape{Hash::sha512, 64, 4}, Shape{Hash::shake128, 32, 4},
                               Shape{Hash::shake256, 24, 8}}) {
       add_searches(transcript, *kernel, shape);

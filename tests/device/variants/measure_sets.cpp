@@ -30,19 +30,19 @@ struct FirstLeavesOnly final : kernels::Kernel {
   const kernels::Kernel& real = kernels::best_kernel();
 
   std::string_view name() const override { return real.name(); }
-  bool leaves(const kernels::Tree& tree, std::uint32_t first,
+  bool leaves(const kernels::TreeView& tree, std::uint32_t first,
               std::span<std::uint8_t> out) const override {
     return first >= 1024 || real.leaves(tree, first, out);
   }
-  bool parents(const kernels::Tree& tree, unsigned height, std::uint32_t first, ByteView children,
-               std::span<std::uint8_t> out) const override {
+  bool parents(const kernels::TreeView& tree, unsigned height, std::uint32_t first,
+               ByteView children, std::span<std::uint8_t> out) const override {
     return real.parents(tree, height, first, children, out);
   }
-  bool chains(const kernels::Tree& tree, std::uint32_t leaf, ByteView digits,
+  bool chains(const kernels::TreeView& tree, std::uint32_t leaf, ByteView digits,
               std::span<std::uint8_t> out) const override {
     return real.chains(tree, leaf, digits, out);
   }
-  std::optional<kernels::Trial> search(const kernels::SearchJob& job,
+  std::optional<kernels::Trial> search(const kernels::SearchInput& job,
                                        kernels::CounterRange range) const override {
     return real.search(job, range);
   }

@@ -1,5 +1,5 @@
 hbsign_unit_tests(kernels LIBRARIES hbsign_kernels
-                  SOURCES backend_test.cpp cuda_test.cpp reference.cpp search_test.cpp
+                  SOURCES backend_test.cpp cuda_test.cpp race_test.cpp reference.cpp search_test.cpp
                           side_by_side_test.cpp trees_test.cpp)
 
 # The CUDA module on a stand-in runtime. Unoptimised, since it holds twenty unrolled kernels.

@@ -11,7 +11,7 @@ namespace {
 
 using namespace kernels;
 
-SearchJob job_between(const Shape& shape, std::size_t before, std::size_t after) {
+SearchInput job_between(const Shape& shape, std::size_t before, std::size_t after) {
   Midstate prefix{shape.hash};
   prefix.update(pattern(before, 13));
   return make_job(shape, prefix, pattern(after, 14));
@@ -19,14 +19,14 @@ SearchJob job_between(const Shape& shape, std::size_t before, std::size_t after)
 
 // `scale` multiplies the work, for a real card.
 void check_gpu_search(const Kernel& gpu, std::uint64_t scale) {
-  const auto check = [&](const SearchJob& job, CounterRange range) {
+  const auto check = [&](const SearchInput& job, CounterRange range) {
     INFO(gpu.name() << ": offset " << job.counter_offset << ", first " << range.first);
     CHECK(gpu.search(job, range) == best_kernel().search(job, range));
   };
   for (std::size_t offset = 0; offset < 64; ++offset) {
     check(job_between({}, 64 + offset, 0), {0xfedcba98ffffffc0 + offset, 200 * scale});
   }
-  for (const Tree& tree : standard_trees()) {
+  for (const TreeView& tree : standard_trees()) {
     if (tree.shape.hash == Hash::sha256) check(job_between(tree.shape, 47, 0), {3, 900 * scale});
   }
   check(job_between({}, 60, 1300), {0, 200 * scale});
@@ -36,7 +36,7 @@ void check_gpu_search(const Kernel& gpu, std::uint64_t scale) {
 
 // With `scale` 1, enough of the cheapest leaves for two launches, and two of the others.
 void check_gpu_leaves(const Kernel& gpu, unsigned scale) {
-  for (const Tree& tree : standard_trees()) {
+  for (const TreeView& tree : standard_trees()) {
     if (tree.shape.hash != Hash::sha256) continue;
     INFO(gpu.name() << ' ' << describe(tree));
     const unsigned count = (tree.shape.digit_bits == 1 && tree.shape.n == 24 ? 131 : 2) * scale;
@@ -76,7 +76,7 @@ TEST_CASE("every real GPU finds the CPU's winner and makes its leaves", "[.card]
 
 TEST_CASE("a GPU declines every hash but SHA-256", "[kernels]") {
   const auto gpus = cuda::load_module(FAKE_CUDA_MODULE);
-  const Tree tree = standard_trees().back();
+  const TreeView tree = standard_trees().back();
   Bytes leaf(tree.shape.n);
   CHECK_FALSE(gpus[0].leaves(tree, 0, leaf));
   CHECK_FALSE(gpus[0].search(job_between(tree.shape, 0, 0), {0, 1}));

@@ -11,9 +11,9 @@ namespace hbsign::test {
 namespace {
 
 using kernels::Hash;
-using kernels::Scheme;
 using kernels::Shape;
-using kernels::Tree;
+using kernels::TreeKind;
+using kernels::TreeView;
 
 constexpr std::array hash_names{"SHA256", "SHA512", "SHAKE128", "SHAKE256"};
 
@@ -29,13 +29,13 @@ Bytes joined(std::initializer_list<ByteView> parts) {
   return whole;
 }
 
-Bytes lms_hash(const Tree& tree, std::uint32_t index, unsigned tag, ByteView body) {
+Bytes lms_hash(const TreeView& tree, std::uint32_t index, unsigned tag, ByteView body) {
   return reference_hash(tree.shape.hash,
                         joined({tree.public_seed, number(index, 4), number(tag, 2), body}),
                         tree.shape.n);
 }
 
-Bytes xmss_hash(const Tree& tree, unsigned function, ByteView key, ByteView message) {
+Bytes xmss_hash(const TreeView& tree, unsigned function, ByteView key, ByteView message) {
   const unsigned n = tree.shape.n;
   return reference_hash(tree.shape.hash, joined({number(function, n == 24 ? 4 : n), key, message}),
                         n);
@@ -43,7 +43,7 @@ Bytes xmss_hash(const Tree& tree, unsigned function, ByteView key, ByteView mess
 
 using Address = std::array<std::uint32_t, 4>;  // The type and the three words after it.
 
-Bytes encode(const Tree& tree, const Address& address, unsigned key_and_mask) {
+Bytes encode(const TreeView& tree, const Address& address, unsigned key_and_mask) {
   Bytes bytes = joined({number(tree.layer, 4), number(tree.address, 8)});
   for (const std::uint32_t word : address) append_big_endian(bytes, word, 4);
   append_big_endian(bytes, key_and_mask, 4);
@@ -51,7 +51,7 @@ Bytes encode(const Tree& tree, const Address& address, unsigned key_and_mask) {
 }
 
 // F for one value, H for two.
-Bytes masked_hash(const Tree& tree, const Address& address, ByteView values) {
+Bytes masked_hash(const TreeView& tree, const Address& address, ByteView values) {
   const auto prf = [&](unsigned i) {
     return xmss_hash(tree, 3, tree.public_seed, encode(tree, address, i));
   };
@@ -61,8 +61,8 @@ Bytes masked_hash(const Tree& tree, const Address& address, ByteView values) {
   return xmss_hash(tree, is_pair ? 1 : 0, prf(0), masked);
 }
 
-Bytes chain(const Tree& tree, std::uint32_t leaf, unsigned i, unsigned steps) {
-  if (tree.scheme == Scheme::lms) {
+Bytes chain(const TreeView& tree, std::uint32_t leaf, unsigned i, unsigned steps) {
+  if (tree.scheme == TreeKind::lms) {
     Bytes value = lms_hash(tree, leaf, i, joined({number(0xff, 1), tree.secret_seed}));
     for (unsigned j = 0; j < steps; ++j)
       value = lms_hash(tree, leaf, i, joined({number(j, 1), value}));
@@ -119,18 +119,18 @@ Bytes reference_digits(const Shape& shape, ByteView digest) {
   return digits;
 }
 
-Bytes reference_chains(const Tree& tree, std::uint32_t leaf, ByteView digits) {
+Bytes reference_chains(const TreeView& tree, std::uint32_t leaf, ByteView digits) {
   Bytes values;
   for (unsigned i = 0; i < digits.size(); ++i) append(values, chain(tree, leaf, i, digits[i]));
   return values;
 }
 
-Bytes reference_leaf(const Tree& tree, std::uint32_t leaf) {
+Bytes reference_leaf(const TreeView& tree, std::uint32_t leaf) {
   const std::size_t n = tree.shape.n;
   Bytes digits = reference_digits(tree.shape, Bytes(n));
   std::ranges::fill(digits, (1U << tree.shape.digit_bits) - 1);
   Bytes row = reference_chains(tree, leaf, digits);
-  if (tree.scheme == Scheme::lms) {
+  if (tree.scheme == TreeKind::lms) {
     return lms_hash(tree, (1U << tree.height) + leaf, 0x8282, lms_hash(tree, leaf, 0x8080, row));
   }
   for (unsigned height = 0; row.size() > n; ++height) {
@@ -145,8 +145,9 @@ Bytes reference_leaf(const Tree& tree, std::uint32_t leaf) {
   return row;
 }
 
-Bytes reference_parent(const Tree& tree, unsigned height, std::uint32_t index, ByteView children) {
-  if (tree.scheme == Scheme::xmss) return masked_hash(tree, {2, 0, height - 1, index}, children);
+Bytes reference_parent(const TreeView& tree, unsigned height, std::uint32_t index,
+                       ByteView children) {
+  if (tree.scheme == TreeKind::xmss) return masked_hash(tree, {2, 0, height - 1, index}, children);
   return lms_hash(tree, (1U << (tree.height - height)) + index, 0x8383, children);
 }
 
@@ -165,29 +166,29 @@ kernels::Trial reference_search(const Shape& shape, ByteView before, ByteView af
   return best;
 }
 
-std::vector<Tree> standard_trees() {
+std::vector<TreeView> standard_trees() {
   static const Bytes public_seed = pattern(64, 1), secret_seed = pattern(64, 2);
-  std::vector<Tree> trees;
-  const auto add = [&](Scheme scheme, Shape shape) {
-    const bool is_lms = scheme == Scheme::lms;
+  std::vector<TreeView> trees;
+  const auto add = [&](TreeKind scheme, Shape shape) {
+    const bool is_lms = scheme == TreeKind::lms;
     trees.push_back({scheme, shape, 25, ByteView{public_seed}.first(is_lms ? 16 : shape.n),
                      ByteView{secret_seed}.first(shape.n), is_lms ? 0 : 11U,
                      is_lms ? 0 : 0x0123456789abcdefU});
   };
   for (const Hash hash : {Hash::sha256, Hash::shake256}) {
     for (const unsigned n : {24U, 32U}) {
-      for (const unsigned bits : {1U, 2U, 4U, 8U}) add(Scheme::lms, {hash, n, bits});
-      add(Scheme::xmss, {hash, n, 4});
+      for (const unsigned bits : {1U, 2U, 4U, 8U}) add(TreeKind::lms, {hash, n, bits});
+      add(TreeKind::xmss, {hash, n, 4});
     }
   }
-  add(Scheme::xmss, {Hash::sha512, 64, 4});
-  add(Scheme::xmss, {Hash::shake128, 32, 4});
-  add(Scheme::xmss, {Hash::shake256, 64, 4});
+  add(TreeKind::xmss, {Hash::sha512, 64, 4});
+  add(TreeKind::xmss, {Hash::shake128, 32, 4});
+  add(TreeKind::xmss, {Hash::shake256, 64, 4});
   return trees;
 }
 
-std::string describe(const Tree& tree) {
-  return std::string{tree.scheme == Scheme::lms ? "LMS " : "XMSS "} +
+std::string describe(const TreeView& tree) {
+  return std::string{tree.scheme == TreeKind::lms ? "LMS " : "XMSS "} +
          hash_names.at(static_cast<std::size_t>(tree.shape.hash)) +
          " n=" + std::to_string(tree.shape.n) + " w=" + std::to_string(tree.shape.digit_bits);
 }

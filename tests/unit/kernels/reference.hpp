@@ -16,9 +16,9 @@ Bytes reference_hash(kernels::Hash hash, ByteView message, unsigned n);
 // The digits of a digest, followed by those of its checksum.
 Bytes reference_digits(const kernels::Shape& shape, ByteView digest);
 
-Bytes reference_chains(const kernels::Tree& tree, std::uint32_t leaf, ByteView digits);
-Bytes reference_leaf(const kernels::Tree& tree, std::uint32_t leaf);
-Bytes reference_parent(const kernels::Tree& tree, unsigned height, std::uint32_t index,
+Bytes reference_chains(const kernels::TreeView& tree, std::uint32_t leaf, ByteView digits);
+Bytes reference_leaf(const kernels::TreeView& tree, std::uint32_t leaf);
+Bytes reference_parent(const kernels::TreeView& tree, unsigned height, std::uint32_t index,
                        ByteView children);
 
 // The best of the messages `before` || counter || `after`.
@@ -26,8 +26,8 @@ kernels::Trial reference_search(const kernels::Shape& shape, ByteView before, By
                                 kernels::CounterRange range);
 
 // A tree of height 25 for each standard hash, n and digit width of both schemes.
-std::vector<kernels::Tree> standard_trees();
+std::vector<kernels::TreeView> standard_trees();
 
-std::string describe(const kernels::Tree& tree);
+std::string describe(const kernels::TreeView& tree);
 
 }  // namespace hbsign::test

@@ -19,7 +19,7 @@ void check_search(const Shape& shape, std::size_t before_size, std::size_t after
   const Trial expected = reference_search(shape, before, after, range);
   Midstate prefix{shape.hash};
   prefix.update(before);
-  const SearchJob job = make_job(shape, prefix, after);
+  const SearchInput job = make_job(shape, prefix, after);
   INFO("hash " << static_cast<int>(shape.hash) << ", " << before_size << " + 8 + " << after_size
                << " bytes");
   CHECK(run_trial(job, expected.counter) == expected);
@@ -56,6 +56,14 @@ TEST_CASE("the search finds what a brute-force loop does, at every length modulo
   }
 }
 
+TEST_CASE("the search is right across carries out of the counter's last byte and last two",
+          "[kernels]") {
+  for (std::size_t offset = 0; offset < 64; ++offset) {
+    check_search({Hash::sha256, offset % 2 == 0 ? 32U : 24U, 1U << offset / 2 % 4}, offset, 0,
+                 {0x2fe00 + offset, 800});
+  }
+}
+
 TEST_CASE("the search is right with any number of bytes after the counter", "[kernels]") {
   for (const Shape& shape : one_shape_for_each_hash) {
     const std::size_t block = block_size(shape.hash);
@@ -67,7 +75,7 @@ TEST_CASE("the search is right with any number of bytes after the counter", "[ke
 }
 
 TEST_CASE("the search counts chain steps for every n and digit width", "[kernels]") {
-  for (const Tree& tree : standard_trees()) check_search(tree.shape, 47, 0, {0, 600});
+  for (const TreeView& tree : standard_trees()) check_search(tree.shape, 47, 0, {0, 600});
 }
 
 TEST_CASE("the search keeps to its range, up to the last counter", "[kernels]") {
@@ -76,7 +84,7 @@ TEST_CASE("the search keeps to its range, up to the last counter", "[kernels]") 
 
 TEST_CASE("of two counters that cost the same the lower wins, wherever a range is cut",
           "[kernels]") {
-  const SearchJob job =
+  const SearchInput job =
       make_job({Hash::sha256, 24, 1}, Midstate{Hash::sha256}, {});  // W1 ties often.
   const std::uint64_t first = 0x10000 - 300;
   std::vector<Trial> trials;
@@ -94,17 +102,17 @@ TEST_CASE("of two counters that cost the same the lower wins, wherever a range i
 
 TEST_CASE("a job may leave whole blocks before its counter, whose old bytes do not matter",
           "[kernels]") {
-  const SearchJob job{{}, Midstate{Hash::sha256}.state(), pattern(300, 7), 189};
+  const SearchInput job{{}, Midstate{Hash::sha256}.state(), pattern(300, 7), 189};
   const ByteView message = job.remaining;
   CHECK(best_kernel().search(job, {0, 99}) ==
         reference_search({}, message.first(189), message.subspan(197), {0, 99}));
 }
 
 TEST_CASE("a malformed job or range is refused", "[kernels]") {
-  const SearchJob good = make_job({}, Midstate{Hash::sha256}, {});
+  const SearchInput good = make_job({}, Midstate{Hash::sha256}, {});
   CHECK_THROWS_AS(best_kernel().search(good, {0, 0}), std::invalid_argument);
   CHECK_THROWS_AS(best_kernel().search(good, {~std::uint64_t{0}, 2}), std::invalid_argument);
-  std::vector<SearchJob> bad(7, good);
+  std::vector<SearchInput> bad(7, good);
   bad[0].counter_offset = 1;
   bad[1].counter_offset = ~std::size_t{0};
   bad[2].remaining.pop_back();
@@ -112,7 +120,7 @@ TEST_CASE("a malformed job or range is refused", "[kernels]") {
   bad[4].midstate.absorbed = 1;
   bad[5].shape.n = 64;
   bad[6].shape.digit_bits = 0;
-  for (const SearchJob& job : bad)
+  for (const SearchInput& job : bad)
     CHECK_THROWS_AS(best_kernel().search(job, {0, 1}), std::invalid_argument);
 }
 

@@ -15,14 +15,14 @@ namespace {
 
 using namespace kernels;
 
-Bytes leaves_of(const Kernel& kernel, const Tree& tree, std::uint32_t first, unsigned count) {
+Bytes leaves_of(const Kernel& kernel, const TreeView& tree, std::uint32_t first, unsigned count) {
   Bytes out(count * tree.shape.n);
   REQUIRE(kernel.leaves(tree, first, out));
   return out;
 }
 
 TEST_CASE("the portable kernel's leaves are the RFCs'", "[kernels]") {
-  for (const Tree& tree : standard_trees()) {
+  for (const TreeView& tree : standard_trees()) {
     INFO(describe(tree));
     CHECK(leaves_of(*cpu_kernels().back(), tree, 0x1abcdef, 1) == reference_leaf(tree, 0x1abcdef));
   }
@@ -30,7 +30,7 @@ TEST_CASE("the portable kernel's leaves are the RFCs'", "[kernels]") {
 
 TEST_CASE("every kernel makes the portable kernel's leaves, in full and part-filled lanes",
           "[kernels]") {
-  for (const Tree& tree : standard_trees()) {
+  for (const TreeView& tree : standard_trees()) {
     const unsigned count = tree.shape.hash == Hash::sha256 ? 17 : 9;
     const std::uint32_t first = (1U << 24) - 5;  // A carry through every byte of the index.
     const Bytes expected = leaves_of(*cpu_kernels().back(), tree, first, count);
@@ -42,7 +42,7 @@ TEST_CASE("every kernel makes the portable kernel's leaves, in full and part-fil
 }
 
 TEST_CASE("every kernel makes the RFCs' parents, in place too", "[kernels]") {
-  for (const Tree& tree : standard_trees()) {
+  for (const TreeView& tree : standard_trees()) {
     for (const auto& [height, first, count] :
          {std::array{1U, 0xffffecU, 20U}, {9U, 250U, 35U}, {25U, 0U, 1U}}) {
       const std::size_t n = tree.shape.n;
@@ -64,7 +64,7 @@ TEST_CASE("every kernel makes the RFCs' parents, in place too", "[kernels]") {
 }
 
 TEST_CASE("every kernel walks chains as the RFCs do, to a digit and from it", "[kernels]") {
-  for (const Tree& tree : standard_trees()) {
+  for (const TreeView& tree : standard_trees()) {
     const auto last = static_cast<std::uint8_t>((1U << tree.shape.digit_bits) - 1);
     const Bytes mixed = reference_digits(tree.shape, pattern(tree.shape.n, 3));
     const Bytes at_start(mixed.size(), 0), at_end(mixed.size(), last);
@@ -86,7 +86,7 @@ TEST_CASE("every kernel walks chains as the RFCs do, to a digit and from it", "[
 
 TEST_CASE("a kernel declines a set that no standard has, and leaves the output alone",
           "[kernels]") {
-  Tree tree = standard_trees().front();
+  TreeView tree = standard_trees().front();
   tree.shape =
       GENERATE(Shape{Hash::sha256, 16, 4}, Shape{Hash::sha256, 24, 3}, Shape{Hash::sha512, 64, 4});
   Bytes out(tree.shape.n, 7);
@@ -99,7 +99,7 @@ TEST_CASE("a kernel declines a set that no standard has, and leaves the output a
 TEST_CASE("a kernel refuses nodes outside the tree, short seeds and digits beyond a chain",
           "[kernels]") {
   const Kernel& kernel = best_kernel();
-  Tree tree = standard_trees().front();  // LMS, n = 24, W1: 200 chains.
+  TreeView tree = standard_trees().front();  // LMS, n = 24, W1: 200 chains.
   Bytes two(48), odd(25), values(200 * 24);
   CHECK_THROWS_AS(kernel.leaves(tree, (1U << 25) - 1, two), std::invalid_argument);
   CHECK_THROWS_AS(kernel.leaves(tree, 0, odd), std::invalid_argument);
@@ -154,7 +154,7 @@ void run_on(Bytes& stack, std::function<void()>& work) {
 TEST_CASE("nothing that depends on the secret seed stays on the stack", "[kernels]") {
   Bytes stack(1 << 19);
   for (const Kernel* kernel : cpu_kernels()) {
-    for (Tree tree : standard_trees()) {
+    for (TreeView tree : standard_trees()) {
       if (tree.shape.digit_bits != 4 || tree.shape.n == 24) continue;
       INFO(kernel->name() << ' ' << describe(tree));
       const Bytes digits = reference_digits(tree.shape, pattern(tree.shape.n, 3));

@@ -99,25 +99,25 @@ struct WatchedKernel final : kernels::Kernel {
   }
 
   std::string_view name() const override { return "watched"; }
-  bool leaves(const kernels::Tree& tree, std::uint32_t first,
+  bool leaves(const kernels::TreeView& tree, std::uint32_t first,
               std::span<std::uint8_t> out) const override {
     if (declines || !kernels::best_kernel().leaves(tree, first, out)) return false;
     leaf_count += out.size() / tree.shape.n;
     if (leaves_calls++ == wrong_leaves_call) out.back() ^= 1;
     return true;
   }
-  bool parents(const kernels::Tree& tree, unsigned height, std::uint32_t first, ByteView children,
-               std::span<std::uint8_t> out) const override {
+  bool parents(const kernels::TreeView& tree, unsigned height, std::uint32_t first,
+               ByteView children, std::span<std::uint8_t> out) const override {
     parent_count += out.size() / tree.shape.n;
     return !declines && kernels::best_kernel().parents(tree, height, first, children, out);
   }
-  bool chains(const kernels::Tree& tree, std::uint32_t leaf, ByteView digits,
+  bool chains(const kernels::TreeView& tree, std::uint32_t leaf, ByteView digits,
               std::span<std::uint8_t> out) const override {
     if (declines || !kernels::best_kernel().chains(tree, leaf, digits, out)) return false;
     if (chains_calls++ == wrong_chains_call) out.front() ^= 1;
     return true;
   }
-  std::optional<kernels::Trial> search(const kernels::SearchJob& job,
+  std::optional<kernels::Trial> search(const kernels::SearchInput& job,
                                        kernels::CounterRange range) const override {
     if (declines) return std::nullopt;
     auto best = kernels::best_kernel().search(job, range);

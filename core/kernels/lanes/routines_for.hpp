@@ -1,15 +1,15 @@
-// The loops that LMS and XMSS share, and the engine that they make of a hash family.
+// The loops that LMS and XMSS share, and the routines that they make of a hash family.
 //
 // A scheme supplies three classes: Chains (select_leaf, select_chain, derive, step), Leaf (add each
 // chain's end, finish) and Parents (join). Spare lanes compute values that nobody reads.
 #pragma once
 
-#include "core/kernels/engine.hpp"
 #include "core/kernels/lanes/keccak.hpp"
 #include "core/kernels/lanes/lms.hpp"
 #include "core/kernels/lanes/search.hpp"
 #include "core/kernels/lanes/sha2.hpp"
 #include "core/kernels/lanes/xmss.hpp"
+#include "core/kernels/routines.hpp"
 
 // Secrets must not outlive a call in registers, from which a signal would copy them to the stack.
 #if __has_attribute(zero_call_used_regs)
@@ -35,7 +35,7 @@ HBSIGN_INLINE void clear_upper_registers() {
 
 // A leaf in each lane.
 template <class F, class S>
-[[gnu::noinline]] void make_leaves(const Tree& tree, std::uint32_t first, unsigned count,
+[[gnu::noinline]] void make_leaves(const TreeView& tree, std::uint32_t first, unsigned count,
                                    std::uint8_t* out) {
   const unsigned n = tree.shape.n;
   const Winternitz winternitz{n, tree.shape.digit_bits};
@@ -59,7 +59,7 @@ template <class F, class S>
 
 // A parent in each lane.
 template <class F, class S>
-[[gnu::noinline]] void make_parents(const Tree& tree, unsigned height, std::uint32_t first,
+[[gnu::noinline]] void make_parents(const TreeView& tree, unsigned height, std::uint32_t first,
                                     unsigned count, const std::uint8_t* children,
                                     std::uint8_t* out) {
   const unsigned n = tree.shape.n;
@@ -79,7 +79,7 @@ template <class F, class S>
 // A chain in each lane. All take the same steps, and each keeps only those that are its own.
 // The digits are public, so it is safe that they decide how long this takes.
 template <class F, class S>
-[[gnu::noinline]] void walk_chains(const Tree& tree, const ChainWalk& walk) {
+[[gnu::noinline]] void walk_chains(const TreeView& tree, const ChainWalk& walk) {
   const unsigned n = tree.shape.n;
   const bool signing = !tree.secret_seed.empty();
   typename S::Chains chains{tree};
@@ -119,42 +119,42 @@ template <class F, bool WithLms>
 struct EntryPoints {
   // Calls `work` with an object that stands for the scheme of `tree`.
   template <class Work>
-  static HBSIGN_INLINE void with_scheme(const Tree& tree, Work work) {
+  static HBSIGN_INLINE void with_scheme(const TreeView& tree, Work work) {
     if constexpr (WithLms) {
-      if (tree.scheme == Scheme::lms) return work(Lms<F>{});
+      if (tree.scheme == TreeKind::lms) return work(Lms<F>{});
     }
     work(Xmss<F>{});
   }
 
-  HBSIGN_CLEAR_REGISTERS static void leaves(const Tree& tree, std::uint32_t first, unsigned count,
-                                            std::uint8_t* out) {
+  HBSIGN_CLEAR_REGISTERS static void leaves(const TreeView& tree, std::uint32_t first,
+                                            unsigned count, std::uint8_t* out) {
     with_scheme(tree, [&]<class S>(S) { make_leaves<F, S>(tree, first, count, out); });
     clear_upper_registers();
   }
 
-  static void parents(const Tree& tree, unsigned height, std::uint32_t first, unsigned count,
+  static void parents(const TreeView& tree, unsigned height, std::uint32_t first, unsigned count,
                       const std::uint8_t* children, std::uint8_t* out) {
     with_scheme(tree,
                 [&]<class S>(S) { make_parents<F, S>(tree, height, first, count, children, out); });
   }
 
-  HBSIGN_CLEAR_REGISTERS static void walk(const Tree& tree, const ChainWalk& chains) {
+  HBSIGN_CLEAR_REGISTERS static void walk(const TreeView& tree, const ChainWalk& chains) {
     with_scheme(tree, [&]<class S>(S) { walk_chains<F, S>(tree, chains); });
     clear_upper_registers();
   }
 };
 
 template <class F, bool WithLms = true>
-constexpr Engine engine_for() {
+constexpr Routines routines_for() {
   using Entry = EntryPoints<F, WithLms>;
   return {Entry::leaves, Entry::parents, Entry::walk, search_run<F>};
 }
 
 // Every hash in vectors of `Size` bytes.
 template <std::size_t Size>
-constexpr Engines engines_for() {
-  return {engine_for<Sha256Lanes<Size>>(), engine_for<Sha512Lanes<Size>, false>(),
-          engine_for<Shake128Lanes<Size>, false>(), engine_for<Shake256Lanes<Size>>(),
+constexpr RoutineSet routine_set_for() {
+  return {routines_for<Sha256Lanes<Size>>(), routines_for<Sha512Lanes<Size>, false>(),
+          routines_for<Shake128Lanes<Size>, false>(), routines_for<Shake256Lanes<Size>>(),
           keccak_permute<std::uint64_t>};
 }
 

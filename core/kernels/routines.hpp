@@ -30,11 +30,11 @@ struct SearchRun {
 };
 
 // One hash function on one instruction set. Secrets stay on the stack, which the front wipes.
-struct Engine {
-  void (*leaves)(const Tree& tree, std::uint32_t first, unsigned count, std::uint8_t* out);
-  void (*parents)(const Tree& tree, unsigned height, std::uint32_t first, unsigned count,
+struct Routines {
+  void (*leaves)(const TreeView& tree, std::uint32_t first, unsigned count, std::uint8_t* out);
+  void (*parents)(const TreeView& tree, unsigned height, std::uint32_t first, unsigned count,
                   const std::uint8_t* children, std::uint8_t* out);
-  void (*walk)(const Tree& tree, const ChainWalk& walk);
+  void (*walk)(const TreeView& tree, const ChainWalk& walk);
   // Replaces `best`, which is for lower counters, if a trial needs fewer steps.
   void (*search)(const SearchRun& run, Trial& best);
 };
@@ -42,8 +42,8 @@ struct Engine {
 // Keccak-f[1600] on one state, for long messages.
 using Permutation = void (*)(std::uint64_t* state);
 
-struct Engines {
-  Engine sha256, sha512, shake128, shake256;
+struct RoutineSet {
+  Routines sha256, sha512, shake128, shake256;
   Permutation permute;
 };
 
@@ -59,21 +59,21 @@ inline constexpr std::size_t most_streams = 4;
 
 // The long loops of SHA-256, written for the SHA extensions alone.
 struct ShaNiLoops {
-  decltype(Engine::leaves) leaves;
-  decltype(Engine::search) search;
+  decltype(Routines::leaves) leaves;
+  decltype(Routines::search) search;
   AbsorbStreams absorb_streams;
 };
 
 // Defined in cpu/. Check the CPU before calling through any but the first.
-extern const Engines portable_engines;
+extern const RoutineSet portable_routines;
 #if defined(__x86_64__)
-extern const Engines avx2_engines;
-extern const Engines avx512_engines;
-extern const Engine sha_ni_engine;
-extern const ShaNiLoops sha_ni_avx_engine;
+extern const RoutineSet avx2_routines;
+extern const RoutineSet avx512_routines;
+extern const Routines sha_ni_routines;
+extern const ShaNiLoops sha_ni_avx_routines;
 #elif defined(__aarch64__)
-extern const Engines neon_engines;
-extern const Engine armv8_sha2_engine;
+extern const RoutineSet neon_routines;
+extern const Routines armv8_sha2_routines;
 #endif
 
 }  // namespace hbsign::kernels

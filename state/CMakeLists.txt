@@ -22,10 +22,13 @@ hbsign_library(hbsign_state
     sql/encoding.cpp
     sql/file_system.cpp
     sql/libpq.cpp
+    sql/libpq_connect.cpp
     sql/postgres.cpp
     sql/schema.cpp
     sql/sqlite.cpp
+    sql/sqlite_log.cpp
     sql/table.cpp
+    sql/wait.cpp
     store.cpp
     witness/directory_witness.cpp
     witness/postgres_witness.cpp

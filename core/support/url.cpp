@@ -1,23 +1,65 @@
 #include "core/support/url.hpp"
 
+#include <algorithm>
+#include <array>
+#include <cctype>
+
 namespace hbsign {
+namespace {
+
+bool has_scheme_or_password(std::string_view text) {
+  const auto has = [&](std::string_view part) { return text.find(part) != text.npos; };
+  return has("://") || has("postgresql:") || has("postgres:") || has("password=");
+}
+
+// USER:PASSWORD@HOST.
+bool has_user_and_password(std::string_view text) {
+  return text.find('@') != text.npos && text.substr(0, text.find('/')).find(':') != text.npos;
+}
+
+// Like fw:v1@2.bin, with a suffix and with no port or database after the @.
+bool ends_like_a_file(std::string_view text) {
+  const std::string_view end = text.substr(text.rfind('@') + 1);
+  const std::size_t dot = end.rfind('.');
+  return end.find_first_of(":/") == end.npos && dot != end.npos && dot + 1 < end.size() &&
+         std::isalpha(static_cast<unsigned char>(end[dot + 1])) != 0;
+}
+
+bool starts_with_libpq_keyword(std::string_view text) {
+  constexpr std::array<std::string_view, 12> keywords{"host",
+                                                      "hostaddr",
+                                                      "port",
+                                                      "dbname",
+                                                      "user",
+                                                      "password",
+                                                      "passfile",
+                                                      "service",
+                                                      "sslmode",
+                                                      "options",
+                                                      "connect_timeout",
+                                                      "application_name"};
+  std::string word{text.substr(0, text.find('='))};
+  std::erase(word, ' ');
+  return text.find('=') != text.npos && std::ranges::count(keywords, word) > 0;
+}
+
+}  // namespace
 
 bool is_postgres_url(std::string_view location) {
   return location.starts_with("postgresql://") || location.starts_with("postgres://");
 }
 
 bool resembles_url(std::string_view text) {
-  const auto has = [&](std::string_view part) { return text.find(part) != text.npos; };
-  const std::string_view start = text.substr(0, text.find('/'));
-  const bool user_and_password = has("@") && start.find(':') != start.npos;
-  return has("://") || has("postgresql:") || has("postgres:") || has("password=") ||
-         user_and_password;
+  return has_scheme_or_password(text) || has_user_and_password(text) ||
+         starts_with_libpq_keyword(text);
 }
 
 std::string without_credentials(std::string_view text) {
   for (std::size_t at = 0; at < text.size();) {
     const std::string_view word = text.substr(at, text.find(' ', at) - at);
-    if (resembles_url(word)) return std::string{text.substr(0, at)} + "postgresql://...";
+    if (has_scheme_or_password(word) || (has_user_and_password(word) && !ends_like_a_file(word))) {
+      return std::string{text.substr(0, at)} + "postgresql://...";
+    }
     at += word.size() + 1;
   }
   return std::string{text};

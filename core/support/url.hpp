@@ -11,8 +11,8 @@ bool is_postgres_url(std::string_view location);
 // Whether `text` is such a URL, or looks like an attempt at one or at libpq's "keyword=value" form.
 bool resembles_url(std::string_view text);
 
-// `text` with everything cut off from the first word that resembles a URL. A malformed one can have
-// its password anywhere, so no part is picked out.
+// `text` with everything cut off from the first word that may be a URL with a password. A malformed
+// one can have it anywhere, so no part is picked out.
 std::string without_credentials(std::string_view text);
 
 }  // namespace hbsign

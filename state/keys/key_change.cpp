@@ -107,6 +107,8 @@ void KeyChange::commit() {
   if (trouble_ && key_.state == KeyState::active) throw Error{*trouble_};
   const bool tell_witness = key_.witnessed && !trouble_;
 
+  if (tell_witness) lock_->require_writable();
+
   // Even a mere retry must not rely on a change that the witness lacks. The entry makes this a
   // real commit, which syncs that change too, in case its writer died before doing so.
   if (!changed_ && tell_witness && testimony_ != testimony_of(key_)) log({event::resync});

@@ -10,11 +10,19 @@ Error damaged(const std::string& what) {
 }
 
 Transaction::Transaction(Database& database, Access access) : database_{database} {
-  database_.begin(access);
+  try {
+    database_.begin(access);
+  } catch (...) {
+    roll_back();  // It may have got halfway, and the connection will be used again.
+    throw;
+  }
 }
 
 Transaction::~Transaction() {
-  if (!open_) return;
+  if (open_) roll_back();
+}
+
+void Transaction::roll_back() noexcept {
   try {
     database_.execute("ROLLBACK");
   } catch (const std::exception&) {

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 
@@ -56,12 +57,14 @@ enum class Access {
   create     // Excludes every other transaction of this kind.
 };
 
-// Failures throw Error. A commit that returns is durable.
+// One connection, for one thread at a time. Failures throw Error. A commit that returns is durable.
+// Reading needs neither the right to write nor a primary server.
 class Database {
  public:
   virtual ~Database() = default;
 
-  // `sql` is a constant of ours, and $1, $2, ... stand for `parameters`.
+  // `sql` is a constant of ours, and $1, $2, ... stand for `parameters`. Outside a
+  // transaction it must only read, since it is sent again if the connection was lost.
   virtual std::vector<Row> execute(const std::string& sql, const Cells& parameters) = 0;
   std::vector<Row> execute(const std::string& sql) { return execute(sql, {}); }
 
@@ -73,7 +76,8 @@ class Database {
   virtual void set_format(std::uint64_t format) = 0;
 
   // Where a row lives, in terms that change when the engine restores or copies it; and what that
-  // will be for a row that this transaction writes. Empty if the engine cannot tell.
+  // will be for a row that this transaction writes. Empty if the engine cannot tell. On
+  // PostgreSQL it is "cluster/database/table/timeline/writer", with "?" for a part that is unknown.
   virtual std::string placement(const std::string& table, std::uint64_t id) = 0;
   virtual std::string next_placement(const std::string& table) = 0;
 
@@ -83,8 +87,18 @@ class Database {
   // Tries to rid the engine's files of what has been overwritten. Returns whether that is gone.
   virtual bool purge() = 0;
 
-  // Names a PostgreSQL cluster, and is empty for SQLite.
+  // Names a PostgreSQL cluster. Empty for SQLite, and if the server will not say.
   virtual std::string server() = 0;
+
+  virtual bool is_standby() = 0;
+  virtual bool may_read(const std::string& table, const std::string& column) = 0;
+
+  // The name of its file system, such as "9p", if the locks and syncs there cannot be trusted.
+  virtual std::optional<std::string> hazard() = 0;
+
+  // Whether the file with this status is part of the database. The process must not open such a
+  // file itself: closing any descriptor of it would drop all of SQLite's locks.
+  virtual bool owns_file(const struct stat& file) const = 0;
 };
 
 // Rolls back unless committed.
@@ -97,6 +111,8 @@ class Transaction {
   void commit();
 
  private:
+  void roll_back() noexcept;
+
   Database& database_;
   bool open_ = true;
 };
@@ -107,15 +123,11 @@ enum class IfMissing { fail, create };
 std::unique_ptr<Database> open_sqlite(const std::string& path, IfMissing if_missing,
                                       const Hooks& hooks);
 
-// Whether the file with this status is part of an SQLite store that this process has open. Such a
-// file must not be opened again: closing any descriptor of it would drop all of SQLite's locks.
+// Database::owns_file() for every SQLite store that this process has open.
 bool is_open_store(const struct stat& file);
 
 // `role` is "store" or "witness", for messages; they never show `url`.
 std::unique_ptr<Database> open_postgres(const std::string& url, const std::string& role,
                                         const Hooks& hooks);
-
-// How long anything waits for a lock before it gives up with Failure::retry.
-inline constexpr unsigned lock_timeout_seconds = 60;
 
 }  // namespace hbsign::state

@@ -1,15 +1,32 @@
 // What stores and witnesses in files need to know of the file system.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <filesystem>
+#include <optional>
 #include <system_error>
 
 #include "core/support/error.hpp"
+#include "core/support/file.hpp"
 
 namespace hbsign::state {
 
-// Throws Error if `file`, which is absolute and need not exist yet, would be on a network.
+// The name of the file system under `path`, which need not exist yet, if its files belong to
+// another machine: a server, or the host of a virtual machine. Throws std::system_error.
+std::optional<std::string> remote_file_system(const std::filesystem::path& path);
+
+// Throws Error if `file` would be on a server.
 void refuse_network_file_system(const std::filesystem::path& file);
+
+// Whether `path` exists, and this process may not change it.
+bool is_write_protected(const std::filesystem::path& path);
+
+// When the file was made, as "SECONDS.NANOSECONDS". No call can set that, so no copy inherits it.
+// Empty if the file system keeps none.
+std::string birth_time(const File& file);
+
+bool is_same_file(const struct stat& file, const std::filesystem::path& path);
 
 // Makes every name on the way to `file` durable. Those that exist already need it too: whoever made
 // them may have died before syncing. Throws std::system_error.
@@ -17,5 +34,14 @@ void sync_path_to(const std::filesystem::path& file);
 
 // Explains a failed call on `what`, such as `the witness "/srv/witness"`.
 Error file_failure(const std::string& what, const std::system_error& cause);
+
+template <typename Call>
+auto explaining_failures(const std::string& what, const Call& call) -> decltype(call()) {
+  try {
+    return call();
+  } catch (const std::system_error& cause) {
+    throw file_failure(what, cause);
+  }
+}
 
 }  // namespace hbsign::state

@@ -1,7 +1,6 @@
 #include "state/sql/libpq.hpp"
 
-#include <dlfcn.h>
-#include <libpq-fe.h>
+#include <poll.h>
 
 #include <algorithm>
 #include <array>
@@ -14,56 +13,8 @@ constexpr Oid bigint_type = 20;
 constexpr Oid text_type = 25;
 constexpr int binary_format = 1;
 
-void* load_function(const char* name) {
-  static void* const library = dlopen("libpq.so.5", RTLD_NOW | RTLD_LOCAL);
-  void* const function = library != nullptr ? dlsym(library, name) : nullptr;
-  if (function == nullptr) {
-    throw Error{Failure::usage, "a PostgreSQL URL needs the library libpq.so.5, which is missing",
-                "install it; Debian's package is libpq5"};
-  }
-  return function;
-}
-
-// The library's function of this name, with the type that its header declares.
-#define LIBPQ(name)                                                                         \
-  ([] {                                                                                     \
-    static const auto function = reinterpret_cast<decltype(&(name))>(load_function(#name)); \
-    return function;                                                                        \
-  }())
-
-// Whether a slip in the URL may have put a password into another option, which messages quote.
-bool may_hold_stray_password(std::string_view name, std::string_view value) {
-  const auto has = [&](std::string_view part) { return value.find(part) != value.npos; };
-  if (name.ends_with("password")) return false;
-  if (name == "port") {
-    const bool one_too_long = value.size() > 5 && !has(",");
-    return one_too_long || value.find_first_not_of("0123456789,") != value.npos;
-  }
-  return has("password=") || (name == "user" && has(":")) ||
-         ((name == "host" || name == "dbname") && has("@"));
-}
-
-// The password in `url`. A malformed URL is refused unseen: libpq would quote it, or take part of
-// the password for a host or port and quote that.
-std::string checked_password(const std::string& url, const std::string& role) {
-  const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> options{
-      LIBPQ(PQconninfoParse)(url.c_str(), nullptr), LIBPQ(PQconninfoFree)};
-  bool well_formed = options != nullptr;
-  std::string password;
-  for (const auto* option = options.get(); option != nullptr && option->keyword != nullptr;
-       ++option) {
-    const std::string_view name = option->keyword;
-    const std::string_view value = option->val != nullptr ? option->val : "";
-    if (name == "password") password = value;
-    well_formed &= !may_hold_stray_password(name, value);
-  }
-  if (!well_formed) {
-    throw Error{Failure::usage, "the " + role + "'s PostgreSQL URL is malformed",
-                "write postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with special characters "
-                "percent-encoded (@ is %40, / is %2F)"};
-  }
-  return password;
-}
+// Longer than the server waits for a lock, so that it has time to say so.
+constexpr auto statement_patience = patience + std::chrono::seconds{5};
 
 Row row_of(const PGresult* result, int row) {
   std::vector<std::string> columns;
@@ -84,44 +35,57 @@ Row row_of(const PGresult* result, int row) {
   return Row{std::move(columns), std::move(cells)};
 }
 
-// By the class of the SQLSTATE: Appendix A of the PostgreSQL manual.
+// By the SQLSTATE, or its class: Appendix A of the PostgreSQL manual.
 Error failure_of(std::string_view code, const std::string& cause) {
   if (code == "42501" || code == "3F000") {
-    return {Failure::usage, cause, "let this user create and change tables in its schema"};
+    return {Failure::usage, cause,
+            "grant this user that right; to make or upgrade a store, let this user create tables "
+            "in its schema"};
   }
+  if (code == "25006") return {Failure::usage, cause, "use a user and a database that may write"};
   if (code.starts_with("42") || code.starts_with("23") || code.starts_with("XX")) {
     return {Failure::unsafe, cause, "hbsign's tables are damaged or were changed; check them"};
+  }
+  if (code.starts_with("0A") || code.starts_with("22") || code.starts_with("54")) {
+    return {Failure::usage, cause,
+            "check that this is PostgreSQL 13 or later, and its tables hbsign's"};
+  }
+  if (code == "55P03") {
+    return {Failure::retry, cause, "look for another hbsign that is suspended, then try again"};
   }
   return {Failure::retry, cause, Reason::connection_lost};
 }
 
 }  // namespace
 
-Connection::Connection(const std::string& url, std::string role)
-    : role_{std::move(role)},
-      password_{checked_password(url, role_)},
-      handle_{nullptr, LIBPQ(PQfinish)} {
-  // Defaults that turn a silent network into an error. The URL comes last and overrides them.
-  const std::array<const char*, 7> names{"connect_timeout",
-                                         "keepalives_idle",
-                                         "keepalives_interval",
-                                         "tcp_user_timeout",
-                                         "application_name",
-                                         "dbname",
-                                         nullptr};
-  const std::array<const char*, 7> values{"20",     "20",        "10",   "60000",
-                                          "hbsign", url.c_str(), nullptr};
-  handle_.reset(LIBPQ(PQconnectdbParams)(names.data(), values.data(), /*expand_dbname=*/1));
-  if (LIBPQ(PQstatus)(handle_.get()) != CONNECTION_OK) {
-    throw Error{Failure::retry, explain(LIBPQ(PQerrorMessage)(handle_.get())),
-                "check the URL, the password and that the server is up, then try again"};
+std::vector<Row> Connection::execute(const std::string& sql, const Cells& parameters) {
+  timed_out_ = false;
+  warning_.clear();
+  if (!handle_) throw failure_of("", explain("the connection was lost"));
+  send(sql, parameters);
+  const Result result = receive();
+
+  const ExecStatusType status = LIBPQ(PQresultStatus)(result.get());
+  if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) {
+    const char* const code = LIBPQ(PQresultErrorField)(result.get(), PG_DIAG_SQLSTATE);
+    throw failure_of(code != nullptr ? code : "",
+                     explain(LIBPQ(PQresultErrorMessage)(result.get())));
   }
-  LIBPQ(PQsetNoticeProcessor)
-  (
-      handle_.get(), [](void*, const char*) {}, nullptr);
+  if (sql == "COMMIT") {
+    // That of a transaction which has failed reports success, under another name. So does one whose
+    // wait for a synchronous standby was cancelled, with a warning.
+    if (LIBPQ(PQcmdStatus)(result.get()) != sql) warning_ = "the transaction was rolled back";
+    if (!warning_.empty()) throw failure_of("", explain(warning_));
+  }
+
+  std::vector<Row> rows;
+  const int count = LIBPQ(PQntuples)(result.get());
+  rows.reserve(static_cast<std::size_t>(count));
+  for (int row = 0; row < count; ++row) rows.push_back(row_of(result.get(), row));
+  return rows;
 }
 
-std::vector<Row> Connection::execute(const std::string& sql, const Cells& parameters) {
+void Connection::send(const std::string& sql, const Cells& parameters) {
   std::vector<std::string> encoded;
   std::vector<Oid> types;
   for (const Cell& cell : parameters) {
@@ -144,30 +108,45 @@ std::vector<Row> Connection::execute(const std::string& sql, const Cells& parame
   }
   const std::vector<int> formats(parameters.size(), binary_format);
 
-  const std::unique_ptr<PGresult, void (*)(PGresult*)> result{
-      LIBPQ(PQexecParams)(handle_.get(), sql.c_str(), static_cast<int>(parameters.size()),
-                          types.data(), values.data(), lengths.data(), formats.data(),
-                          binary_format),
-      LIBPQ(PQclear)};
-  const ExecStatusType status = LIBPQ(PQresultStatus)(result.get());
-  if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) {
-    const char* const code = LIBPQ(PQresultErrorField)(result.get(), PG_DIAG_SQLSTATE);
-    throw failure_of(code != nullptr ? code : "", explain(LIBPQ(PQerrorMessage)(handle_.get())));
+  if (LIBPQ(PQsendQueryParams)(handle_.get(), sql.c_str(), static_cast<int>(parameters.size()),
+                               types.data(), values.data(), lengths.data(), formats.data(),
+                               binary_format) == 0) {
+    lost();
   }
-  // The COMMIT of a transaction that has failed reports success, under another name.
-  if (sql == "COMMIT" && LIBPQ(PQcmdStatus)(result.get()) != sql) {
-    throw failure_of("", explain("the transaction was rolled back"));
-  }
-
-  std::vector<Row> rows;
-  const int count = LIBPQ(PQntuples)(result.get());
-  rows.reserve(static_cast<std::size_t>(count));
-  for (int row = 0; row < count; ++row) rows.push_back(row_of(result.get(), row));
-  return rows;
 }
 
-std::string Connection::explain(const char* message) const {
-  std::string text = message;
+// A statement that takes too long is not cancelled but left, with its connection. A cancelled
+// COMMIT would show to other signers what the synchronous standby does not have.
+Connection::Result Connection::receive() {
+  const Wait wait{hooks_, statement_patience};
+  Result answer{nullptr, LIBPQ(PQclear)};
+  for (;;) {
+    const int unsent = LIBPQ(PQflush)(handle_.get());
+    if (unsent < 0 || LIBPQ(PQstatus)(handle_.get()) != CONNECTION_OK) lost();
+    if (unsent == 0 && LIBPQ(PQisBusy)(handle_.get()) == 0) {
+      Result next{LIBPQ(PQgetResult)(handle_.get()), LIBPQ(PQclear)};
+      if (!next) return answer;
+      if (!answer) answer = std::move(next);
+      continue;
+    }
+    if (!wait.until_ready(LIBPQ(PQsocket)(handle_.get()), unsent > 0 ? POLLIN | POLLOUT : POLLIN)) {
+      close();
+      timed_out_ = true;
+      wait.give_up(failure_of("", explain("no answer in " +
+                                          std::to_string(statement_patience.count()) + " seconds"))
+                       .with_hint("if it lasts, check the server and its synchronous standbys"));
+    }
+    if (LIBPQ(PQconsumeInput)(handle_.get()) == 0) lost();
+  }
+}
+
+void Connection::lost() {
+  const std::string cause = explain(LIBPQ(PQerrorMessage)(handle_.get()));
+  close();
+  throw failure_of("", cause);
+}
+
+std::string Connection::explain(std::string text) const {
   text.resize(std::min(text.size(), text.find('\n')));  // Later lines may quote a row.
   for (std::size_t at = 0; !password_.empty() && (at = text.find(password_, at)) != text.npos;) {
     text.replace(at, password_.size(), "***");

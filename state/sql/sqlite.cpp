@@ -1,14 +1,15 @@
 // The default engine: one SQLite file, with a write-ahead log that is synced at every commit.
-#include <fcntl.h>
 #include <sqlite3.h>
-#include <unistd.h>
 
+#include <algorithm>
+#include <array>
+#include <mutex>
 #include <set>
 #include <system_error>
 
-#include "core/support/file.hpp"
 #include "state/sql/database.hpp"
 #include "state/sql/file_system.hpp"
+#include "state/sql/sqlite_log.hpp"
 
 namespace hbsign::state {
 namespace {
@@ -16,47 +17,57 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uint64_t application_id = 0x48425347;  // "HBSG".
+constexpr int checkpoint_pages = 1000;                // SQLite's own default.
+constexpr std::array<const char*, 3> sqlite_suffixes{"", "-wal", "-shm"};
 
-// The canonical paths of this process's connections, which only its main thread opens and closes.
-std::multiset<fs::path>& open_stores() {
-  static std::multiset<fs::path> paths;
-  return paths;
+struct OpenStores {
+  std::mutex mutex;
+  std::set<const Database*> all;
+};
+
+OpenStores& open_stores() {
+  static OpenStores stores;
+  return stores;
+}
+
+// With this URI SQLite reads the file alone: it takes no lock, and makes no file beside it.
+std::string immutable_uri(const fs::path& path) {
+  std::string uri = "file:";
+  for (const std::uint8_t byte : bytes_of(path.native())) uri += '%' + to_hex(ByteView{&byte, 1});
+  return uri + "?immutable=1";
 }
 
 class Sqlite final : public Database {
  public:
-  explicit Sqlite(const fs::path& path) : path_{path} {
-    sqlite3* opened = nullptr;
-    const int result = sqlite3_open_v2(path.c_str(), &opened, SQLITE_OPEN_READWRITE, nullptr);
-    handle_.reset(opened);
-    check(result);
-    sqlite3_busy_timeout(opened, lock_timeout_seconds * 1000);
-    check(sqlite3_exec(opened,
-                       "PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON;"
-                       "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON",
-                       nullptr, nullptr, nullptr));
-    listing_ = open_stores().emplace(sqlite3_db_filename(opened, "main"));
+  // `path` is canonical. Throws std::system_error too.
+  Sqlite(fs::path path, Hooks hooks) : path_{std::move(path)}, hooks_{std::move(hooks)} {
+    connect();
+    const std::scoped_lock lock{open_stores().mutex};
+    open_stores().all.insert(this);
   }
   Sqlite(const Sqlite&) = delete;
-  ~Sqlite() override { open_stores().erase(listing_); }
+  ~Sqlite() override {
+    const std::scoped_lock lock{open_stores().mutex};
+    open_stores().all.erase(this);
+  }
 
   using Database::execute;
   std::vector<Row> execute(const std::string& sql, const Cells& parameters) override {
-    sqlite3_stmt* prepared = nullptr;
-    check(sqlite3_prepare_v2(handle_.get(), sql.c_str(), -1, &prepared, nullptr));
-    const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner{prepared, sqlite3_finalize};
-    for (std::size_t i = 0; i < parameters.size(); ++i) {
-      const std::string name = '$' + std::to_string(i + 1);
-      check(bind(prepared, sqlite3_bind_parameter_index(prepared, name.c_str()), parameters[i]));
+    if (unlocked_since_ && !in_transaction() && (rewritten() || has_log())) {
+      guarded([&] { connect(); });
     }
-    std::vector<Row> rows;
-    while (check(sqlite3_step(prepared)) == SQLITE_ROW) rows.push_back(current_row(prepared));
+    log_pages_ = 0;
+    std::vector<Row> rows = run(sql, parameters);
+    if (rewritten()) check(SQLITE_BUSY);
+    if (log_pages_ >= checkpoint_pages)
+      checkpoint_alone(handle_.get());  // The commit stands anyway.
     return rows;
   }
 
   void begin(Access access) override {
+    if (access != Access::snapshot && unlocked_since_) check(SQLITE_READONLY);
     if (access == Access::create) {
-      make_name_durable();
+      guarded([&] { sync_path_to(path_); });
       use_write_ahead_log();
     }
     execute(access == Access::snapshot ? "BEGIN" : "BEGIN IMMEDIATE");
@@ -87,22 +98,96 @@ class Sqlite final : public Database {
   std::string next_placement(const std::string&) override { return {}; }
   std::string server() override { return {}; }
 
-  void check_integrity() override {
-    if (execute("PRAGMA integrity_check(1)").at(0).text("integrity_check") != "ok")
-      throw damaged("the SQLite file");
+  bool is_standby() override { return false; }
+  bool may_read(const std::string&, const std::string&) override { return true; }
+
+  std::optional<std::string> hazard() override {
+    return guarded([&] { return remote_file_system(path_); });
   }
 
-  // secure_delete has wiped the new pages. The old ones stay in the file until a checkpoint.
+  bool owns_file(const struct stat& file) const override {
+    return std::ranges::any_of(sqlite_suffixes, [&](const char* suffix) {
+      return is_same_file(file, path_.native() + suffix);
+    });
+  }
+
+  void check_integrity() override {
+    if (execute("PRAGMA integrity_check(1)").at(0).text("integrity_check") != "ok") {
+      throw damaged("the SQLite file");
+    }
+  }
+
+  // secure_delete has wiped the new pages. A checkpoint puts them in place of the old ones, and the
+  // next commit restarts the log and cuts it to that commit's one page, unless a reader is in it.
   bool purge() override {
-    constexpr int kPatienceMs = 2000;  // Every signer waits for as long as this does.
-    sqlite3_busy_timeout(handle_.get(), kPatienceMs);
-    const int result = sqlite3_wal_checkpoint_v2(handle_.get(), nullptr, SQLITE_CHECKPOINT_TRUNCATE,
-                                                 nullptr, nullptr);
-    sqlite3_busy_timeout(handle_.get(), lock_timeout_seconds * 1000);
-    return result == SQLITE_OK;
+    bool purged = false;
+    try {
+      run("PRAGMA journal_size_limit = 0", {});
+      const Wait wait{hooks_, std::chrono::seconds{2}};
+      do {
+        if (!checkpoint_alone(handle_.get())) continue;
+        Transaction transaction{*this, Access::write};
+        run("PRAGMA user_version = " + std::to_string(format()), {});
+        transaction.commit();
+        purged = log_pages_ == 1;
+      } while (!purged && wait.pause(std::chrono::milliseconds{20}));
+      run("PRAGMA journal_size_limit = -1", {});
+    } catch (const Error&) {
+      // The change that was to be purged stands, so this is no failure of the command.
+    }
+    return purged;
   }
 
  private:
+  void connect() {
+    // Even to read, SQLite would make a log. It may be unable to, and one that was not writable
+    // would stop the store's owner. With no log, the file alone is the whole store.
+    unlocked_since_.reset();
+    const bool read_only = write_protected();
+    if (const auto time = fs::last_write_time(path_); read_only && !has_log())
+      unlocked_since_ = time;
+
+    sqlite3* opened = nullptr;
+    const int result =
+        unlocked_since_ ? sqlite3_open_v2(immutable_uri(path_).c_str(), &opened,
+                                          SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, nullptr)
+                        : sqlite3_open_v2(path_.c_str(), &opened, SQLITE_OPEN_READWRITE, nullptr);
+    handle_.reset(opened);
+    check(result);
+    if (!read_only && !secure_abandoned_log(opened, Wait{hooks_})) check(SQLITE_BUSY);
+    sqlite3_busy_handler(opened, on_busy, this);
+    sqlite3_wal_hook(opened, on_commit, this);  // In place of the automatic checkpoint.
+    check(sqlite3_exec(opened,
+                       "PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON;"
+                       "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON",
+                       nullptr, nullptr, nullptr));
+  }
+
+  static int on_busy(void* context, int tries) {
+    auto& self = *static_cast<Sqlite*>(context);
+    if (tries == 0 || !self.busy_) self.busy_.emplace(self.hooks_);
+    return self.busy_->pause(std::chrono::milliseconds{std::min(tries + 1, 10)}) ? 1 : 0;
+  }
+
+  static int on_commit(void* context, sqlite3*, const char*, int log_pages) {
+    auto& self = *static_cast<Sqlite*>(context);
+    self.log_pages_ = log_pages;
+    return SQLITE_OK;
+  }
+
+  std::vector<Row> run(const std::string& sql, const Cells& parameters) {
+    sqlite3_stmt* prepared = nullptr;
+    check(sqlite3_prepare_v2(handle_.get(), sql.c_str(), -1, &prepared, nullptr));
+    const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner{prepared, sqlite3_finalize};
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      const std::string name = '$' + std::to_string(i + 1);
+      check(bind(prepared, sqlite3_bind_parameter_index(prepared, name.c_str()), parameters[i]));
+    }
+    std::vector<Row> rows;
+    while (check(sqlite3_step(prepared)) == SQLITE_ROW) rows.push_back(current_row(prepared));
+    return rows;
+  }
+
   static int bind(sqlite3_stmt* statement, int at, const Cell& cell) {
     if (const auto* number = std::get_if<std::uint64_t>(&cell)) {
       return sqlite3_bind_int64(statement, at, static_cast<sqlite3_int64>(*number));
@@ -136,23 +221,39 @@ class Sqlite final : public Database {
     return Row{std::move(columns), std::move(cells)};
   }
 
-  void make_name_durable() const {
-    try {
-      sync_path_to(path_);
-    } catch (const std::system_error& cause) {
-      throw file_failure("the store " + in_quotes(path_), cause);
-    }
+  bool in_transaction() const { return sqlite3_get_autocommit(handle_.get()) == 0; }
+
+  bool has_log() const {
+    std::error_code ignored;
+    return fs::exists(path_.native() + "-wal", ignored);
+  }
+
+  bool write_protected() const {
+    return (is_write_protected(path_.parent_path()) && !has_log()) ||
+           std::ranges::any_of(sqlite_suffixes, [&](const char* suffix) {
+             return is_write_protected(path_.native() + suffix);
+           });
+  }
+
+  // Whether a file that is read without locks has been written since it was opened.
+  bool rewritten() const {
+    std::error_code ignored;
+    return unlocked_since_ && *unlocked_since_ != fs::last_write_time(path_, ignored);
   }
 
   // SQLite does not wait for a lock while it changes journal mode, so wait here.
   void use_write_ahead_log() {
-    int result = SQLITE_BUSY;
-    for (unsigned waited_ms = 0; waited_ms < lock_timeout_seconds * 1000; waited_ms += 10) {
+    const Wait wait{hooks_};
+    int result = SQLITE_OK;
+    do {
       result = sqlite3_exec(handle_.get(), "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr);
-      if (result != SQLITE_BUSY) break;
-      sqlite3_sleep(10);
-    }
+    } while (result == SQLITE_BUSY && wait.pause(std::chrono::milliseconds{10}));
     check(result);
+  }
+
+  template <typename Call>
+  auto guarded(const Call& call) const -> decltype(call()) {
+    return explaining_failures("the store " + in_quotes(path_), call);
   }
 
   Error not_a_store() const {
@@ -163,25 +264,35 @@ class Sqlite final : public Database {
 
   int check(int result) const {
     if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE) return result;
-    // SQLite also takes a writable file for read-only if its header has an unknown version.
-    if (result == SQLITE_READONLY && sqlite3_db_readonly(handle_.get(), "main") == 1 &&
-        access(path_.c_str(), W_OK) == 0) {
-      throw not_a_store();
+    const std::string store = "the store " + in_quotes(path_);
+    if (rewritten()) {
+      throw Error{Failure::retry, store + " changed while it was read", "try again"};
     }
-    const std::string cause = "the store " + in_quotes(path_) + ": " + sqlite3_errstr(result);
+    const std::string cause = store + ": " + sqlite3_errstr(result);
     switch (result) {
       case SQLITE_BUSY:
       case SQLITE_LOCKED:
       case SQLITE_PROTOCOL:
+        hooks_.stop_if_cancelled();
         throw Error{Failure::retry, cause, "another program is holding it; try again"};
-      case SQLITE_IOERR:
-      case SQLITE_FULL:
-      case SQLITE_NOMEM:
       case SQLITE_CANTOPEN:
       case SQLITE_READONLY:
       case SQLITE_PERM:
+        if (unlocked_since_ || write_protected() || is_write_protected(path_.parent_path())) {
+          throw Error{Failure::usage, cause,
+                      "check the permissions of the file, of its directory and of any -wal and "
+                      "-shm files"};
+        }
+        // SQLite also takes a writable file for read-only if its header has an unknown version.
+        if (result == SQLITE_READONLY && sqlite3_db_readonly(handle_.get(), "main") == 1) {
+          throw not_a_store();
+        }
+        [[fallthrough]];
+      case SQLITE_IOERR:
+      case SQLITE_FULL:
+      case SQLITE_NOMEM:
         throw Error{Failure::retry, cause,
-                    "check that its directory is writable and its disk has room, then try again"};
+                    "check that its disk works and has room, then try again"};
       case SQLITE_NOTADB:
         throw not_a_store();
       default:
@@ -190,62 +301,37 @@ class Sqlite final : public Database {
   }
 
   fs::path path_;
-  std::multiset<fs::path>::iterator listing_;
-  std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_{nullptr, sqlite3_close};
+  Hooks hooks_;
+  std::optional<Wait> busy_;
+  std::optional<fs::file_time_type> unlocked_since_;  // The file's time, if it is read unlocked.
+  int log_pages_ = 0;  // The length of the log, if the last statement committed.
+  SqliteHandle handle_{nullptr, sqlite3_close};
 };
-
-// A write-ahead log that nobody has open was left by a failure. If that was a failed sync, Linux
-// shows a commit in it that it will never store; SQLite would build on that, and a power cut would
-// then corrupt the store. Writing the log over itself makes all that it shows durable.
-void secure_abandoned_log(const fs::path& store) {
-  const fs::path log_path = fs::canonical(store) += "-wal";
-  if (!fs::exists(log_path)) return;
-
-  // Each connection holds a lock on the store's file for as long as it has the log open.
-  const File file = File::open(store, O_RDWR);
-  struct flock whole {};
-  whole.l_type = F_WRLCK;
-  if (fcntl(file.descriptor(), F_SETLK, &whole) != 0 || !fs::exists(log_path)) return;
-
-  const File log = File::open(log_path, O_RDWR);
-  Bytes piece(std::size_t{1} << 20);
-  for (std::uint64_t at = 0;; at += piece.size()) {
-    const std::size_t size = log.read_at(at, piece);
-    if (size == 0) break;
-    log.write_at(at, ByteView{piece}.first(size));
-  }
-  log.sync();
-}
 
 }  // namespace
 
 bool is_open_store(const struct stat& file) {
-  for (const fs::path& store : open_stores()) {
-    for (const char* suffix : {"", "-wal", "-shm"}) {
-      struct stat own {};
-      if (stat((store.string() + suffix).c_str(), &own) != 0) continue;
-      if (own.st_dev == file.st_dev && own.st_ino == file.st_ino) return true;
-    }
-  }
-  return false;
+  const std::scoped_lock lock{open_stores().mutex};
+  return std::ranges::any_of(open_stores().all,
+                             [&](const Database* store) { return store->owns_file(file); });
 }
 
-std::unique_ptr<Database> open_sqlite(const std::string& path, IfMissing if_missing, const Hooks&) {
-  fs::path file;
-  try {
-    file = fs::absolute(path);
+std::unique_ptr<Database> open_sqlite(const std::string& path, IfMissing if_missing,
+                                      const Hooks& hooks) {
+  return explaining_failures("the store " + in_quotes(path), [&]() -> std::unique_ptr<Database> {
+    fs::path file = fs::absolute(path);
     if (fs::is_directory(file) || !file.has_filename()) file /= "store.db";
     refuse_network_file_system(file);
     if (!fs::exists(file)) {
       if (if_missing == IfMissing::fail) return nullptr;
+      while (fs::is_symlink(file)) file = file.parent_path() / fs::read_symlink(file);
       make_private_directories(file.parent_path());
-      File::open(file, O_RDWR | O_CREAT, 0600);  // SQLite gives its other files the same mode.
+      // This makes no descriptor, whose closing could drop the locks of another thread. SQLite
+      // gives its other files the same mode.
+      if (mknod(file.c_str(), S_IFREG | 0600, 0) != 0 && errno != EEXIST) check_system_call(-1);
     }
-    secure_abandoned_log(file);
-  } catch (const std::system_error& cause) {
-    throw file_failure("the store " + in_quotes(path), cause);
-  }
-  return std::make_unique<Sqlite>(file);
+    return std::make_unique<Sqlite>(fs::canonical(file), hooks);
+  });
 }
 
 }  // namespace hbsign::state

@@ -1,8 +1,10 @@
 // A witness as a table on a PostgreSQL server.
 //
-// The lock is an advisory one, held by the connection. Every write is a compare-and-swap as well,
-// so a lock that was lost with a connection or in a pooler cannot let two stores through.
+// The lock is an advisory one, held by the connection, which is not made again while the lock is
+// believed to be held. Every write is a compare-and-swap as well, so even a lock that was lost in a
+// pooler cannot let two stores through.
 #include "core/support/sha256.hpp"
+#include "state/sql/postgres.hpp"
 #include "state/witness/witness.hpp"
 
 namespace hbsign::state {
@@ -12,21 +14,15 @@ constexpr std::uint64_t witness_format = 1;
 
 class RecordRow final : public WitnessLock {
  public:
-  RecordRow(Database& database, const std::string& name, bool has_table)
+  RecordRow(Postgres& database, const std::string& name, bool has_table)
       : database_{database},
         name_{name},
         lock_id_{read_big_endian(ByteView{sha256(bytes_of(name))}.first(8))},
         has_table_{has_table} {
-    database_.execute("SELECT pg_advisory_lock($1)", {lock_id_});
+    database_.lock_session(lock_id_);
   }
-
-  ~RecordRow() override {
-    try {
-      database_.execute("SELECT pg_advisory_unlock($1)", {lock_id_});
-    } catch (const std::exception&) {
-      // The connection is gone, and the lock with it.
-    }
-  }
+  RecordRow(const RecordRow&) = delete;
+  ~RecordRow() override { database_.unlock_session(lock_id_); }
 
   std::optional<std::string> read() override {
     if (!has_table_) return std::nullopt;
@@ -35,8 +31,28 @@ class RecordRow final : public WitnessLock {
     return seen_;
   }
 
+  std::string placement() override {
+    return seen_ ? database_.placement_where("hbsign_witness", "name = $1", {name_}) : "";
+  }
+
+  void require_writable() override {
+    database_.require_durable_primary();
+    // Changes nothing, and fails without the right to.
+    if (has_table_) database_.execute("UPDATE hbsign_witness SET record = record WHERE false");
+  }
+
   void write(const std::string& record) override {
     Transaction transaction{database_, Access::write};
+    swap(record, transaction);
+  }
+
+  void write_placed(const PlacedRecord& record) override {
+    Transaction transaction{database_, Access::write};
+    swap(record(database_.next_placement("hbsign_witness")), transaction);
+  }
+
+ private:
+  void swap(const std::string& record, Transaction& transaction) {
     const auto swapped =
         seen_ ? database_.execute(
                     "UPDATE hbsign_witness SET record = $2 WHERE name = $1 AND record = $3 "
@@ -54,8 +70,7 @@ class RecordRow final : public WitnessLock {
     seen_ = record;
   }
 
- private:
-  Database& database_;
+  Postgres& database_;
   std::string name_;
   std::uint64_t lock_id_;
   bool has_table_;
@@ -64,21 +79,22 @@ class RecordRow final : public WitnessLock {
 
 class PostgresWitness final : public Witness {
  public:
-  PostgresWitness(const std::string& url, const Hooks& hooks)
-      : database_{open_postgres(url, "witness", hooks)} {}
+  PostgresWitness(const std::string& url, const Hooks& hooks) : database_{url, "witness", hooks} {}
 
   std::unique_ptr<WitnessLock> lock(const std::string& name, IfMissing if_missing) override {
     has_table_ = has_table_ || find_table();
     if (!has_table_ && if_missing == IfMissing::create) create_table();
-    return std::make_unique<RecordRow>(*database_, name, has_table_);
+    return std::make_unique<RecordRow>(database_, name, has_table_);
   }
 
   std::string description() const override { return "the PostgreSQL witness"; }
-  std::string server() override { return database_->server(); }
+  std::string server() override { return database_.server(); }
+  std::optional<std::string> hazard() override { return std::nullopt; }
+  bool always_placed() const override { return true; }
 
  private:
   bool find_table() {
-    const std::uint64_t format = database_->format();
+    const std::uint64_t format = database_.format();
     if (format > witness_format) {
       throw Error{Failure::unsafe, "the witness was written by a newer hbsign", "upgrade hbsign"};
     }
@@ -86,17 +102,17 @@ class PostgresWitness final : public Witness {
   }
 
   void create_table() {
-    Transaction transaction{*database_, Access::create};
+    Transaction transaction{database_, Access::create};
     if (!find_table()) {
-      database_->execute(
+      database_.execute(
           "CREATE TABLE hbsign_witness (name TEXT PRIMARY KEY, record TEXT NOT NULL)");
-      database_->set_format(witness_format);
+      database_.set_format(witness_format);
     }
     transaction.commit();
     has_table_ = true;
   }
 
-  std::unique_ptr<Database> database_;
+  Postgres database_;
   bool has_table_ = false;
 };
 

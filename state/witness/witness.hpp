@@ -1,6 +1,7 @@
 // A witness keeps short named records outside the store, since a store cannot see its own restore.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "state/sql/database.hpp"
@@ -15,8 +16,20 @@ class WitnessLock {
   // Nothing if it was never written. What this returns is durable.
   virtual std::optional<std::string> read() = 0;
 
+  // Where the record that read() returned lies, as one word that changes when the record is copied
+  // or restored. Empty if there is no record, or no way to tell.
+  virtual std::string placement() = 0;
+
+  // Throws Error if a write is bound to fail, or would not be durable. Locking and reading need
+  // no right to write, so a change asks this before it commits the store.
+  virtual void require_writable() = 0;
+
   // Replaces what read() returned, atomically and durably. At most max_witness_record bytes.
   virtual void write(const std::string& record) = 0;
+
+  // The same for a record that names its own place: `record` is given what placement() will say.
+  using PlacedRecord = std::function<std::string(const std::string& placement)>;
+  virtual void write_placed(const PlacedRecord& record) = 0;
 };
 
 inline constexpr std::size_t max_witness_record = 511;
@@ -29,8 +42,12 @@ class Witness {
   // write a record that does not exist yet.
   virtual std::unique_ptr<WitnessLock> lock(const std::string& name, IfMissing if_missing) = 0;
 
-  virtual std::string description() const = 0;  // For messages.
-  virtual std::string server() = 0;             // As Database::server().
+  virtual std::string description() const = 0;      // For messages.
+  virtual std::string server() = 0;                 // As Database::server().
+  virtual std::optional<std::string> hazard() = 0;  // As Database::hazard().
+
+  // Whether even write() moves a record, so that a placed one costs nothing more.
+  virtual bool always_placed() const = 0;
 };
 
 std::unique_ptr<Witness> open_directory_witness(const std::string& path, const Hooks& hooks);

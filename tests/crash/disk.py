@@ -20,14 +20,36 @@ Survives = Callable[[str], bool]
 """Decides whether one unsynced "name", "length" or "sector" has reached the disk."""
 
 
+class Record(bytes):
+    """The content of a witness's file, with another name of that file. A copy would have another birth time."""
+
+    inode: Path
+
+    def __new__(cls, content: bytes, inode: Path) -> "Record":
+        record = super().__new__(cls, content)
+        record.inode = inode
+        return record
+
+
 def _is_state(path: Path) -> bool:
     """SQLite writes its shared-memory index through mmap, and discards it after a power cut."""
     return not path.name.endswith("-shm")
 
 
 def read_image(root: Path) -> Image:
+    inodes = root.parent / "inodes"
+    inodes.mkdir(exist_ok=True)
+
+    def read(path: Path) -> bytes:
+        if path.parent.name != "witness":
+            return path.read_bytes()
+        inode = inodes / str(path.stat().st_ino)
+        if not inode.exists():
+            inode.hardlink_to(path)
+        return Record(path.read_bytes(), inode)
+
     paths = filter(_is_state, sorted(root.rglob("*")))
-    return {path.relative_to(root): None if path.is_dir() else path.read_bytes() for path in paths}
+    return {path.relative_to(root): None if path.is_dir() else read(path) for path in paths}
 
 
 def write_image(root: Path, image: Image) -> None:
@@ -37,13 +59,16 @@ def write_image(root: Path, image: Image) -> None:
     for path, content in image.items():
         if content is None:
             (root / path).mkdir()
-        else:
-            (root / path).write_bytes(content)
+            continue
+        if isinstance(content, Record):
+            (root / path).hardlink_to(content.inode)
+        (root / path).write_bytes(content)
 
 
 @dataclass
 class _File:
     durable: bytes = b""
+    inode: Path | None = None
     pending: list[tuple[int, bytes | None]] = field(default_factory=list)
     """An offset with what was written there, or with None a new length."""
 
@@ -62,7 +87,7 @@ class _File:
                 if survives("sector"):
                     content.extend(bytes(max(0, last - len(content))))
                     content[first:last] = data[first - at : last - at]
-        return bytes(content)
+        return Record(bytes(content), self.inode) if self.inode else bytes(content)
 
 
 @dataclass
@@ -97,7 +122,7 @@ class Disk:
     def __init__(self, image: Image, steps: Iterable[Step] = ()) -> None:
         self._nodes: dict[Path, _File | _Folder] = {Path(): _Folder()}
         for path, content in image.items():
-            self._nodes[path] = _Folder() if content is None else _File(content)
+            self._nodes[path] = _Folder() if content is None else _File(content, getattr(content, "inode", None))
             self._folder_of(path).durable[path.name] = self._nodes[path]
         for step in steps:
             self.apply(step)
@@ -108,7 +133,8 @@ class Disk:
             return
         match step.kind, self._nodes.get(path):
             case "create" | "mkdir", None:
-                self._nodes[path] = _File() if step.kind == "create" else _Folder()
+                inode = Path(step.argument) if step.argument else None
+                self._nodes[path] = _File(inode=inode) if step.kind == "create" else _Folder()
                 self._folder_of(path).pending.append({path.name: self._nodes[path]})
             case "unlink", _File():
                 del self._nodes[path]

@@ -10,7 +10,10 @@
  *   SHIM_NO_LOCK  if set, leaves out flock()
  *
  * The trace also has a line "fault" where the fault struck, and "wait" where the process began to
- * wait for a lock. Syncs are only recorded: disk.py decides what is durable. */
+ * wait for a lock. Syncs are only recorded: disk.py decides what is durable.
+ *
+ * Each new file of a witness gets a second name, ../inodes/NUMBER from SHIM_ROOT, so that disk.py
+ * can bring that very file back, with its birth time. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -24,6 +27,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define REAL(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
@@ -56,7 +60,8 @@ static Path opened(int descriptor) {
   char link[64];
   char name[PATH_MAX] = "";
   snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
-  return readlink(link, name, sizeof name - 1) > 0 && name[0] == '/' ? named(name) : (Path){""};
+  if (readlink(link, name, sizeof name - 1) <= 0 || name[0] != '/') return (Path){""};
+  return strstr(name, " (deleted)") == NULL ? named(name) : (Path){""};
 }
 
 static void trace(const char* kind, const Path* path, const char* argument, const void* data,
@@ -107,6 +112,28 @@ static int done(int result, const char* kind, const Path* path, const char* argu
   return result;
 }
 
+/* hbsign makes a record's file again if it is born in its predecessor's clock tick. That would
+ * change the number of steps from run to run. */
+static void await_tick(void) {
+  struct timespec start;
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &start);
+  do {
+    REAL(usleep)(500);
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  } while ((now.tv_sec - start.tv_sec) * 1000000000L + now.tv_nsec - start.tv_nsec <= 0);
+}
+
+static int create_record(const char* name, const Path* path, int flags, mode_t mode) {
+  if (flags & O_EXCL) await_tick();
+  const int descriptor = REAL(open)(name, flags, mode);
+  struct stat status;
+  if (descriptor < 0 || fstat(descriptor, &status) != 0) return -1;
+  char kept[PATH_MAX];
+  snprintf(kept, sizeof kept, "%s/../inodes/%lu", getenv("SHIM_ROOT"), status.st_ino);
+  return done(descriptor, "create", path, link(name, kept) == 0 ? kept : "");
+}
+
 int open(const char* name, int flags, ...) {
   va_list rest;
   va_start(rest, flags);
@@ -115,9 +142,16 @@ int open(const char* name, int flags, ...) {
   va_end(rest);
   if (!(flags & O_CREAT) || access(name, F_OK) == 0) return REAL(open)(name, flags, mode);
   const Path path = named(name);
-  return fails("create", &path) ? -1 : done(REAL(open)(name, flags, mode), "create", &path, "");
+  if (fails("create", &path)) return -1;
+  if (strstr(path.text, "witness/") != NULL) return create_record(name, &path, flags, mode);
+  return done(REAL(open)(name, flags, mode), "create", &path, "");
 }
 int open64(const char* name, int flags, ...) __attribute__((alias("open")));
+
+int mknod(const char* name, mode_t mode, dev_t device) {
+  const Path path = named(name);
+  return fails("create", &path) ? -1 : done(REAL(mknod)(name, mode, device), "create", &path, "");
+}
 
 int mkdir(const char* name, mode_t mode) {
   const Path path = named(name);
@@ -182,8 +216,8 @@ int flock(int descriptor, int operation) {
   return REAL(flock)(descriptor, operation);
 }
 
-/* SQLite waits for its locks by sleeping. */
-int usleep(useconds_t time) {
+/* hbsign waits for SQLite's locks by sleeping. */
+int nanosleep(const struct timespec* time, struct timespec* left) {
   trace("wait", &(Path){"."}, "", NULL, 0);
-  return REAL(usleep)(time);
+  return REAL(nanosleep)(time, left);
 }

@@ -10,15 +10,21 @@ from harness.process import Argument, run
 
 
 @cache
-def library() -> Path:
-    source = Path(__file__).with_suffix(".c")
+def library(name: str = "shim") -> Path:
+    """NAME.c of this folder, built for LD_PRELOAD."""
+    source = Path(__file__).with_name(f"{name}.c")
     with locked("crash") as folder:
-        built = folder / "shim.so"
+        built = folder / f"{name}.so"
         if not built.exists() or built.stat().st_mtime < source.stat().st_mtime:
             warnings = ["-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror"]
             run("cc", "-O1", "-U_FORTIFY_SOURCE", *warnings, "-shared", "-fPIC", source, "-o", folder / "new.so")
             (folder / "new.so").replace(built)
     return built
+
+
+def pretend(**settings: Argument) -> dict[str, Argument]:
+    """The environment for pretend.c, whose variables are given in lower case and without PRETEND_."""
+    return {"LD_PRELOAD": library("pretend")} | {f"PRETEND_{name.upper()}": value for name, value in settings.items()}
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ project(hbsign VERSION 1.0.0 LANGUAGES C
 
 # A project that includes this one gets the C verifier alone, and needs no C++ compiler.
 option(HBSIGN_SIGNER "Build the hbsign command as well as the verifier" ${PROJECT_IS_TOP_LEVEL})
+option(HBSIGN_PROVIDER "Build the OpenSSL provider, which needs no C++ compiler" ${HBSIGN_SIGNER})
 option(HBSIGN_RISCV "Build the RV32 port, which needs a cross compiler" OFF)
 option(HBSIGN_TESTS "Build the unit tests and benchmarks" OFF)
 option(HBSIGN_WERROR "Treat warnings as errors" OFF)
@@ -25,6 +26,9 @@ if(HBSIGN_RISCV)
 endif()
 if(PROJECT_IS_TOP_LEVEL)
   include(app/packaging/verifier.cmake)
+endif()
+if(HBSIGN_PROVIDER OR HBSIGN_SIGNER)
+  add_subdirectory(app/provider)
 endif()
 
 if(NOT HBSIGN_SIGNER)

@@ -13,3 +13,10 @@ endif()
 if(EXISTS ${share}/zsh/site-functions)
   file(RENAME ${share}/zsh/site-functions ${share}/zsh/vendor-completions)
 endif()
+
+# Debian's OpenSSL looks for providers under the architecture's own folder.
+set(lib ${CPACK_TEMPORARY_DIRECTORY}/usr/lib)
+if(CPACK_HBSIGN_MULTIARCH AND EXISTS ${lib}/ossl-modules)
+  file(MAKE_DIRECTORY ${lib}/${CPACK_HBSIGN_MULTIARCH})
+  file(RENAME ${lib}/ossl-modules ${lib}/${CPACK_HBSIGN_MULTIARCH}/ossl-modules)
+endif()

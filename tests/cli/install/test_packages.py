@@ -46,7 +46,7 @@ def assert_complete_and_working(prefix, also, scratch):
 def test_the_archive_works_wherever_it_is_unpacked(packages, tmp_path):
     (archive,) = packages.glob("hbsign-*.tar.gz")
     run("tar", "--extract", "--file", archive, cwd=tmp_path)
-    also = ["share/man/man1/hbsign.1", "share/zsh/site-functions/_hbsign"]
+    also = ["share/man/man1/hbsign.1", "share/zsh/site-functions/_hbsign", "lib/ossl-modules/hbsign.so"]
     assert_complete_and_working(tmp_path / archive.name.removesuffix(".tar.gz"), also, tmp_path / "user")
 
 
@@ -54,6 +54,11 @@ def test_the_deb_has_debians_layout(deb, tmp_path):
     run("dpkg-deb", "--extract", deb, tmp_path / "root")
     also = ["share/man/man1/hbsign.1.gz", "share/zsh/vendor-completions/_hbsign"]
     assert_complete_and_working(tmp_path / "root/usr", also, tmp_path / "user")
+
+
+def test_the_deb_puts_the_provider_where_openssl_looks(deb):
+    modules = run("openssl", "info", "-modulesdir").stdout.strip()
+    assert f" .{modules}/hbsign.so\n" in run("dpkg-deb", "--contents", deb).stdout
 
 
 def test_the_deb_depends_on_its_libraries_but_only_suggests_libpq(deb):

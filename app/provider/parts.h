@@ -1,0 +1,46 @@
+/* What the provider's files share. The calls that libcrypto makes are described in provider(7). */
+#ifndef HBS_PROVIDER_PARTS_H
+#define HBS_PROVIDER_PARTS_H
+
+#include <openssl/core_dispatch.h>
+
+#include "hbs/inspect.h"
+
+/* An entry of a dispatch table, and the entry that ends one. */
+#define HBS_CALL(id, function) \
+  { OSSL_FUNC_##id, (void (*)(void))(function) }
+#define HBS_NO_MORE_CALLS \
+  { 0, NULL }
+
+/* RFC 9802, Section 4: one identifier names both a key and its signatures. */
+typedef struct hbs_algorithm {
+  hbs_scheme scheme;
+  const char* title;
+  const char* name;
+  const char* oid;
+  const char* draft_name; /* These two are read but never written. Null for HSS. */
+  const char* draft_oid;
+} hbs_algorithm;
+
+extern const hbs_algorithm hbs_hss_algorithm, hbs_xmss_algorithm, hbs_xmssmt_algorithm;
+
+/* A public key. It is plain data, so assignment copies it. */
+typedef struct hbs_held_key {
+  const hbs_algorithm* algorithm;
+  size_t size;               /* 0 until a key is set. */
+  uint8_t bytes[4 + 2 * 64]; /* The longest is XMSS with n = 64: OID, root and SEED. */
+  hbs_params params;         /* Of the top tree. */
+  uint32_t levels;
+} hbs_held_key;
+
+/* False, with `key` unchanged, unless `bytes` are a key of its algorithm and of a standard set. */
+HBS_NODISCARD bool hbs_held_key_set(hbs_held_key* key, const uint8_t* bytes, size_t size);
+
+extern const OSSL_DISPATCH hbs_hss_key_calls[], hbs_xmss_key_calls[], hbs_xmssmt_key_calls[];
+extern const OSSL_DISPATCH hbs_hss_decoder_calls[], hbs_xmss_decoder_calls[],
+    hbs_xmssmt_decoder_calls[];
+extern const OSSL_DISPATCH hbs_der_encoder_calls[], hbs_pem_encoder_calls[],
+    hbs_text_encoder_calls[];
+extern const OSSL_DISPATCH hbs_signature_calls[];
+
+#endif

@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Sets key generation and the search against the ceiling, and signing 256 MiB against
+# `openssl dgst`, as each side's best of several turns. It takes under a minute after the build.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+# shellcheck source=app/packages.sh
+source app/packages.sh
+
+mapfile -t packages < <(packages_in app/packages.txt)
+install_missing "${packages[@]}" catch2 openssl python3
+
+mkdir -p build/bench
+{
+  cmake --preset release -DHBSIGN_TESTS=ON --log-level=WARNING
+  cmake --build --preset release --target hbsign bench_hbsign
+  g++ -O3 -march=native -std=c++20 tests/support/tools/sha256_limit.cpp -o build/bench/sha256_limit
+} >&2
+
+PYTHONPATH=tests:tests/support exec python3 -m bench.host.limits

@@ -5,6 +5,7 @@ project(hbsign VERSION 1.0.0 LANGUAGES C
 # A project that includes this one gets the C verifier alone, and needs no C++ compiler.
 option(HBSIGN_SIGNER "Build the hbsign command as well as the verifier" ${PROJECT_IS_TOP_LEVEL})
 option(HBSIGN_PROVIDER "Build the OpenSSL provider, which needs no C++ compiler" ${HBSIGN_SIGNER})
+option(HBSIGN_DEVICE_SIGNER "Build the C library that makes keys and signs on a device" OFF)
 option(HBSIGN_RISCV "Build the RV32 port, which needs a cross compiler" OFF)
 option(HBSIGN_TESTS "Build the unit tests and benchmarks" OFF)
 option(HBSIGN_WERROR "Treat warnings as errors" OFF)
@@ -18,8 +19,14 @@ endif()
 
 add_subdirectory(core/verify)
 add_subdirectory(core/variants)
+if(HBSIGN_DEVICE_SIGNER OR HBSIGN_SIGNER) # The command derives its secrets with the same code.
+  add_subdirectory(core/device-sign)
+endif()
 if(HBS_CORTEX_M4 AND PROJECT_IS_TOP_LEVEL)
   add_subdirectory(core/ports/cortex-m4)
+  if(HBSIGN_DEVICE_SIGNER)
+    add_subdirectory(core/ports/cortex-m4/signer)
+  endif()
 endif()
 if(HBSIGN_RISCV)
   add_subdirectory(core/ports/riscv)

@@ -12,8 +12,10 @@
 #define DOMAIN_F 0
 #define DOMAIN_H 1
 #define DOMAIN_PRF 3
+#define DOMAIN_PRF_KEYGEN 4 /* SP 800-208, Section 5. */
 
 /* Words of ADRS (RFC 8391, Section 2.5). */
+#define CHAIN_ADDRESS 5
 #define HASH_ADDRESS 6
 #define KEY_AND_MASK 7
 
@@ -51,7 +53,7 @@ static inline void chain_address(uint32_t address[VALUE_WORDS], const hbs_tree* 
   address[2] = (uint32_t)tree->address;
   address[3] = 0; /* The type of a one-time key's address. */
   address[4] = leaf;
-  address[5] = chain;
+  address[CHAIN_ADDRESS] = chain;
   address[HASH_ADDRESS] = 0;
   address[KEY_AND_MASK] = 0;
 }

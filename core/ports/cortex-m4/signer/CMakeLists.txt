@@ -1,0 +1,26 @@
+enable_language(ASM)
+
+# signer-NAME.elf: the signer's test runner on the fast profile, with the listed HBS_ options too.
+function(add_signer_image name)
+  set(HBS_WITH_LMS ON)
+  set(HBS_WITH_XMSS ON)
+  set(HBS_WITH_BACKEND ON)
+  foreach(option WITH_SHA512 WITH_SHAKE WITH_EXTRA_SETS WITH_WATCHDOG SMALL)
+    set(HBS_${option} OFF)
+    if(option IN_LIST ARGN)
+      set(HBS_${option} ON)
+    endif()
+  endforeach()
+  hbs_add_cortex_m4_verifier(hbs_verify_signer_${name})
+  hbs_add_signer(hbs_sign_${name} hbs_verify_signer_${name})
+  hbs_add_cortex_m4_image(signer-${name} LIBRARY hbs_sign_${name} SOURCES main.c)
+  hbs_add_signer_runner(signer-${name})
+  set_target_properties(hbs_sign_${name} PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endfunction()
+
+add_signer_image(sha256)
+
+add_signer_image(all WITH_SHAKE WITH_EXTRA_SETS)
+hbs_add_variants(hbs_variants_signer hbs_verify_signer_all)
+target_compile_options(hbs_variants_signer PRIVATE -O2 -ffunction-sections -fdata-sections)
+target_link_libraries(signer-all PRIVATE hbs_variants_signer)

@@ -1,0 +1,165 @@
+// The journal alone, which is fast enough for long runs of cuts in its smallest sectors.
+#include "tests/unit/device-sign/device.hpp"
+
+extern "C" {
+#include "core/device-sign/src/journal.h"
+}
+
+namespace hbsign::test {
+namespace {
+
+struct Spent {
+  hbs_status status = HBS_READY;
+  std::uint64_t index = 0;
+};
+
+Spent spend(NorFlash& model) {
+  Spent out;
+  const hbs_flash flash = model.callbacks();
+  const hbs_storage storage{&flash, &out.status};
+  hbs_journal journal;
+  hbs_journal_read(&storage, &journal);
+  hbs_journal_spend(&storage, &journal);
+  out.index = hbs_journal_next_index(&flash, &journal);
+  return out;
+}
+
+NorFlash new_journal(std::uint32_t sector_size, std::uint32_t sectors) {
+  NorFlash model{sector_size * sectors, sector_size, sectors};
+  hbs_status status = HBS_READY;
+  const hbs_flash flash = model.callbacks();
+  const hbs_storage storage{&flash, &status};
+  hbs_storage_erase(&storage, hbs_journal_region(&flash));
+  hbs_journal_start(&storage);
+  REQUIRE(status == HBS_READY);
+  return model;
+}
+
+// Tries every run of `depth` more starts, each in either mood and cut anywhere or not at all.
+// Gives the number of runs. `lowest` is above every index that has been used.
+std::uint64_t explore(const NorFlash& before, std::uint64_t lowest, unsigned depth) {
+  std::uint64_t runs = 0;
+  for (const Mood mood : {Mood::programmed, Mood::erased}) {
+    NorFlash whole = before;
+    whole.restart(mood);
+    const Spent spent = spend(whole);
+    if (spent.status != HBS_READY || spent.index < lowest) FAIL("lost or reused: " << spent.index);
+    runs += depth == 0 ? 1 : explore(whole, spent.index + 1, depth - 1);
+    for (std::uint64_t cut = 0; depth > 0 && cut < whole.changes - before.changes; ++cut) {
+      NorFlash torn = before;
+      torn.restart(mood);
+      torn.cut_after(cut, Tear::all_weak);
+      if (spend(torn).status == HBS_READY) FAIL("an index outlived a cut");
+      runs += explore(torn, lowest, depth - 1);
+    }
+  }
+  return runs;
+}
+
+TEST_CASE("no run of cuts makes the journal repeat an index or stop", "[journal]") {
+  const unsigned depth = sanitized ? 3 : campaign_rounds() > 1 ? 7 : 5;
+  NorFlash model = new_journal(128, 2);
+  for (std::uint64_t used = 0; used < 3; ++used) {
+    CHECK(explore(model, used, depth) > std::uint64_t{1} << 2 * depth);
+    REQUIRE(spend(model).index == used);
+  }
+}
+
+TEST_CASE("a journal that is cut at most starts wastes at most one index a cut", "[journal]") {
+  for (const std::uint32_t sectors : {2U, 3U}) {
+    NorFlash model = new_journal(128, sectors);
+    std::uint64_t lowest = 0, cuts = 0, used = 0;
+    for (unsigned start = 0; start < (sanitized ? 5'000 : 100'000) * campaign_rounds(); ++start) {
+      model.restart(moods.at(model.random() % moods.size()));
+      model.cut_after(model.random() % 6 * (model.random() % 2),
+                      tears.at(model.random() % tears.size()));
+      const Spent spent = spend(model);
+      if (!model.has_power()) {
+        ++cuts;
+        continue;
+      }
+      if (spent.status != HBS_READY || spent.index < lowest || spent.index > lowest + cuts) {
+        FAIL("start " << start << " gave " << spent.index << " after " << lowest);
+      }
+      // A cut may have torn the next cell too, which then read as erased.
+      cuts = std::min<std::uint64_t>(cuts - (spent.index - lowest), 1);
+      lowest = spent.index + 1;
+      ++used;
+    }
+    CHECK(used > 500);
+  }
+}
+
+TEST_CASE("a chip that programs each cell once survives any one cut", "[journal]") {
+  NorFlash before = new_journal(160, 2);
+  before.programs_once = true;
+  for (std::uint64_t used = 0; used < 8; ++used) {
+    for (std::uint64_t cut = 0; cut < 5; ++cut) {
+      for (const Tear tear : tears) {
+        for (const Mood mood : moods) {
+          NorFlash model = before;
+          model.cut_after(cut, tear);
+          std::uint64_t lowest = used + (spend(model).status == HBS_READY), failures = 0;
+          for (int start = 0; start < 12; ++start) {
+            model.restart(start == 0 ? mood : moods.at(model.random() % moods.size()));
+            const Spent spent = spend(model);  // A weak cell that it skips may fail to read back.
+            failures += spent.status != HBS_READY;
+            REQUIRE((spent.status == HBS_READY ? spent.index >= lowest
+                                               : spent.status == HBS_FLASH_FAILED));
+            if (spent.status == HBS_READY) lowest = spent.index + 1;
+          }
+          REQUIRE(failures < 6);
+        }
+      }
+    }
+    REQUIRE(spend(before).index == used);
+  }
+}
+
+TEST_CASE("the journal wears its sectors evenly, with one erase for each that it fills",
+          "[journal]") {
+  NorFlash model = new_journal(512, 5);
+  for (std::uint64_t index = 0; index < 14 * (5 * 8 + 1); ++index)
+    REQUIRE(spend(model).index == index);
+  CHECK(model.erases == std::vector<std::uint64_t>(5, 1 + 8));
+}
+
+TEST_CASE("a flipped bit anywhere in the journal brings no index back", "[journal]") {
+  NorFlash model = new_journal(160, 2);
+  for (std::uint64_t used = 1; used < 9; ++used) {
+    REQUIRE(spend(model).status == HBS_READY);
+    for (std::uint32_t offset = 0; offset < 320; offset += HBS_FLASH_CELL) {
+      for (const unsigned bit : {0U, 24U, 56U, 255U}) {
+        NorFlash rotten = model;
+        rotten.flip_bit(offset, bit);
+        const Spent spent = spend(rotten);
+        REQUIRE((spent.status == HBS_READY ? spent.index >= used : spent.status != HBS_NO_KEY));
+      }
+    }
+  }
+}
+
+TEST_CASE("a journal that has lost its newest sector refuses to go on", "[journal]") {
+  for (const std::uint32_t sectors : {2U, 3U}) {
+    NorFlash model = new_journal(160, sectors);
+    for (std::uint32_t index = 0; index < 12; ++index) {
+      REQUIRE(spend(model).index == index);
+      NorFlash damaged = model;
+      damaged.erase((index / 3 + 1) % sectors * 160);
+      REQUIRE(spend(damaged).status == HBS_DAMAGED);
+    }
+  }
+}
+
+TEST_CASE("flash that says it has programmed, and has not, gives no index", "[journal]") {
+  NorFlash model = new_journal(160, 2);
+  for (std::uint64_t index = 0; index < 8; ++index) {
+    NorFlash worn = model;
+    worn.keeps_programs = false;
+    REQUIRE(spend(worn).status == HBS_FLASH_FAILED);
+    REQUIRE(spend(model).index == index);
+  }
+}
+
+}  // namespace
+}  // namespace hbsign::test

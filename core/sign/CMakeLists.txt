@@ -19,4 +19,4 @@ add_library(
   xmss.cpp)
 set_target_properties(hbsign_sign PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(hbsign_sign PUBLIC hbs_verify hbs_variants hbsign_kernels hbsign_support
-                                  PRIVATE Threads::Threads)
+                                  PRIVATE hbs_sign Threads::Threads)

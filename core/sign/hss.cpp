@@ -1,14 +1,9 @@
 // HSS keys and signatures (RFC 8554, Section 6). The seed is SEED || I, of the top tree.
 #include "core/sign/hierarchy.hpp"
+#include "hbs/derive.h"
 
 namespace hbsign::sign {
 namespace {
-
-// The RFC leaves these derivations open. The tags lie above every chain's number, and are those of
-// hash-sigs and Botan, so that a key of theirs signs the same bytes here.
-constexpr std::uint16_t randomizer_tag = 0xfffd;
-constexpr std::uint16_t child_seed_tag = 0xfffe;
-constexpr std::uint16_t child_identifier_tag = 0xffff;
 
 class Hss final : public Hierarchy {
  public:
@@ -18,8 +13,8 @@ class Hss final : public Hierarchy {
     trees_.emplace_back(parameters.at(0), seed.last(HBS_LMS_ID_SIZE),
                         seed.first(seed.size() - HBS_LMS_ID_SIZE));
     for (unsigned level = 1; level < parameters.levels(); ++level) {
-      const Secret identifier = trees_.back().derive(leaf(level - 1), child_identifier_tag);
-      const Secret child_seed = trees_.back().derive(leaf(level - 1), child_seed_tag);
+      const Secret identifier = trees_.back().derive(leaf(level - 1), HBS_LMS_CHILD_ID);
+      const Secret child_seed = trees_.back().derive(leaf(level - 1), HBS_LMS_CHILD_SEED);
       trees_.emplace_back(parameters.at(level), ByteView{identifier}.first(HBS_LMS_ID_SIZE),
                           child_seed);
     }
@@ -69,7 +64,7 @@ class Hss final : public Hierarchy {
 
   Bytes randomizer_on(unsigned level) const {
     const StackWiper wiper;
-    return to_bytes(tree(level).derive(leaf(level), randomizer_tag));
+    return to_bytes(tree(level).derive(leaf(level), HBS_LMS_RANDOMIZER));
   }
 
   // Section 5.3.

@@ -4,11 +4,20 @@
 #include <array>
 
 #include "core/sign/hashes.hpp"
+#include "hbs/derive.h"
 
 namespace hbsign::sign {
 namespace {
 
-constexpr std::uint64_t prf_keygen_prefix = 4;  // SP 800-208, Section 5.
+// For hbs/derive.h, which the signer for devices shares. Secrets stay on the portable code.
+struct DerivingEngine : hbs_engine {
+  explicit DerivingEngine(const hbs_tree& on) : hbs_engine{} {
+    hbs_engine_init(this, nullptr);
+    tree = on;
+    hbs_engine_select(this);
+  }
+  ~DerivingEngine() { wipe(this, sizeof *this); }
+};
 
 }  // namespace
 
@@ -88,48 +97,27 @@ void Tree::walk_chains(Engine& engine, LeafIndex leaf, ByteView steps,
 }
 
 Secret Tree::chain_starts(LeafIndex leaf) const {
-  const std::size_t n = params_.n;
-  Secret starts(params_.chains * n);
-  if (params_.scheme == HBS_LMS) {
-    for (std::uint16_t chain = 0; chain < params_.chains; ++chain) {
-      std::ranges::copy(derive(leaf, chain), &starts[chain * n]);
-    }
-    return starts;
-  }
-  // PRF_keygen(SK_SEED, PUB_SEED || ADRS) of SP 800-208, Section 6.2.
-  SecretHash keyed{*params_.hash};
-  keyed.add(prf_keygen_prefix, params_.prefix_size).add(secret_seed_).add(public_seed_);
-  const hbs_tree tree = public_part();
-  std::array<std::uint8_t, HBS_ADDRESS_SIZE> address{};
-  for (std::uint32_t chain = 0; chain < params_.chains; ++chain) {
-    hbs_xmss_address(&tree, HBS_ADDRESS_OTS, static_cast<std::uint32_t>(leaf), chain, 0,
-                     address.data());
-    SecretHash{keyed}.add(address).finish(std::span{starts}.subspan(chain * n, n));
-  }
+  DerivingEngine engine{public_part()};
+  const hbs_secret secret{secret_seed_.data(), secret_seed_.size()};
+  Secret starts(std::size_t{params_.chains} * params_.n);
+  hbs_derive_chain_starts(&engine, &secret, static_cast<std::uint32_t>(leaf), starts.data());
   return starts;
 }
 
 Secret Tree::derive(LeafIndex leaf, std::uint16_t tag) const {
+  DerivingEngine engine{public_part()};
+  const hbs_secret secret{secret_seed_.data(), secret_seed_.size()};
   Secret out(params_.n);
-  SecretHash{*params_.hash}
-      .add(public_seed_)
-      .add(static_cast<std::uint32_t>(leaf), 4)
-      .add(tag, 2)
-      .add(0xff, 1)
-      .add(secret_seed_)
-      .finish(out);
+  hbs_derive_lms(&engine, &secret, static_cast<std::uint32_t>(leaf), tag, out.data());
   return out;
 }
 
-SecretHash& SecretHash::add(ByteView bytes) {
-  hash_->update(&state_, bytes.data(), bytes.size());
-  return *this;
-}
-
-SecretHash& SecretHash::add(std::uint64_t value, std::size_t width) {
-  Bytes bytes;
-  append_big_endian(bytes, value, width);
-  return add(bytes);
+Bytes Tree::xmss_randomizer(ByteView sk_prf, SignatureIndex index) const {
+  const StackWiper wiper;
+  DerivingEngine engine{public_part()};
+  Bytes out(params_.n);
+  hbs_derive_xmss_randomizer(&engine, sk_prf.data(), static_cast<std::uint64_t>(index), out.data());
+  return out;
 }
 
 // Never inlined, so that `area` lies where the frames of the scope's calls lay.

@@ -32,8 +32,9 @@ class Tree {
   // The chain values that sign `digest`. Two such results for one leaf let anyone forge.
   Bytes sign_once(const kernels::Kernel& kernel, LeafIndex leaf, ByteView digest) const;
 
-  // LMS only: H(I || u32str(q) || u16str(tag) || u8str(0xff) || SEED), RFC 8554, Appendix A.
+  // As hbs_derive_lms() and hbs_derive_xmss_randomizer().
   Secret derive(LeafIndex leaf, std::uint16_t tag) const;
+  Bytes xmss_randomizer(ByteView sk_prf, SignatureIndex index) const;
 
  private:
   std::optional<kernels::TreeView> for_kernels() const;
@@ -48,23 +49,6 @@ class Tree {
   Secret secret_seed_;
   std::uint32_t layer_;
   std::uint64_t address_;
-};
-
-// A hash of secrets, on the portable code. A copy carries on from the same point.
-class SecretHash {
- public:
-  explicit SecretHash(const hbs_hash& hash) : hash_{&hash} { hash.init(&state_); }
-  SecretHash(const SecretHash&) = default;
-  SecretHash& operator=(const SecretHash&) = default;
-  ~SecretHash() { wipe(&state_, sizeof state_); }
-
-  SecretHash& add(ByteView bytes);
-  SecretHash& add(std::uint64_t value, std::size_t width);  // Big-endian.
-  void finish(std::span<std::uint8_t> out) { hash_->finish(&state_, out.data(), out.size()); }
-
- private:
-  const hbs_hash* hash_;
-  hbs_hash_state state_{};
 };
 
 // When it goes out of scope, wipes the stack that deeper calls have used and left secrets on.

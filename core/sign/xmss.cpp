@@ -5,8 +5,6 @@
 namespace hbsign::sign {
 namespace {
 
-constexpr std::uint64_t prf_prefix = 3;  // Section 5.1.
-
 class Xmss final : public Hierarchy {
  public:
   Xmss(const ParameterSet& parameters, ByteView seed, SignatureIndex index)
@@ -27,17 +25,7 @@ class Xmss final : public Hierarchy {
     return out;
   }
 
-  // r = PRF(SK_PRF, toByte(idx_sig, 32)), Algorithms 12 and 16.
-  Bytes randomizer() const override {
-    const StackWiper wiper;
-    Bytes out(params().n);
-    SecretHash{*params().hash}
-        .add(prf_prefix, params().prefix_size)
-        .add(sk_prf_)
-        .add(index(), 32)
-        .finish(out);
-    return out;
-  }
+  Bytes randomizer() const override { return tree(0).xmss_randomizer(sk_prf_, index_); }
 
   Bytes message_prefix(ByteView randomizer, ByteView root) const override {
     return prefix(0, index(), randomizer, root);

@@ -136,7 +136,12 @@ struct Typical {
     Bytes digest(params.n);
     for (std::uint64_t number = 0; number == 0 || !typical(digest); ++number) {
       message = numbered_message(number, 32);
-      SecretHash{*params.hash}.add(prefix).add(message).finish(digest);
+      hbs_hash_state state;
+      params.hash->init(&state);
+      for (const ByteView part : {ByteView{prefix}, ByteView{message}}) {
+        params.hash->update(&state, part.data(), part.size());
+      }
+      params.hash->finish(&state, digest.data(), digest.size());
     }
     signature = bench.sign(index, message);
   }

@@ -8,6 +8,7 @@ hbsign_library(hbsign_app
     cli/checking.cpp
     cli/command.cpp
     cli/command_line.cpp
+    cli/format_options.cpp
     cli/hints.cpp
     cli/input.cpp
     cli/interrupt.cpp

@@ -1,11 +1,15 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libcbor REQUIRED IMPORTED_TARGET libcbor>=0.8)
 
-add_library(hbsign_formats STATIC
-  armour.cpp asn1.cpp cbor.cpp certificate.cpp claim.cpp
-  cms_reader.cpp cms_writer.cpp container.cpp cose.cpp envelope.cpp extensions.cpp
-  firmware.cpp image_reader.cpp image_writer.cpp intel_hex.cpp key_reader.cpp
-  key_writer.cpp name.cpp scheme.cpp text.cpp x509.cpp)
-hbsign_link_into(public ${CMAKE_CURRENT_SOURCE_DIR})
-target_include_directories(hbsign_formats PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/public)
-target_link_libraries(hbsign_formats PUBLIC hbsign_support hbs_verify PRIVATE PkgConfig::libcbor)
+hbsign_library(hbsign_formats
+  PUBLISHES format.hpp envelope.hpp verify.hpp codec/armour.hpp keys/public_key.hpp x509/certificate.hpp
+  SOURCES
+    envelope.cpp format.cpp reading.cpp verify.cpp
+    cms/reader.cpp cms/writer.cpp
+    codec/armour.cpp codec/asn1.cpp codec/cbor.cpp codec/intel_hex.cpp codec/text.cpp
+    cose/cose.cpp
+    image/firmware.cpp image/reader.cpp image/writer.cpp
+    keys/reader.cpp keys/scheme.cpp keys/writer.cpp
+    raw/raw.cpp
+    x509/certificate.cpp x509/extensions.cpp x509/name.cpp x509/reader.cpp)
+target_link_libraries(hbsign_formats PUBLIC hbsign_support hbs_verify PRIVATE hbsign_sign PkgConfig::libcbor)

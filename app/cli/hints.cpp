@@ -1,5 +1,7 @@
 #include "app/cli/hints.hpp"
 
+#include "formats/format.hpp"
+
 namespace hbsign::app {
 namespace {
 
@@ -31,11 +33,62 @@ std::string remedy_for(Reason reason, const std::vector<std::string>& details) {
     // Public keys and formats.
     case Reason::unusable_public_key:
       return "check that this is the right file and, for a raw key, the right --scheme";
+    case Reason::other_key_or_format:
+      return "use a key of a standard set, or --format raw or image";
+    case Reason::key_of_set_needed:
+      return "make one with \"hbsign keygen NAME --params " + details.at(0) +
+             "\", or use --format image";
+    case Reason::scheme_needed:
+      return "add --scheme " + formats::in_words(details, "or --scheme") +
+             ", or give the key as PEM";
+    case Reason::scheme_not_needed:
+      return "leave out --scheme: only a raw key needs it";
+    case Reason::option_of_other_format:
+      return "leave out --" + details.at(0) + ", or add --format " + details.at(1);
+    case Reason::no_place_for_counter:
+      return "add --tune-in randomizer, or sign without tuning";
+    case Reason::content_too_large:
+      return "sign a manifest with the file's hash, or use --format raw or cms, which have no "
+             "limit";
+    case Reason::header_size_needed:
+      return "add --header-size with the size that the firmware was linked for";
+    case Reason::header_not_blank:
+      return "check --header-size, or leave out --header-in-place to put the header in front";
+    case Reason::slot_too_small:
+      return "shrink the firmware, or use a key with shorter signatures";
+    case Reason::malformed_file:
+      return "check that --format is right and that the file arrived whole; do not use it as it is";
+    case Reason::content_needed:
+      return "give the signed file as FILE, and the signature with --sig";
+    case Reason::nothing_to_extract:
+      return "leave out --extract";
+
+    // Certificates.
+    case Reason::bad_serial:
+      return "leave out --serial for a random one";
+    case Reason::bad_validity:
+      return "check --not-before and --not-after";
+    case Reason::path_length_without_ca:
+      return "add --ca, or leave out --path-length";
+    case Reason::no_ca_allowed:
+      return "leave out --ca and CA:TRUE, or issue from a CA higher up";
+    case Reason::wrong_issuer:
+      return "give as --issuer this key's own CA certificate, as \"hbsign cert self-sign\" or "
+             "\"cert issue --ca\" makes it";
+    case Reason::subject_needed:
+      return "name one with --subject";
   }
   return {};
 }
 
 }  // namespace
+
+std::string cause_for(const Error& error) {
+  std::string cause = error.what();
+  if (error.reason() != Reason::slot_too_small) return cause;
+  const std::string slot = "the slot holds";
+  return cause.replace(cause.find(slot), slot.size(), "--slot-size");
+}
 
 std::string hint_for(const Error& error) {
   const std::string remedy = remedy_for(error.reason(), error.details());

@@ -5,6 +5,8 @@
 
 namespace hbsign::app {
 
+std::string cause_for(const Error& error);
+
 // The whole remedy for `error`. Use this, and not Error::hint(), wherever one is shown.
 std::string hint_for(const Error& error);
 

@@ -6,6 +6,7 @@
 #include "app/cli/input.hpp"
 #include "app/cli/terminal.hpp"
 #include "core/support/error.hpp"
+#include "core/support/text.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -18,29 +19,15 @@ Error too_long() {
           "check that this is the right file"};
 }
 
-// Windows PowerShell writes UTF-16. Only ASCII has one certain UTF-8 form there, since what it did
-// to other characters depends on the console's code page.
-Secret ascii_from_utf16(const Secret& file, bool marked) {
-  const std::size_t low = file[0] == (marked ? 0xfe : 0) ? 1 : 0;
-  Secret text;
-  for (std::size_t at = marked ? 2 : 0; at < file.size(); at += 2) {
-    if (at + 1 == file.size() || file[at + 1 - low] != 0 || file[at + low] == 0 ||
-        file[at + low] >= 0x80) {
-      throw Error{Failure::passphrase,
-                  "the passphrase file is binary, or UTF-16 and not plain ASCII",
-                  "save it as UTF-8"};
-    }
-    text.push_back(file[at + low]);
+// What an editor or shell adds around the one line is no part of it. Windows PowerShell writes
+// UTF-16, and only ASCII is certain there: other characters depend on the console's code page.
+Secret one_line(const Secret& file) {
+  const auto is_unfit = [&](auto byte) { return byte == 0 || (byte >= 0x80 && is_utf16(file)); };
+  Secret text = to_utf8(file).value_or(Secret{0});
+  if (std::ranges::any_of(text, is_unfit) || (is_utf16(file) && file.size() % 2 != 0)) {
+    throw Error{Failure::passphrase, "the passphrase file is binary, or UTF-16 and not plain ASCII",
+                "save it as UTF-8"};
   }
-  return text;
-}
-
-// What an editor or shell adds around the one line is no part of it.
-Secret one_line(Secret text) {
-  const bool marked =
-      text_of(text).starts_with("\xff\xfe") || text_of(text).starts_with("\xfe\xff");
-  if (marked || std::ranges::count(text, 0) != 0) text = ascii_from_utf16(text, marked);
-  if (text_of(text).starts_with("\xef\xbb\xbf")) text.erase(text.begin(), text.begin() + 3);
   while (!text.empty() && (text.back() == '\n' || text.back() == '\r')) text.pop_back();
   if (text.empty() || text_of(text).find_first_of("\r\n") != std::string_view::npos) {
     throw Error{Failure::passphrase,
@@ -56,18 +43,18 @@ std::optional<Secret> without_asking(const Arguments& arguments, const Passphras
     constexpr std::size_t max_file = 2 * (max_passphrase + 3);  // In UTF-16, with mark and CRLF.
     Secret file = read_secret_file(*path, "passphrase file", max_file + 1);
     if (file.size() > max_file) throw too_long();
-    return one_line(std::move(file));
+    return one_line(file);
   }
   char* const inherited = std::getenv(source.variable.c_str());
   if (inherited == nullptr || *inherited == '\0') return std::nullopt;
   const ByteView value = bytes_of(inherited);
   Secret text(value.begin(), value.end());
   wipe(inherited, value.size());
-  return one_line(std::move(text));
+  return one_line(text);
 }
 
 Secret typed(const std::string& question, const std::string& name, const std::string& hint) {
-  if (std::optional<Secret> answer = ask(question, Echo::off)) return one_line(std::move(*answer));
+  if (std::optional<Secret> answer = ask(question, Echo::off)) return one_line(*answer);
   throw Error{Failure::passphrase,
               "key " + in_quotes(name) + " needs a passphrase, and there is no terminal to ask at",
               hint};

@@ -126,12 +126,12 @@ void show_transient(const std::string& line) {
 void report_error(const Error& error, const Fields& more) {
   if (style.json) {
     Fields fields = more;
-    fields.emplace_back("error", std::string{error.what()});
+    fields.emplace_back("error", cause_for(error));
     fields.emplace_back("hint", hint_for(error));
     print_json(fields);
     return;
   }
-  remark(spdlog::level::err, std::string{"error: "} + error.what());
+  remark(spdlog::level::err, "error: " + cause_for(error));
   remark(spdlog::level::err, "hint: " + hint_for(error));
 }
 

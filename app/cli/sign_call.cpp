@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <set>
 
+#include "app/cli/format_options.hpp"
 #include "app/cli/interrupt.hpp"
 #include "app/cli/resources.hpp"
 #include "app/cli/search_files.hpp"
 #include "app/cli/store_access.hpp"
 #include "core/sign/verification.hpp"
-#include "formats/public_key.hpp"
+#include "formats/keys/public_key.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -19,37 +20,16 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t max_request_id = 256;
 
-template <typename T>
-std::optional<T> narrow_option(const Arguments& arguments, const std::string& name) {
-  const auto value = arguments.number(name, 0, std::numeric_limits<T>::max());
-  return value ? std::optional{static_cast<T>(*value)} : std::nullopt;
-}
-
-formats::ImageOptions image_options(const Arguments& arguments) {
-  return {.version = arguments.text("--image-version"),
-          .security_counter = narrow_option<std::uint32_t>(arguments, "--security-counter"),
-          .load_address = narrow_option<std::uint32_t>(arguments, "--load-address"),
-          .slot_size = arguments.number("--slot-size"),
-          .header_size = narrow_option<std::uint16_t>(arguments, "--header-size"),
-          .header_in_place = arguments.has("--header-in-place"),
-          .bare_lms = arguments.has("--bare-lms")};
-}
-
-// The options that were given, as names and values. Stores keep a hash of this, so a new option
-// must add nothing here while it is not given.
-state::Cells request_options(const formats::ImageOptions& image,
+// Stores keep a hash of this, so a new option must add nothing here while it is not given.
+state::Cells request_options(const formats::FormatOptions& given,
                              const std::optional<Tuning>& tuning) {
   state::Cells cells;
   const auto add = [&](const std::string& name, state::Cell value) {
     cells.insert(cells.end(), {name, std::move(value)});
   };
-  if (image.version) add("image-version", *image.version);
-  if (image.security_counter) add("security-counter", std::uint64_t{*image.security_counter});
-  if (image.load_address) add("load-address", std::uint64_t{*image.load_address});
-  if (image.slot_size) add("slot-size", *image.slot_size);
-  if (image.header_size) add("header-size", std::uint64_t{*image.header_size});
-  if (image.header_in_place) add("header-in-place", std::uint64_t{1});
-  if (image.bare_lms) add("bare-lms", std::uint64_t{1});
+  for (const auto& option : formats::listed(given)) {
+    std::visit([&](const auto& value) { add(option.first, value); }, option.second);
+  }
   if (tuning) add("trials", tuning->trials);
   if (tuning && tuning->seconds)
     add("tune-ms", static_cast<std::uint64_t>(*tuning->seconds * 1000));
@@ -119,14 +99,13 @@ void SignCall::read_targets() {
   }
   const state::KeyRecord& key = keys_.key();
   const formats::EnvelopeOptions options{
-      formats::format_named(arguments_.text("--format").value_or("raw")), key.public_key,
-      key.parameters.signature_size(), tuning_ && tuning_->place == CounterPlace::message,
-      image_options(arguments_)};
+      format_from(arguments_), key.public_key, key.parameters.signature_size(),
+      tuning_ && tuning_->place == CounterPlace::message, format_options_from(arguments_)};
   request_ = {.id = request_id(arguments_),
               .format = std::string{name_of(options.format)},
               .tuned = tuning_ ? std::optional{tuning_->place} : std::nullopt,
               .items = {},
-              .options = request_options(options.image, tuning_)};
+              .options = request_options(options.given, tuning_)};
 
   allow_many_open_files();
   for (const std::string& path : paths) {

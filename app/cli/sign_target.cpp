@@ -6,8 +6,6 @@
 namespace hbsign::app {
 namespace {
 
-using formats::Format;
-
 // A tuned file and its signature are NAME and NAME.sig, and -o may give either.
 std::pair<std::string, std::string> tuned_names(const std::string& input,
                                                 const std::optional<std::string>& output,
@@ -37,13 +35,10 @@ SignTarget::SignTarget(const std::string& path, const std::optional<std::string>
       content_{path, "file"},
       sha256_{pin_unless_too_large(content_, options)},
       envelope_{formats::make_envelope(content_, options)},
-      detached_{options.format == Format::raw || options.format == Format::lms ||
-                options.format == Format::cms} {
-  if (formats::is_image(options.format) && content_.size() == 0) {
-    warn(in_quotes(path) + " is empty, so its image holds no firmware");
-  }
-  const std::string suffix{envelope_->suffix()};
-  if (detached_ && options.format != Format::cms && options.with_counter) {
+      detached_{row_of(options.format).detached} {
+  for (const Error& warning : envelope_->warnings()) warn(in_quotes(path) + " " + warning.what());
+  const std::string suffix{row_of(options.format).suffix};
+  if (row_of(options.format).shape == formats::Shape::bare && options.with_counter) {
     const auto [tuned, signature] = tuned_names(path, output, suffix);
     outputs_.emplace_back(tuned, Content::binary, force);
     outputs_.emplace_back(signature, Content::binary, force);

@@ -4,8 +4,8 @@
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
 #include "core/sign/verification.hpp"
-#include "formats/envelope.hpp"
-#include "formats/scheme.hpp"
+#include "formats/keys/public_key.hpp"
+#include "formats/verify.hpp"
 #include "state/keys/upkeep.hpp"
 
 namespace hbsign::app {

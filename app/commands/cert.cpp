@@ -6,9 +6,8 @@
 #include "app/cli/stored_key.hpp"
 #include "app/commands/commands.hpp"
 #include "core/support/secret.hpp"
-#include "formats/armour.hpp"
-#include "formats/certificate.hpp"
-#include "formats/x509.hpp"
+#include "formats/codec/armour.hpp"
+#include "formats/x509/certificate.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -126,7 +125,7 @@ int issue(const Arguments& arguments) {
 
   const formats::RequestSummary summary = formats::examine_request(request);
   if (summary.hash_based_key) {
-    accept_any(formats::open_x509(MemorySource{request}), *summary.hash_based_key);
+    formats::verify(formats::Format::x509, *summary.hash_based_key, MemorySource{request});
   }
   if (summary.asks_for_extensions && fields.extensions.empty()) {
     warn("the request asks for extensions, which are not copied; grant them with --extension");

@@ -5,11 +5,9 @@
 #include "app/cli/input.hpp"
 #include "app/commands/commands.hpp"
 #include "core/support/sha256.hpp"
-#include "formats/container.hpp"
-#include "formats/public_key.hpp"
-#include "formats/scheme.hpp"
-#include "formats/text.hpp"
-#include "formats/x509.hpp"
+#include "formats/codec/armour.hpp"
+#include "formats/keys/public_key.hpp"
+#include "formats/verify.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -133,14 +131,15 @@ class Inspection {
     if (!readings.empty()) {
       const Scheme scheme = readings.front().scheme;
       const Format raw = scheme == Scheme::lms ? Format::lms : Format::raw;
-      return describe_claims(raw, formats::open_container(raw, file_, scheme, content()), readings);
+      return describe_signatures(raw, formats::open_container(raw, file_, scheme, content()),
+                                 readings);
     }
-    constexpr std::size_t kLargestBinaryKey = 256;
+    constexpr std::size_t largest_binary_key = 256;
     // Raw keys and raw signatures both start with a small number.
     const bool no_binary_key =
-        bytes.size() > kLargestBinaryKey ||
+        bytes.size() > largest_binary_key ||
         (bytes.front() == 0 && !named && formats::schemes_that_fit(bytes).empty());
-    if (no_binary_key && !formats::as_text(bytes)) throw unknown();
+    if (no_binary_key && !formats::is_text(bytes)) throw unknown();
     return describe_key(arguments_, file_);
   }
 
@@ -166,23 +165,24 @@ class Inspection {
   Fields describe_container(Format format) {
     const formats::Container container =
         formats::open_container(format, file_, Scheme::hss, content());
-    const formats::Claim& claim = container.claims.front();
-    std::vector<Reading> readings = readings_of(claim.signature, {claim.scheme}, key_);
-    if (readings.empty()) readings = readings_of(claim.signature, {claim.scheme}, std::nullopt);
-    return describe_claims(format, container, readings);
+    const formats::FoundSignature& found = container.signatures.front();
+    std::vector<Reading> readings = readings_of(found.bytes, {found.scheme}, key_);
+    if (readings.empty()) readings = readings_of(found.bytes, {found.scheme}, std::nullopt);
+    return describe_signatures(format, container, readings);
   }
 
   Fields describe_x509() {
     std::optional<PublicKey> subject_key;
     attempt([&] { subject_key = formats::read_public_key(read_all(file_), std::nullopt); });
     std::optional<formats::Container> container;
-    attempt([&] { container = formats::open_x509(file_); });
+    attempt(
+        [&] { container = formats::open_container(Format::x509, file_, Scheme::hss, nullptr); });
     // A classical CA may certify a hash-based key.
     if (!container && subject_key) return describe_key(arguments_, file_);
 
     if (container && subject_key && !key_) {
       attempt([&] {
-        accept_any(*container, *subject_key);
+        formats::verify(Format::x509, *subject_key, file_);
         key_ = subject_key;
         self_signed_ = true;
       });
@@ -195,17 +195,18 @@ class Inspection {
     return fields;
   }
 
-  Fields describe_claims(Format format, const formats::Container& container,
-                         const std::vector<Reading>& readings) const {
-    const formats::Claim& claim = container.claims.front();
-    const bool is_raw = format == Format::raw || format == Format::lms;
+  Fields describe_signatures(Format format, const formats::Container& container,
+                             const std::vector<Reading>& readings) const {
+    const formats::FoundSignature& found = container.signatures.front();
+    const bool is_raw = row_of(format).shape == formats::Shape::bare;
     Fields fields{{"kind", std::string{is_raw ? "signature" : "container"}},
                   {"format", std::string{formats::name_of(format)}}};
     add_readings(fields, readings);
-    fields.emplace_back("signature_size", claim.signature.size());
-    if (container.claims.size() > 1) fields.emplace_back("signers", container.claims.size());
-    add_chain_steps(fields, claim);
-    add_facts(fields, claim.facts);
+    fields.emplace_back("signature_size", found.bytes.size());
+    if (container.signatures.size() > 1)
+      fields.emplace_back("signers", container.signatures.size());
+    add_chain_steps(fields, found);
+    add_facts(fields, found.facts);
     add_facts(fields, container.layout);
     fields.emplace_back("signed_fields", container.signed_fields);
     if (!is_raw) fields.emplace_back("unsigned_fields", container.unsigned_fields);
@@ -214,11 +215,11 @@ class Inspection {
   }
 
   // They follow from the message's digest, which the public key enters.
-  void add_chain_steps(Fields& fields, const formats::Claim& claim) const {
+  void add_chain_steps(Fields& fields, const formats::FoundSignature& found) const {
     const std::size_t before = fields.size();
-    if (const auto signer = key_ ? formats::convert(*key_, claim.scheme) : std::nullopt) {
+    if (const auto signer = key_ ? formats::convert(*key_, found.scheme) : std::nullopt) {
       attempt([&] {
-        const sign::Verdict verdict = sign::verify(*signer, claim.signature, claim.message);
+        const sign::Verdict verdict = sign::verify(*signer, found.bytes, found.message);
         if (verdict.valid) fields.emplace_back("chain_steps", std::uint64_t{verdict.chain_steps});
       });
     }

@@ -6,7 +6,7 @@
 #include "app/cli/resources.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
-#include "formats/public_key.hpp"
+#include "formats/keys/public_key.hpp"
 #include "state/keys/bundle.hpp"
 #include "state/keys/legacy_key.hpp"
 #include "state/keys/seal.hpp"

@@ -3,7 +3,7 @@
 #include "app/cli/resources.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
-#include "formats/public_key.hpp"
+#include "formats/keys/public_key.hpp"
 #include "state/keys/new_key.hpp"
 #include "state/keys/seal.hpp"
 

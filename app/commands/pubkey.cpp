@@ -3,9 +3,7 @@
 #include "app/cli/stored_key.hpp"
 #include "app/commands/commands.hpp"
 #include "core/support/sha256.hpp"
-#include "formats/cose.hpp"
-#include "formats/public_key.hpp"
-#include "formats/scheme.hpp"
+#include "formats/keys/public_key.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -42,7 +40,7 @@ int run_pubkey(const Arguments& arguments) {
   }
   const Output output{path, is_text ? Content::text : Content::binary, arguments.has("--force")};
   output.refuse_if_input(arguments);
-  if (output.blocked() && !output.holds(formats::stream_of(encoded))) output.refuse_if_blocked();
+  if (output.blocked() && !output.holds(stream_of(encoded))) output.refuse_if_blocked();
   output.write(encoded);
   if (path == "-") return 0;
   fields.emplace_back("public_key_file", path);

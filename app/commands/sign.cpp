@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "app/cli/format_options.hpp"
 #include "app/cli/sign_call.hpp"
 #include "app/commands/commands.hpp"
 
@@ -21,25 +22,11 @@ Command sign_command() {
        .value_name = "FILE",
        .help = "Where the signature of one file goes; - is standard output",
        .short_name = "-o"},
-      {.name = "--format",
-       .value_name = "FORMAT",
-       .help = "What to write (default: raw)",
-       .choices = {"raw", "lms", "image", "mcuboot-lms", "cms", "cose"}},
       {"--request-id", "ID", "Make the call repeatable: a retry gets the same signature back"},
       {"--expect-pub", "FILE", "Refuse to sign with any key but this one"},
       force_option()};
   std::ranges::move(tuning_options(), std::back_inserter(options));
-  options.insert(
-      options.end(),
-      {{"--image-version", "X.Y.Z", "Images: the version in the header"},
-       {"--security-counter", "N", "Images: the counter that devices hold against rollback"},
-       {"--load-address", "ADDRESS", "Images: where in RAM to load"},
-       {"--slot-size", "BYTES", "Images: refuse one that would be larger"},
-       {"--header-size", "BYTES", "Images: the room for the header (default: 512)"},
-       {"--header-in-place", "", "Images: the input starts with blank room for the header",
-        Takes::nothing},
-       {"--bare-lms", "", "Images: carry a one-level signature without the HSS prefix",
-        Takes::nothing}});
+  std::ranges::move(format_options(), std::back_inserter(options));
   return {
       "sign",
       "Sign files, spending one index on each",

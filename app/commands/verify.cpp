@@ -1,21 +1,22 @@
 #include <filesystem>
-#include <limits>
 
 #include "app/cli/checking.hpp"
+#include "app/cli/format_options.hpp"
 #include "app/cli/hints.hpp"
 #include "app/cli/input.hpp"
 #include "app/cli/output.hpp"
 #include "app/commands/commands.hpp"
-#include "formats/armour.hpp"
-#include "formats/container.hpp"
-#include "formats/image.hpp"
-#include "formats/scheme.hpp"
-#include "formats/x509.hpp"
+#include "formats/codec/armour.hpp"
+#include "formats/keys/public_key.hpp"
+#include "formats/verify.hpp"
 
 namespace hbsign::app {
 namespace {
 
 using formats::Format;
+using formats::Shape;
+
+std::string flag_of(Format format) { return "--format " + std::string{name_of(format)}; }
 
 bool exists(const std::string& path) {
   std::error_code ignored;
@@ -23,15 +24,15 @@ bool exists(const std::string& path) {
 }
 
 void check_options(const Arguments& arguments, Format format) {
-  const auto refuse_unless = [&](const std::string& option, bool applies, const char* formats) {
-    if (applies || !arguments.has(option)) return;
+  const auto only_for = [&](const std::string& option, bool (*applies)(const formats::FormatRow&)) {
+    if (applies(row_of(format)) || !arguments.has(option)) return;
     throw Error{Failure::usage, option + " means nothing to " + flag_of(format),
-                std::string{"it is for "} + formats};
+                "it is for " + formats::in_words(formats::format_names(applies), "and")};
   };
-  refuse_unless("--sig", !is_image(format) && format != Format::x509, "raw, lms, cms and cose");
-  refuse_unless("--attached", format == Format::cms, "cms");
-  refuse_unless("--min-security-counter", is_image(format), "image and mcuboot-lms");
-  refuse_unless("--extract", format == Format::cms || format == Format::cose, "cms and cose");
+  only_for("--sig", [](auto& row) { return row.detached || row.shape == Shape::container; });
+  only_for("--attached", [](auto& row) { return row.format == Format::cms; });
+  only_for("--min-security-counter", [](auto& row) { return row.shape == Shape::image; });
+  only_for("--extract", [](auto& row) { return row.shape == Shape::container; });
   if (arguments.has("--attached") && arguments.has("--sig")) {
     throw Error{Failure::usage,
                 "--attached says that FILE holds its signature, but --sig names one",
@@ -43,14 +44,6 @@ void check_options(const Arguments& arguments, Format format) {
   if (from_input > 1) {
     throw Error{Failure::usage, "only one file can come from standard input", "name the others"};
   }
-}
-
-PublicKey key_for(Format format, const PublicKey& key) {
-  if (format == Format::lms || format == Format::mcuboot_lms) {
-    return formats::convert_for(key, Scheme::lms, flag_of(format));
-  }
-  formats::check_format_fits(format, key);
-  return key;
 }
 
 // A container is read into memory. Content and images may have any size.
@@ -77,9 +70,9 @@ class Verification {
   }
 
   // Returns only if the signature is good.
-  Accepted run() {
+  formats::Verified run() {
     try {
-      return is_image(format_) ? check_image() : check_container();
+      return check();
     } catch (const Error& error) {
       const bool may_be_a_mistake =
           error.failure() == Failure::invalid || error.failure() == Failure::usage;
@@ -89,55 +82,31 @@ class Verification {
   }
 
  private:
-  Accepted check_image() const {
-    const auto minimum = static_cast<std::uint32_t>(
-        arguments_.number("--min-security-counter", 0, std::numeric_limits<std::uint32_t>::max())
-            .value_or(0));
-    std::optional<formats::ImageCheck> check;
-    check.emplace(file_, format_, key_, minimum, sign::verifier_options(key_));
-
-    // A PEM key with one level also stands for its bare form, which has an entry of its own.
-    const std::optional<PublicKey> bare = formats::convert(key_, Scheme::lms);
-    if (check->verdict().status == HBS_MALFORMED && bare && !arguments_.has("--scheme")) {
-      check.emplace(file_, format_, *bare, minimum, sign::verifier_options(key_));
-    }
-    if (check->verdict().status == HBS_ROLLED_BACK) {
-      throw Error{Failure::invalid,
-                  "the image is signed, but its security counter, " +
-                      std::to_string(check->security_counter()) + ", is below the minimum of " +
-                      std::to_string(minimum),
-                  "use a newer image"};
-    }
-    if (check->verdict().status == HBS_MALFORMED) {
-      formats::image_format_of(file_);  // Throws a more exact cause if the layout is at fault.
-    }
-    return accept(sign::verdict_of(check->verifier(), check->verdict()), check->facts());
-  }
-
-  Accepted check_container() {
-    formats::ContentFile content;
+  formats::Verified check() {
+    formats::Policy policy{
+        .needs_attached = extract_.has_value(),
+        .min_security_counter = static_cast<std::uint32_t>(
+            arguments_.number("--min-security-counter", 0, UINT32_MAX).value_or(0)),
+        .exact_scheme = arguments_.has("--scheme")};
     if (const std::optional<std::string> path = signature_path()) {
       signature_.emplace(*path, "signature", formats::max_container_size);
-      content = [this]() -> const Source& { return file_; };
+      policy.content = [this]() -> const Source& { return file_; };
     }
-    const formats::Container container =
-        formats::open_container(format_, signature_ ? *signature_ : file_, key_.scheme, content);
-    if (format_ == Format::x509) formats::refuse_der_with_pem_inside(file_);
-    if (extract_ && !container.attached) {
-      throw Error{Failure::usage, "the signature is detached, so there is nothing to extract",
-                  "leave out --extract"};
-    }
-    Accepted accepted = accept_any(container, key_);
-    if (extract_) extract_->write(container.attached);
-    return accepted;
+    formats::Verified verified =
+        formats::verify(format_, key_, signature_ ? *signature_ : file_, policy);
+    if (extract_) extract_->write(verified.attached);
+    return verified;
+  }
+
+  std::string with_suffix_of(Format format) const {
+    return path_ + std::string{row_of(format).suffix};
   }
 
   // Nothing if FILE carries its own signature.
   std::optional<std::string> signature_path() const {
     if (arguments_.has("--sig")) return arguments_.text("--sig");
-    if (format_ == Format::cose || format_ == Format::x509) return std::nullopt;
-    if (arguments_.has("--attached")) return std::nullopt;
-    const std::string path = path_ + (format_ == Format::cms ? ".p7s" : ".sig");
+    if (!row_of(format_).detached || arguments_.has("--attached")) return std::nullopt;
+    const std::string path = with_suffix_of(format_);
     if (format_ == Format::cms && !exists(path) && is_meant_as_container()) return std::nullopt;
     if (path_ == "-") {
       throw Error{Failure::usage, "standard input has no name to find a signature by",
@@ -155,7 +124,7 @@ class Verification {
     }
     // Keys and certificates have this suffix too, and their readers would take PEM from inside.
     return suffix == ".der" && formats::recognise(file_) == Format::cms &&
-           !formats::contains_pem(formats::read_container(file_));
+           (file_.size() > formats::max_container_size || !formats::contains_pem(read_all(file_)));
   }
 
   std::optional<std::string> likely_mistake() const {
@@ -168,9 +137,9 @@ class Verification {
     }
     if (seen || path_ == "-") return std::nullopt;
 
-    if (is_image(format_) || format_ == Format::cose) {
-      const std::string container = path_ + (format_ == Format::cose ? ".cose" : ".img");
-      if (exists(container)) return "give the container as FILE: " + in_quotes(container);
+    if (const std::string container = with_suffix_of(format_);
+        !row_of(format_).detached && exists(container)) {
+      return "give the container as FILE: " + in_quotes(container);
     }
     if (exists(path_ + ".p7s") && (format_ != Format::cms || arguments_.has("--attached"))) {
       return in_quotes(path_ + ".p7s") +
@@ -206,15 +175,15 @@ class Verification {
 };
 
 int run_verify(const Arguments& arguments) try {
-  const Format format = formats::format_named(arguments.text("--format").value_or("raw"));
+  const Format format = format_from(arguments);
   check_options(arguments, format);
-  const Accepted accepted = Verification{arguments, format}.run();
+  const formats::Verified verified = Verification{arguments, format}.run();
 
   Fields fields{{"valid", true},
-                {"params", accepted.signature.params},
-                {"index", static_cast<std::uint64_t>(accepted.signature.index)},
-                {"chain_steps", std::uint64_t{accepted.chain_steps}}};
-  add_facts(fields, accepted.facts);
+                {"params", verified.params},
+                {"index", verified.index},
+                {"chain_steps", verified.chain_steps}};
+  add_facts(fields, verified.facts);
   if (format == Format::x509) fields.emplace_back("path_validated", false);
   report(fields);
   if (format == Format::x509) {
@@ -239,15 +208,11 @@ Command verify_command() {
           "Runs the same verifier as the device, and needs no store. Exits with 0 if the signature "
           "is valid and with 1 if it is not. What it reports comes from the signed bytes alone.",
       .options =
-          {{"FILE", "",
-            "The signed file; for image, mcuboot-lms, cose, x509 and attached cms, the container",
+          {{"FILE", "", "The signed file; or the image or container that holds what was signed",
             Takes::one, true},
            {"--pub", "FILE", "The signer's public key or certificate", Takes::one, true},
            {"--sig", "FILE", "The detached signature (default: FILE.sig, or FILE.p7s for cms)"},
-           {.name = "--format",
-            .value_name = "FORMAT",
-            .help = "What was signed, and how (default: raw)",
-            .choices = {"raw", "lms", "image", "mcuboot-lms", "cms", "cose", "x509"}},
+           format_option("What was signed, and how (default: raw)", formats::format_names()),
            scheme_option("The scheme of a raw public key"),
            {"--attached", "", "FILE is a cms container, though not named .p7m, .p7s, .cms or .der",
             Takes::nothing},

@@ -18,8 +18,7 @@ enum class CounterPlace {
 
 // A head of any length, followed by a short tail.
 struct Message {
-  std::function<void(const Sink&)>
-      head;  // Yields the same bytes each time, or throws. May be null.
+  Stream head;  // May be null.
   Bytes tail;
   std::optional<std::size_t> counter_at;  // Where in `tail` the counter goes, if there is room.
 

@@ -23,6 +23,27 @@ enum class Reason {
 
   // Public keys and formats.
   unusable_public_key,
+  other_key_or_format,
+  key_of_set_needed,  // The set.
+  scheme_needed,      // The schemes that fit.
+  scheme_not_needed,
+  option_of_other_format,  // The option, and the formats that take it.
+  no_place_for_counter,
+  content_too_large,
+  header_size_needed,
+  header_not_blank,
+  slot_too_small,
+  malformed_file,
+  content_needed,
+  nothing_to_extract,
+
+  // Certificates.
+  bad_serial,
+  bad_validity,
+  path_length_without_ca,
+  no_ca_allowed,
+  wrong_issuer,
+  subject_needed,
 };
 
 }  // namespace hbsign

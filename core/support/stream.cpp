@@ -1,6 +1,7 @@
 #include "core/support/stream.hpp"
 
 #include <algorithm>
+#include <memory>
 #include <stdexcept>
 
 namespace hbsign {
@@ -28,6 +29,20 @@ Bytes read_all(const Source& source) {
   bytes.reserve(source.size());
   source.stream([&](ByteView piece) { append(bytes, piece); });
   return bytes;
+}
+
+Bytes read_start(const Source& source, std::size_t size) {
+  Bytes start(std::min<std::uint64_t>(size, source.size()));
+  if (!start.empty()) source.read(0, start);
+  return start;
+}
+
+Stream stream_of(const Source& source) {
+  return [&source](const Sink& sink) { source.stream(sink); };
+}
+
+Stream stream_of(Bytes bytes) {
+  return [kept = std::make_shared<Bytes>(std::move(bytes))](const Sink& sink) { sink(*kept); };
 }
 
 }  // namespace hbsign

@@ -11,6 +11,9 @@ namespace hbsign {
 // Takes consecutive pieces of a byte string.
 using Sink = std::function<void(ByteView)>;
 
+// Passes the same bytes to its argument each time, or throws Error.
+using Stream = std::function<void(const Sink&)>;
+
 // A byte string of known size that can be read more than once.
 class Source {
  public:
@@ -39,5 +42,11 @@ class MemorySource final : public Source {
 
 // The whole content. The caller has checked size() against its own limit.
 Bytes read_all(const Source& source);
+
+// As much of the first `size` bytes as there is.
+Bytes read_start(const Source& source, std::size_t size);
+
+Stream stream_of(const Source& source);  // Borrows it.
+Stream stream_of(Bytes bytes);
 
 }  // namespace hbsign

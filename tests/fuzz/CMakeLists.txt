@@ -3,9 +3,6 @@ if(NOT HBSIGN_FUZZ)
   return()
 endif()
 
-set_target_properties(hbsign_formats hbsign_support PROPERTIES UNITY_BUILD ON
-                                                               UNITY_BUILD_BATCH_SIZE 0)
-
 # Nothing steers a fuzzer through a hash function, and tracing one slows it down many times.
 file(GLOB hashes ${PROJECT_SOURCE_DIR}/core/verify/hash/*.c)
 set_source_files_properties(${hashes} TARGET_DIRECTORY hbs_verify PROPERTIES
@@ -14,8 +11,13 @@ set_source_files_properties(${hashes} TARGET_DIRECTORY hbs_verify PROPERTIES
 # The parsers outside formats/, without the kernels and databases that their libraries bring along
 # and that would take minutes to instrument. What only their other functions call stays unresolved;
 # a target that reached it would crash, not pass.
+foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
+  get_target_property(libraries hbsign_formats ${property})
+  list(FILTER libraries EXCLUDE REGEX hbsign_sign)
+  set_target_properties(hbsign_formats PROPERTIES ${property} "${libraries}")
+endforeach()
 set(parsers app/cli/search_files.cpp core/sign/engine.cpp core/sign/hashes.cpp core/sign/parameters.cpp
-            core/sign/search_job.cpp core/sign/set_names.cpp core/sign/tuning_model.cpp
+            core/sign/search_job.cpp core/sign/set_names.cpp core/sign/tuning_model.cpp core/sign/verification.cpp
             state/keys/bundle.cpp state/sql/encoding.cpp state/keys/key_record.cpp state/keys/legacy_key.cpp
             state/sql/database.cpp state/witness/testimony.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)

@@ -1,7 +1,7 @@
 // CMS, COSE and X.509. A changed container that still presents the original bytes to the verifier
 // would be accepted, so it must report the same facts and hold the same content.
-#include "formats/certificate.hpp"
-#include "formats/container.hpp"
+#include "formats/verify.hpp"
+#include "formats/x509/certificate.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace hbsign::fuzz {
@@ -19,7 +19,7 @@ const Source& content() {
   return source;
 }
 
-Bytes collect(const formats::Stream& stream) {
+Bytes collect(const Stream& stream) {
   Bytes bytes;
   stream([&](ByteView piece) { append(bytes, piece); });
   return bytes;
@@ -29,17 +29,17 @@ class Original {
  public:
   Original(Format format, const char* name)
       : format_{format},
-        claim_{open(MemorySource{sample(name)}).claims.front()},
-        message_{collect(claim_.message)} {}
+        found_{open(MemorySource{sample(name)}).signatures.front()},
+        message_{collect(found_.message)} {}
 
   void compare(ByteView input) const {
     const formats::Container container = open(MemorySource{to_bytes(input)});
-    require(!container.claims.empty());
-    for (const formats::Claim& claim : container.claims) {
-      const Bytes message = collect(claim.message);
-      if (claim.check_content) claim.check_content(signer());
+    require(!container.signatures.empty());
+    for (const formats::FoundSignature& found : container.signatures) {
+      const Bytes message = collect(found.message);
+      if (found.check_content) found.check_content(signer());
       if (message != message_) continue;
-      require(claim.facts == claim_.facts);
+      require(found.facts == found_.facts);
       require(!container.attached || collect(container.attached) == read_all(content()));
     }
   }
@@ -50,7 +50,7 @@ class Original {
   }
 
   Format format_;
-  formats::Claim claim_;
+  formats::FoundSignature found_;
   Bytes message_;
 };
 

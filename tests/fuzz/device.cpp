@@ -2,7 +2,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "formats/scheme.hpp"
+#include "core/sign/verification.hpp"
+#include "formats/keys/public_key.hpp"
 #include "hbs/image.h"
 #include "hbs/inspect.h"
 #include "hbs/variants.h"
@@ -42,8 +43,7 @@ void check_image(ByteView input, const SignedImage& original) {
   hbs_image_request request{};
   request.source = source_of(input);
   request.format = original.format;
-  request.key = {formats::verifier_scheme(original.key.scheme), original.key.bytes.data(),
-                 original.key.bytes.size()};
+  request.key = sign::key_view(original.key);
   request.signature = {signature.data(), signature.size()};
   request.chunk = {chunk.data(), chunk.size()};
   if (input.size() % 2 == 0) request.body = {body.data(), body.size()};

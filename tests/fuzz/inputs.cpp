@@ -1,9 +1,9 @@
 // What people hand to the commands: key files, firmware, and the text of options.
-#include "formats/certificate.hpp"
+#include "formats/codec/intel_hex.hpp"
 #include "formats/envelope.hpp"
-#include "formats/firmware.hpp"
-#include "formats/intel_hex.hpp"
-#include "formats/public_key.hpp"
+#include "formats/image/firmware.hpp"
+#include "formats/keys/public_key.hpp"
+#include "formats/x509/certificate.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace hbsign::fuzz {
@@ -31,7 +31,7 @@ void option_text(ByteView input) {
   if (input[0] == 't') formats::parse_time(text);
   if (input[0] == 'v') {
     formats::EnvelopeOptions options{formats::Format::image, key, 2352, true, {}};
-    options.image.version = text;
+    options.given.image_version = text;
     formats::make_envelope(MemorySource{{}}, options);
   }
 }

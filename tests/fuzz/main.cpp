@@ -4,7 +4,7 @@
 #include <map>
 
 #include "core/support/error.hpp"
-#include "formats/public_key.hpp"
+#include "formats/keys/public_key.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace hbsign::fuzz {

@@ -1,12 +1,9 @@
 // Every byte of the sample containers is changed in turn, and each is cut at every length.
 #include <algorithm>
 
-#include "app/cli/checking.hpp"
 #include "app/cli/input.hpp"
-#include "formats/container.hpp"
-#include "formats/image.hpp"
-#include "formats/public_key.hpp"
-#include "formats/scheme.hpp"
+#include "formats/keys/public_key.hpp"
+#include "formats/verify.hpp"
 #include "tests/unit/support/catch.hpp"
 
 namespace hbsign::test {
@@ -31,16 +28,15 @@ class Sample {
       : name{file},
         bytes{sample(file)},
         format_{format},
-        key_{formats::read_public_key(sample(key), std::nullopt)} {
-    if (format == Format::mcuboot_lms) key_ = formats::convert(key_, Scheme::lms).value();
-  }
+        key_{formats::read_public_key(sample(key), std::nullopt)} {}
 
   // What `verify` reports, or nothing if it exits with 1. Any other failure escapes.
   std::optional<formats::Facts> verdict(const Bytes& candidate) const {
     try {
-      app::Accepted accepted = accept(MemorySource{candidate});
-      accepted.facts.emplace_back("index", static_cast<std::uint64_t>(accepted.signature.index));
-      return accepted.facts;
+      formats::Verified verified =
+          formats::verify(format_, key_, MemorySource{candidate}, {content});
+      verified.facts.emplace_back("index", verified.index);
+      return verified.facts;
     } catch (const Error& error) {
       if (error.failure() != Failure::invalid) throw;
       return std::nullopt;
@@ -49,7 +45,8 @@ class Sample {
 
   Range signature() const {
     const MemorySource file{bytes};
-    const Bytes found = open(file).claims.front().signature;
+    const Bytes found =
+        formats::open_container(format_, file, key_.scheme, content).signatures.front().bytes;
     return {text_of(bytes).find(text_of(found)), found.size()};
   }
 
@@ -57,18 +54,9 @@ class Sample {
   Bytes bytes;
 
  private:
-  formats::Container open(const Source& file) const {
-    static const MemorySource content{sample("app.bin")};
-    return formats::open_container(format_, file, key_.scheme,
-                                   []() -> const Source& { return content; });
-  }
-
-  app::Accepted accept(const Source& file) const {
-    if (format_ != Format::image && format_ != Format::mcuboot_lms) {
-      return app::accept_any(open(file), key_);
-    }
-    const formats::ImageCheck check{file, format_, key_, 0, sign::verifier_options(key_)};
-    return app::accept(sign::verdict_of(check.verifier(), check.verdict()), check.facts());
+  static const Source& content() {
+    static const MemorySource source{sample("app.bin")};
+    return source;
   }
 
   Format format_;
@@ -90,8 +78,8 @@ std::vector<Range> signed_ranges(const Sample& sample) {
     return {{0, text.rfind("\x07\x69", sample.signature().first - 76)}};
   }
   if (sample.name.ends_with(".cose")) return {{2, 5}, {text.find("\x58\x28"), 2 + 40}};
-  constexpr std::size_t kAlgorithmAndHeader = 15 + 4;  // Between them and the signature.
-  const std::size_t end = sample.signature().first - kAlgorithmAndHeader;
+  constexpr std::size_t algorithm_and_header = 15 + 4;  // Between them and the signature.
+  const std::size_t end = sample.signature().first - algorithm_and_header;
   if (sample.name.ends_with(".crt")) return {{4, end - 1 - 4}};
   const std::size_t first = text.find('\xa0', text.rfind("\x65\x03\x04\x02\x01", end));
   return {{first, end - first}};
@@ -123,10 +111,10 @@ TEST_CASE("no changed bit outside a signature changes what is reported as signed
 }
 
 TEST_CASE("a changed byte of the signature makes a container not valid", "[formats]") {
-  constexpr std::size_t kStride = 7;  // Less than a hash value, so that each one is hit.
+  constexpr std::size_t stride = 7;  // Less than a hash value, so that each one is hit.
   const Sample sample = any_sample();
   const Range signature = sample.signature();
-  for (std::size_t at = 0; at < signature.size; at += at < 16 ? 1 : kStride) {
+  for (std::size_t at = 0; at < signature.size; at += at < 16 ? 1 : stride) {
     Bytes changed = sample.bytes;
     changed[signature.first + at] ^= 0x10;
     INFO(sample.name << ", byte " << at);

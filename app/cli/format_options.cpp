@@ -1,0 +1,41 @@
+#include "app/cli/format_options.hpp"
+
+namespace hbsign::app {
+
+using formats::OptionRow;
+
+Option format_option(const std::string& help, std::vector<std::string> choices) {
+  return {.name = "--format", .value_name = "FORMAT", .help = help, .choices = std::move(choices)};
+}
+
+formats::Format format_from(const Arguments& arguments) {
+  return formats::format_named(arguments.text("--format").value_or("raw"));
+}
+
+std::vector<Option> format_options() {
+  const auto can_sign = [](const formats::FormatRow& row) { return row.writer != nullptr; };
+  std::vector options{
+      format_option("What to write (default: raw)", formats::format_names(can_sign))};
+  for (const OptionRow& row : formats::option_table()) {
+    options.push_back({"--" + row.name, row.value_name, row.help,
+                       row.value_name.empty() ? Takes::nothing : Takes::one});
+  }
+  return options;
+}
+
+formats::FormatOptions format_options_from(const Arguments& arguments) {
+  formats::FormatOptions given;
+  for (const OptionRow& row : formats::option_table()) {
+    const std::string flag = "--" + row.name;
+    if (const auto* on = std::get_if<OptionRow::Switch>(&row.member)) {
+      given.** on = arguments.has(flag);
+    } else if (const auto* number = std::get_if<OptionRow::Number>(&row.member)) {
+      given.** number = arguments.number(flag, 0, row.most);
+    } else {
+      given.*std::get<OptionRow::Text>(row.member) = arguments.text(flag);
+    }
+  }
+  return given;
+}
+
+}  // namespace hbsign::app

@@ -1,0 +1,219 @@
+#include <openssl/cms.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "formats/cms/cms.hpp"
+#include "formats/codec/armour.hpp"
+#include "formats/codec/asn1.hpp"
+
+namespace hbsign::formats {
+namespace {
+
+constexpr std::uint8_t set_tag = 0x31;
+constexpr std::size_t max_attributes = 64;
+constexpr std::size_t max_attributes_size = 1 << 20;
+constexpr std::size_t max_parsed_content = 64 << 10;  // Each signer has it parsed anew.
+constexpr std::size_t shortest_digest = 24;           // n of the smallest LMS sets.
+
+Error forbidden(const std::string& cause) {
+  return Error{Failure::invalid, cause, "ask the signer for a signature that follows RFC 5652"};
+}
+
+Error not_signed_data() { return malformed("the signature is not well-formed CMS SignedData"); }
+
+// libcrypto builds an object for every element, so 65 MiB of tiny ones would take gigabytes.
+// Streaming writers cut attached content into OCTET STRINGs of about 1,000 bytes.
+void check_element_count(ByteView ber) {
+  constexpr std::size_t max_pieces = 1 << 18;
+  constexpr std::size_t max_others = 1 << 14;
+  const auto count = asn1::count_elements(ber, max_pieces + max_others + 1);
+  if (!count) throw not_signed_data();
+  if (count->octet_strings > max_pieces || count->others > max_others) {
+    throw malformed("the CMS message has more than " + std::to_string(max_pieces) +
+                    " octet strings or " + std::to_string(max_others) + " other ASN.1 elements");
+  }
+}
+
+void free_items(ASN1_SEQUENCE_ANY* items) { sk_ASN1_TYPE_pop_free(items, ASN1_TYPE_free); }
+
+// Whether `size` bytes that begin with `start` could be some signer's signed attributes. What is
+// too large to parse counts if it is framed as one SET.
+bool could_be_attributes(ByteView start, std::uint64_t size) {
+  if (start.empty() || start[0] != set_tag) return false;
+  if (size > start.size()) {
+    const std::optional<asn1::Header> header = asn1::read_header(start);
+    return header && header->size + header->value_size == size;
+  }
+  const auto items = asn1::decode(start, d2i_ASN1_SET_ANY, free_items);
+  for (int i = 0; i < sk_ASN1_TYPE_num(items.get()); ++i) {
+    const Bytes item = asn1::encode(sk_ASN1_TYPE_value(items.get(), i), i2d_ASN1_TYPE);
+    const auto attribute = asn1::decode(item, d2i_X509_ATTRIBUTE, X509_ATTRIBUTE_free);
+    if (attribute &&
+        OBJ_obj2nid(X509_ATTRIBUTE_get0_object(attribute.get())) == NID_pkcs9_messageDigest) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// Nothing signed says whether a signer used attributes, so anyone can strip them and present their
+// encoding as the content. The test is made on the very bytes that are verified.
+Stream refusing_stripped_attributes(Stream content) {
+  return [content = std::move(content)](const Sink& sink) {
+    Bytes start;
+    std::uint64_t size = 0;
+    content([&](ByteView piece) {
+      append(start, piece.first(std::min(piece.size(), max_parsed_content - start.size())));
+      size += piece.size();
+      sink(piece);
+    });
+    if (could_be_attributes(start, size)) {
+      throw Error{Failure::invalid,
+                  "the content is a set of CMS signed attributes, stripped from another signature",
+                  "treat the file as forged: the signer signed what those attributes describe"};
+    }
+  };
+}
+
+// The SET that was signed (RFC 5652, Section 5.4). libcrypto hands out only decoded attributes, and
+// forgives some changes to their framing, so their encoding must also stand in the file as it is.
+Bytes encode_attributes(const CMS_SignerInfo* signer, ByteView file) {
+  const int count = CMS_signed_get_attr_count(signer);
+  if (static_cast<std::size_t>(count) > max_attributes) {
+    throw malformed("a signer has more than " + std::to_string(max_attributes) + " attributes");
+  }
+  Bytes attributes;
+  for (int i = 0; i < count; ++i) {
+    append(attributes, asn1::encode(CMS_signed_get_attr(signer, i), i2d_X509_ATTRIBUTE));
+  }
+  if (attributes.size() > max_attributes_size) throw malformed("signed attributes exceed 1 MiB");
+  Bytes encoded = asn1::set({attributes});
+  encoded[0] = signed_attributes_tag;
+  if (memmem(file.data(), file.size(), encoded.data(), encoded.size()) == nullptr) {
+    throw malformed("the signed attributes are not in DER");
+  }
+  encoded[0] = set_tag;
+  return encoded;
+}
+
+// RFC 5652, Sections 11.1 and 11.2: each of these comes once, with one value.
+const void* required_value(const CMS_SignerInfo* signer, int nid, int type, const char* name) {
+  constexpr int exactly_one = -3;
+  if (CMS_signed_get_attr_by_NID(signer, nid, -1) < 0) {
+    throw forbidden(std::string{"the CMS signed attributes lack the "} + name + " attribute");
+  }
+  const void* value = CMS_signed_get0_data_by_OBJ(signer, OBJ_nid2obj(nid), exactly_one, type);
+  if (value == nullptr) {
+    throw forbidden(std::string{"the CMS "} + name + " attribute is repeated or malformed");
+  }
+  return value;
+}
+
+void check_digest(const PublicKey& key, const Bytes& digest, const Stream& content) {
+  const std::optional<hbs_params> params = standard_params(key);
+  if (digest.size() < (params ? params->n : shortest_digest)) {
+    throw forbidden("the CMS message-digest is shorter than the key's hash");
+  }
+  if (digest_content(content_hash_of(key), digest.size(), content) != digest) {
+    throw Error{Failure::invalid, "the content does not have the signed message-digest",
+                "check that the signature belongs to this file; do not use the file as it is"};
+  }
+}
+
+struct SignedData {
+  ByteView file;
+  const ASN1_OBJECT* content_type;
+  Stream content;
+};
+
+// The signer's identifier and algorithms are not signed, so they are not used: the key that the
+// caller trusts fixes both algorithms.
+FoundSignature signature_of(CMS_SignerInfo* signer, const SignedData& data) {
+  FoundSignature found;
+  found.bytes = to_bytes(asn1::view(CMS_SignerInfo_get0_signature(signer)));
+  const int count = CMS_signed_get_attr_count(signer);
+  if (count < 0) {
+    if (OBJ_obj2nid(data.content_type) != NID_pkcs7_data) {
+      throw forbidden("CMS content of a type other than id-data has no signed attributes");
+    }
+    found.message = refusing_stripped_attributes(data.content);
+    found.facts = {{"signed_attributes", std::vector<std::string>{}}};
+    return found;
+  }
+
+  const auto* type = static_cast<const ASN1_OBJECT*>(
+      required_value(signer, NID_pkcs9_contentType, V_ASN1_OBJECT, "content-type"));
+  if (OBJ_cmp(type, data.content_type) != 0) {
+    throw forbidden("the CMS content is not of the signed content-type");
+  }
+  const Bytes digest = to_bytes(asn1::view(static_cast<const ASN1_OCTET_STRING*>(
+      required_value(signer, NID_pkcs9_messageDigest, V_ASN1_OCTET_STRING, "message-digest"))));
+
+  std::vector<std::string> names;
+  found.message = stream_of(encode_attributes(signer, data.file));
+  for (int i = 0; i < count; ++i) {
+    const ASN1_OBJECT* oid = X509_ATTRIBUTE_get0_object(CMS_signed_get_attr(signer, i));
+    names.push_back(asn1::dotted(oid) == random_nonce_oid ? "randomNonce" : asn1::name_of(oid));
+  }
+  found.facts = {{"content_type", asn1::dotted(type)},
+                 {"message_digest", to_hex(digest)},
+                 {"signed_attributes", names}};
+  found.check_content = [digest, content = data.content](const PublicKey& key) {
+    check_digest(key, digest, content);
+  };
+  return found;
+}
+
+// One signer's faults do not spoil another's signature.
+std::vector<FoundSignature> signatures_of(CMS_ContentInfo* cms, const SignedData& data) {
+  const STACK_OF(CMS_SignerInfo)* signers = CMS_get0_SignerInfos(cms);
+  const int count = sk_CMS_SignerInfo_num(signers);
+  if (count <= 0) throw malformed("the CMS message has no signer");
+  if (static_cast<std::size_t>(count) > max_signers) {
+    throw malformed("the CMS message has more than " + std::to_string(max_signers) + " signers");
+  }
+  std::vector<FoundSignature> signatures;
+  for (int i = 0; i < count; ++i) {
+    try {
+      signatures.push_back(signature_of(sk_CMS_SignerInfo_value(signers, i), data));
+    } catch (const Error&) {
+      if (signatures.empty() && i + 1 == count) throw;
+    }
+  }
+  return signatures;
+}
+
+}  // namespace
+
+Container open_cms(const Source& file, Scheme, const ContentFile& content) {
+  const Bytes der = unarmour_signed(read_container(file), "the CMS file");
+  check_element_count(der);
+  const auto cms = asn1::decode(der, d2i_CMS_ContentInfo, CMS_ContentInfo_free);
+  if (!cms || OBJ_obj2nid(CMS_get0_type(cms.get())) != NID_pkcs7_signed) {
+    throw not_signed_data();
+  }
+
+  Container container;
+  SignedData data{der, CMS_get0_eContentType(cms.get()),
+                  [content](const Sink& sink) { open_detached(content).stream(sink); }};
+  if (const ASN1_OCTET_STRING* inside = *CMS_get0_content(cms.get())) {
+    data.content = container.attached = stream_of(to_bytes(asn1::view(inside)));
+    container.layout.emplace_back("content_size", asn1::view(inside).size());
+  }
+  container.signatures = signatures_of(cms.get(), data);
+  container.signed_fields = {"content"};
+  if (container.signatures.front().check_content)
+    container.signed_fields.emplace_back("signed attributes");
+  container.unsigned_fields = {"signer identifier", "algorithm identifiers", "certificates",
+                               "unsigned attributes"};
+  return container;
+}
+
+bool looks_like_cms(ByteView start) {
+  constexpr std::size_t longest_header = 6;
+  const Bytes oid = asn1::encode(OBJ_nid2obj(NID_pkcs7_signed), i2d_ASN1_OBJECT);
+  return text_of(start).starts_with('\x30') && text_of(start).find(text_of(oid)) <= longest_header;
+}
+
+}  // namespace hbsign::formats

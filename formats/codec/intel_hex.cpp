@@ -1,0 +1,217 @@
+#include "formats/codec/intel_hex.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <limits>
+#include <numeric>
+
+#include "core/support/error.hpp"
+#include "formats/codec/text.hpp"
+
+namespace hbsign::formats {
+namespace {
+
+// A record is ':' and then, in hexadecimal: count, address (2 bytes), type, data, checksum.
+constexpr std::size_t data_offset = 4;
+constexpr std::size_t frame_size = data_offset + 1;
+constexpr std::size_t fewest_digits = 2 * frame_size;
+
+enum RecordType : std::uint8_t {
+  data_record = 0,
+  end_of_file = 1,
+  segment_address = 2,
+  start_segment = 3,
+  linear_address = 4,
+  start_linear = 5,
+};
+
+bool is_hex_digit(char character) {
+  return std::isxdigit(static_cast<unsigned char>(character)) != 0;
+}
+
+// A CI variable may keep its quotes, and old tools pad with NUL.
+std::string_view trimmed(std::string_view line) { return trim(line, {"\"' \0", 4}); }
+
+bool starts_like_record(std::string_view line) {
+  return line.size() > fewest_digits && line[0] == ':' &&
+         std::ranges::all_of(line.substr(1, fewest_digits), is_hex_digit);
+}
+
+bool is_comment(std::string_view line) {
+  return line.starts_with('#') || line.starts_with(';') || line.starts_with("//");
+}
+
+// A title may stand above the records, but must not be a first record that lost its colon.
+bool could_be_title(std::string_view line) {
+  const auto same_kind = [](char a, char b) { return is_hex_digit(a) == is_hex_digit(b); };
+  return std::search_n(line.begin(), line.end(), fewest_digits, '0', same_kind) == line.end();
+}
+
+bool has_its_length(const Bytes& record) {
+  return record.size() >= frame_size && record.size() == frame_size + record.front();
+}
+
+bool has_its_checksum(const Bytes& record) {
+  return std::accumulate(record.begin(), record.end(), 0U) % 256 == 0;
+}
+
+std::string address_text(std::uint64_t address) {
+  Bytes bytes;
+  append_big_endian(bytes, address, 4);
+  return "0x" + to_hex(bytes);
+}
+
+class RecordReader {
+ public:
+  using Data = std::function<void(std::uint64_t address, ByteView)>;
+
+  void read(const Source& file, const Data& data) {
+    for_each_line(file, [&](std::string_view line) { read_line(trimmed(line), data); });
+    if (!ended_) throw fault("is the last, but no end-of-file record came: the file is cut short");
+  }
+
+  Error fault(const std::string& what) const {
+    return Error{Failure::usage,
+                 "line " + std::to_string(line_number_) + " of the Intel HEX file " + what,
+                 "export the file again from your build, or sign the raw binary"};
+  }
+
+ private:
+  void read_line(std::string_view line, const Data& data) {
+    ++line_number_;
+    if (line.empty() || is_comment(line)) return;
+    if (line[0] != ':') {
+      if (!started_ && could_be_title(line)) return;
+      throw fault("is not a record");
+    }
+    started_ = true;
+    // Line ends may have been lost, or turned into spaces, on the way through a variable.
+    while (!line.empty()) {
+      const std::size_t end = std::min(line.find(':', 1), line.size());
+      read_record(trimmed(line.substr(1, end - 1)), data);
+      line.remove_prefix(end);
+    }
+  }
+
+  void read_record(std::string_view digits, const Data& data) {
+    if (ended_) throw fault("has a record after the end-of-file record: were two files joined?");
+    const std::optional<Bytes> record = from_hex(digits);
+    if (!record) throw fault("has a record that is not pairs of hexadecimal digits");
+    if (!has_its_length(*record)) {
+      throw fault("has a record whose length differs from its byte count");
+    }
+    if (!has_its_checksum(*record)) throw fault("has a wrong checksum");
+    const ByteView bytes{*record};
+    apply(bytes[3], read_big_endian(bytes.subspan(1, 2)), bytes.subspan(data_offset, bytes[0]),
+          data);
+  }
+
+  void apply(std::uint8_t type, std::uint64_t offset, ByteView value, const Data& data) {
+    const auto expect_size = [&](std::size_t size) {
+      if (value.size() != size) throw fault("has a record of the wrong length for its type");
+    };
+    switch (type) {
+      case data_record:
+        // The specification wraps around here, and common tools do not, so neither is assumed.
+        if ((segmented_ && offset + value.size() > 1U << 16) ||
+            base_ + offset + value.size() > std::uint64_t{1} << 32) {
+          throw fault("has data that runs past the end of its segment");
+        }
+        if (!value.empty()) data(base_ + offset, value);
+        break;
+      case end_of_file:
+        expect_size(0);
+        ended_ = true;
+        break;
+      case segment_address:
+      case linear_address:
+        expect_size(2);
+        segmented_ = type == segment_address;
+        base_ = read_big_endian(value) << (segmented_ ? 4 : 16);
+        break;
+      case start_segment:
+      case start_linear:
+        expect_size(4);  // An image has no field for an entry point.
+        break;
+      default:
+        throw fault("has a record of the unknown type " + std::to_string(type));
+    }
+  }
+
+  std::uint64_t line_number_ = 0;
+  std::uint64_t base_ = 0;
+  bool segmented_ = false;
+  bool started_ = false;
+  bool ended_ = false;
+};
+
+struct Extent {
+  std::uint64_t first = std::numeric_limits<std::uint64_t>::max();
+  std::uint64_t end = 0;
+};
+
+Extent measure(const Source& file) {
+  Extent extent;
+  RecordReader{}.read(file, [&](std::uint64_t address, ByteView bytes) {
+    extent = {std::min(extent.first, address), std::max(extent.end, address + bytes.size())};
+    if (extent.end - extent.first > max_hex_span) {
+      throw Error{Failure::usage,
+                  "the Intel HEX file has data at " + address_text(extent.first) + " and at " +
+                      address_text(extent.end - 1) + ", further apart than the limit of " +
+                      std::to_string(max_hex_span >> 20) + " MiB",
+                  "leave out other memories, such as option bytes or RAM, or sign the raw binary"};
+    }
+  });
+  if (extent.end == 0) {
+    throw Error{Failure::usage, "the Intel HEX file holds no data", "check the build that made it"};
+  }
+  return extent;
+}
+
+}  // namespace
+
+bool looks_like_intel_hex(const Source& file) {
+  bool binary = false;
+  bool found = false;
+  for_each_line(MemorySource{read_start(file, sample_size)}, [&](std::string_view line) {
+    found = found || (!binary && starts_like_record(trimmed(line)));
+    binary = binary || std::ranges::any_of(trimmed(line), is_control);
+  });
+  return found;
+}
+
+bool has_intel_hex_record(std::string_view text) {
+  for (std::size_t colon = text.find(':'); colon < text.size(); colon = text.find(':')) {
+    text.remove_prefix(colon + 1);
+    const std::optional<Bytes> record =
+        from_hex(std::string_view{text.begin(), std::ranges::find_if_not(text, is_hex_digit)});
+    if (record && has_its_length(*record) && has_its_checksum(*record)) return true;
+  }
+  return false;
+}
+
+Bytes read_intel_hex(const Source& file) {
+  // Records come in any order, so a first pass finds the extent and a second fills it.
+  const Extent extent = measure(file);
+  Bytes memory(extent.end - extent.first, erased_flash);
+  std::vector<bool> written(memory.size());
+  RecordReader reader;
+  reader.read(file, [&](std::uint64_t address, ByteView bytes) {
+    if (address < extent.first || address + bytes.size() > extent.end) {
+      throw Error{Failure::retry, "the Intel HEX file changed while it was being read",
+                  "wait until the build has finished, then try again"};
+    }
+    for (const std::uint8_t byte : bytes) {
+      const std::size_t at = address - extent.first;
+      if (written[at] && memory[at] != byte) {
+        throw reader.fault("gives address " + address_text(address) + " a second, different value");
+      }
+      memory[at] = byte;
+      written[at] = true;
+      ++address;
+    }
+  });
+  return memory;
+}
+
+}  // namespace hbsign::formats

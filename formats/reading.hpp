@@ -1,0 +1,25 @@
+// What the readers of all formats share.
+#pragma once
+
+#include "core/sign/verification.hpp"
+#include "formats/envelope.hpp"
+#include "formats/keys/public_key.hpp"
+#include "formats/verify.hpp"
+
+namespace hbsign::formats {
+
+inline constexpr std::size_t max_signers = 16;
+
+Error malformed(const std::string& cause);
+
+// All of a container that is parsed in memory. Throws Error beyond max_container_size.
+Bytes read_container(const Source& file);
+
+// The content of a detached signature. Throws Error if `content` is null.
+const Source& open_detached(const ContentFile& content);
+
+// These return only if the signature is good. Otherwise they throw Error (invalid).
+Verified accept(const sign::Verdict& verdict, Facts facts);
+Verified accept_any(const Container& container, const PublicKey& key);
+
+}  // namespace hbsign::formats

@@ -1,0 +1,116 @@
+#include "formats/verify.hpp"
+
+#include "core/support/sha256.hpp"
+#include "formats/cms/cms.hpp"
+#include "formats/codec/armour.hpp"
+#include "formats/cose/cose.hpp"
+#include "formats/image/image.hpp"
+#include "formats/x509/certificate.hpp"
+#include "formats/x509/x509.hpp"
+
+namespace hbsign::formats {
+namespace {
+
+Sha256Digest hash_of(const Stream& content) {
+  Sha256 hash;
+  content([&](ByteView piece) { hash.update(piece); });
+  return hash.finish();
+}
+
+bool starts_with_cms_label(ByteView start) {
+  return text_of(start).starts_with("-----BEGIN CMS-") ||
+         text_of(start).starts_with("-----BEGIN PKCS7-");
+}
+
+std::optional<Format> recognise_asn1(const Source& file) {
+  if (file.size() > max_certificate_size) return std::nullopt;
+  const Bytes der = unarmour(read_all(file), "the file").front().bytes;
+  if (looks_like_cms(der)) return Format::cms;
+  if (is_x509(der)) return Format::x509;
+  return std::nullopt;
+}
+
+std::vector<FoundSignature> signatures_if_readable(Format format, const Source& file, Scheme scheme,
+                                                   const ContentFile& content) {
+  try {
+    return open_container(format, file, scheme, content).signatures;
+  } catch (const Error& error) {
+    if (error.failure() != Failure::invalid && error.failure() != Failure::usage) throw;
+    return {};
+  }
+}
+
+}  // namespace
+
+std::optional<Format> recognise(const Source& file) {
+  const Bytes start = read_start(file, 32);
+  if (looks_like_cose(start)) return Format::cose;
+  if (looks_like_cms(start) || starts_with_cms_label(start)) return Format::cms;
+  // An untagged COSE message may show no more than that it is an array of four items.
+  if (text_of(start).starts_with('\x84') &&
+      !signatures_if_readable(Format::cose, file, Scheme::hss, nullptr).empty()) {
+    return Format::cose;
+  }
+  try {
+    return looks_like_image(start) ? image_format_of(file) : recognise_asn1(file);
+  } catch (const Error& error) {
+    if (error.failure() == Failure::retry) throw;
+    return looks_like_image(start) ? std::optional{Format::image} : std::nullopt;
+  }
+}
+
+Container open_container(Format format, const Source& file, Scheme scheme,
+                         const ContentFile& content) {
+  return row_of(format).reader(file, row_of(format).scheme.value_or(scheme), content);
+}
+
+Verified verify(Format format, const PublicKey& key, const Source& file, const Policy& policy) {
+  const PublicKey signer = key_for(format, key);
+  if (const auto verifier = row_of(format).verifier) return verifier(format, signer, file, policy);
+
+  const Container container = open_container(format, file, signer.scheme, policy.content);
+  if (policy.needs_attached && !container.attached) {
+    throw Error{Failure::usage, "the signature is detached, so there is nothing to extract",
+                Reason::nothing_to_extract};
+  }
+  Verified verified = accept_any(container, signer);
+  verified.attached = container.attached;
+  if (container.attached && policy.content &&
+      hash_of(container.attached) != hash_of(stream_of(policy.content()))) {
+    throw Error{Failure::invalid, "the file differs from the content inside its signature",
+                "check that the signature belongs to this file; do not use the file as it is"};
+  }
+  return verified;
+}
+
+bool signature_fits(const PublicKey& key, ByteView signature) {
+  const hbs_key view = sign::key_view(key);
+  hbs_signature_info info{};
+  return hbs_signature_parse(&view, signature.data(), signature.size(), nullptr, &info) ==
+         HBS_READY;
+}
+
+// Every reader gets its turn, since unsigned bytes decide what a file looks like. They must not be
+// able to hide from an audit a signature that `verify` would accept.
+std::vector<Published> read_published(const Source& file, const PublicKey& key,
+                                      const ContentFile& content) {
+  std::vector<Published> published;
+  decltype(FormatRow::reader) last_reader = nullptr;
+  for (const FormatRow& row : format_table()) {
+    // Formats that share a layout share a reader, which finds the signatures of all of them.
+    if (std::exchange(last_reader, row.reader) == row.reader && !row.detached) continue;
+    for (FoundSignature& found : signatures_if_readable(row.format, file, key.scheme, content)) {
+      std::optional<PublicKey> signer = convert(key, found.scheme);
+      // A research variant's signature cannot be parsed here, so it passes.
+      if (!signer || (standard_params(key) && !signature_fits(*signer, found.bytes))) continue;
+      published.push_back({std::move(*signer), std::move(found.bytes), std::move(found.message)});
+    }
+  }
+  if (!published.empty()) return published;
+  // If the file is malformed, the reader that it looks meant for says how.
+  open_container(recognise(file).value_or(Format::raw), file, key.scheme, content);
+  throw Error{Failure::invalid, "the file holds no signature with this key's parameters",
+              "check that it is a signature or container of this key"};
+}
+
+}  // namespace hbsign::formats

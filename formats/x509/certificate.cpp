@@ -1,0 +1,217 @@
+#include "formats/x509/certificate.hpp"
+
+#include <openssl/bn.h>
+
+#include "core/support/error.hpp"
+#include "formats/format.hpp"
+#include "formats/x509/extensions.hpp"
+#include "formats/x509/name.hpp"
+
+namespace hbsign::formats {
+namespace {
+
+using asn1::must;
+using asn1::own;
+using asn1::Owned;
+
+constexpr int max_serial_bits = 159;  // RFC 5280, Section 4.1.2.2: positive, in at most 20 bytes.
+constexpr std::time_t last_second_of9999 = 253402300799;
+
+void set_key(X509_PUBKEY* info, const PublicKey& key) {
+  auto* bits = static_cast<unsigned char*>(OPENSSL_memdup(key.bytes.data(), key.bytes.size()));
+  must(bits != nullptr &&
+       X509_PUBKEY_set0_param(info, OBJ_txt2obj(asn1::oid_of(key.scheme), 1), V_ASN1_UNDEF, nullptr,
+                              bits, static_cast<int>(key.bytes.size())) == 1);
+}
+
+void set_serial(X509* certificate, ByteView serial) {
+  const auto number =
+      own(BN_bin2bn(serial.data(), static_cast<int>(serial.size()), nullptr), BN_free);
+  if (BN_is_zero(number.get()) == 1 || BN_num_bits(number.get()) > max_serial_bits) {
+    throw Error{Failure::usage, "a serial number must be positive and fit in 159 bits",
+                Reason::bad_serial};
+  }
+  must(BN_to_ASN1_INTEGER(number.get(), X509_get_serialNumber(certificate)) != nullptr);
+}
+
+void set_validity(X509* certificate, const CertificateFields& fields) {
+  if (fields.not_after <= fields.not_before) {
+    throw Error{Failure::usage, "the certificate would expire before it becomes valid",
+                Reason::bad_validity};
+  }
+  if (fields.not_after > last_second_of9999) {
+    throw Error{Failure::usage, "the certificate would outlast the year 9999",
+                "9999-12-31T23:59:59Z means that it never expires"};
+  }
+  must(ASN1_TIME_set(X509_getm_notBefore(certificate), fields.not_before) != nullptr &&
+       ASN1_TIME_set(X509_getm_notAfter(certificate), fields.not_after) != nullptr);
+}
+
+Bytes computed_key_identifier(const X509* certificate) {
+  return asn1::key_identifier(asn1::view(X509_get0_pubkey_bitstr(certificate)));
+}
+
+Bytes key_identifier_of(X509* certificate) {
+  const ASN1_OCTET_STRING* stated = X509_get0_subject_key_id(certificate);
+  return stated != nullptr ? to_bytes(asn1::view(stated)) : computed_key_identifier(certificate);
+}
+
+void add_extensions(X509* certificate, X509* issuer, const CertificateFields& fields) {
+  if (fields.path_length && !fields.ca) {
+    throw Error{Failure::usage, "only a CA's certificate has a path length",
+                Reason::path_length_without_ca};
+  }
+  const std::string path =
+      fields.path_length ? ",pathlen:" + std::to_string(*fields.path_length) : "";
+  Extensions extensions;
+  extensions.set(fields.ca ? "basicConstraints=critical,CA:TRUE" + path
+                           : "basicConstraints=critical,CA:FALSE");
+  extensions.set(fields.ca ? "keyUsage=critical,digitalSignature,keyCertSign,cRLSign"
+                           : "keyUsage=critical,digitalSignature");
+  extensions.set("subjectKeyIdentifier=" + to_hex(computed_key_identifier(certificate)));
+  if (issuer != nullptr) extensions.set_authority_key(key_identifier_of(issuer));
+  for (const std::string& text : fields.extensions) extensions.set(text);
+  if (asn1::key_of(X509_get_X509_PUBKEY(certificate))) extensions.check_usage_is_for_signatures();
+  if (issuer != nullptr && X509_get_pathlen(issuer) == 0 && extensions.make_a_ca()) {
+    throw Error{Failure::usage, "the issuer's path length of 0 allows no CA below it",
+                Reason::no_ca_allowed};
+  }
+
+  for (int i = 0; i < sk_X509_EXTENSION_num(extensions.list()); ++i) {
+    must(X509_add_ext(certificate, sk_X509_EXTENSION_value(extensions.list(), i), -1) == 1);
+  }
+}
+
+// `certificate` has its subject and key. `issuer` is null if it is self-signed.
+Bytes finish_body(X509* certificate, Scheme scheme, X509* issuer, const CertificateFields& fields) {
+  must(X509_set_version(certificate, X509_VERSION_3) == 1);
+  must(X509_set_issuer_name(certificate,
+                            X509_get_subject_name(issuer != nullptr ? issuer : certificate)) == 1);
+  set_serial(certificate, fields.serial);
+  set_validity(certificate, fields);
+  add_extensions(certificate, issuer, fields);
+  // libcrypto sets this field only while signing, which it cannot do with these algorithms.
+  asn1::set_algorithm(const_cast<X509_ALGOR*>(X509_get0_tbs_sigalg(certificate)), scheme);
+  return asn1::encode(certificate, i2d_re_X509_tbs);
+}
+
+Owned<X509_REQ> decode_request(ByteView der) {
+  auto request = asn1::decode(der, d2i_X509_REQ, X509_REQ_free);
+  if (!request) {
+    throw Error{Failure::usage, "the request file is not a well-formed certification request",
+                "make one with \"hbsign cert request\" or \"openssl req -new\""};
+  }
+  return request;
+}
+
+Owned<X509> decode_issuer(ByteView der, const PublicKey& key) {
+  const auto refusal = [](const std::string& cause) {
+    return Error{Failure::usage, cause, Reason::wrong_issuer};
+  };
+  auto issuer = asn1::decode(der, d2i_X509, X509_free);
+  if (!issuer) throw refusal("the issuer's file is not a well-formed certificate");
+  if (asn1::key_of(X509_get_X509_PUBKEY(issuer.get())) != key) {
+    throw refusal("the issuer's certificate is for another key");
+  }
+  if (X509_check_ca(issuer.get()) != 1) {
+    throw refusal("the issuer's certificate does not allow it to sign certificates");
+  }
+  return issuer;
+}
+
+}  // namespace
+
+Bytes self_signed_body(const PublicKey& key, const CertificateFields& fields) {
+  check_format_fits(Format::x509, key);
+  const auto certificate = own(X509_new(), X509_free);
+  must(X509_set_subject_name(certificate.get(), parse_name(fields.subject.value_or("")).get()) ==
+       1);
+  set_key(X509_get_X509_PUBKEY(certificate.get()), key);
+  return finish_body(certificate.get(), key.scheme, nullptr, fields);
+}
+
+Bytes request_body(const PublicKey& key, const std::string& subject,
+                   const std::vector<std::string>& extensions) {
+  check_format_fits(Format::x509, key);
+  const auto request = own(X509_REQ_new(), X509_REQ_free);
+  must(X509_REQ_set_version(request.get(), X509_REQ_VERSION_1) == 1);
+  must(X509_REQ_set_subject_name(request.get(), parse_name(subject).get()) == 1);
+  set_key(X509_REQ_get_X509_PUBKEY(request.get()), key);
+
+  Extensions wanted;
+  for (const std::string& text : extensions) wanted.set(text);
+  wanted.check_usage_is_for_signatures();
+  if (sk_X509_EXTENSION_num(wanted.list()) > 0)
+    must(X509_REQ_add_extensions(request.get(), wanted.list()) == 1);
+  return asn1::encode(request.get(), i2d_re_X509_REQ_tbs);
+}
+
+Bytes issued_body(const PublicKey& key, ByteView issuer_der, ByteView request_der,
+                  const CertificateFields& fields) {
+  check_format_fits(Format::x509, key);
+  const auto issuer = decode_issuer(issuer_der, key);
+  const auto request = decode_request(request_der);
+
+  const auto certificate = own(X509_new(), X509_free);
+  must(X509_set_subject_name(certificate.get(),
+                             fields.subject ? parse_name(*fields.subject).get()
+                                            : X509_REQ_get_subject_name(request.get())) == 1);
+  if (X509_NAME_entry_count(X509_get_subject_name(certificate.get())) == 0) {
+    throw Error{Failure::usage, "the request has an empty subject", Reason::subject_needed};
+  }
+  if (const auto subject_key = asn1::key_of(X509_REQ_get_X509_PUBKEY(request.get()))) {
+    check_format_fits(Format::x509, *subject_key);
+    set_key(X509_get_X509_PUBKEY(certificate.get()), *subject_key);
+  } else {
+    must(X509_set_pubkey(certificate.get(), X509_REQ_get0_pubkey(request.get())) == 1);
+  }
+  return finish_body(certificate.get(), key.scheme, issuer.get(), fields);
+}
+
+Bytes attach_signature(ByteView body, Scheme scheme, ByteView signature) {
+  return asn1::sequence({body, asn1::algorithm_identifier(scheme), asn1::bit_string(signature)});
+}
+
+RequestSummary examine_request(ByteView der) {
+  const auto request = decode_request(der);
+  const X509_PUBKEY* info = X509_REQ_get_X509_PUBKEY(request.get());
+  RequestSummary summary{asn1::key_of(info),
+                         X509_REQ_get_attr_by_NID(request.get(), NID_ext_req, -1) >= 0,
+                         name_text(X509_REQ_get_subject_name(request.get()))};
+  if (summary.hash_based_key) return summary;
+
+  EVP_PKEY* key = X509_REQ_get0_pubkey(request.get());
+  if (key == nullptr) {
+    throw Error{Failure::usage,
+                "libcrypto cannot read the request's key, of type " + asn1::algorithm_name(info),
+                "ask for a request with a hash-based, RSA, EC or EdDSA key"};
+  }
+  if (X509_REQ_verify(request.get(), key) != 1) {
+    throw Error{Failure::invalid, "the request is not signed by the key that it holds",
+                "ask for the request again"};
+  }
+  return summary;
+}
+
+std::time_t parse_time(const std::string& text) {
+  constexpr std::size_t date_size = 10;
+  const std::string full = text.size() == date_size ? text + "T00:00:00Z" : text;
+  constexpr std::string_view pattern = "####-##-##T##:##:##Z";
+  std::string digits;
+  bool matches = full.size() == pattern.size();
+  for (std::size_t i = 0; matches && i < full.size(); ++i) {
+    if (pattern[i] == '#') digits += full[i];
+    matches = pattern[i] == '#' || pattern[i] == full[i];
+  }
+  const auto time = own(ASN1_TIME_new(), ASN1_TIME_free);
+  std::tm parts{};
+  if (!matches || full < "1950" ||
+      ASN1_TIME_set_string_X509(time.get(), (digits + "Z").c_str()) != 1 ||
+      ASN1_TIME_to_tm(time.get(), &parts) != 1) {
+    throw Error{Failure::usage, in_quotes(text) + " is not a date from 1950 on",
+                "write 2030-01-31 or 2030-01-31T12:00:00Z"};
+  }
+  return timegm(&parts);
+}
+
+}  // namespace hbsign::formats

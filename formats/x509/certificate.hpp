@@ -1,0 +1,52 @@
+// Builds certificates (RFC 5280) and certification requests (RFC 2986) by RFC 9802, up to the
+// signature. Every function throws Error for what must not be signed.
+#pragma once
+
+#include <ctime>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/support/public_key.hpp"
+
+namespace hbsign::formats {
+
+inline constexpr std::size_t max_certificate_size = 1 << 20;
+
+struct CertificateFields {
+  // "CN=Root,O=Example" (RFC 4514), "/O=Example/CN=Root", or a common name alone.
+  std::optional<std::string> subject;
+  Bytes serial;  // Big-endian, unsigned.
+  std::time_t not_before = 0;
+  std::time_t not_after = 0;
+  bool ca = false;
+  std::optional<std::uint64_t> path_length;
+  // "name=value", as for `openssl req -addext`. One may replace a default of the same kind.
+  std::vector<std::string> extensions;
+};
+
+// Each of these three gives the DER that is to be signed.
+Bytes self_signed_body(const PublicKey& key, const CertificateFields& fields);
+Bytes request_body(const PublicKey& key, const std::string& subject,
+                   const std::vector<std::string>& extensions);
+
+// `issuer` must be a CA certificate of `key`. Of `request`, only the key and, unless `fields` has
+// one, the subject are taken. The caller has checked its signature. Both are DER.
+Bytes issued_body(const PublicKey& key, ByteView issuer, ByteView request,
+                  const CertificateFields& fields);
+
+// The finished certificate or request.
+Bytes attach_signature(ByteView body, Scheme scheme, ByteView signature);
+
+struct RequestSummary {
+  // If set, the request's signature is hash-based and still unchecked. A classical one is good.
+  std::optional<PublicKey> hash_based_key;
+  bool asks_for_extensions;
+  std::string subject;
+};
+RequestSummary examine_request(ByteView der);
+
+// "2030-01-31" or "2030-01-31T12:00:00Z".
+std::time_t parse_time(const std::string& text);
+
+}  // namespace hbsign::formats

@@ -1,0 +1,35 @@
+// Extensions of certificates, from the text that users give.
+#pragma once
+
+#include <openssl/x509v3.h>
+
+#include <vector>
+
+#include "formats/codec/asn1.hpp"
+
+namespace hbsign::formats {
+
+// At most one extension of each kind.
+class Extensions {
+ public:
+  Extensions();
+
+  // Takes "name=value". It replaces an earlier extension of its kind; a key identifier of "none"
+  // removes it. Throws Error.
+  void set(const std::string& text);
+  void set_authority_key(ByteView identifier);
+
+  bool make_a_ca() const;
+
+  // Throws Error if the key usage is one that RFC 9802, Section 6 denies to a hash-based key.
+  void check_usage_is_for_signatures() const;
+
+  const X509_EXTENSIONS* list() const { return list_.get(); }
+
+ private:
+  void put(X509_EXTENSION* extension);
+
+  asn1::Owned<X509_EXTENSIONS> list_;
+};
+
+}  // namespace hbsign::formats

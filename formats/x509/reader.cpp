@@ -1,0 +1,136 @@
+#include "formats/x509/x509.hpp"
+
+#include <openssl/x509v3.h>
+
+#include <array>
+#include <ctime>
+
+#include "formats/codec/armour.hpp"
+#include "formats/codec/asn1.hpp"
+#include "formats/x509/certificate.hpp"
+#include "formats/x509/name.hpp"
+
+namespace hbsign::formats {
+namespace {
+
+std::string time_text(const ASN1_TIME* time) {
+  std::tm parts{};
+  if (ASN1_TIME_to_tm(time, &parts) != 1) throw malformed("a date in the certificate is malformed");
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
+}
+
+std::string key_kind(const X509_PUBKEY* info) {
+  const std::optional<PublicKey> key = asn1::key_of(info);
+  return key ? name_of(key->scheme) : asn1::algorithm_name(info);
+}
+
+// The first element of the outer SEQUENCE, exactly as it stands in the file.
+Bytes to_be_signed(ByteView der) {
+  const std::optional<asn1::Header> outer = asn1::read_header(der);
+  const ByteView rest = outer ? der.subspan(outer->size) : ByteView{};
+  const std::optional<asn1::Header> inner = asn1::read_header(rest);
+  if (!inner || inner->value_size > rest.size() - inner->size) {
+    throw malformed("the certificate or request is not in DER");
+  }
+  return to_bytes(rest.first(inner->size + inner->value_size));
+}
+
+FoundSignature signature_of(ByteView der, const X509_ALGOR* algorithm,
+                            const ASN1_BIT_STRING* signature) {
+  const std::optional<Scheme> scheme = asn1::scheme_of(algorithm);
+  if (!scheme) {
+    throw Error{
+        Failure::invalid,
+        "the signature is " + asn1::name_of(algorithm->algorithm) + ", not HSS, XMSS or XMSS^MT",
+        "check classical signatures with a tool such as \"openssl verify\""};
+  }
+  if (algorithm->parameter != nullptr) {
+    throw malformed("the signature algorithm has parameters, which RFC 9802 forbids");
+  }
+  // The count of unused bits stands just before them.
+  const ByteView bits = asn1::view(signature);
+  const Bytes encoded = asn1::encode(signature, i2d_ASN1_BIT_STRING);
+  if (encoded[encoded.size() - bits.size() - 1] != 0)
+    throw malformed("the signature is not whole bytes");
+
+  FoundSignature found;
+  found.scheme = *scheme;
+  found.bytes = to_bytes(bits);
+  found.message = stream_of(to_be_signed(der));
+  return found;
+}
+
+std::string serial_text(const ASN1_INTEGER* serial) {
+  return (ASN1_STRING_type(serial) == V_ASN1_NEG_INTEGER ? "-" : "") + to_hex(asn1::view(serial));
+}
+
+FoundSignature certificate_signature(ByteView der, X509* certificate) {
+  const ASN1_BIT_STRING* signature = nullptr;
+  const X509_ALGOR* algorithm = nullptr;
+  X509_get0_signature(&signature, &algorithm, certificate);
+  // RFC 5280, Section 4.1.1.2. Only the inner one is signed.
+  if (X509_ALGOR_cmp(algorithm, X509_get0_tbs_sigalg(certificate)) != 0) {
+    throw malformed("the certificate names two different signature algorithms");
+  }
+  FoundSignature found = signature_of(der, algorithm, signature);
+  found.facts = {{"type", std::string{"certificate"}},
+                 {"subject", name_text(X509_get_subject_name(certificate))},
+                 {"issuer", name_text(X509_get_issuer_name(certificate))},
+                 {"serial", serial_text(X509_get0_serialNumber(certificate))},
+                 {"not_before", time_text(X509_get0_notBefore(certificate))},
+                 {"not_after", time_text(X509_get0_notAfter(certificate))},
+                 {"ca", (X509_get_extension_flags(certificate) & EXFLAG_CA) != 0},
+                 {"subject_key", key_kind(X509_get_X509_PUBKEY(certificate))}};
+  return found;
+}
+
+FoundSignature request_signature(ByteView der, X509_REQ* request) {
+  const ASN1_BIT_STRING* signature = nullptr;
+  const X509_ALGOR* algorithm = nullptr;
+  X509_REQ_get0_signature(request, &signature, &algorithm);
+  FoundSignature found = signature_of(der, algorithm, signature);
+  found.facts = {{"type", std::string{"request"}},
+                 {"subject", name_text(X509_REQ_get_subject_name(request))},
+                 {"subject_key", key_kind(X509_REQ_get_X509_PUBKEY(request))}};
+  return found;
+}
+
+}  // namespace
+
+Container open_x509(const Source& file, Scheme, const ContentFile&) {
+  if (file.size() > max_certificate_size) {
+    throw Error{Failure::usage, "the certificate is larger than the limit of 1 MiB",
+                "check that this is the right file"};
+  }
+  const Bytes der = unarmour_signed(read_all(file), "the certificate file");
+  Container container;
+  container.unsigned_fields = {"outer signature algorithm"};
+  if (const auto certificate = asn1::decode(der, d2i_X509, X509_free)) {
+    container.signatures = {certificate_signature(der, certificate.get())};
+    container.signed_fields = {"serial",  "signature algorithm", "issuer",    "validity",
+                               "subject", "subject key",         "extensions"};
+  } else if (const auto request = asn1::decode(der, d2i_X509_REQ, X509_REQ_free)) {
+    container.signatures = {request_signature(der, request.get())};
+    container.signed_fields = {"subject", "subject key", "attributes"};
+  } else {
+    throw malformed("the file is not a well-formed X.509 certificate or request");
+  }
+  return container;
+}
+
+// An audit counts the signature of such a file all the same, so the reader lets it pass.
+Verified verify_x509(Format, const PublicKey& key, const Source& file, const Policy&) {
+  const Container container = open_x509(file, key.scheme, nullptr);
+  const Bytes bytes = read_all(file);
+  if (contains_pem(bytes) && !is_text(bytes)) {
+    throw malformed("the DER has a PEM block inside it, which other tools would read instead");
+  }
+  return accept_any(container, key);
+}
+
+bool is_x509(ByteView der) {
+  return asn1::decode(der, d2i_X509, X509_free) || asn1::decode(der, d2i_X509_REQ, X509_REQ_free);
+}
+
+}  // namespace hbsign::formats

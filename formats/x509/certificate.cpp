@@ -17,7 +17,9 @@ using asn1::Owned;
 constexpr int max_serial_bits = 159;  // RFC 5280, Section 4.1.2.2: positive, in at most 20 bytes.
 constexpr std::time_t last_second_of9999 = 253402300799;
 
-void set_key(X509_PUBKEY* info, const PublicKey& key) {
+// libcrypto has no setter for a key that it does not implement, and from 4.0 only a const getter.
+void set_key(const X509_PUBKEY* field, const PublicKey& key) {
+  auto* info = const_cast<X509_PUBKEY*>(field);
   auto* bits = static_cast<unsigned char*>(OPENSSL_memdup(key.bytes.data(), key.bytes.size()));
   must(bits != nullptr &&
        X509_PUBKEY_set0_param(info, OBJ_txt2obj(asn1::oid_of(key.scheme), 1), V_ASN1_UNDEF, nullptr,

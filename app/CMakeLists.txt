@@ -17,13 +17,10 @@ hbsign_library(hbsign_app
     cli/printable.cpp
     cli/report.cpp
     cli/resources.cpp
-    cli/search_files.cpp
-    cli/sign_call.cpp
-    cli/sign_target.cpp
+    cli/sign_outputs.cpp
+    cli/sign_request.cpp
     cli/store_access.cpp
-    cli/stored_key.cpp
     cli/terminal.cpp
-    cli/tuning.cpp
     commands/audit.cpp
     commands/cert.cpp
     commands/commands.cpp

@@ -11,7 +11,7 @@
 #include "app/cli/interrupt.hpp"
 #include "app/cli/report.hpp"
 #include "core/kernels/kernel.hpp"
-#include "state/sql/schema.hpp"
+#include "state/library.hpp"
 
 namespace hbsign::app {
 namespace {

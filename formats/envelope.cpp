@@ -86,9 +86,7 @@ std::unique_ptr<Envelope> make_envelope(const Source& content, const EnvelopeOpt
   check_format_fits(options.format, options.key);
   check_options_fit(options);
   check_content_size(content, options);
-  if (const auto writer = row_of(options.format).writer) return writer(content, options);
-  throw Error{Failure::usage, "\"hbsign sign\" does not make certificates",
-              "use \"hbsign cert self-sign\", \"cert request\" or \"cert issue\""};
+  return row_of(options.format).writer(content, options);
 }
 
 }  // namespace hbsign::formats

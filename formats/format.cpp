@@ -33,7 +33,7 @@ constexpr FormatRow rows[] = {  // In the order of Format.
      .writer = make_cose_envelope, .reader = open_cose},
     {.format = Format::x509, .name = "x509", .suffix = ".crt", .shape = Shape::certificate,
      .standard = "X.509 (RFC 9802)",
-     .reader = open_x509, .verifier = verify_x509},
+     .writer = make_x509_envelope, .reader = open_x509, .verifier = verify_x509},
 };
 // clang-format on
 

@@ -3,9 +3,12 @@ find_package(SQLite3 3.31 REQUIRED)
 find_path(LIBPQ_INCLUDE_DIR libpq-fe.h PATH_SUFFIXES postgresql pgsql REQUIRED)
 
 hbsign_library(hbsign_state
-  PUBLISHES store.hpp keys log signing sql witness
+  PUBLISHES library.hpp keys/key_info.hpp keys/legacy_key.hpp log/log_entry.hpp
+            signing/request.hpp signing/search_files.hpp
   SOURCES
+    keys/audit.cpp
     keys/bundle.cpp
+    keys/channel.cpp
     keys/key_change.cpp
     keys/key_record.cpp
     keys/legacy_key.cpp
@@ -13,11 +16,14 @@ hbsign_library(hbsign_state
     keys/seal.cpp
     keys/split.cpp
     keys/upkeep.cpp
-    log/audit.cpp
     log/log.cpp
     signing/key_store.cpp
+    signing/order.cpp
     signing/reservation_record.cpp
+    signing/search_files.cpp
+    signing/session.cpp
     signing/tree_cache.cpp
+    signing/tuning.cpp
     sql/database.cpp
     sql/encoding.cpp
     sql/file_system.cpp
@@ -29,10 +35,10 @@ hbsign_library(hbsign_state
     sql/sqlite_log.cpp
     sql/table.cpp
     sql/wait.cpp
-    store.cpp
     witness/directory_witness.cpp
     witness/postgres_witness.cpp
     witness/testimony.cpp
 )
 target_include_directories(hbsign_state SYSTEM PRIVATE ${LIBPQ_INCLUDE_DIR})
-target_link_libraries(hbsign_state PUBLIC hbsign_sign PRIVATE SQLite::SQLite3 ${CMAKE_DL_LIBS})
+target_link_libraries(hbsign_state PUBLIC hbsign_formats hbsign_sign
+                      PRIVATE nlohmann_json::nlohmann_json SQLite::SQLite3 ${CMAKE_DL_LIBS})

@@ -13,7 +13,9 @@ formats::Format format_from(const Arguments& arguments) {
 }
 
 std::vector<Option> format_options() {
-  const auto can_sign = [](const formats::FormatRow& row) { return row.writer != nullptr; };
+  const auto can_sign = [](const formats::FormatRow& row) {
+    return row.shape != formats::Shape::certificate;
+  };
   std::vector options{
       format_option("What to write (default: raw)", formats::format_names(can_sign))};
   for (const OptionRow& row : formats::option_table()) {

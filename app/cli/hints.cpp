@@ -5,6 +5,13 @@
 namespace hbsign::app {
 namespace {
 
+// How to recover when only the operator knows what was signed and what was split off.
+std::string recover_unwitnessed(const std::vector<std::string>& details) {
+  return "run \"hbsign key recover NAME --to INDEX --end END --no-witness\", with INDEX beyond "
+         "every index ever used and END at or below every range split off (this store says " +
+         details.at(0) + " and " + details.at(1) + ", but may be out of date)";
+}
+
 std::string remedy_for(Reason reason, const std::vector<std::string>& details) {
   switch (reason) {
     case Reason::other:
@@ -25,8 +32,52 @@ std::string remedy_for(Reason reason, const std::vector<std::string>& details) {
       return "try again; with the same --request-id no index is wasted";
 
     // Keys and their witnesses.
+    case Reason::witness_needed:
+      return "nothing else would notice a restored file; leave --witness out, or name a directory "
+             "or PostgreSQL URL";
+    case Reason::witness_unchosen:
+      return "add --witness postgresql://... on a second server (recommended), or --witness none, "
+             "with which a started base backup or disk snapshot goes unnoticed";
+    case Reason::witness_unnamed:
+      return "name it with --witness or HBSIGN_WITNESS";
+    case Reason::witness_silent:
+      return "name the right witness with --witness, and never keep a store in a CI cache; if the "
+             "witness is lost, " +
+             recover_unwitnessed(details);
+    case Reason::store_stale:
+      return "use the current store if there is one; otherwise stop every copy and run \"hbsign "
+             "key recover NAME --to INDEX\" with INDEX at least " +
+             details.at(0);
+    case Reason::store_unproven:
+      return "make sure that the old database is out of use, then " + recover_unwitnessed(details);
+    case Reason::frozen_by_audit:
+      return "see \"hbsign log\"; after a reuse, retire the key and replace it; otherwise \"hbsign "
+             "key recover\" thaws it";
+    case Reason::target_too_low:
+      return "give --to " + details.at(0) + " or more";
+    case Reason::end_too_high:
+      return "give --end " + details.at(0) + " or less";
+    case Reason::end_leaves_nothing:
+      return "leave out --end, or use \"hbsign key retire\"";
+    case Reason::wrong_passphrase:
+      return "check --passphrase-file or HBSIGN_PASSPHRASE; nothing was spent";
+    case Reason::no_such_split:
+      return "\"hbsign log\" lists its splits; leave --again out to make a new one";
+    case Reason::unusable_bundle:
+      return "copy the bundle again in binary mode, or write it again with \"hbsign key split "
+             "--again\"; for another signer's key, add --from";
+    case Reason::wrong_signer:
+      return "check the file and --from, and that it was copied in binary mode";
+    case Reason::xmss_or_xmssmt:
+      return "say which with --scheme xmss or --scheme xmssmt";
 
     // Signing.
+    case Reason::tune_in_message:
+      return "leave --tune-in out";
+    case Reason::search_stopped:
+      return "its progress is saved; add --accept-best to sign with the best so far";
+    case Reason::shards_missing:
+      return "run the shards that are missing or unfinished, or add --accept-best";
     case Reason::bad_link:
       return "leave that tree behind with \"hbsign key advance NAME --to " + details.at(0) + '"';
 

@@ -8,9 +8,9 @@
 #include <system_error>
 
 #include "app/cli/interrupt.hpp"
+#include "app/cli/store_access.hpp"
 #include "core/support/error.hpp"
 #include "core/support/url.hpp"
-#include "state/sql/database.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -24,11 +24,6 @@ Error unreadable(const std::string& path, const std::string& role, const std::sy
               cause.code().message(),
           cause.code() == std::errc::is_a_directory ? "name a file, not a directory"
                                                     : "check the path and its permissions"};
-}
-
-Error changed(const std::string& path) {
-  return {Failure::retry, in_quotes(path) + " changed while it was being read",
-          "wait until nothing writes to it, then try again"};
 }
 
 Error too_large(const std::string& path, const std::string& role, std::uint64_t limit) {
@@ -97,12 +92,6 @@ File spool(const File& pipe, std::uint64_t limit, const Error& excess) {
 
 }  // namespace
 
-bool names_open_store(const std::string& path) {
-  struct stat status {};
-  const int result = path == "-" ? fstat(STDIN_FILENO, &status) : stat(path.c_str(), &status);
-  return result == 0 && state::is_open_store(status);
-}
-
 InputFile::InputFile(const std::string& path, const std::string& role, std::uint64_t pipe_limit)
     : path_{path} {
   try {
@@ -118,7 +107,7 @@ InputFile::InputFile(const std::string& path, const std::string& role, std::uint
 void InputFile::read(std::uint64_t offset, std::span<std::uint8_t> out) const {
   stop_if_interrupted();
   try {
-    if (file_.read_at(offset, out) != out.size()) throw changed(path_);
+    if (file_.read_at(offset, out) != out.size()) throw changed_while_read(path_);
   } catch (const std::system_error& cause) {
     throw Error{Failure::retry, "cannot read " + in_quotes(path_) + ": " + cause.code().message(),
                 "check the disk, then try again"};
@@ -126,34 +115,18 @@ void InputFile::read(std::uint64_t offset, std::span<std::uint8_t> out) const {
 }
 
 void InputFile::stream(const Sink& sink) const {
-  if (pinned_) {
-    Sha256 hash;
-    Source::stream([&](ByteView piece) {
-      hash.update(piece);
-      sink(piece);
-    });
-    if (hash.finish() != *pinned_) throw changed(path_);
-  } else {
-    Source::stream(sink);
-  }
+  Source::stream(sink);
   check_size_and_name();
 }
 
-Sha256Digest InputFile::pin() {
-  Sha256 hash;
-  stream([&](ByteView piece) { hash.update(piece); });
-  pinned_ = hash.finish();
-  return *pinned_;
-}
-
-// Notices what the hash cannot: bytes added at the end, or another file renamed into its place.
+// Notices what a hash cannot: bytes added at the end, or another file renamed into its place.
 void InputFile::check_size_and_name() const {
   std::uint8_t beyond = 0;
   const struct stat opened = status_of(file_);
-  if (file_.read_at(size_, {&beyond, 1}) != 0) throw changed(path_);
+  if (file_.read_at(size_, {&beyond, 1}) != 0) throw changed_while_read(path_);
   struct stat named {};
   if (!spooled_ && stat(path_.c_str(), &named) == 0 && named.st_ino != opened.st_ino) {
-    throw changed(path_);
+    throw changed_while_read(path_);
   }
 }
 

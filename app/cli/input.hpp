@@ -7,7 +7,6 @@
 
 #include "core/support/file.hpp"
 #include "core/support/secret.hpp"
-#include "core/support/sha256.hpp"
 #include "core/support/stream.hpp"
 
 namespace hbsign::app {
@@ -26,9 +25,6 @@ class InputFile final : public Source {
   // Throws Error unless the sink has seen all that the file holds.
   void stream(const Sink& sink) const override;
 
-  // Takes the content's SHA-256. From then on stream() throws if it sees anything else.
-  Sha256Digest pin();
-
  private:
   void check_size_and_name() const;
 
@@ -36,11 +32,7 @@ class InputFile final : public Source {
   File file_;
   bool spooled_ = false;
   std::uint64_t size_ = 0;
-  std::optional<Sha256Digest> pinned_;
 };
-
-// See state::is_open_store. Every reader here refuses such a file.
-bool names_open_store(const std::string& path);
 
 // The whole of a file of at most `limit` bytes. Throws Error.
 Bytes read_file(const std::string& path, const std::string& role, std::size_t limit);

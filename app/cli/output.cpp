@@ -9,7 +9,8 @@
 
 #include "app/cli/input.hpp"
 #include "app/cli/interrupt.hpp"
-#include "app/cli/report.hpp"
+#include "app/cli/store_access.hpp"
+#include "core/support/sha256.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -136,7 +137,9 @@ bool Output::holds(const Writer& writer) const {
   if (!fs::is_regular_file(target_)) return false;
   Sha256 wanted;
   writer([&](ByteView piece) { wanted.update(piece); });
-  return InputFile{target_, "output"}.pin() == wanted.finish();
+  Sha256 found;
+  InputFile{target_, "output"}.stream([&](ByteView piece) { found.update(piece); });
+  return found.finish() == wanted.finish();
 }
 
 void Output::write(const Writer& writer, unsigned mode) const {

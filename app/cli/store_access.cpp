@@ -1,15 +1,19 @@
 #include "app/cli/store_access.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
 
+#include "app/cli/interrupt.hpp"
 #include "app/cli/passphrase.hpp"
 #include "core/support/url.hpp"
 #include "formats/envelope.hpp"
-#include "state/keys/seal.hpp"
 
 namespace hbsign::app {
 namespace {
+
+std::optional<state::Store> store_in_use;
 
 // By the XDG Base Directory Specification, which ignores relative paths.
 std::string user_directory(const char* variable, const char* below_home,
@@ -21,8 +25,6 @@ std::string user_directory(const char* variable, const char* below_home,
   throw Error{Failure::usage, option + " has no default, because HOME is not set",
               "give " + option};
 }
-
-}  // namespace
 
 state::Location store_location(const Arguments& arguments) {
   state::Location location{
@@ -38,21 +40,33 @@ state::Location store_location(const Arguments& arguments) {
   return location;
 }
 
+void relay(Level level, const std::string& text) {
+  (level == Level::warning ? warn : level == Level::note ? note : detail)(text);
+}
+
+}  // namespace
+
 state::Store open_store(const Arguments& arguments) {
-  return {store_location(arguments), state::IfMissing::fail};
+  return store_in_use.emplace(state::Store::open(store_location(arguments), {interrupted, relay}));
 }
 
-state::Store open_store_for_new_key(const Arguments& arguments) {
-  state::Store store{store_location(arguments), state::IfMissing::create};
-  store.chosen_witness();
-  if (store.shares_server_with_witness()) {
-    warn("the witness is on the store's own server, so restoring that server goes unnoticed");
-  }
-  return store;
+state::Store open_or_create_store(const Arguments& arguments) {
+  return store_in_use.emplace(
+      state::Store::open_or_create(store_location(arguments), {interrupted, relay}));
 }
 
-sign::PrivateKey unseal(const Arguments& arguments, const state::KeyRecord& key) {
-  return state::unseal(key, [&] { return read_passphrase(arguments, key.name); });
+bool names_open_store(const std::string& path) {
+  struct stat status {};
+  const int result = path == "-" ? fstat(STDIN_FILENO, &status) : stat(path.c_str(), &status);
+  return result == 0 && store_in_use && store_in_use->owns_file(status);
+}
+
+state::Key named_key(const Arguments& arguments) {
+  return open_store(arguments).key(arguments.required("NAME"));
+}
+
+state::Session unlock(const Arguments& arguments, const state::Key& key) {
+  return key.unlock([&] { return read_passphrase(arguments, key.info().name); });
 }
 
 void check_allowed(const Arguments& arguments, const sign::ParameterSet& parameters) {
@@ -61,7 +75,7 @@ void check_allowed(const Arguments& arguments, const sign::ParameterSet& paramet
               "add --experimental if you mean to use a set that nothing else reads"};
 }
 
-Fields key_fields(const state::KeyRecord& key) {
+Fields key_fields(const state::KeyInfo& key) {
   return {{"key", key.name},
           {"params", key.parameters.name()},
           {"fingerprint", key.fingerprint()},
@@ -77,7 +91,7 @@ std::string describe_range(std::uint64_t first, std::uint64_t end) {
   return "indices " + std::to_string(first) + " to " + std::to_string(end - 1);
 }
 
-void warn_if_low(const state::KeyRecord& key) {
+void warn_if_low(const state::KeyInfo& key) {
   if (!key.running_low() || key.state == state::KeyState::retired) return;
   warn("key " + in_quotes(key.name) + " is running low, with " + std::to_string(key.remaining()) +
        " of " + std::to_string(key.end_index - key.first_index) +
@@ -100,11 +114,6 @@ std::vector<std::string> allowed_formats(const Arguments& arguments) {
   std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;
-}
-
-void check_formats_fit(const std::vector<std::string>& names, const PublicKey& key) {
-  for (const std::string& name : names)
-    formats::check_format_fits(formats::format_named(name), key);
 }
 
 }  // namespace hbsign::app

@@ -3,7 +3,9 @@
 #include "app/cli/checking.hpp"
 #include "app/cli/input.hpp"
 #include "app/cli/output.hpp"
-#include "app/cli/stored_key.hpp"
+#include "app/cli/resources.hpp"
+#include "app/cli/sign_request.hpp"
+#include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
 #include "core/support/secret.hpp"
 #include "formats/codec/armour.hpp"
@@ -71,30 +73,63 @@ struct Product {
 constexpr Product kCertificate{"certificate", "CERTIFICATE"};
 constexpr Product kRequest{"request", "CERTIFICATE REQUEST"};
 
-int sign_and_write(const Arguments& arguments, const Product& product, Scheme scheme, ByteView body,
-                   const std::string& default_path) {
-  const std::string name = arguments.required("--key");
+// What decides the body, apart from the clock and a random serial. `inputs` are the files'
+// contents.
+Sha256Digest draft_hash(const Arguments& arguments, const Product& product,
+                        const std::vector<Bytes>& inputs) {
+  std::string text = product.noun;
+  for (const Bytes& input : inputs) text += ' ' + to_hex(input);
+  for (const std::string name : {"--subject", "--extension", "--days", "--not-before",
+                                 "--not-after", "--serial", "--path-length", "--ca"}) {
+    for (const std::string& value : arguments.all(name))
+      text += ' ' + name + '=' + to_hex(bytes_of(value));
+  }
+  return sha256(bytes_of(text));
+}
+
+int sign_and_write(const Arguments& arguments, const state::Key& key, const Product& product,
+                   const Bytes& body, const std::string& default_path,
+                   const std::vector<Bytes>& inputs = {}) {
+  const std::string& name = key.info().name;
   const bool as_der = arguments.has("--der");
   const Output output{arguments.text("--output").value_or(default_path),
                       as_der ? Content::binary : Content::text, arguments.has("--force")};
   output.refuse_if_input(arguments, {"--issuer", "REQUEST"});
-  output.refuse_if_blocked();
+  const bool in_the_way = output.blocked();
   if (formats::contains_pem(body)) {
     throw Error{Failure::usage,
                 "the " + std::string{product.noun} + " would have a PEM block inside it",
                 "take it out of the subject or extension: other tools would read it instead"};
   }
 
-  const CertificateSignature signature = sign_certificate(arguments, name, body, output.path());
-  const Bytes der = formats::attach_signature(body, scheme, signature.bytes);
-  output.write(as_der ? der : to_bytes(bytes_of(formats::armour(product.pem_label, der))));
-  report({{"key", name},
-          {"index", signature.index},
-          {"remaining", signature.remaining},
-          {"signature_file", output.path()}},
-         {"wrote the " + std::string{product.noun} + " " + output.path() + " with index " +
-          std::to_string(signature.index) + " of key " + in_quotes(name) + "; " +
-          std::to_string(signature.remaining) + " signatures remain"});
+  const auto encoded = [&](const state::Signed& made) {
+    Bytes der;
+    made.write([&](ByteView piece) { append(der, piece); });
+    return as_der ? der : to_bytes(bytes_of(formats::armour(product.pem_label, der)));
+  };
+  check_allowed(arguments, key.info().parameters);
+  state::Order order = key.prepare({.id = request_id_from(arguments),
+                                    .format = formats::Format::x509,
+                                    .items = {{output.path(), std::make_shared<MemorySource>(body),
+                                               draft_hash(arguments, product, inputs)}},
+                                    .resources = resources_from(arguments)});
+  const std::optional<state::Signed> earlier = order.earlier(0);
+  const auto as_before = [&](const Sink& sink) { sink(encoded(*earlier)); };
+  if (in_the_way && !(earlier && output.holds(as_before))) output.refuse_if_blocked();
+
+  unlock(arguments, key).sign(order, [&](const state::Signed& made) {
+    output.write(encoded(made));
+    const std::uint64_t remaining = order.key().remaining();
+    report({{"key", name},
+            {"index", made.index()},
+            {"remaining", remaining},
+            {"signature_file", output.path()},
+            {"request_id", order.request().id}},
+           {"wrote the " + std::string{product.noun} + " " + output.path() + " with index " +
+            std::to_string(made.index()) + " of key " + in_quotes(name) + "; " +
+            std::to_string(remaining) + " signatures remain"});
+  });
+  warn_if_low(order.key());
   return 0;
 }
 
@@ -102,24 +137,24 @@ int self_sign(const Arguments& arguments) {
   const std::string name = arguments.required("--key");
   formats::CertificateFields fields = fields_from(arguments, kRootDays);
   fields.ca = true;
-  const PublicKey key = stored_public_key(arguments, name);
-  return sign_and_write(arguments, kCertificate, key.scheme, formats::self_signed_body(key, fields),
-                        name + ".crt");
+  const state::Key key = open_store(arguments).key(name);
+  return sign_and_write(arguments, key, kCertificate,
+                        formats::self_signed_body(key.info().public_key, fields), name + ".crt");
 }
 
 int make_request(const Arguments& arguments) {
   const std::string name = arguments.required("--key");
-  const PublicKey key = stored_public_key(arguments, name);
-  const Bytes body =
-      formats::request_body(key, arguments.required("--subject"), arguments.all("--extension"));
-  return sign_and_write(arguments, kRequest, key.scheme, body, name + ".csr");
+  const state::Key key = open_store(arguments).key(name);
+  const Bytes body = formats::request_body(key.info().public_key, arguments.required("--subject"),
+                                           arguments.all("--extension"));
+  return sign_and_write(arguments, key, kRequest, body, name + ".csr");
 }
 
 int issue(const Arguments& arguments) {
   const std::string path = arguments.required("REQUEST");
   formats::CertificateFields fields = fields_from(arguments, kIssuedDays);
   fields.ca = arguments.has("--ca");
-  const PublicKey key = stored_public_key(arguments, arguments.required("--key"));
+  const state::Key key = open_store(arguments).key(arguments.required("--key"));
   const Bytes issuer = read_der(arguments.required("--issuer"), "issuer's certificate");
   const Bytes request = read_der(path, "request");
 
@@ -130,11 +165,12 @@ int issue(const Arguments& arguments) {
   if (summary.asks_for_extensions && fields.extensions.empty()) {
     warn("the request asks for extensions, which are not copied; grant them with --extension");
   }
-  const Bytes body = formats::issued_body(key, issuer, request, fields);
+  const Bytes body = formats::issued_body(key.info().public_key, issuer, request, fields);
   note("the request names the subject " + in_quotes(summary.subject));
   return sign_and_write(
-      arguments, kCertificate, key.scheme, body,
-      path == "-" ? path : std::filesystem::path{path}.replace_extension(".crt").string());
+      arguments, key, kCertificate, body,
+      path == "-" ? path : std::filesystem::path{path}.replace_extension(".crt").string(),
+      {issuer, request});
 }
 
 std::vector<Option> with_common_options(std::vector<Option> options, const std::string& output) {
@@ -150,6 +186,7 @@ std::vector<Option> with_common_options(std::vector<Option> options, const std::
                    {},
                    "-o"},
                   {"--der", "", "Write DER instead of PEM", Takes::nothing},
+                  request_id_option(),
                   force_option()});
   return options;
 }

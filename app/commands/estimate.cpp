@@ -5,8 +5,8 @@
 
 #include "app/cli/report.hpp"
 #include "app/cli/resources.hpp"
+#include "app/cli/sign_request.hpp"
 #include "app/cli/store_access.hpp"
-#include "app/cli/tuning.hpp"
 #include "app/commands/commands.hpp"
 #include "core/sign/node_cache.hpp"
 #include "core/sign/speed.hpp"

@@ -4,7 +4,7 @@
 namespace hbsign::app {
 namespace {
 
-void warn_unless_it_may_import(state::Store& store) try {
+void warn_unless_it_may_import(const state::Store& store) try {
   if (store.may_import()) return;
   warn(
       "this store cannot import, so a range split off for it would be lost; name the witness "
@@ -14,8 +14,8 @@ void warn_unless_it_may_import(state::Store& store) try {
 }
 
 int run_init(const Arguments& arguments) {
-  state::Store store{store_location(arguments), state::IfMissing::create};
-  const std::string id = store.identity().id;
+  const state::Store store = open_or_create_store(arguments);
+  const std::string id = store.id();
   warn_unless_it_may_import(store);
   report({{"store_id", id}}, {id});
   return 0;

@@ -1,14 +1,12 @@
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
-#include "state/keys/upkeep.hpp"
 
 namespace hbsign::app {
 namespace {
 
 int run_advance(const Arguments& arguments) {
   const std::uint64_t to = arguments.number("--to").value();
-  state::Store store = open_store(arguments);
-  const state::KeyRecord key = state::advance_key(store, store.key(arguments.required("NAME")), to);
+  const state::KeyInfo key = named_key(arguments).advance(to);
   report(key_fields(key), {"Key " + in_quotes(key.name) + " now has " +
                            describe_range(key.next_index, key.end_index)});
   warn_if_low(key);

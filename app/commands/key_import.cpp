@@ -1,111 +1,54 @@
-#include <algorithm>
-
 #include "app/cli/checking.hpp"
 #include "app/cli/input.hpp"
 #include "app/cli/passphrase.hpp"
 #include "app/cli/resources.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
-#include "formats/keys/public_key.hpp"
-#include "state/keys/bundle.hpp"
-#include "state/keys/legacy_key.hpp"
-#include "state/keys/seal.hpp"
 
 namespace hbsign::app {
 namespace {
 
-Error wrong_root(const std::string& hint) {
-  return {Failure::usage, "the private key does not give the expected public key", hint};
-}
-
-// A bundle that is for this store. The log gets no hash of it, as of nothing that holds a seed.
-state::KeyRecord import_bundle(const Arguments& arguments, const std::string& name,
-                               const std::string& path) {
+state::Key import_bundle(const Arguments& arguments, const state::NewKey& key) {
   for (const std::string option : {"--margin", "--formats", "--no-passphrase", "--scheme"}) {
     if (!arguments.has(option)) continue;
     throw Error{Failure::usage, option + " does not apply to a bundle",
                 "leave it out, or add --from for another signer's key"};
   }
-  const Secret file = read_secret_file(path, "bundle", state::max_bundle_size);
-  state::Bundle bundle = state::read_bundle(file);
-  state::Store store = open_store(arguments);
-  store.chosen_witness();
-  if (bundle.destination != store.identity().id) {
-    throw Error{Failure::usage,
-                "the bundle is for store " + bundle.destination + ", and this is store " +
-                    store.identity().id,
-                "import it there, or split off another range with --for this store's id"};
-  }
-  bundle.key.name = name;
-  state::check_not_held(store, bundle.key);
-  state::check_new_name(store, name);
-  const sign::PrivateKey secret = unseal(arguments, bundle.key);
-  state::authenticate_bundle(file, bundle, secret);
-
-  sign::GeneratedKey rebuilt =
-      sign::generate_key(secret.parameters, secret.seed, resources_from(arguments));
-  const std::optional<std::string> expected = arguments.text("--pub");
-  if (rebuilt.key.public_key != secret.public_key ||
-      (expected &&
-       !formats::holds_key(read_file(*expected, "public key", max_key_file), secret.public_key))) {
-    throw wrong_root("check that this is the right bundle");
-  }
-  const std::string origin = "bundle of range " + bundle.key.range_id;
-  return state::add_key(store, {std::move(bundle.key),
-                                std::move(rebuilt.top_tree),
-                                std::move(bundle.links),
-                                {.event = state::event::imported, .file = path, .detail = origin}});
+  const Secret file = read_secret_file(key.file, "bundle", state::max_bundle_size);
+  state::describe_bundle(file);  // A wrong file is a likelier mistake than a missing store.
+  return open_store(arguments).import(key, file,
+                                      [&] { return read_passphrase(arguments, key.name); });
 }
 
-state::KeyRecord import_legacy(const Arguments& arguments, const std::string& name,
-                               const std::string& path, const std::string& signer) {
-  const std::optional<std::string> expected = arguments.text("--pub");
-  if (signer == "hash-sigs" && !expected) {
+state::Key import_legacy(const Arguments& arguments, const state::NewKey& key,
+                         const std::string& signer) {
+  if (signer == "hash-sigs" && !key.expected_public_key) {
     throw Error{Failure::usage, "a hash-sigs private key holds no root to check it against",
                 "give its public key with --pub"};
   }
-  const Bytes public_file = expected ? read_file(*expected, "public key", max_key_file) : Bytes{};
-  const Secret file = read_secret_file(path, "private key", state::legacy_key_prefix);
+  const Secret file = read_secret_file(key.file, "private key", state::legacy_key_prefix);
   const state::LegacyKey old = signer == "hash-sigs"
                                    ? state::read_hash_sigs_key(file)
                                    : state::read_xmss_reference_key(file, scheme_from(arguments));
-  const std::uint64_t margin =
-      arguments.number("--margin")
-          .value_or(std::clamp<std::uint64_t>(old.parameters.capacity() / 64, 1, 1024));
-  const std::uint64_t first = state::first_safe_index(old, margin);
+  const std::optional<std::uint64_t> margin = arguments.number("--margin");
   const std::vector<std::string> allowed = allowed_formats(arguments);
-
-  state::Store store = open_store_for_new_key(arguments);
-  state::check_new_name(store, name);
-  const std::optional<Secret> passphrase = choose_passphrase(arguments, name);
-  sign::GeneratedKey made = sign::generate_key(old.parameters, old.seed, resources_from(arguments));
-  if (!old.public_key.empty() && old.public_key != made.key.public_key.bytes) {
-    throw wrong_root(
-        "the file is damaged, or from before April 2020, when xmss-reference derived "
-        "keys differently; it cannot be imported");
-  }
-  if (expected && !formats::holds_key(public_file, made.key.public_key)) {
-    throw wrong_root("check that --pub belongs to this private key");
-  }
-  check_formats_fit(allowed, made.key.public_key);
-
-  const std::string origin = signer + " key at index " + std::to_string(old.next_index);
-  state::KeyRecord key = state::add_key(
-      store, {state::origin_key(name, made.key, state::seal(made.key, passphrase), allowed, first),
-              std::move(made.top_tree),
-              {},
-              {.event = state::event::imported, .file = path, .detail = origin}});
-  warn("destroy " + in_quotes(path) + " and every copy of it now: if " + signer +
+  const auto passphrase = [&] { return choose_passphrase(arguments, key.name); };
+  state::Key imported =
+      open_or_create_store(arguments).take_over(key, old, margin, allowed, passphrase);
+  warn("destroy " + in_quotes(key.file) + " and every copy of it now: if " + signer +
        " signs with it again, it will reuse indices and allow forgeries");
-  return key;
+  return imported;
 }
 
 int run_import(const Arguments& arguments) {
   const std::string name = arguments.required("NAME");
-  const std::string path = arguments.required("FILE");
+  state::NewKey wanted{name, resources_from(arguments), arguments.required("FILE")};
+  if (const auto path = arguments.text("--pub"))
+    wanted.expected_public_key = read_file(*path, "public key", max_key_file);
   const std::string source = arguments.text("--from").value_or("bundle");
-  const state::KeyRecord key = source == "bundle" ? import_bundle(arguments, name, path)
-                                                  : import_legacy(arguments, name, path, source);
+  const state::KeyInfo key = (source == "bundle" ? import_bundle(arguments, wanted)
+                                                 : import_legacy(arguments, wanted, source))
+                                 .info();
   report(key_fields(key), {"Imported key " + in_quotes(name) + " with " +
                                describe_range(key.next_index, key.end_index),
                            "  fingerprint " + key.fingerprint()});

@@ -1,22 +1,19 @@
 #include "app/cli/passphrase.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
-#include "state/keys/seal.hpp"
-#include "state/keys/upkeep.hpp"
 
 namespace hbsign::app {
 namespace {
 
 int run_passwd(const Arguments& arguments) {
-  state::Store store = open_store(arguments);
-  const state::KeyRecord key = store.key(arguments.required("NAME"));
-  const sign::PrivateKey secret = unseal(arguments, key);
+  const state::Key range = named_key(arguments);
+  const state::KeyInfo& key = range.info();
+  const state::Session session = unlock(arguments, range);
   const std::optional<Secret> passphrase =
       choose_passphrase(arguments, key.name, {"--new-passphrase-file", "HBSIGN_NEW_PASSPHRASE"});
-  state::reseal_key(store, key, state::seal(secret, passphrase));
-  if (!store.database().purge() && passphrase) {
+  if (!session.change_passphrase(passphrase) && passphrase) {
     warn(std::string{"the database's files, write-ahead log and backups may still hold the "} +
-         (state::needs_passphrase(key) ? "seed under its old passphrase" : "unsealed seed"));
+         (key.sealed ? "seed under its old passphrase" : "unsealed seed"));
   }
   report({{"key", key.name}, {"sealed", passphrase.has_value()}},
          {"Key " + in_quotes(key.name) + (passphrase ? " has a new passphrase" : " is unsealed")});

@@ -1,6 +1,5 @@
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
-#include "state/keys/upkeep.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -13,9 +12,7 @@ int run_recover(const Arguments& arguments) {
                 "give the first index of the lowest range ever split off, or the key's capacity "
                 "if none was"};
   }
-  state::Store store = open_store(arguments);
-  const state::KeyRecord key =
-      state::recover_key(store, store.key(arguments.required("NAME")), recovery);
+  const state::KeyInfo key = named_key(arguments).recover(recovery);
   report(key_fields(key), {"Recovered key " + in_quotes(key.name) + ", which now has " +
                            describe_range(key.next_index, key.end_index)});
   return 0;

@@ -1,13 +1,11 @@
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
-#include "state/keys/upkeep.hpp"
 
 namespace hbsign::app {
 namespace {
 
 int run_retire(const Arguments& arguments) {
-  state::Store store = open_store(arguments);
-  const state::KeyStatus status = state::retire_key(store, store.key(arguments.required("NAME")));
+  const state::KeyStatus status = named_key(arguments).retire();
   if (status.frozen) {
     warn(
         "this store disagrees with its witness, so only its own copy of the key is retired; "

@@ -4,8 +4,6 @@
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
 #include "formats/keys/public_key.hpp"
-#include "state/keys/new_key.hpp"
-#include "state/keys/seal.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -18,22 +16,15 @@ int run_keygen(const Arguments& arguments) {
   const sign::Resources resources = resources_from(arguments);
   sign::check_device(resources, parameters);
 
-  state::Store store = open_store_for_new_key(arguments);
-  state::check_new_name(store, name);
+  const state::Store store = open_or_create_store(arguments);
+  store.check_new_name(name);
   const Output output{arguments.text("--pub").value_or(name + ".pub"), Content::text,
                       arguments.has("--force")};
   output.refuse_if_input(arguments);
   output.refuse_if_blocked();
-  const std::optional<Secret> passphrase = choose_passphrase(arguments, name);
-
-  sign::GeneratedKey made =
-      sign::generate_key(parameters, random_secret(sign::seed_size(parameters)), resources);
-  check_formats_fit(allowed, made.key.public_key);
-  const state::KeyRecord key = state::add_key(
-      store, {state::origin_key(name, made.key, state::seal(made.key, passphrase), allowed, 0),
-              std::move(made.top_tree),
-              {},
-              {.event = state::event::keygen, .detail = parameters.name()}});
+  const auto passphrase = [&] { return choose_passphrase(arguments, name); };
+  const state::KeyInfo key =
+      store.generate({name, resources}, parameters, allowed, passphrase).info();
 
   try {
     output.write(bytes_of(formats::to_pem(key.public_key)));

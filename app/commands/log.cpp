@@ -45,8 +45,7 @@ void show(const state::LogEntry& entry) {
 }
 
 int run_log(const Arguments& arguments) {
-  state::Store store = open_store(arguments);
-  state::read_log(store.database(), store.key(arguments.required("NAME")), show);
+  named_key(arguments).read_log(show);
   return 0;
 }
 

@@ -1,6 +1,6 @@
 #include "app/cli/checking.hpp"
 #include "app/cli/output.hpp"
-#include "app/cli/stored_key.hpp"
+#include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
 #include "core/support/sha256.hpp"
 #include "formats/keys/public_key.hpp"
@@ -24,7 +24,7 @@ int run_pubkey(const Arguments& arguments) {
     throw Error{Failure::usage, "--symbol and --scheme are for --format c",
                 "leave them out; --format lms writes a bare LMS key"};
   }
-  const PublicKey stored = stored_public_key(arguments, name);
+  const PublicKey stored = named_key(arguments).info().public_key;
   const Scheme scheme = scheme_from(arguments).value_or(stored.scheme);
   const PublicKey key =
       formats::convert_for(stored, scheme, "--scheme " + formats::name_of(scheme));

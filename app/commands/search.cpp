@@ -7,8 +7,8 @@
 #include "app/cli/output.hpp"
 #include "app/cli/report.hpp"
 #include "app/cli/resources.hpp"
-#include "app/cli/search_files.hpp"
 #include "app/commands/commands.hpp"
+#include "state/library.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -39,12 +39,12 @@ sign::SearchJob chosen_shard(const sign::SearchJob& job, std::string_view text) 
 
 // What an earlier run of this very shard left at `path`.
 std::optional<sign::SearchProgress> earlier_progress(const std::string& path,
-                                                     const SearchResult& shard) {
+                                                     const state::SearchResult& shard) {
   std::error_code ignored;
   if (path == "-" || !std::filesystem::is_regular_file(path, ignored)) return std::nullopt;
   try {
-    const Bytes text = read_file(path, "search result", max_result_file);
-    const SearchResult earlier = result_from_json(text_of(text), path);
+    const Bytes text = read_file(path, "search result", state::max_result_file);
+    const state::SearchResult earlier = state::result_from_json(text_of(text), path);
     if (earlier.job == shard.job && earlier.begin == shard.begin && earlier.end == shard.end) {
       return earlier.progress;
     }
@@ -57,11 +57,11 @@ std::optional<sign::SearchProgress> earlier_progress(const std::string& path,
 int run_search(const Arguments& arguments) {
   const std::string job_path = arguments.required("JOB");
   const std::string path = arguments.required("--output");
-  const Bytes text = read_file(job_path, "search job", max_job_file);
-  const sign::SearchJob job = job_from_json(text_of(text), job_path);
+  const Bytes text = read_file(job_path, "search job", state::max_job_file);
+  const sign::SearchJob job = state::job_from_json(text_of(text), job_path);
   const sign::SearchJob shard = chosen_shard(job, arguments.text("--shard").value_or("1/1"));
 
-  SearchResult result{job.id(), shard.begin(), shard.end(), {}};
+  state::SearchResult result{job.id(), shard.begin(), shard.end(), {}};
   sign::SearchControl control;
   control.resume_from = earlier_progress(path, result);
   if (control.resume_from) detail("resuming from " + in_quotes(path));

@@ -1,14 +1,192 @@
+#include <sys/resource.h>
+
 #include <algorithm>
+#include <set>
 
 #include "app/cli/format_options.hpp"
-#include "app/cli/sign_call.hpp"
+#include "app/cli/hints.hpp"
+#include "app/cli/input.hpp"
+#include "app/cli/interrupt.hpp"
+#include "app/cli/resources.hpp"
+#include "app/cli/sign_outputs.hpp"
+#include "app/cli/sign_request.hpp"
+#include "app/cli/store_access.hpp"
+#include "app/cli/terminal.hpp"
 #include "app/commands/commands.hpp"
+#include "formats/keys/public_key.hpp"
 
 namespace hbsign::app {
 namespace {
 
+void check_expected_key(const Arguments& arguments, const state::KeyInfo& key) {
+  const std::optional<std::string> expected = arguments.text("--expect-pub");
+  if (expected &&
+      !formats::holds_key(read_file(*expected, "public key", max_key_file), key.public_key)) {
+    throw Error{Failure::usage,
+                "key " + in_quotes(key.name) + " is not the key in " + in_quotes(*expected),
+                "check --key and --store; nothing was signed"};
+  }
+}
+
+// Every file stays open from its check to its release.
+void allow_many_open_files() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+bool offer_best_so_far(const sign::SearchProgress& progress) {
+  forget_interrupt();
+  const std::optional<Secret> answer =
+      ask("Stopped: after " + std::to_string(progress.next) + " trials the best needs " +
+              std::to_string(progress.chain_steps) + " chain steps. Sign with it? [y/N] ",
+          Echo::on);
+  return answer && (text_of(*answer).starts_with('y') || text_of(*answer).starts_with('Y'));
+}
+
+// Opens the files that the options name.
+void add_inputs(const Arguments& arguments, state::Request& request) {
+  const std::vector<std::string> paths = arguments.all("FILE");
+  if (paths.size() > 1 && (arguments.has("--output") || std::ranges::count(paths, "-") > 0)) {
+    throw Error{Failure::usage, "-o and standard input go with one file only",
+                "sign the files one by one, or let each signature go beside its file"};
+  }
+  allow_many_open_files();
+  for (const std::string& path : paths) {
+    request.items.push_back({path, std::make_shared<InputFile>(path, "file")});
+  }
+  for (const std::string& path : arguments.all("--results")) {
+    const Bytes text = read_file(path, "search result", state::max_result_file);
+    request.tuning.value().results.push_back({path, std::string{text_of(text)}});
+  }
+}
+
+// Every file that the call would write, checked before an index is spent.
+class Destinations {
+ public:
+  Destinations(const Arguments& arguments, const state::Request& request) {
+    std::set<std::filesystem::path> taken;
+    for (const state::Item& item : request.items) taken.insert(resolved(item.name));
+    const auto claim = [&](const Output& output) {
+      output.refuse_if_input(arguments, {"--expect-pub", "--results"});
+      if (output.path() == "-" || taken.insert(resolved(output.path())).second) return;
+      throw Error{Failure::usage,
+                  "the output " + in_quotes(output.path()) +
+                      " is also an input or another output of this call",
+                  "name each file once, and sign outputs in a call of their own"};
+    };
+    for (const state::Item& item : request.items) {
+      const std::vector<Output>& files = items.emplace_back(arguments, request, item.name).files();
+      for (std::size_t file = 0; file < files.size(); ++file) {
+        claim(files[file]);
+        if (files[file].blocked()) in_the_way_.emplace_back(items.size() - 1, file);
+      }
+    }
+    if (const auto path = arguments.text("--export-job")) {
+      claim(job.emplace(*path, Content::text, arguments.has("--force")));
+      job_in_the_way_ = job->blocked();
+    }
+  }
+
+  // The files were looked at before the store: a try beside this one records before it writes.
+  void refuse_strangers_in_the_way(const state::Order& order) const {
+    for (const auto& [item, file] : in_the_way_) {
+      const std::optional<state::Signed> earlier = order.earlier(item);
+      const Output& output = items[item].files()[file];
+      if (!earlier || !output.holds(items[item].writer(file, *earlier))) output.refuse_if_blocked();
+    }
+    if (job && job_in_the_way_ && !order.is_reserved()) job->refuse_if_blocked();
+  }
+
+  std::vector<SignOutputs> items;
+  std::optional<Output> job;
+
+ private:
+  std::vector<std::pair<std::size_t, std::size_t>> in_the_way_;
+  bool job_in_the_way_ = false;
+};
+
+void write_job(const state::Order& order, const state::ExportedJob& job, const Output& output) {
+  const Output::Writer writer = [&](const Sink& sink) { sink(bytes_of(job.json)); };
+  if (output.blocked() && !output.holds(writer)) output.refuse_if_blocked();
+  output.write(writer);
+  report({{"key", order.key().name},
+          {"index", job.index},
+          {"remaining", order.key().remaining()},
+          {"sha256", to_hex(order.sha256(0))},
+          {"request_id", order.request().id},
+          {"job_file", output.path()},
+          {"trials", order.request().tuning.value().trials}},
+         {"Reserved index " + std::to_string(job.index) + " and wrote the job " +
+              in_quotes(output.path()),
+          "Run \"hbsign search\" on it, then this call again with --results for --export-job."});
+}
+
+void write_signature(const state::Order& order, const state::Signed& made,
+                     const SignOutputs& outputs) {
+  for (std::size_t file = 0; file < outputs.files().size(); ++file) {
+    outputs.files()[file].write(outputs.writer(file, made));
+  }
+  const state::KeyInfo& key = order.key();
+  Fields fields{{"key", key.name},
+                {"index", made.index()},
+                {"remaining", key.remaining()},
+                {"signed_file", outputs.signed_file()},
+                {"signature_file", outputs.files().back().path()},
+                {"sha256", to_hex(order.sha256(made.item))},
+                {"chain_steps", std::uint64_t{made.signature.chain_steps}},
+                {"request_id", order.request().id}};
+  std::vector<std::string> lines{"Signed " + in_quotes(order.request().items[made.item].name) +
+                                 " with index " + std::to_string(made.index()) + " of key " +
+                                 in_quotes(key.name) + " (" + std::to_string(key.remaining()) +
+                                 " left)"};
+  if (const std::optional<sign::Binding>& binding = made.binding) {
+    Bytes counter;
+    append_big_endian(counter, static_cast<std::uint64_t>(binding->counter), counter_size);
+    fields.emplace_back("counter", to_hex(counter));
+    fields.emplace_back("trials", binding->trials);
+    lines.push_back("  tuned to " + std::to_string(made.signature.chain_steps) +
+                    " chain steps in " + std::to_string(binding->trials) + " trials");
+  }
+  for (const Output& output : outputs.files())
+    lines.push_back("  wrote " + in_quotes(output.path()));
+  report(fields, lines);
+}
+
 int run_sign(const Arguments& arguments) {
-  SignCall{arguments}.run();
+  state::Request request = request_from(arguments);
+  request.resources = resources_from(arguments);
+  if (request.tuning) request.tuning->settle = offer_best_so_far;
+  const state::Key key = open_store(arguments).key(arguments.required("--key"));
+  check_allowed(arguments, key.info().parameters);
+  check_expected_key(arguments, key.info());
+  add_inputs(arguments, request);
+  const Destinations destinations{arguments, request};
+
+  state::Order order = key.prepare(std::move(request));
+  destinations.refuse_strangers_in_the_way(order);
+  for (std::size_t item = 0; item < destinations.items.size(); ++item) {
+    for (const Error& warning : order.envelope(item).warnings()) {
+      warn(in_quotes(order.request().items[item].name) + " " + warning.what() + "; " +
+           hint_for(warning));
+    }
+  }
+  const state::Session session = unlock(arguments, key);
+  try {
+    if (destinations.job) {
+      write_job(order, session.export_job(order), *destinations.job);
+    } else {
+      session.sign(order, [&](const state::Signed& made) {
+        write_signature(order, made, destinations.items[made.item]);
+      });
+    }
+  } catch (const Error& error) {
+    if (error.failure() != Failure::retry && error.failure() != Failure::interrupted) throw;
+    throw error.with_hint("with the same content and --request-id " +
+                          in_quotes(order.request().id) + " this call goes on where it stopped");
+  }
+  warn_if_low(order.key());
   return 0;
 }
 
@@ -22,7 +200,7 @@ Command sign_command() {
        .value_name = "FILE",
        .help = "Where the signature of one file goes; - is standard output",
        .short_name = "-o"},
-      {"--request-id", "ID", "Make the call repeatable: a retry gets the same signature back"},
+      request_id_option(),
       {"--expect-pub", "FILE", "Refuse to sign with any key but this one"},
       force_option()};
   std::ranges::move(tuning_options(), std::back_inserter(options));

@@ -1,18 +1,17 @@
+#include "app/cli/hints.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
-#include "state/keys/seal.hpp"
-#include "state/keys/upkeep.hpp"
 
 namespace hbsign::app {
 namespace {
 
 Fields status_fields(const state::KeyStatus& status) {
-  const state::KeyRecord& key = status.key;
+  const state::KeyInfo& key = status.key;
   Fields fields = key_fields(key);
   fields.insert(fields.end(),
                 {{"state", status.state()},
                  {"low", key.running_low()},
-                 {"sealed", state::needs_passphrase(key)},
+                 {"sealed", key.sealed},
                  {"witnessed", key.witnessed},
                  {"formats", key.formats.empty() ? std::vector<std::string>{"all"} : key.formats}});
   if (status.frozen && status.testimony) {
@@ -21,24 +20,24 @@ Fields status_fields(const state::KeyStatus& status) {
   }
   if (status.frozen) {
     fields.emplace_back("reason", std::string{status.frozen->what()});
-    fields.emplace_back("remedy", status.frozen->hint());
+    fields.emplace_back("remedy", hint_for(*status.frozen));
   }
   return fields;
 }
 
 int run_status(const Arguments& arguments) {
-  state::Store store = open_store(arguments);
+  const state::Store store = open_store(arguments);
   if (const auto name = arguments.text("NAME")) {
-    const state::KeyStatus status = state::key_status(store, store.key(*name));
+    const state::KeyStatus status = store.key(*name).status();
     report(status_fields(status));
     warn_if_low(status.key);
     return 0;
   }
 
   std::vector<std::vector<std::string>> table{{"KEY", "STATE", "NEXT", "REMAINING", "PARAMS"}};
-  for (const state::KeyRecord& listed : state::all_keys(store.database())) {
-    const state::KeyStatus status = state::key_status(store, listed);
-    const state::KeyRecord& key = status.key;
+  for (const state::Key& listed : store.keys()) {
+    const state::KeyStatus status = listed.status();
+    const state::KeyInfo& key = status.key;
     const bool low = status.state() == "active" && key.running_low();
     report(status_fields(status), {});
     table.push_back({key.name, status.state() + (low ? ", low" : ""),

@@ -163,19 +163,23 @@ const KeySlot& checked_slot(const Reservation& reservation, const PrivateKey& ke
   return slot;
 }
 
+}  // namespace
+
 Bytes short_message(const Message& message) {
   Bytes bytes;
   message.stream(std::nullopt, [&](ByteView more) {
     if (bytes.size() + more.size() > max_randomizer_message) {
-      throw Error{Failure::usage, "tuning the randomizer takes at most 1024 signed bytes",
-                  "sign a digest, or leave the counter in the message"};
+      throw Error{
+          Failure::usage,
+          "tuning the randomizer hashes all the signed bytes in each trial, so it takes at most " +
+              std::to_string(max_randomizer_message),
+          Reason::tune_in_message}
+          .with_hint("or sign a digest of the file");
     }
     append(bytes, more);
   });
   return bytes;
 }
-
-}  // namespace
 
 Signer::Signer(const PrivateKey& key, TreeStore& trees, Resources resources)
     : key_{key}, trees_{trees}, resources_{std::move(resources)} {}

@@ -10,6 +10,7 @@ namespace hbsign::sign {
 
 // The most that CounterPlace::randomizer can tune: every trial hashes the whole message.
 inline constexpr std::size_t max_randomizer_message = 1024;
+Bytes short_message(const Message& message);  // Throws Error if it is longer than that.
 
 // It has passed the device verifier.
 struct Signature {

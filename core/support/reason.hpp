@@ -16,9 +16,27 @@ enum class Reason {
   store_on_network,
   connection_lost,
 
-  // Keys and their witnesses.
+  // Keys and their witnesses. Those of a frozen key have its least next index and its end.
+  witness_needed,
+  witness_unchosen,
+  witness_unnamed,
+  witness_silent,
+  store_stale,
+  store_unproven,
+  frozen_by_audit,
+  target_too_low,  // The least index.
+  end_too_high,    // The highest end.
+  end_leaves_nothing,
+  wrong_passphrase,
+  no_such_split,
+  unusable_bundle,
+  wrong_signer,
+  xmss_or_xmssmt,
 
   // Signing.
+  tune_in_message,
+  search_stopped,
+  shards_missing,
   bad_link,  // The first index of the next tree.
 
   // Public keys and formats.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/support/bytes.hpp"
+#include "core/support/error.hpp"
 
 namespace hbsign {
 
@@ -39,6 +40,11 @@ class MemorySource final : public Source {
  private:
   Bytes bytes_;
 };
+
+inline Error changed_while_read(const std::string& name) {
+  return {Failure::retry, in_quotes(name) + " changed while it was being read",
+          "wait until nothing writes to it, then try again"};
+}
 
 // The whole content. The caller has checked size() against its own limit.
 Bytes read_all(const Source& source);

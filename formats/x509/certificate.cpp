@@ -6,6 +6,7 @@
 #include "formats/format.hpp"
 #include "formats/x509/extensions.hpp"
 #include "formats/x509/name.hpp"
+#include "formats/x509/x509.hpp"
 
 namespace hbsign::formats {
 namespace {
@@ -170,8 +171,19 @@ Bytes issued_body(const PublicKey& key, ByteView issuer_der, ByteView request_de
   return finish_body(certificate.get(), key.scheme, issuer.get(), fields);
 }
 
-Bytes attach_signature(ByteView body, Scheme scheme, ByteView signature) {
-  return asn1::sequence({body, asn1::algorithm_identifier(scheme), asn1::bit_string(signature)});
+std::unique_ptr<Envelope> make_x509_envelope(const Source& body, const EnvelopeOptions& options) {
+  struct Signable final : Envelope {
+    const Message& message() const override { return to_be_signed; }
+    void write(std::optional<Counter>, ByteView signature, const Sink& out) const override {
+      out(asn1::sequence({to_be_signed.tail, algorithm, asn1::bit_string(signature)}));
+    }
+    Message to_be_signed;
+    Bytes algorithm;
+  };
+  auto envelope = std::make_unique<Signable>();
+  envelope->to_be_signed.tail = read_all(body);
+  envelope->algorithm = asn1::algorithm_identifier(options.key.scheme);
+  return envelope;
 }
 
 RequestSummary examine_request(ByteView der) {

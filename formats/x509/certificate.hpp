@@ -35,9 +35,6 @@ Bytes request_body(const PublicKey& key, const std::string& subject,
 Bytes issued_body(const PublicKey& key, ByteView issuer, ByteView request,
                   const CertificateFields& fields);
 
-// The finished certificate or request.
-Bytes attach_signature(ByteView body, Scheme scheme, ByteView signature);
-
 struct RequestSummary {
   // If set, the request's signature is hash-based and still unchecked. A classical one is good.
   std::optional<PublicKey> hash_based_key;

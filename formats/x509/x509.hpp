@@ -1,9 +1,13 @@
 // Reads certificates (RFC 5280) and certification requests (RFC 2986) by RFC 9802.
 #pragma once
 
+#include "formats/envelope.hpp"
 #include "formats/reading.hpp"
 
 namespace hbsign::formats {
+
+// `body` is the part that is to be signed, as certificate.hpp makes it.
+std::unique_ptr<Envelope> make_x509_envelope(const Source& body, const EnvelopeOptions& options);
 
 // A certificate or a request with a hash-based signature, as DER or PEM. Throws Error.
 Container open_x509(const Source& file, Scheme, const ContentFile&);

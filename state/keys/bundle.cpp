@@ -1,11 +1,11 @@
 #include "state/keys/bundle.hpp"
 
 #include <openssl/crypto.h>
-#include <openssl/hmac.h>
 
 #include <algorithm>
 
 #include "core/support/sha256.hpp"
+#include "state/keys/seal.hpp"
 #include "state/sql/encoding.hpp"
 
 namespace hbsign::state {
@@ -18,9 +18,7 @@ constexpr std::size_t fixed_cells = 9;
 constexpr std::size_t cells_per_link = 3;
 
 Error unusable(const std::string& cause) {
-  return {Failure::usage, cause,
-          "copy the bundle again in binary mode, or write it again with \"hbsign key split "
-          "--again\"; for another signer's key, add --from"};
+  return {Failure::usage, cause, Reason::unusable_bundle};
 }
 
 bool is_id(const std::string& text) {
@@ -33,17 +31,16 @@ Bundle bundle_of(const Cells& cells) {
                  "first_index", "end_index", "destination"},
                 cells};
   const auto parameters = sign::ParameterSet::parse(row.text("params"));
-  Bundle bundle{{.parameters = parameters,
-                 .public_key = {parameters.scheme(), row.bytes("public_key")},
-                 .sealed_seed = row.bytes("sealed_seed"),
-                 .formats = split_formats(row.text("formats")),
-                 .range_id = row.text("range_id"),
-                 .first_index = row.number("first_index"),
-                 .next_index = 0,
-                 .end_index = row.number("end_index")},
+  Bundle bundle{{{.parameters = parameters,
+                  .public_key = {parameters.scheme(), row.bytes("public_key")},
+                  .formats = split_formats(row.text("formats")),
+                  .range_id = row.text("range_id"),
+                  .first_index = row.number("first_index"),
+                  .next_index = row.number("first_index"),
+                  .end_index = row.number("end_index")},
+                 row.bytes("sealed_seed")},
                 row.text("destination"),
                 {}};
-  bundle.key.next_index = bundle.key.first_index;
   for (std::size_t cell = fixed_cells; cell < cells.size(); cell += cells_per_link) {
     const Row link{{"level", "tree", "link"},
                    {cells.begin() + static_cast<std::ptrdiff_t>(cell), cells.end()}};
@@ -71,13 +68,7 @@ Bytes write_bundle(const Bundle& bundle, const sign::PrivateKey& key) {
   }
   Bytes file = to_bytes(bytes_of(bundle_magic));
   append(file, encode(cells));
-
-  Sha256Digest tag{};
-  if (HMAC(EVP_sha256(), key.seed.data(), static_cast<int>(key.seed.size()), file.data(),
-           file.size(), tag.data(), nullptr) == nullptr) {
-    throw std::runtime_error{"libcrypto could not compute an HMAC"};
-  }
-  append(file, tag);
+  append(file, hmac(key.seed, file));
   append(file, sha256(file));  // Tells damage from a wrong passphrase.
   return file;
 }
@@ -108,6 +99,8 @@ Bundle read_bundle(ByteView file) {
   }
   throw broken();
 }
+
+KeyInfo describe_bundle(ByteView bundle) { return read_bundle(bundle).key; }
 
 void authenticate_bundle(ByteView file, const Bundle& bundle, const sign::PrivateKey& key) {
   const Bytes expected = write_bundle(bundle, key);

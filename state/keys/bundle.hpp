@@ -1,18 +1,18 @@
 // A range of a key on its way to one other store. docs/store-format.md gives the layout.
 #pragma once
 
-#include "core/sign/private_key.hpp"
-#include "state/keys/new_key.hpp"
+#include "state/keys/channel.hpp"
+#include "state/keys/key_record.hpp"
 
 namespace hbsign::state {
+
+using Links = std::map<sign::TreeId, Bytes>;
 
 struct Bundle {
   KeyRecord key;            // With the range that it hands over, and the seed as it was sealed.
   std::string destination;  // A store's id.
   Links links;              // The upper-level signatures that it shares with its neighbours.
 };
-
-inline constexpr std::size_t max_bundle_size = 1 << 20;
 
 // `key` authenticates every field, so that a range cannot be widened without the passphrase.
 Bytes write_bundle(const Bundle& bundle, const sign::PrivateKey& key);

@@ -5,69 +5,59 @@
 namespace hbsign::state {
 namespace {
 
-KeyRecord locked_key(Database& database, const KeyRecord& key) {
+KeyRecord locked_key(Database& database, const KeyInfo& key) {
   database.lock_row(schema().keys.name, key.id);
   return reload_key(database, key);
 }
 
-Error freeze(const KeyRecord& key, const std::string& reason, const std::string& hint) {
-  return {Failure::unsafe, "key " + in_quotes(key.name) + " is frozen: " + reason, hint};
-}
-
-// How to recover when only the operator knows what was signed and what was split off.
-std::string recover_unwitnessed(const KeyRecord& key) {
-  return "run \"hbsign key recover NAME --to INDEX --end END --no-witness\", with INDEX beyond "
-         "every index ever used and END at or below every range split off (this store says " +
-         std::to_string(key.next_index) + " and " + std::to_string(key.end_index) +
-         ", but may be out of date)";
+Error freeze(const KeyRecord& key, const std::string& cause, Reason reason,
+             const std::optional<Testimony>& testimony = {}) {
+  const std::uint64_t least = std::max(key.next_index, testimony ? testimony->next_index : 0);
+  return {Failure::unsafe,
+          "key " + in_quotes(key.name) + " is frozen: " + cause,
+          reason,
+          {std::to_string(least), std::to_string(key.end_index)}};
 }
 
 }  // namespace
 
-KeyChange::KeyChange(Database& database, Witness* witness, const KeyRecord& key,
-                     IfMissing witness_record)
-    : database_{database},
-      lock_{key.witnessed && witness != nullptr ? witness->lock(key.witness_name(), witness_record)
-                                                : nullptr},
-      transaction_{database, Access::write},
-      key_{locked_key(database, key)},
+KeyChange::KeyChange(Pool& pool, const KeyInfo& key, IfMissing witness_record)
+    : channel_{pool.borrow()},
+      lock_{key.witnessed && channel_->witness() != nullptr
+                ? channel_->witness()->lock(key.witness_name(), witness_record)
+                : nullptr},
+      transaction_{database(), Access::write},
+      key_{locked_key(database(), key)},
       head_before_{key_.head} {
-  trouble_ = examine(witness);
+  trouble_ = examine();
 }
 
-std::optional<Error> KeyChange::examine(Witness* witness) {
-  std::string recover = recover_unwitnessed(key_);
+std::optional<Error> KeyChange::examine() {
   if (key_.witnessed) {
-    if (!lock_) {
-      return freeze(key_, "it has a witness, but none was given",
-                    "name it with --witness or HBSIGN_WITNESS");
-    }
+    if (!lock_)
+      return freeze(key_, "it has a witness, but none was given", Reason::witness_unnamed);
     const std::optional<std::string> record = lock_->read();
     if (record) testimony_ = from_record(*record, key_.witness_name());
     if (!testimony_) {
       return freeze(key_,
-                    witness->description() + (record ? " has a damaged record" : " has no record") +
+                    channel_->witness()->description() +
+                        (record ? " has a damaged record" : " has no record") +
                         " of it, so this store may be an old copy",
-                    "name the right witness with --witness, and never keep a store in a CI cache; "
-                    "if the witness is lost, " +
-                        recover);
+                    Reason::witness_silent);
     }
-    recover = "run \"hbsign key recover NAME --to INDEX\" with INDEX at least " +
-              std::to_string(std::max(key_.next_index, testimony_->next_index));
     if (*testimony_ != testimony_of(key_) && testimony_->head != key_.anchor) {
-      return freeze(
-          key_,
-          testimony_->sequence >= key_.sequence
-              ? "its witness has seen changes that this store has not, so the store "
-                "was restored or a copy of it is in use"
-              : "it does not continue from its witness, so one of them was restored or "
-                "copied",
-          "use the current store if there is one; otherwise stop every copy and " + recover);
+      return freeze(key_,
+                    testimony_->sequence >= key_.sequence
+                        ? "its witness has seen changes that this store has not, so the store "
+                          "was restored or a copy of it is in use"
+                        : "it does not continue from its witness, so one of them was restored or "
+                          "copied",
+                    Reason::store_stale, testimony_);
     }
   }
-  if (key_.placement != database_.placement(schema().keys.name, key_.id)) {
+  if (key_.placement != database().placement(schema().keys.name, key_.id)) {
     return freeze(key_, "its database was restored, copied or promoted from a replica",
-                  "make sure that the old database is out of use, then " + recover);
+                  testimony_ ? Reason::store_stale : Reason::store_unproven, testimony_);
   }
   return std::nullopt;
 }
@@ -75,8 +65,7 @@ std::optional<Error> KeyChange::examine(Witness* witness) {
 std::optional<Error> KeyChange::frozen() const {
   if (trouble_ || key_.state != KeyState::frozen) return trouble_;
   return freeze(key_, "an audit found an index that was used twice or without this store",
-                "see \"hbsign log\"; after a reuse, retire the key and replace it; otherwise "
-                "\"hbsign key recover\" thaws it");
+                Reason::frozen_by_audit);
 }
 
 void KeyChange::require_unfrozen() const {
@@ -92,8 +81,14 @@ void KeyChange::require_active() const {
 }
 
 void KeyChange::log(LogEntry entry) {
-  append_to_log(database_, key_, std::move(entry));
+  append_to_log(database(), key_, std::move(entry));
   changed_ = true;
+}
+
+void KeyChange::skip_to(std::uint64_t index) {
+  if (index <= key_.next_index) return;
+  log({event::skip, key_.next_index, index - key_.next_index});
+  key_.next_index = index;
 }
 
 Bytes KeyChange::next_anchor() const {
@@ -115,8 +110,8 @@ void KeyChange::commit() {
   if (changed_) {
     key_.anchor = next_anchor();
     // Only a recovery may end trouble, so until then the row keeps the placement that betrays it.
-    if (!trouble_) key_.placement = database_.next_placement(schema().keys.name);
-    save_key(database_, key_);
+    if (!trouble_) key_.placement = database().next_placement(schema().keys.name);
+    save_key(database(), key_);
   }
   transaction_.commit();
   // Even if it says this already: the write that made it so may have failed to reach the disk.

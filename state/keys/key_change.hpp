@@ -11,18 +11,19 @@
 // change that was never witnessed freezes with its store.
 #pragma once
 
+#include "state/keys/channel.hpp"
 #include "state/log/log.hpp"
 #include "state/witness/testimony.hpp"
-#include "state/witness/witness.hpp"
 
 namespace hbsign::state {
 
 class KeyChange {
  public:
-  // Steps 1 and 2. `witness` may be null; the key is then in trouble unless it never had one.
-  KeyChange(Database& database, Witness* witness, const KeyRecord& key,
-            IfMissing witness_record = IfMissing::fail);
+  // Steps 1 and 2.
+  KeyChange(Pool& pool, const KeyInfo& key, IfMissing witness_record = IfMissing::fail);
 
+  Channel& channel() { return *channel_; }
+  Database& database() { return channel_->database(); }
   KeyRecord& key() { return key_; }
 
   // Nothing if the witness has no usable record.
@@ -41,15 +42,16 @@ class KeyChange {
   void take_over() { trouble_.reset(); }
 
   void log(LogEntry entry);
+  void skip_to(std::uint64_t index);  // Gives up every unused index below it.
 
   // Step 4. A store in trouble can only freeze or retire its own copy, and leaves the witness be.
   void commit();
 
  private:
-  std::optional<Error> examine(Witness* witness);
+  std::optional<Error> examine();
   Bytes next_anchor() const;
 
-  Database& database_;
+  Loan channel_;
   std::unique_ptr<WitnessLock> lock_;
   Transaction transaction_;
   KeyRecord key_;

@@ -3,32 +3,32 @@
 #include <algorithm>
 
 #include "core/support/sha256.hpp"
+#include "state/keys/seal.hpp"
 #include "state/sql/schema.hpp"
 
 namespace hbsign::state {
 namespace {
 
 KeyRecord key_of(const Row& row) {
-  const std::uint64_t id = row.number("id");
-  std::string name = row.user_text("name");
   const auto parameters = sign::ParameterSet::parse(row.text("params"));
-  return {.id = id,
-          .name = std::move(name),
-          .parameters = parameters,
-          .public_key = {parameters.scheme(), row.bytes("public_key")},
-          .sealed_seed = row.bytes("sealed_seed"),
-          .formats = split_formats(row.text("formats")),
-          .range_id = row.text("range_id"),
-          .first_index = row.number("first_index"),
-          .next_index = row.number("next_index"),
-          .end_index = row.number("end_index"),
-          .void_below = row.number("void_below"),
-          .state = key_state_named(row.text("state")).value_or(KeyState::frozen),
-          .witnessed = row.number("witnessed") != 0,
-          .placement = row.text("placement"),
-          .sequence = row.number("sequence"),
-          .head = row.bytes("head"),
-          .anchor = row.bytes("anchor")};
+  return {{.id = row.number("id"),
+           .name = row.user_text("name"),
+           .parameters = parameters,
+           .public_key = {parameters.scheme(), row.bytes("public_key")},
+           .formats = split_formats(row.text("formats")),
+           .range_id = row.text("range_id"),
+           .first_index = row.number("first_index"),
+           .next_index = row.number("next_index"),
+           .end_index = row.number("end_index"),
+           .state = key_state_named(row.text("state")).value_or(KeyState::frozen),
+           .witnessed = row.number("witnessed") != 0,
+           .sealed = needs_passphrase(row.bytes("sealed_seed"))},
+          row.bytes("sealed_seed"),
+          row.number("void_below"),
+          row.text("placement"),
+          row.number("sequence"),
+          row.bytes("head"),
+          row.bytes("anchor")};
 }
 
 void check_range(const KeyRecord& key) {
@@ -60,7 +60,7 @@ std::optional<KeyState> key_state_named(std::string_view name) {
   return std::nullopt;
 }
 
-std::string KeyRecord::fingerprint() const { return to_hex(sha256(public_key.bytes)); }
+std::string KeyInfo::fingerprint() const { return to_hex(sha256(public_key.bytes)); }
 
 std::string join_formats(const std::vector<std::string>& formats) {
   std::string text;
@@ -88,7 +88,7 @@ std::optional<KeyRecord> find_key(Database& database, const std::string& name) {
   return std::nullopt;
 }
 
-KeyRecord reload_key(Database& database, const KeyRecord& key) {
+KeyRecord reload_key(Database& database, const KeyInfo& key) {
   std::vector<KeyRecord> keys = load_keys(database, "WHERE id = $1", {key.id});
   if (keys.empty() || keys[0].witness_name() != key.witness_name()) throw damaged("a key's record");
   return std::move(keys[0]);

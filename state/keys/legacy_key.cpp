@@ -9,7 +9,7 @@ namespace {
 
 Error not_a_key(const std::string& signer, const std::string& why) {
   return {Failure::usage, "this is not a private key of " + signer + ": " + why,
-          "check the file and --from, and that it was copied in binary mode"};
+          Reason::wrong_signer};
 }
 
 Error spent() {
@@ -63,7 +63,8 @@ std::optional<LegacyKey> as_xmss_key(ByteView file, const sign::ParameterSet& se
 
   Secret seed(secret.begin(), secret.begin() + static_cast<std::ptrdiff_t>(2 * n));
   seed.insert(seed.end(), secret.end() - static_cast<std::ptrdiff_t>(n), secret.end());
-  return LegacyKey{set, std::move(seed), read_big_endian(file.subspan(public_size + 4, index_size)),
+  return LegacyKey{"xmss-reference", set, std::move(seed),
+                   read_big_endian(file.subspan(public_size + 4, index_size)),
                    to_bytes(public_key)};
 }
 
@@ -79,7 +80,8 @@ LegacyKey read_hash_sigs_key(ByteView file) {
   }
   if (file.size() != 64) throw not_a_key("hash-sigs", "it is not 64 bytes long");
   if (all_are(file.first(16), 0xff)) throw spent();
-  return {hash_sigs_levels(file.subspan(8, 8)),
+  return {"hash-sigs",
+          hash_sigs_levels(file.subspan(8, 8)),
           Secret(file.begin() + 16, file.end()),
           read_big_endian(file.first(8)),
           {}};
@@ -97,8 +99,7 @@ LegacyKey read_xmss_reference_key(ByteView file, std::optional<Scheme> scheme) {
     throw not_a_key("xmss-reference", "it does not hold a public key followed by its private key");
   }
   if (readings.size() > 1) {
-    throw Error{Failure::usage, "this key could be XMSS or XMSS^MT",
-                "say which with --scheme xmss or --scheme xmssmt"};
+    throw Error{Failure::usage, "this key could be XMSS or XMSS^MT", Reason::xmss_or_xmssmt};
   }
   return std::move(readings[0]);
 }

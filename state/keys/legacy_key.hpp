@@ -6,6 +6,7 @@
 namespace hbsign::state {
 
 struct LegacyKey {
+  std::string signer;
   sign::ParameterSet parameters;
   Secret seed;
   std::uint64_t next_index;  // As the file records it.

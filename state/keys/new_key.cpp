@@ -1,13 +1,18 @@
-#include "state/keys/new_key.hpp"
-
+// Bringing a key into a store: generated, read from another signer's file, or out of a bundle.
 #include <algorithm>
 
 #include "core/support/url.hpp"
+#include "formats/keys/public_key.hpp"
+#include "state/keys/bundle.hpp"
+#include "state/keys/key_change.hpp"
+#include "state/keys/seal.hpp"
 #include "state/signing/tree_cache.hpp"
 #include "state/sql/schema.hpp"
 
 namespace hbsign::state {
 namespace {
+
+constexpr std::size_t max_key_name = 200;
 
 bool from_bundle(const KeyRecord& key) { return key.range_id != origin_range; }
 
@@ -18,7 +23,7 @@ Error seen_before() {
           "use that store; to move indices, run \"hbsign key split\" there"};
 }
 
-void check_store_may_import(Store& store) {
+void check_store_may_import(Channel& store) {
   if (store.may_import()) return;
   throw Error{Failure::unsafe,
               store.identity().witnessed
@@ -31,7 +36,7 @@ void check_store_may_import(Store& store) {
 
 // Makes the witness record of a key whose log is still empty. It must exist before the key does:
 // a key with no record is frozen, even one that has never signed.
-void announce(Store& store, Witness& witness, WitnessLock& lock, const KeyRecord& key) {
+void announce(Channel& store, Witness& witness, WitnessLock& lock, const KeyRecord& key) {
   const std::string blank = to_record(testimony_of(key), key.witness_name());
   const std::optional<std::string> record = lock.read();
   // A record of an empty log is left by a try that never finished, and so never signed.
@@ -54,22 +59,7 @@ void announce(Store& store, Witness& witness, WitnessLock& lock, const KeyRecord
   note->write("hbsign-import 1 " + key.witness_name());
 }
 
-}  // namespace
-
-KeyRecord origin_key(const std::string& name, const sign::PrivateKey& key, Bytes sealed_seed,
-                     std::vector<std::string> formats, std::uint64_t first_index) {
-  return {.name = name,
-          .parameters = key.parameters,
-          .public_key = key.public_key,
-          .sealed_seed = std::move(sealed_seed),
-          .formats = std::move(formats),
-          .range_id = std::string{origin_range},
-          .first_index = first_index,
-          .next_index = first_index,
-          .end_index = key.parameters.capacity()};
-}
-
-void check_new_name(Store& store, const std::string& name) {
+void check_name(Channel& store, const std::string& name) {
   if (name.empty() || name.size() > max_key_name || name.find('/') != std::string::npos) {
     throw Error{Failure::usage, "a key cannot be named " + in_quotes(without_credentials(name)),
                 "use 1 to " + std::to_string(max_key_name) + " bytes without a slash"};
@@ -80,7 +70,7 @@ void check_new_name(Store& store, const std::string& name) {
   }
 }
 
-void check_not_held(Store& store, const KeyRecord& key) {
+void check_not_held(Channel& store, const KeyRecord& key) {
   for (const KeyRecord& held : all_keys(store.database())) {
     if (held.public_key != key.public_key) continue;
     const bool overlaps = held.first_index < key.end_index && key.first_index < held.end_index;
@@ -95,36 +85,135 @@ void check_not_held(Store& store, const KeyRecord& key) {
 }
 
 // The steps of a KeyChange, for a key that has no row to lock or compare yet.
-KeyRecord add_key(Store& store, NewKey incoming) {
-  KeyRecord& key = incoming.key;
+KeyRecord add_key(Channel& store, KeyRecord key, const std::vector<Bytes>& top_tree,
+                  const Links& links, LogEntry origin) {
   Database& database = store.database();
   Witness* const witness = store.chosen_witness();
-  if (incoming.origin.event == event::imported) check_store_may_import(store);
+  if (origin.event == event::imported) check_store_may_import(store);
   const auto lock =
       witness != nullptr ? witness->lock(key.witness_name(), IfMissing::create) : nullptr;
 
   Transaction transaction{database, Access::write};
   database.lock_row(schema().store.name, 1);
-  check_new_name(store, key.name);
+  check_name(store, key.name);
   check_not_held(store, key);
   for (const KeyRecord& other : all_keys(database)) key.id = std::max(key.id, other.id);
   ++key.id;
   key.witnessed = witness != nullptr;
+  key.sealed = needs_passphrase(key.sealed_seed);
   key.placement = database.next_placement(schema().keys.name);
   key.head = key.anchor = empty_log_head(key);
   if (lock) announce(store, *witness, *lock, key);
 
-  incoming.origin.index = key.first_index;
-  incoming.origin.count = key.end_index - key.first_index;
-  append_to_log(database, key, incoming.origin);
+  origin.index = key.first_index;
+  origin.count = key.end_index - key.first_index;
+  append_to_log(database, key, origin);
   save_key(database, key);
-  TreeCache trees{database, key.id};
-  trees.put_nodes({0, 0}, incoming.top_tree);
-  for (const auto& [child, link] : incoming.links) trees.put_link(child, link);
+  put_nodes(database, key.id, {0, 0}, top_tree);
+  for (const auto& [child, link] : links) put_link(database, key.id, child, link);
   transaction.commit();
 
   if (lock) lock->write(to_record(testimony_of(key), key.witness_name()));
   return key;
+}
+
+// What add_key() would throw, before any time goes into building a tree.
+void check_new_key(Pool& pool, const std::string& name) {
+  const Loan store = pool.borrow();
+  Witness* const witness = store->chosen_witness();
+  const std::string server = store->database().server();
+  if (!server.empty() && witness != nullptr && witness->server() == server) {
+    pool.hooks().log(
+        Level::warning,
+        "the witness is on the store's own server, so restoring that server goes unnoticed");
+  }
+  check_name(*store, name);
+}
+
+void check_root(const NewKey& key, const PublicKey& computed) {
+  if (key.expected_public_key && !formats::holds_key(*key.expected_public_key, computed)) {
+    throw Error{Failure::usage, "the private key does not give the expected public key",
+                "check that the two files belong together"};
+  }
+}
+
+// A key that this store has to itself, from `first_index` to the end.
+KeyRecord origin_key(const NewKey& key, const sign::PrivateKey& secret,
+                     const std::vector<std::string>& allowed,
+                     const std::optional<Secret>& passphrase, std::uint64_t first_index) {
+  for (const std::string& name : allowed)
+    formats::check_format_fits(formats::format_named(name), secret.public_key);
+  return {{.name = key.name,
+           .parameters = secret.parameters,
+           .public_key = secret.public_key,
+           .formats = allowed,
+           .range_id = std::string{origin_range},
+           .first_index = first_index,
+           .next_index = first_index,
+           .end_index = secret.parameters.capacity()},
+          seal(secret, passphrase)};
+}
+
+}  // namespace
+
+void Store::check_new_name(const std::string& name) const { check_name(*pool_->borrow(), name); }
+
+Key Store::generate(const NewKey& key, const sign::ParameterSet& parameters,
+                    const std::vector<std::string>& formats,
+                    const NewPassphrase& passphrase) const {
+  check_new_key(*pool_, key.name);
+  const std::optional<Secret> chosen = passphrase();
+  const sign::GeneratedKey made =
+      sign::generate_key(parameters, random_secret(sign::seed_size(parameters)), key.resources);
+  const KeyRecord record = origin_key(key, made.key, formats, chosen, 0);
+  return {pool_, add_key(*pool_->borrow(), record, made.top_tree, {},
+                         {.event = event::keygen, .detail = parameters.name()})};
+}
+
+Key Store::take_over(const NewKey& key, const LegacyKey& old, std::optional<std::uint64_t> margin,
+                     const std::vector<std::string>& formats,
+                     const NewPassphrase& passphrase) const {
+  const std::uint64_t first = first_safe_index(
+      old, margin.value_or(std::clamp<std::uint64_t>(old.parameters.capacity() / 64, 1, 1024)));
+  check_new_key(*pool_, key.name);
+  const std::optional<Secret> chosen = passphrase();
+  const sign::GeneratedKey made = sign::generate_key(old.parameters, old.seed, key.resources);
+  if (!old.public_key.empty() && old.public_key != made.key.public_key.bytes) {
+    throw Error{Failure::usage, "the private key does not give the expected public key",
+                "the file is damaged, or from before April 2020, when xmss-reference derived "
+                "keys differently; it cannot be imported"};
+  }
+  check_root(key, made.key.public_key);
+  const KeyRecord record = origin_key(key, made.key, formats, chosen, first);
+  const std::string origin = old.signer + " key at index " + std::to_string(old.next_index);
+  return {pool_, add_key(*pool_->borrow(), record, made.top_tree, {},
+                         {.event = event::imported, .file = key.file, .detail = origin})};
+}
+
+// The log gets no hash of the bundle, as of nothing that holds a seed.
+Key Store::import(const NewKey& key, ByteView file, const Passphrase& passphrase) const {
+  Bundle bundle = read_bundle(file);
+  if (bundle.destination != id()) {
+    throw Error{Failure::usage,
+                "the bundle is for store " + bundle.destination + ", and this is store " + id(),
+                "import it there, or split off another range for this store's id"};
+  }
+  bundle.key.name = key.name;
+  check_not_held(*pool_->borrow(), bundle.key);
+  check_new_key(*pool_, key.name);
+  const sign::PrivateKey secret = unseal(bundle.key, passphrase);
+  authenticate_bundle(file, bundle, secret);
+
+  const sign::GeneratedKey rebuilt =
+      sign::generate_key(secret.parameters, secret.seed, key.resources);
+  if (rebuilt.key.public_key != secret.public_key) {
+    throw Error{Failure::usage, "the bundle's seed does not give its public key",
+                Reason::unusable_bundle};
+  }
+  check_root(key, secret.public_key);
+  const std::string origin = "bundle of range " + bundle.key.range_id;
+  return {pool_, add_key(*pool_->borrow(), bundle.key, rebuilt.top_tree, bundle.links,
+                         {.event = event::imported, .file = key.file, .detail = origin})};
 }
 
 }  // namespace hbsign::state

@@ -2,6 +2,7 @@
 #include "state/keys/seal.hpp"
 
 #include <openssl/evp.h>
+#include <openssl/hmac.h>
 
 #include "state/sql/encoding.hpp"
 
@@ -74,8 +75,8 @@ Bytes seal(const sign::PrivateKey& key, const std::optional<Secret>& passphrase)
   return sealed;
 }
 
-bool needs_passphrase(const KeyRecord& key) {
-  return key.sealed_seed.empty() || key.sealed_seed[0] != plain;
+bool needs_passphrase(ByteView sealed_seed) {
+  return sealed_seed.empty() || sealed_seed[0] != plain;
 }
 
 sign::PrivateKey unseal(const KeyRecord& key, const std::function<Secret()>& passphrase) {
@@ -91,14 +92,28 @@ sign::PrivateKey unseal(const KeyRecord& key, const std::function<Secret()>& pas
 
   const Cipher cipher =
       start(false, sealed.first(header_size), passphrase(), key.parameters, key.public_key);
-  Bytes tag = to_bytes(sealed.last(tag_size));
-  check(EVP_CIPHER_CTX_ctrl(cipher.get(), EVP_CTRL_GCM_SET_TAG, tag_size, tag.data()));
+  Bytes expected = to_bytes(sealed.last(tag_size));
+  check(EVP_CIPHER_CTX_ctrl(cipher.get(), EVP_CTRL_GCM_SET_TAG, tag_size, expected.data()));
   Secret seed(size);
   if (!run(cipher, sealed.subspan(header_size, size), seed.data())) {
     throw Error{Failure::passphrase, "wrong passphrase for key " + in_quotes(key.name),
-                "check --passphrase-file or HBSIGN_PASSPHRASE; nothing was spent"};
+                Reason::wrong_passphrase};
   }
   return {key.parameters, std::move(seed), key.public_key};
+}
+
+Bytes hmac(ByteView key, ByteView message) {
+  Bytes mac(32);
+  if (HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), message.data(), message.size(),
+           mac.data(), nullptr) == nullptr) {
+    throw std::runtime_error{"libcrypto could not compute an HMAC"};
+  }
+  return mac;
+}
+
+// The message has 32 bytes and a bundle has more, so that neither's MAC can stand for the other's.
+Bytes tag(const sign::PrivateKey& key, const std::string& purpose, const Cells& cells) {
+  return hmac(key.seed, hash_cells(purpose, cells));
 }
 
 }  // namespace hbsign::state

@@ -1,7 +1,9 @@
-#include "state/keys/upkeep.hpp"
-
+// What an operator does to a key between signatures.
 #include <algorithm>
 
+#include "state/keys/key_change.hpp"
+#include "state/keys/seal.hpp"
+#include "state/signing/session.hpp"
 #include "state/sql/schema.hpp"
 
 namespace hbsign::state {
@@ -10,23 +12,17 @@ namespace {
 void check_target(std::uint64_t to, std::uint64_t least, std::uint64_t most) {
   if (to < least) {
     throw Error{Failure::usage,
-                "--to " + std::to_string(to) + " would move backwards: every index below " +
+                "index " + std::to_string(to) + " would move backwards: every index below " +
                     std::to_string(least) + " is spent",
-                "give --to " + std::to_string(least) + " or more"};
+                Reason::target_too_low,
+                {std::to_string(least)}};
   }
   if (to > most) {
     throw Error{Failure::usage,
-                "--to " + std::to_string(to) + " lies beyond the key's range, which ends at " +
+                "index " + std::to_string(to) + " lies beyond the key's range, which ends at " +
                     std::to_string(most),
                 "give a lower index, or use \"hbsign key retire\""};
   }
-}
-
-void skip_to(KeyChange& change, std::uint64_t to) {
-  KeyRecord& key = change.key();
-  if (to <= key.next_index) return;
-  change.log({event::skip, key.next_index, to - key.next_index});
-  key.next_index = to;
 }
 
 void void_reservations(Database& database, KeyRecord& key) {
@@ -42,35 +38,34 @@ std::string KeyStatus::state() const {
   return key.remaining() == 0 ? "exhausted" : "active";
 }
 
-KeyStatus key_status(Store& store, const KeyRecord& key) {
-  KeyChange change = store.change(key);
+KeyStatus Key::status() const {
+  KeyChange change{*pool_, info_};
   return {change.key(), change.frozen(), change.testimony()};
 }
 
-KeyRecord advance_key(Store& store, const KeyRecord& key, std::uint64_t to) {
-  KeyChange change = store.change(key);
+KeyInfo Key::advance(std::uint64_t to) const {
+  KeyChange change{*pool_, info_};
   change.require_active();
   check_target(to, change.key().next_index, change.key().end_index);
-  skip_to(change, to);
+  change.skip_to(to);
   change.commit();
   return change.key();
 }
 
-KeyRecord recover_key(Store& store, const KeyRecord& known, const Recovery& recovery) {
-  store.database().check_integrity();
-  KeyChange change =
-      store.change(known, recovery.without_witness ? IfMissing::create : IfMissing::fail);
+KeyInfo Key::recover(const Recovery& recovery) const {
+  pool_->borrow()->database().check_integrity();
+  KeyChange change{*pool_, info_, recovery.without_witness ? IfMissing::create : IfMissing::fail};
   KeyRecord& key = change.key();
   const std::optional<Testimony>& testimony = change.testimony();
   if (key.state == KeyState::retired || (testimony && testimony->state == KeyState::retired)) {
     throw Error{Failure::exhausted, "key " + in_quotes(key.name) + " was retired for good",
                 "use its successor, or create one with \"hbsign keygen\""};
   }
-  if (key.witnessed && store.witness() == nullptr) change.require_unfrozen();
+  if (key.witnessed && change.channel().witness() == nullptr) change.require_unfrozen();
   if (!testimony && change.trouble() && !(recovery.without_witness && recovery.end)) {
     throw Error{Failure::unsafe,
                 "no witness can say what key " + in_quotes(key.name) + " signed or split off",
-                change.trouble()->hint()};
+                change.trouble()->reason(), change.trouble()->details()};
   }
 
   std::uint64_t least = key.next_index;
@@ -81,15 +76,16 @@ KeyRecord recover_key(Store& store, const KeyRecord& known, const Recovery& reco
   }
   if (recovery.end > end) {
     throw Error{Failure::usage,
-                "--end " + std::to_string(*recovery.end) + " would take back indices that this " +
-                    "store does not own",
-                "give --end " + std::to_string(end) + " or less"};
+                "an end at " + std::to_string(*recovery.end) +
+                    " would take back indices that this " + "store does not own",
+                Reason::end_too_high,
+                {std::to_string(end)}};
   }
   if (!change.frozen() && key.remaining() > 0 && recovery.end && *recovery.end <= key.next_index) {
     throw Error{Failure::usage,
-                "--end " + std::to_string(*recovery.end) +
+                "an end at " + std::to_string(*recovery.end) +
                     " would give up all that is left of a key that is not frozen",
-                "leave out --end, or use \"hbsign key retire\""};
+                Reason::end_leaves_nothing};
   }
   // Another copy may have split off, or spent, all that this one had left.
   end = std::max(recovery.end.value_or(end), key.next_index);
@@ -97,11 +93,11 @@ KeyRecord recover_key(Store& store, const KeyRecord& known, const Recovery& reco
 
   // A split that the witness may never have seen could since have gone to someone else.
   if (change.trouble()) {
-    schema().splits.erase(store.database(), "WHERE key_id = $1 AND written = 0", {key.id});
+    schema().splits.erase(change.database(), "WHERE key_id = $1 AND written = 0", {key.id});
   }
   key.end_index = end;
-  skip_to(change, std::min(recovery.to, end));
-  void_reservations(store.database(), key);
+  change.skip_to(std::min(recovery.to, end));
+  void_reservations(change.database(), key);
   key.state = KeyState::active;
   change.take_over();
   change.log({.event = event::recover,
@@ -113,45 +109,36 @@ KeyRecord recover_key(Store& store, const KeyRecord& known, const Recovery& reco
   return key;
 }
 
-KeyStatus retire_key(Store& store, const KeyRecord& known) {
-  KeyChange change = store.change(known);
+KeyStatus Key::retire() const {
+  KeyChange change{*pool_, info_};
   KeyRecord& key = change.key();
   if (key.state != KeyState::retired) {
     change.log({event::retire, key.next_index, key.remaining()});
     key.state = KeyState::retired;
-    void_reservations(store.database(), key);
+    void_reservations(change.database(), key);
   }
   change.commit();
   return {key, change.trouble(), change.testimony()};
 }
 
-KeyRecord reseal_key(Store& store, const KeyRecord& key, Bytes sealed_seed) {
-  KeyChange change = store.change(key);
+bool Session::change_passphrase(const std::optional<Secret>& passphrase) const {
+  const auto& [key, secret, sealed_seed] = *unlocked_;
+  Bytes resealed = seal(secret, passphrase);
+  KeyChange change{*key.pool_, key.info()};
   change.require_unfrozen();
-  if (change.key().sealed_seed != key.sealed_seed) {
-    throw Error{Failure::retry, "the passphrase of " + in_quotes(key.name) + " changed meanwhile",
+  if (change.key().sealed_seed != sealed_seed) {
+    throw Error{Failure::retry,
+                "the passphrase of " + in_quotes(key.info().name) + " changed meanwhile",
                 "try again with the new one"};
   }
-  change.key().sealed_seed = std::move(sealed_seed);
+  change.key().sealed_seed = std::move(resealed);
   change.log({event::passwd});
   try {
     change.commit();
   } catch (const Error& error) {
     throw error.with_hint("the new passphrase may be in force already, so keep both");
   }
-  return change.key();
-}
-
-KeyRecord freeze_key(Store& store, const KeyRecord& known, const std::string& reason,
-                     std::uint64_t used_below) {
-  KeyChange change = store.change(known);
-  KeyRecord& key = change.key();
-  if (key.state == KeyState::retired) return key;
-  skip_to(change, std::min(used_below, key.end_index));
-  key.state = KeyState::frozen;
-  change.log({.event = event::freeze, .detail = reason});
-  change.commit();
-  return key;
+  return change.database().purge();
 }
 
 }  // namespace hbsign::state

@@ -1,45 +1,12 @@
-// A key's log: every change of its state, each entry chained to the one before by SHA-256.
+// A key's log: every change of its state.
 #pragma once
 
 #include <functional>
 
 #include "state/keys/key_record.hpp"
+#include "state/log/log_entry.hpp"
 
 namespace hbsign::state {
-
-// Stored and printed as they stand here.
-namespace event {
-inline constexpr const char* keygen = "keygen";    // The range starts here.
-inline constexpr const char* imported = "import";  // Likewise.
-inline constexpr const char* reserve = "reserve";  // Evidence: the request's fingerprint.
-inline constexpr const char* bind = "bind";        // Evidence: the tuned digest.
-inline constexpr const char* sign = "sign";        // Evidence: the signature's SHA-256.
-inline constexpr const char* skip = "skip";
-inline constexpr const char* split = "split";
-inline constexpr const char* recover = "recover";  // Evidence: the witness's head before.
-inline constexpr const char* passwd = "passwd";
-inline constexpr const char* freeze = "freeze";
-inline constexpr const char* retire = "retire";
-inline constexpr const char* resync = "resync";  // The witness caught up after a crash.
-}  // namespace event
-
-struct LogEntry {
-  std::string event;
-  std::uint64_t index = 0;  // It concerns `count` indices from this one; `count` may be 0.
-  std::uint64_t count = 0;
-  std::string file = {};
-  Bytes sha256 = {};  // Of the file's content.
-  std::string request_id = {};
-  std::string detail = {};
-  Bytes evidence = {};
-
-  // Set by append_to_log().
-  std::uint64_t sequence = 0;  // From 1.
-  std::uint64_t time_us = 0;   // Since 1970, UTC.
-  Bytes previous = {};
-
-  Bytes hash() const;
-};
 
 // The head of a log that has no entry yet.
 Bytes empty_log_head(const KeyRecord& key);

@@ -3,19 +3,12 @@
 #include <algorithm>
 #include <map>
 
-#include "core/support/secret.hpp"
-#include "state/sql/encoding.hpp"
+#include "core/sign/verification.hpp"
+#include "state/keys/seal.hpp"
 #include "state/sql/schema.hpp"
 
 namespace hbsign::state {
 namespace {
-
-constexpr const char* at_index = "WHERE key_id = $1 AND signature_index = $2";
-
-Recorded recorded_of(const ReservationRecord& record) {
-  return {{sign::SignatureIndex{record.index}, record.digest, record.signature, record.chain_steps},
-          record.binding()};
-}
 
 LogEntry entry_for(const char* event, const ReservationRecord& record, std::string detail,
                    Bytes evidence) {
@@ -75,30 +68,36 @@ void check_against_log(Database& database, const KeyRecord& key,
   if (!open.empty()) throw damaged("the record of index " + std::to_string(open.begin()->first));
 }
 
-}  // namespace
-
-Bytes Request::fingerprint() const {
-  Cells cells{format, tuned ? 1 + static_cast<std::uint64_t>(*tuned) : 0, encode(options)};
-  for (const Item& item : items) cells.emplace_back(to_bytes(item.sha256));
-  return hash_cells("hbsign request", cells);
+// The log cannot vouch for a draft, since whoever writes the store can add a reservation to it.
+Bytes tagged_draft(const sign::PrivateKey& secret, const ReservationRecord& record, Bytes draft) {
+  append(draft, tag(secret, "hbsign draft", {record.index, record.request, record.item, draft}));
+  return draft;
 }
 
-std::string fresh_request_id() { return "auto-" + unique_name(); }
+Bytes draft_of(const ReservationRecord& record) {
+  const std::size_t size = record.draft.size();
+  return to_bytes(ByteView{record.draft}.first(size - std::min(size, sizeof(Sha256Digest))));
+}
+
+}  // namespace
 
 // For each item, the reservation that an earlier try left and that is still good.
-std::vector<std::optional<ReservationRecord>> KeyStore::plan(KeyChange& change,
-                                                             const Request& request) {
+std::vector<std::optional<ReservationRecord>> KeyStore::plan(KeyChange& change) {
   const KeyRecord& key = change.key();
-  const Bytes fingerprint = request.fingerprint();
+  const Request& request = order_.request_;
   std::vector<std::optional<ReservationRecord>> earlier(request.items.size());
-  for (ReservationRecord& record : reservations_of(store_.database(), key, request.id)) {
-    if (record.request != fingerprint) {
+  order_.indices_.assign(earlier.size(), std::nullopt);
+  for (ReservationRecord& record : reservations_of(change.database(), key, request.id)) {
+    if (record.request != order_.fingerprint_) {
       change.require_unfrozen();
       throw Error{Failure::usage,
                   "request id " + in_quotes(request.id) + " was used for other content or options",
                   "repeat the first call exactly, or choose a new id"};
     }
-    if (!record.is_void(key)) earlier.at(record.item) = std::move(record);
+    if (record.is_void(key)) continue;
+    order_.indices_.at(record.item) = record.index;
+    order_.adopt(record.item, draft_of(record));
+    earlier.at(record.item) = std::move(record);
   }
 
   // A retired key still hands back what it signed before.
@@ -106,53 +105,66 @@ std::vector<std::optional<ReservationRecord>> KeyStore::plan(KeyChange& change,
     change.require_active();
   }
   change.require_unfrozen();
-  check_purpose(key, request.format);
+  check_purpose(key, std::string{name_of(request.format)});
   check_capacity(key, static_cast<std::uint64_t>(
-                          std::ranges::count_if(earlier, [](const auto& one) { return !one; })));
+                          std::ranges::count(order_.indices_, std::optional<std::uint64_t>{})));
   return earlier;
 }
 
-std::vector<std::optional<ReservationRecord>> KeyStore::check(const Request& request) {
-  KeyChange change = store_.change(key_);
-  return plan(change, request);
+void KeyStore::check() {
+  KeyChange change{*order_.pool_, order_.key_};
+  plan(change);
 }
 
-std::vector<Claim> KeyStore::reserve(const Request& request) {
-  KeyChange change = store_.change(key_);
-  std::vector<std::optional<ReservationRecord>> records = plan(change, request);
-  check_against_log(store_.database(), change.key(), records);
-  const Bytes fingerprint = request.fingerprint();
+std::vector<std::optional<sign::Reservation>> KeyStore::reserve(const sign::PrivateKey& secret) {
+  if (secret.public_key != order_.key_.public_key) throw std::logic_error{"another key's order"};
+  order_.pool_->hooks().stop_if_cancelled();
+  const Request& request = order_.request_;
+  KeyChange change{*order_.pool_, order_.key_};
+  std::vector<std::optional<ReservationRecord>> records = plan(change);
+  check_against_log(change.database(), change.key(), records);
   for (std::size_t item = 0; item < records.size(); ++item) {
-    if (records[item]) continue;
+    const Item& wanted = request.items[item];
+    if (const auto& record = records[item]) {
+      if (wanted.drafted_from &&
+          record->draft != tagged_draft(secret, *record, draft_of(*record))) {
+        throw damaged("the record of index " + std::to_string(record->index));
+      }
+      continue;
+    }
     const std::uint64_t index = change.key().next_index++;
-    if (find_reservation(store_.database(), key_, index)) throw damaged("the key's next index");
-    const auto& [file, sha256] = request.items[item];
-    records[item] = {index, request.id, fingerprint, item, file, to_bytes(sha256), request.tuned};
-    save_reservation(store_.database(), key_, *records[item]);
-    change.log(entry_for(event::reserve, *records[item], request.format, fingerprint));
+    if (find_reservation(change.database(), change.key(), index))
+      throw damaged("the key's next index");
+    ReservationRecord& record = records[item].emplace(ReservationRecord{
+        index, request.id, order_.fingerprint_, item, wanted.name, to_bytes(order_.sha256(item)),
+        request.tuning ? std::optional{request.tuning->place} : std::nullopt});
+    if (wanted.drafted_from) record.draft = tagged_draft(secret, record, read_all(*wanted.content));
+    save_reservation(change.database(), change.key(), record);
+    change.log(
+        entry_for(event::reserve, record, std::string{name_of(request.format)}, record.request));
   }
   commit(change);
 
-  std::vector<Claim> claims;
-  claims.reserve(records.size());
+  std::vector<std::optional<sign::Reservation>> reservations;
   for (const auto& record : records) {
-    claims.push_back(record->is_signed() ? Claim{recorded_of(*record)}
-                                         : Claim{reservation_of(*record)});
+    order_.indices_.at(record->item) = record->index;
+    reservations.push_back(record->is_signed() ? std::nullopt
+                                               : std::optional{reservation_of(*record)});
   }
-  return claims;
+  return reservations;
 }
 
-sign::Reservation KeyStore::bind(sign::Reservation reservation, const sign::Binding& binding) {
-  if (reservation.slot().key != key_.public_key) throw std::logic_error{"another key's index"};
-  KeyChange change = store_.change(key_);
-  ReservationRecord record = pending(change, reservation.slot().index);
+sign::Reservation KeyStore::bind(std::size_t item, const sign::Binding& binding) {
+  KeyChange change{*order_.pool_, order_.key_};
+  ReservationRecord record = pending(change, item);
   if (!record.tuned) throw std::logic_error{"an untuned index cannot be bound"};
   if (!record.binding()) {
     record.counter = binding.counter;
     record.trials = binding.trials;
     record.digest = binding.digest;
-    save_reservation(store_.database(), key_, record);
-    schema().searches.erase(store_.database(), at_index, {key_.id, record.index});
+    save_reservation(change.database(), change.key(), record);
+    schema().searches.erase(change.database(), "WHERE key_id = $1 AND signature_index = $2",
+                            {change.key().id, record.index});
     const auto counter = static_cast<std::uint64_t>(binding.counter);
     change.log(entry_for(event::bind, record, "counter " + std::to_string(counter), record.digest));
   }
@@ -160,9 +172,9 @@ sign::Reservation KeyStore::bind(sign::Reservation reservation, const sign::Bind
   return reservation_of(record);
 }
 
-Recorded KeyStore::record(const sign::Signature& signature) {
-  KeyChange change = store_.change(key_);
-  ReservationRecord record = pending(change, signature.index);
+Signed KeyStore::record(std::size_t item, const sign::Signature& signature) {
+  KeyChange change{*order_.pool_, order_.key_};
+  ReservationRecord record = pending(change, item);
   if ((record.tuned || record.is_signed()) && record.digest != signature.digest) {
     throw Error{Failure::unsafe,
                 "index " + std::to_string(record.index) + " belongs to another digest; this " +
@@ -173,22 +185,31 @@ Recorded KeyStore::record(const sign::Signature& signature) {
     record.digest = signature.digest;
     record.chain_steps = signature.chain_steps;
     record.signature = signature.bytes;
-    save_reservation(store_.database(), key_, record);
+    save_reservation(change.database(), change.key(), record);
     change.log(entry_for(event::sign, record, "", to_bytes(sha256(signature.bytes))));
   }
   commit(change);
-  return recorded_of(record);
+  return {item, signature, record.binding(), order_.contents_[item].envelope};
 }
 
-ReservationRecord KeyStore::pending(KeyChange& change, sign::SignatureIndex index) {
+Signed KeyStore::recall(std::size_t item) const {
+  const std::optional<Signed> earlier = order_.earlier(item);
+  const auto message = [&](const Sink& sink) { earlier->write_message(sink); };
+  if (!earlier || !sign::verify(order_.key_.public_key, earlier->signature.bytes, message).valid) {
+    throw damaged("a recorded signature");
+  }
+  return *earlier;
+}
+
+ReservationRecord KeyStore::pending(KeyChange& change, std::size_t item) const {
   change.require_active();
   std::optional<ReservationRecord> record =
-      find_reservation(store_.database(), key_, static_cast<std::uint64_t>(index));
+      find_reservation(change.database(), change.key(), order_.indices_.at(item).value());
   if (!record) throw damaged("a reservation");
   if (record->is_void(change.key())) {
     throw Error{Failure::retry,
-                "key " + in_quotes(key_.name) + " was recovered meanwhile, which voided index " +
-                    std::to_string(record->index),
+                "key " + in_quotes(change.key().name) +
+                    " was recovered meanwhile, which voided index " + std::to_string(record->index),
                 "run the command again"};
   }
   return std::move(*record);
@@ -196,37 +217,12 @@ ReservationRecord KeyStore::pending(KeyChange& change, sign::SignatureIndex inde
 
 void KeyStore::commit(KeyChange& change) {
   change.commit();
-  key_ = change.key();
+  order_.key_ = change.key();
 }
 
 sign::Reservation KeyStore::reservation_of(const ReservationRecord& record) const {
   return sign::Reservation{
-      {key_.public_key, sign::SignatureIndex{record.index}, record.tuned, record.binding()}};
-}
-
-std::optional<Checkpoint> KeyStore::load_checkpoint(sign::SignatureIndex index,
-                                                    const sign::SearchJob& job) {
-  for (const Row& row : schema().searches.get_intact(
-           store_.database(), at_index, {key_.id, static_cast<std::uint64_t>(index)})) {
-    if (row.bytes("job") != job.serialize()) continue;
-    return Checkpoint{{row.number("next_counter"), Counter{row.number("best_counter")},
-                       static_cast<std::uint32_t>(row.number("chain_steps"))},
-                      row.number("elapsed_ms")};
-  }
-  return std::nullopt;
-}
-
-void KeyStore::save_checkpoint(sign::SignatureIndex index, const sign::SearchJob& job,
-                               const Checkpoint& checkpoint) {
-  Transaction transaction{store_.database(), Access::write};
-  store_.database().lock_row(schema().keys.name, key_.id);
-  const std::optional<Checkpoint> other = load_checkpoint(index, job);
-  if (other && other->progress.next >= checkpoint.progress.next) return;
-  const auto& [next, best, chain_steps] = checkpoint.progress;
-  schema().searches.put(store_.database(), {key_.id, static_cast<std::uint64_t>(index),
-                                            job.serialize(), next, static_cast<std::uint64_t>(best),
-                                            std::uint64_t{chain_steps}, checkpoint.elapsed_ms});
-  transaction.commit();
+      {order_.key_.public_key, sign::SignatureIndex{record.index}, record.tuned, record.binding()}};
 }
 
 }  // namespace hbsign::state

@@ -1,80 +1,37 @@
-// The life of an index: reserved, bound to a tuned digest, recorded with its signature.
-// Each step is one KeyChange, and where two processes race the first one wins.
+// The life of an order's indices: reserved, bound to a tuned digest, recorded with a signature.
+// Each step is one KeyChange, and where two tries of a request race the first one wins.
 #pragma once
 
-#include <variant>
-
-#include "core/sign/signer.hpp"
+#include "state/keys/key_change.hpp"
 #include "state/signing/reservation_record.hpp"
-#include "state/store.hpp"
 
 namespace hbsign::state {
 
-// One call of `sign`.
-struct Request {
-  struct Item {
-    std::string file;
-    Sha256Digest sha256;
-  };
-
-  std::string id;
-  std::string format;
-  std::optional<CounterPlace> tuned;
-  std::vector<Item> items;
-  Cells options;  // Everything else that decides the signed bytes.
-
-  Bytes fingerprint() const;  // Of all but the id and the files' names.
-};
-
-// For a call that names no id of its own.
-std::string fresh_request_id();
-
-// A signature that is safe to release.
-struct Recorded {
-  sign::Signature signature;
-  std::optional<sign::Binding> binding;
-};
-
-using Claim = std::variant<sign::Reservation, Recorded>;
-
-// How far a search has got.
-struct Checkpoint {
-  sign::SearchProgress progress;
-  std::uint64_t elapsed_ms;
-};
-
 class KeyStore {
  public:
-  KeyStore(Store& store, const std::string& name) : store_{store}, key_{store.key(name)} {}
+  explicit KeyStore(Order& order) : order_{order} {}
 
-  const KeyRecord& key() const { return key_; }  // As of the last call.
+  // Throws what reserve() would throw, and spends nothing.
+  void check();
 
-  // Throws what reserve() would throw, and spends nothing. Returns what earlier tries of the
-  // request left for each item; that may be compared with files, but not released.
-  std::vector<std::optional<ReservationRecord>> check(const Request& request);
+  // Takes an index for each item, or for none. An item that an earlier try reserved gets that index
+  // again, and one that it signed gets nothing: see recall().
+  std::vector<std::optional<sign::Reservation>> reserve(const sign::PrivateKey& secret);
 
-  // Takes an index for each item, or for none. An item that an earlier try of the request
-  // reserved or signed gets that index again.
-  std::vector<Claim> reserve(const Request& request);
+  // The result has `binding`, or the one that another try committed first.
+  sign::Reservation bind(std::size_t item, const sign::Binding& binding);
 
-  // The result has `binding`, or the one that another try of the request committed first.
-  sign::Reservation bind(sign::Reservation reservation, const sign::Binding& binding);
-
-  Recorded record(const sign::Signature& signature);
-
-  // Checkpoints decide nothing about an index, so they are neither logged nor witnessed.
-  std::optional<Checkpoint> load_checkpoint(sign::SignatureIndex index, const sign::SearchJob& job);
-  void save_checkpoint(sign::SignatureIndex index, const sign::SearchJob& job,
-                       const Checkpoint& checkpoint);
+  // Both results are safe to release.
+  Signed record(std::size_t item, const sign::Signature& signature);
+  Signed recall(std::size_t item) const;
 
  private:
-  std::vector<std::optional<ReservationRecord>> plan(KeyChange& change, const Request& request);
-  ReservationRecord pending(KeyChange& change, sign::SignatureIndex index);
+  std::vector<std::optional<ReservationRecord>> plan(KeyChange& change);
+  ReservationRecord pending(KeyChange& change, std::size_t item) const;
   void commit(KeyChange& change);
   sign::Reservation reservation_of(const ReservationRecord& record) const;
 
-  Store& store_;
-  KeyRecord key_;
+  Order& order_;
 };
 
 }  // namespace hbsign::state

@@ -3,26 +3,27 @@
 #pragma once
 
 #include "core/sign/tree_store.hpp"
-#include "state/sql/database.hpp"
+#include "state/keys/channel.hpp"
 
 namespace hbsign::state {
 
 class TreeCache final : public sign::TreeStore {
  public:
-  TreeCache(Database& database, std::uint64_t key_id) : database_{database}, key_id_{key_id} {}
+  TreeCache(Pool& pool, std::uint64_t key_id) : pool_{pool}, key_id_{key_id} {}
 
   std::optional<Bytes> load_nodes(sign::TreeId tree, std::uint32_t chunk) override;
   void save_nodes(sign::TreeId tree, const std::vector<Bytes>& chunks) override;
   std::optional<Bytes> load_link(sign::TreeId child) override;
   Bytes keep_link(sign::TreeId child, ByteView link) override;
 
-  // The same writes, inside the caller's transaction.
-  void put_nodes(sign::TreeId tree, const std::vector<Bytes>& chunks);
-  void put_link(sign::TreeId child, ByteView link);
-
  private:
-  Database& database_;
+  Pool& pool_;
   std::uint64_t key_id_;
 };
+
+// The same writes, inside the caller's transaction.
+void put_nodes(Database& database, std::uint64_t key_id, sign::TreeId tree,
+               const std::vector<Bytes>& chunks);
+void put_link(Database& database, std::uint64_t key_id, sign::TreeId child, ByteView link);
 
 }  // namespace hbsign::state

@@ -123,9 +123,6 @@ enum class IfMissing { fail, create };
 std::unique_ptr<Database> open_sqlite(const std::string& path, IfMissing if_missing,
                                       const Hooks& hooks);
 
-// Database::owns_file() for every SQLite store that this process has open.
-bool is_open_store(const struct stat& file);
-
 // `role` is "store" or "witness", for messages; they never show `url`.
 std::unique_ptr<Database> open_postgres(const std::string& url, const std::string& role,
                                         const Hooks& hooks);

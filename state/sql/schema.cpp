@@ -1,5 +1,7 @@
 #include "state/sql/schema.hpp"
 
+#include "state/library.hpp"
+
 namespace hbsign::state {
 
 const Schema& schema() {

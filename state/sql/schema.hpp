@@ -5,9 +5,6 @@
 
 namespace hbsign::state {
 
-// Raised, with a migration, whenever the meaning of anything stored changes.
-inline constexpr std::uint64_t store_format = 1;
-
 struct Schema {
   Table store;
   Table keys;

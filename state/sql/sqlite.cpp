@@ -3,8 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <mutex>
-#include <set>
 #include <system_error>
 
 #include "state/sql/database.hpp"
@@ -20,16 +18,6 @@ constexpr std::uint64_t application_id = 0x48425347;  // "HBSG".
 constexpr int checkpoint_pages = 1000;                // SQLite's own default.
 constexpr std::array<const char*, 3> sqlite_suffixes{"", "-wal", "-shm"};
 
-struct OpenStores {
-  std::mutex mutex;
-  std::set<const Database*> all;
-};
-
-OpenStores& open_stores() {
-  static OpenStores stores;
-  return stores;
-}
-
 // With this URI SQLite reads the file alone: it takes no lock, and makes no file beside it.
 std::string immutable_uri(const fs::path& path) {
   std::string uri = "file:";
@@ -42,14 +30,8 @@ class Sqlite final : public Database {
   // `path` is canonical. Throws std::system_error too.
   Sqlite(fs::path path, Hooks hooks) : path_{std::move(path)}, hooks_{std::move(hooks)} {
     connect();
-    const std::scoped_lock lock{open_stores().mutex};
-    open_stores().all.insert(this);
   }
   Sqlite(const Sqlite&) = delete;
-  ~Sqlite() override {
-    const std::scoped_lock lock{open_stores().mutex};
-    open_stores().all.erase(this);
-  }
 
   using Database::execute;
   std::vector<Row> execute(const std::string& sql, const Cells& parameters) override {
@@ -309,12 +291,6 @@ class Sqlite final : public Database {
 };
 
 }  // namespace
-
-bool is_open_store(const struct stat& file) {
-  const std::scoped_lock lock{open_stores().mutex};
-  return std::ranges::any_of(open_stores().all,
-                             [&](const Database* store) { return store->owns_file(file); });
-}
 
 std::unique_ptr<Database> open_sqlite(const std::string& path, IfMissing if_missing,
                                       const Hooks& hooks) {

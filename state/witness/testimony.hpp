@@ -1,19 +1,9 @@
-// What a witness keeps of one key's range, and its spelling as one line of text.
+// What a witness keeps of one key's range, spelled as one line of text.
 #pragma once
 
 #include "state/keys/key_record.hpp"
 
 namespace hbsign::state {
-
-struct Testimony {
-  std::uint64_t sequence;
-  Bytes head;
-  std::uint64_t next_index;
-  std::uint64_t end_index;
-  KeyState state;
-
-  bool operator==(const Testimony&) const = default;
-};
 
 Testimony testimony_of(const KeyRecord& key);
 

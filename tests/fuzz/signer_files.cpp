@@ -1,8 +1,8 @@
 // Files that reach a signer from other machines and other programs.
-#include "app/cli/search_files.hpp"
 #include "core/support/sha256.hpp"
 #include "state/keys/bundle.hpp"
 #include "state/keys/legacy_key.hpp"
+#include "state/signing/search_files.hpp"
 #include "state/sql/encoding.hpp"
 #include "state/witness/testimony.hpp"
 #include "tests/fuzz/targets.hpp"
@@ -10,15 +10,15 @@
 namespace hbsign::fuzz {
 
 void search_job(ByteView input) {
-  const sign::SearchJob job = app::job_from_json(text_of(input), "job");
-  const sign::SearchJob again = app::job_from_json(app::job_to_json(job), "job");
+  const sign::SearchJob job = state::job_from_json(text_of(input), "job");
+  const sign::SearchJob again = state::job_from_json(state::job_to_json(job), "job");
   require(again.id() == job.id());
   require(again.chain_steps(Counter{job.begin()}) == job.chain_steps(Counter{job.begin()}));
 }
 
 void search_result(ByteView input) {
-  const app::SearchResult result = app::result_from_json(text_of(input), "result");
-  require(app::result_from_json(app::result_to_json(result), "result") == result);
+  const state::SearchResult result = state::result_from_json(text_of(input), "result");
+  require(state::result_from_json(state::result_to_json(result), "result") == result);
 }
 
 // The input lacks the closing checksum, which no fuzzer would get right.

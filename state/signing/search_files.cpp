@@ -1,13 +1,12 @@
-#include "app/cli/search_files.hpp"
+#include "state/signing/search_files.hpp"
 
 #include <algorithm>
 #include <limits>
 #include <nlohmann/json.hpp>
 
-#include "app/cli/input.hpp"
 #include "core/support/error.hpp"
 
-namespace hbsign::app {
+namespace hbsign::state {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -21,7 +20,7 @@ struct FileKind {
   std::size_t limit;
 };
 constexpr FileKind job_file{"hbsign-search-job", "search job",
-                            "give the file that \"hbsign sign --export-job\" wrote", max_job_file};
+                            "give the file that \"hbsign sign\" exported", max_job_file};
 constexpr FileKind result_file{"hbsign-search-result", "search result",
                                "give the files that \"hbsign search\" wrote for this job",
                                max_result_file};
@@ -97,9 +96,9 @@ class Reader {
   Json object_;
 };
 
-SearchResult checked_result(const sign::SearchJob& job, const std::string& path) {
-  const Bytes text = read_file(path, result_file.noun, max_result_file);
-  const SearchResult result = result_from_json(text_of(text), path);
+SearchResult checked_result(const sign::SearchJob& job, const ResultFile& file) {
+  const auto& [path, text] = file;
+  const SearchResult result = result_from_json(text, path);
   if (result.job != job.id()) throw unusable(result_file, path, "is for another job");
   // Whoever chooses among more counters than the signer allowed gains towards a second preimage.
   if (result.begin < job.begin() || result.end > job.end()) {
@@ -173,12 +172,12 @@ SearchResult result_from_json(std::string_view text, const std::string& name) {
   return result;
 }
 
-MergedResults merge_results(const sign::SearchJob& job, const std::vector<std::string>& paths,
+sign::Binding merge_results(const sign::SearchJob& job, const std::vector<ResultFile>& files,
                             bool allow_gaps) {
-  if (paths.empty()) throw Error{Failure::usage, "there is no search result", result_file.remedy};
+  if (files.empty()) throw Error{Failure::usage, "there is no search result", result_file.remedy};
   std::vector<SearchResult> results;
-  results.reserve(paths.size());
-  for (const std::string& path : paths) results.push_back(checked_result(job, path));
+  results.reserve(files.size());
+  for (const ResultFile& file : files) results.push_back(checked_result(job, file));
   std::ranges::sort(results, {}, &SearchResult::begin);
 
   // Results may overlap or repeat; each counter counts once.
@@ -196,12 +195,12 @@ MergedResults merge_results(const sign::SearchJob& job, const std::vector<std::s
                 "the results cover " + std::to_string(trials) + " of the job's " +
                     std::to_string(all) + " counters; the first missing is " +
                     std::to_string(first_missing.value_or(reached)),
-                "run the shards that are missing or unfinished, or add --accept-best"};
+                Reason::shards_missing};
   }
   const auto winner = std::ranges::min_element(results, {}, [](const SearchResult& result) {
     return std::pair{result.progress.chain_steps, result.progress.best};
   });
-  return {winner->progress.best, trials};
+  return {winner->progress.best, trials, job.digest(winner->progress.best)};
 }
 
-}  // namespace hbsign::app
+}  // namespace hbsign::state

@@ -1,9 +1,10 @@
-#include "state/log/audit.hpp"
-
+// Checks a key's log against the rest of the store, and published signatures against both.
 #include <algorithm>
 #include <array>
 
-#include "state/keys/upkeep.hpp"
+#include "core/sign/verification.hpp"
+#include "formats/keys/public_key.hpp"
+#include "state/keys/key_change.hpp"
 #include "state/signing/reservation_record.hpp"
 #include "state/sql/schema.hpp"
 
@@ -67,16 +68,22 @@ struct Replay {
 
 }  // namespace
 
-LogSummary audit_log(Store& store, const KeyRecord& known) {
-  Database& database = store.database();
+void Key::read_log(const std::function<void(const LogEntry&)>& visit) const {
+  const Loan channel = pool_->borrow();
+  state::read_log(channel->database(), reload_key(channel->database(), info_), visit);
+}
+
+LogSummary Key::check_log() const {
+  const Loan channel = pool_->borrow();
+  Database& database = channel->database();
   const Transaction snapshot{database, Access::snapshot};
   database.check_integrity();
-  store.identity();
-  const KeyRecord key = reload_key(database, known);
+  channel->identity();
+  const KeyRecord key = reload_key(database, info_);
   schema().splits.get(database, "", {});  // All, since the damage may be in the key's id.
 
   Replay replay;
-  read_log(database, key, [&](const LogEntry& entry) {
+  state::read_log(database, key, [&](const LogEntry& entry) {
     if (!replay.apply(entry)) throw damaged("log entry " + std::to_string(entry.sequence));
   });
   if (replay.next_index != key.next_index || replay.end_index != key.end_index) {
@@ -107,36 +114,67 @@ std::string name_of(Finding finding) {
                     "reused"}[static_cast<std::size_t>(finding)];
 }
 
-Finding SignatureAudit::add(std::uint64_t index, ByteView signature) {
-  const Finding finding = classify(index, signature);
-  if (finding == Finding::reused) reused_ = index;
-  if (finding == Finding::unknown) highest_unknown_ = std::max(highest_unknown_.value_or(0), index);
-  return finding;
+std::vector<std::pair<std::uint64_t, Finding>> Audit::examine(const Source& file,
+                                                              const formats::ContentFile& content) {
+  std::vector<std::pair<std::uint64_t, Finding>> findings;
+  std::optional<Error> first_failure;
+  for (const formats::Published& one :
+       formats::read_published(file, key_.info().public_key, content)) {
+    std::uint64_t index = 0;
+    try {
+      const sign::Verdict verdict = sign::verify(one.key, one.signature, one.message);
+      if (!verdict.valid) throw Error{Failure::invalid, verdict.reason, ""};
+      index = static_cast<std::uint64_t>(verdict.facts.value().index);
+    } catch (const Error& error) {
+      if (error.failure() != Failure::invalid && error.failure() != Failure::usage) throw;
+      first_failure = first_failure.value_or(error);
+      continue;
+    }
+    Bytes signature(one.key.scheme == Scheme::lms ? formats::hss_prefix_size : 0);
+    append(signature, one.signature);
+    const Finding finding = findings.emplace_back(index, classify(index, signature)).second;
+    if (finding == Finding::reused) reused_ = index;
+    if (finding == Finding::unknown)
+      highest_unknown_ = std::max(highest_unknown_.value_or(0), index);
+  }
+  if (findings.empty()) throw Error{first_failure.value()};
+  return findings;
 }
 
 // Signing is deterministic, so two valid signatures with one index differ only in what they sign.
-Finding SignatureAudit::classify(std::uint64_t index, ByteView signature) {
+Finding Audit::classify(std::uint64_t index, ByteView signature) {
   const Sha256Digest digest = sha256(signature);
   if (seen_.try_emplace(index, digest).first->second != digest) return Finding::reused;
 
-  const Transaction snapshot{store_.database(), Access::snapshot};
-  key_ = reload_key(store_.database(), key_);  // Others may be signing meanwhile.
-  if (index < key_.first_index || index >= key_.end_index) return Finding::foreign;
-  const std::optional<ReservationRecord> record = find_reservation(store_.database(), key_, index);
+  const Loan channel = key_.pool_->borrow();
+  const Transaction snapshot{channel->database(), Access::snapshot};
+  const KeyRecord key = reload_key(channel->database(), key_.info());  // Others may be signing.
+  if (index < key.first_index || index >= key.end_index) return Finding::foreign;
+  const std::optional<ReservationRecord> record = find_reservation(channel->database(), key, index);
   if (record && record->is_signed()) {
     return std::ranges::equal(record->signature, signature) ? Finding::logged : Finding::reused;
   }
-  const bool given_up = record ? record->is_void(key_) : index < key_.next_index;
+  const bool given_up = record ? record->is_void(key) : index < key.next_index;
   return given_up ? Finding::skipped : Finding::unknown;
 }
 
-std::optional<std::string> SignatureAudit::conclude() {
-  if (!reused_ && !highest_unknown_) return std::nullopt;
-  const std::string reason =
+void Audit::conclude() const {
+  if (!reused_ && !highest_unknown_) return;
+  const std::string cause =
       reused_ ? "index " + std::to_string(*reused_) + " was used twice"
               : "index " + std::to_string(*highest_unknown_) + " is unknown to the log";
-  freeze_key(store_, key_, reason, highest_unknown_ ? *highest_unknown_ + 1 : 0);
-  return reason;
+  KeyChange change{*key_.pool_, key_.info()};
+  KeyRecord& key = change.key();
+  if (key.state != KeyState::retired) {
+    if (highest_unknown_) change.skip_to(std::min(*highest_unknown_ + 1, key.end_index));
+    key.state = KeyState::frozen;
+    change.log({.event = event::freeze, .detail = cause});
+    change.commit();
+  }
+  throw Error{Failure::unsafe, cause + "; key " + in_quotes(key.name) + " is now frozen",
+              reused_
+                  ? "anyone may be able to forge with this key: retire it and replace it"
+                  : "find the copy of the key that signed, stop it, then \"hbsign key recover\""};
 }
 
 }  // namespace hbsign::state

@@ -3,9 +3,10 @@
 
 #include <string>
 
+#include "core/sign/reservation.hpp"
 #include "core/sign/search.hpp"
 
-namespace hbsign::app {
+namespace hbsign::state {
 
 inline constexpr std::size_t max_job_file = 2 * sign::SearchJob::max_remaining + 4096;
 inline constexpr std::size_t max_result_file = 4096;
@@ -27,13 +28,14 @@ std::string result_to_json(const SearchResult& result);
 sign::SearchJob job_from_json(std::string_view text, const std::string& name);
 SearchResult result_from_json(std::string_view text, const std::string& name);
 
-// Reads the result files of `job` and recomputes every counter in them. Throws Error if one is
-// for another job, out of range or false, or if shards are missing and `allow_gaps` is not set.
-struct MergedResults {
-  Counter best;
-  std::uint64_t trials;
+struct ResultFile {
+  std::string name;
+  std::string text;
 };
-MergedResults merge_results(const sign::SearchJob& job, const std::vector<std::string>& paths,
+
+// Recomputes every counter in the results of `job`. Throws Error if one is for another job, out of
+// range or false, or if shards are missing and `allow_gaps` is not set.
+sign::Binding merge_results(const sign::SearchJob& job, const std::vector<ResultFile>& files,
                             bool allow_gaps);
 
-}  // namespace hbsign::app
+}  // namespace hbsign::state

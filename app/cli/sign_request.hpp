@@ -1,0 +1,21 @@
+// The options of `sign` and `cert`, as a request to the library.
+#pragma once
+
+#include "app/cli/command.hpp"
+#include "state/library.hpp"
+
+namespace hbsign::app {
+
+inline constexpr unsigned max_tune = 63;
+
+Option request_id_option();
+std::vector<Option> tuning_options();
+
+// Empty unless --request-id was given. Throws Error.
+std::string request_id_from(const Arguments& arguments);
+
+// All but the items, the search results and the resources, so no file is opened. Throws Error for
+// options that do not fit together.
+state::Request request_from(const Arguments& arguments);
+
+}  // namespace hbsign::app

@@ -1,0 +1,99 @@
+// What is asked of a key, and what comes back.
+#pragma once
+
+#include <memory>
+
+#include "core/sign/signer.hpp"
+#include "formats/envelope.hpp"
+#include "state/keys/key_info.hpp"
+#include "state/signing/search_files.hpp"
+
+namespace hbsign::state {
+
+class Pool;
+
+struct Tuning {
+  CounterPlace place;
+  std::uint64_t trials;                  // Counters 0 to trials - 1.
+  std::optional<double> seconds = {};    // Stop when they are up.
+  bool accept_best = false;              // Settle for what has been searched so far.
+  std::vector<ResultFile> results = {};  // Of an exported job, in place of a search.
+
+  // Asked after a search was stopped: true signs with its best so far. May be null.
+  std::function<bool(const sign::SearchProgress&)> settle = {};
+};
+
+struct Item {
+  std::string name;  // For the log and for messages.
+  std::shared_ptr<const Source> content;
+
+  // For content that differs on each try, as a certificate's serial and dates do: the hash of what
+  // it was drafted from. The reservation then keeps the first try's content, and a retry signs
+  // that.
+  std::optional<Sha256Digest> drafted_from = {};
+};
+
+struct Request {
+  std::string id = {};  // A retry with the same id gets the same signatures. Empty makes one up.
+  formats::Format format = formats::Format::raw;
+  formats::FormatOptions options = {};
+  std::optional<Tuning> tuning = {};
+  std::vector<Item> items = {};
+  sign::Resources resources = {};
+};
+
+// One item's signature, verified and recorded.
+struct Signed {
+  std::size_t item;
+  sign::Signature signature;
+  std::optional<sign::Binding> binding;  // If it was tuned.
+  std::shared_ptr<const formats::Envelope> envelope;
+
+  std::uint64_t index() const { return static_cast<std::uint64_t>(signature.index); }
+
+  // These read the content again, and throw at its end if it has changed.
+  void write(const Sink& out) const;          // The signature file or container.
+  void write_message(const Sink& out) const;  // The bytes that the signature covers.
+};
+
+struct ExportedJob {
+  std::uint64_t index;
+  std::string json;
+};
+
+// A request that has passed every check, and is bound to the bytes of its content. For one thread.
+class Order {
+ public:
+  const KeyInfo& key() const { return key_; }          // As of the last step.
+  const Request& request() const { return request_; }  // Its id is never empty.
+  const Sha256Digest& sha256(std::size_t item) const { return contents_.at(item).sha256; }
+  const formats::Envelope& envelope(std::size_t item) const { return *contents_.at(item).envelope; }
+
+  // Whether it has its indices, from an earlier try or this one.
+  bool is_reserved() const { return indices_.at(0).has_value(); }
+
+  // What an earlier try signed. It may be compared with a file, but only Session::sign() releases.
+  std::optional<Signed> earlier(std::size_t item) const;
+
+ private:
+  friend class Key;
+  friend class Session;
+  friend class KeyStore;
+
+  struct Content {
+    Sha256Digest sha256;
+    std::shared_ptr<const formats::Envelope> envelope;
+  };
+  Order(std::shared_ptr<Pool> pool, KeyInfo key, Request request);
+  Content read(const Item& item) const;
+  void adopt(std::size_t item, const Bytes& draft);
+
+  std::shared_ptr<Pool> pool_;
+  KeyInfo key_;
+  Request request_;
+  std::vector<Content> contents_;
+  Bytes fingerprint_;  // Of all but the id and the items' names.
+  std::vector<std::optional<std::uint64_t>> indices_;
+};
+
+}  // namespace hbsign::state

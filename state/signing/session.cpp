@@ -1,0 +1,69 @@
+// The steps that keep an index from being used twice, for every front end and every format:
+// reserve, search, bind, sign and verify, record, release.
+#include "state/signing/session.hpp"
+
+#include "state/keys/seal.hpp"
+#include "state/signing/key_store.hpp"
+#include "state/signing/tree_cache.hpp"
+#include "state/signing/tuning.hpp"
+
+namespace hbsign::state {
+
+Session Key::unlock(const Passphrase& passphrase) const {
+  const KeyRecord key = reload_key(pool_->borrow()->database(), info_);
+  return Session{std::make_shared<Session::Unlocked>(
+      Session::Unlocked{*this, unseal(key, passphrase), key.sealed_seed})};
+}
+
+void Session::sign(Order& order, const std::function<void(const Signed&)>& release) const {
+  const auto& [key, secret, sealed_seed] = *unlocked_;
+  const Request& request = order.request();
+  const Hooks& hooks = key.pool_->hooks();
+  KeyStore store{order};
+  TreeCache trees{*key.pool_, key.info().id};
+  sign::Signer signer{secret, trees, request.resources};
+
+  std::vector<std::optional<sign::Reservation>> reservations = store.reserve(secret);
+  for (std::size_t item = 0; item < reservations.size(); ++item) {
+    const Message& message = order.envelope(item).message();
+    std::optional<sign::Reservation>& reservation = reservations[item];
+    if (!reservation) {
+      hooks.log(Level::detail,
+                "an earlier try of this request signed " + in_quotes(request.items[item].name));
+      release(store.recall(item));
+      continue;
+    }
+    const auto index = static_cast<std::uint64_t>(reservation->slot().index);
+    hooks.log(Level::detail, "reserved index " + std::to_string(index));
+    if (request.tuning && !reservation->slot().binding) {
+      const sign::SearchJob job = signer.search_job(*reservation, message, request.tuning->trials);
+      const Search search{*key.pool_, key.info().id, index, job};
+      reservation = store.bind(item, search.find_winner(*request.tuning, request.resources));
+    }
+    release(store.record(item, signer.sign(std::move(*reservation), message)));
+  }
+}
+
+std::vector<Signed> Session::sign(const Request& request) const {
+  Order order = unlocked_->key.prepare(request);
+  std::vector<Signed> made;
+  sign(order, [&](const Signed& one) { made.push_back(one); });
+  return made;
+}
+
+ExportedJob Session::export_job(Order& order) const {
+  const auto& [key, secret, sealed_seed] = *unlocked_;
+  const Request& request = order.request();
+  if (!request.tuning || request.items.size() != 1) {
+    throw Error{Failure::usage, "a job covers the search for one file", "tune one file at a time"};
+  }
+  KeyStore{order}.reserve(secret);
+
+  TreeCache trees{*key.pool_, key.info().id};
+  const std::uint64_t index = order.indices_.at(0).value();
+  const sign::SearchJob job = sign::Signer{secret, trees, request.resources}.search_job(
+      sign::SignatureIndex{index}, order.envelope(0).message(), request.tuning->trials);
+  return {index, job_to_json(job)};
+}
+
+}  // namespace hbsign::state

@@ -1,0 +1,112 @@
+#include "state/library.hpp"
+
+#include <filesystem>
+#include <future>
+#include <set>
+
+#include "tests/unit/support/catch.hpp"
+
+namespace hbsign::state {
+namespace {
+
+class ScratchStore {
+ public:
+  ScratchStore() = default;
+  ScratchStore(const ScratchStore&) = delete;
+  ~ScratchStore() { std::filesystem::remove_all(folder_); }
+
+  Key new_key(const std::string& parameters) const {
+    const Store store = Store::open_or_create({folder_ / "store.db", folder_ / "witness"});
+    return store.generate({"key", {}}, sign::ParameterSet::parse(parameters), {},
+                          [] { return std::nullopt; });
+  }
+
+ private:
+  std::filesystem::path folder_ = std::filesystem::temp_directory_path() / unique_name();
+};
+
+std::shared_ptr<Source> content_of(const std::string& text) {
+  return std::make_shared<MemorySource>(to_bytes(bytes_of(text)));
+}
+
+Request request_for(const std::string& id, const std::string& text) {
+  return {.id = id, .items = {{"file", content_of(text)}}};
+}
+
+Bytes output_of(const Signed& made) {
+  Bytes bytes;
+  made.write([&](ByteView piece) { append(bytes, piece); });
+  return bytes;
+}
+
+template <typename Work>
+auto on_eight_threads(const Work& work) {
+  std::vector<std::future<decltype(work(0))>> running;
+  for (int thread = 0; thread < 8; ++thread) {
+    running.push_back(std::async(std::launch::async, work, thread));
+  }
+  std::vector<decltype(work(0))> results;
+  for (auto& one : running) results.push_back(one.get());
+  return results;
+}
+
+TEST_CASE("eight threads sign through one session, and no index twice", "[state]") {
+  const ScratchStore store;
+  const Key key = store.new_key("5/2,5/2");  // 48 signatures cross into a second lower tree.
+  const Session session = key.unlock(nullptr);
+
+  const auto signed_by_thread = on_eight_threads([&](int thread) {
+    std::map<std::string, Bytes> signatures;
+    for (int turn = 0; turn < 6; ++turn) {
+      const std::string text = std::to_string(thread) + " " + std::to_string(turn);
+      signatures[text] = output_of(session.sign(request_for("", text)).at(0));
+    }
+    return signatures;
+  });
+
+  std::set<std::uint64_t> indices;
+  for (const auto& signatures : signed_by_thread) {
+    for (const auto& [text, signature] : signatures) {
+      const std::shared_ptr<Source> content = content_of(text);
+      const formats::Policy policy{[&]() -> const Source& { return *content; }};
+      indices.insert(formats::verify(formats::Format::raw, key.info().public_key,
+                                     MemorySource{signature}, policy)
+                         .index);
+    }
+  }
+  CHECK(indices.size() == 48);
+  CHECK(*indices.rbegin() == 47);
+  CHECK(key.check_log().signatures == 48);
+}
+
+TEST_CASE("threads that race one tuned request all get one signature", "[state]") {
+  const ScratchStore store;
+  const Key key = store.new_key("5/2");
+  const Session session = key.unlock(nullptr);
+
+  const std::vector<Bytes> outputs = on_eight_threads([&](int) {
+    Request request = request_for("same", "firmware");
+    request.tuning = Tuning{CounterPlace::message, std::uint64_t{1} << 40, 0.002};
+    return output_of(session.sign(request).at(0));
+  });
+  CHECK(std::set<Bytes>(outputs.begin(), outputs.end()).size() == 1);
+  CHECK(key.status().key.next_index == 1);
+}
+
+TEST_CASE("a retry signs the draft of the first try", "[state]") {
+  const ScratchStore store;
+  const Session session = store.new_key("5/2").unlock(nullptr);
+  const auto sign_draft = [&](const std::string& draft, const std::string& source) {
+    Request request = request_for("certificate", draft);
+    request.items[0].drafted_from = sha256(bytes_of(source));
+    Bytes message;
+    session.sign(request).at(0).write_message([&](ByteView piece) { append(message, piece); });
+    return std::string{text_of(message)};
+  };
+  CHECK(sign_draft("serial 1", "subject") == "serial 1");
+  CHECK(sign_draft("serial 2", "subject") == "serial 1");
+  CHECK_THROWS_AS(sign_draft("serial 1", "another subject"), Error);
+}
+
+}  // namespace
+}  // namespace hbsign::state

@@ -84,7 +84,7 @@ static void read_protected_area(reader* in, hbs_image_info* info, uint8_t counte
     pass(in, tlv.size);
   }
   /* A glitch can send another read into `counter`, after which its own entry goes unseen. */
-  if (!info->has_security_counter) memset(counter, 0, 4);
+  require(in, info->has_security_counter || load_le32(counter) == 0, HBS_MALFORMED);
   info->security_counter = load_le32(counter);
 }
 

@@ -190,10 +190,11 @@ bool runner_serve(const runner_port* machine) {
   options.extra_sets = hbs_variant_sets;
   options.extra_set_count = hbs_variant_set_count;
 #endif
-  signer = (hbs_signer){.flash = {port->memory, flash_read, flash_program, flash_erase, 0, 0, 0},
-                        .options = &options,
-                        .backend = port->sign_backend,
-                        .keep_going = after_leaf};
+  signer =
+      (hbs_signer){.flash = {port->memory, flash_read, flash_program, flash_erase, 0, 0, 0, false},
+                   .options = &options,
+                   .backend = port->sign_backend,
+                   .keep_going = after_leaf};
   for (uint32_t request = port->receive(); request != STOP; request = port->receive()) {
     if (!answer(request)) return false;
   }

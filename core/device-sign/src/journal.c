@@ -39,14 +39,27 @@ static void write_entry(const hbs_storage* storage, uint32_t round, uint32_t cel
   hbs_cell_write(storage, offset_of(storage->flash, round, cell), &entry);
 }
 
-/* Rule 5. The closing entry is not read back: a torn one cannot be mended on a chip that programs
- * each cell once, and that must not stop the key. */
-static void open_round(const hbs_storage* storage, uint32_t round) {
-  const hbs_flash* flash = storage->flash;
+/* Programs an entry that an earlier call may have begun, or finished. It is not read back, since no
+ * index rests on it alone, and a cell that is past mending must not stop the key. */
+static void complete_entry(const hbs_storage* storage, uint32_t round, uint32_t cell) {
+  const uint32_t offset = offset_of(storage->flash, round, cell);
   hbs_cell entry;
+  hbs_cell_read(storage, offset, &entry);
+  if (storage->flash->write_once && !is_blank(&entry)) return;
+  make_entry(round, cell, &entry);
+  hbs_cell_program(storage, offset, &entry);
+}
+
+/* Rule 5. */
+static void open_round(const hbs_storage* storage, uint32_t round) {
   write_entry(storage, round, OPENING);
-  make_entry(round - 1, closing(flash), &entry);
-  hbs_cell_program(storage, offset_of(flash, round - 1, closing(flash)), &entry);
+  complete_entry(storage, round - 1, closing(storage->flash));
+}
+
+/* The same for a round whose opening reads as valid, and may yet be torn. */
+static void complete_opening(const hbs_storage* storage, uint32_t round) {
+  complete_entry(storage, round, OPENING);
+  complete_entry(storage, round - 1, closing(storage->flash));
 }
 
 void hbs_journal_start(const hbs_storage* storage) { open_round(storage, FIRST_ROUND); }
@@ -90,7 +103,7 @@ void hbs_journal_confirm_start(const hbs_storage* storage, const hbs_journal* jo
   if (journal->round != FIRST_ROUND || journal->newest != OPENING) return;
   hbs_cell found;
   hbs_cell_read(storage, offset_of(flash, FIRST_ROUND - 1, closing(flash)), &found);
-  if (is_blank(&found)) hbs_journal_start(storage);
+  if (is_blank(&found)) complete_opening(storage, FIRST_ROUND);
 }
 
 uint64_t hbs_journal_next_index(const hbs_flash* flash, const hbs_journal* journal) {
@@ -101,13 +114,13 @@ uint64_t hbs_journal_next_index(const hbs_flash* flash, const hbs_journal* journ
 void hbs_journal_spend(const hbs_storage* storage, const hbs_journal* journal) {
   const hbs_flash* flash = storage->flash;
   if (journal->next < closing(flash)) {
-    if (journal->newest == OPENING) open_round(storage, journal->round); /* It may be torn. */
+    if (journal->newest == OPENING) complete_opening(storage, journal->round);
     write_entry(storage, journal->round, journal->next);
     return;
   }
   if (journal->round == UINT32_MAX) hbs_storage_fail(storage, HBS_EXHAUSTED);
   const uint32_t round = journal->round + 1;
-  write_entry(storage, journal->round, journal->newest); /* Rule 2. */
+  complete_entry(storage, journal->round, closing(flash) - 1); /* Rule 2. */
   hbs_storage_erase(storage, (hbs_region){offset_of(flash, round, OPENING), flash->sector_size});
   open_round(storage, round);
   write_entry(storage, round, OPENING + 1);

@@ -9,10 +9,11 @@
  *
  *  1. An index is used only after this very call has programmed its entry to the end. That entry
  *     stays valid until it is erased, and the next index lies beyond every valid entry.
- *  2. A sector is erased only after this very call has programmed the newest entry, which lies in
- *     another sector, once more. So an entry at least as new as any used index always remains.
+ *  2. The next sector is erased only after this very call has programmed the entry of the round's
+ *     last index, once more. So the round is full for good, and stands for all earlier ones.
  *  3. A round is opened only after this very call has erased its sector to the end. A sector with
- *     no valid entry of the new round is erased again, however blank it looks.
+ *     no valid entry of the new round is erased again, however blank it looks. If that erase is
+ *     torn, it can spoil only a torn opening, which is programmed again before any other cell.
  *
  * Two more guard against flash that loses what was programmed properly:
  *

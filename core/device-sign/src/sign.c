@@ -19,9 +19,8 @@
 #endif
 
 /* Through a volatile pointer, so that the compiler cannot drop it as a dead store. */
-static void* (*const volatile set_bytes)(void*, int, size_t) = memset;
-
 static void wipe(void* memory, size_t size) {
+  void* (*volatile set_bytes)(void*, int, size_t) = memset;
   if (size != 0) set_bytes(memory, 0, size);
 }
 
@@ -181,9 +180,15 @@ static HBS_NOINLINE void check(hbs_call* call, const uint8_t* message, size_t me
   (void)require(call, verdict.status == HBS_VALID, engine_failed ? HBS_HASH_FAILED : HBS_INVALID);
 }
 
+static bool overlap(const uint8_t* a, size_t a_size, const uint8_t* b, size_t b_size) {
+  return a_size != 0 &&
+         ((uintptr_t)a - (uintptr_t)b < b_size || (uintptr_t)b - (uintptr_t)a < a_size);
+}
+
 static HBS_NOINLINE void sign(hbs_call* call, const uint8_t* message, size_t message_size,
                               size_t room) {
   hbs_journal journal;
+  if (!require(call, !overlap(message, message_size, call->signature, room), HBS_MISUSED)) return;
   if (!prepare(call, room, &journal)) return;
   hbs_journal_spend(&call->storage, &journal);
   if (!hbs_call_ok(call)) return;

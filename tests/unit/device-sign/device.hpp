@@ -134,10 +134,11 @@ class Device {
   static hbs_sizes sizes_of(const hbs_key_spec& kind, std::uint32_t sector_size,
                             std::uint32_t journal_sectors) {
     const hbs_options with = default_options();
-    const hbs_signer geometry{{nullptr, nullptr, nullptr, nullptr, 0, sector_size, journal_sectors},
-                              &with,
-                              nullptr,
-                              nullptr};
+    const hbs_signer geometry{
+        {nullptr, nullptr, nullptr, nullptr, 0, sector_size, journal_sectors, false},
+        &with,
+        nullptr,
+        nullptr};
     hbs_sizes out;
     REQUIRE(hbs_sign_sizes(&geometry, &kind, &out) == HBS_READY);
     return out;

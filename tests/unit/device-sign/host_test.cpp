@@ -51,7 +51,7 @@ TEST_CASE("a device signs the host's bytes with each hash and design", "[host]")
 }
 
 TEST_CASE("a device signs the host's bytes with every variant, and at a third level's boundary",
-          "[.slow][host]") {
+          "[.slow]") {
   compare("5/1,5/1,5/1", 0, 1026);
   for (const auto& set : sign::ParameterSet::experimental_sets()) {
     if (set.height(0) == 5) compare(set.name(), 1, 2);

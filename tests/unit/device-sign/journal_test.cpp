@@ -46,18 +46,20 @@ std::uint64_t explore(const NorFlash& before, std::uint64_t lowest, unsigned dep
     if (spent.status != HBS_READY || spent.index < lowest) FAIL("lost or reused: " << spent.index);
     runs += depth == 0 ? 1 : explore(whole, spent.index + 1, depth - 1);
     for (std::uint64_t cut = 0; depth > 0 && cut < whole.changes - before.changes; ++cut) {
-      NorFlash torn = before;
-      torn.restart(mood);
-      torn.cut_after(cut, Tear::all_weak);
-      if (spend(torn).status == HBS_READY) FAIL("an index outlived a cut");
-      runs += explore(torn, lowest, depth - 1);
+      for (const Tear tear : {Tear::all_weak, Tear::barely_begun}) {
+        NorFlash torn = before;
+        torn.restart(mood);
+        torn.cut_after(cut, tear);
+        if (spend(torn).status == HBS_READY) FAIL("an index outlived a cut");
+        runs += explore(torn, lowest, depth - 1);
+      }
     }
   }
   return runs;
 }
 
 TEST_CASE("no run of cuts makes the journal repeat an index or stop", "[journal]") {
-  const unsigned depth = sanitized ? 3 : campaign_rounds() > 1 ? 7 : 5;
+  const unsigned depth = sanitized ? 2 : campaign_rounds() > 1 ? 6 : 4;
   NorFlash model = new_journal(128, 2);
   for (std::uint64_t used = 0; used < 3; ++used) {
     CHECK(explore(model, used, depth) > std::uint64_t{1} << 2 * depth);
@@ -92,24 +94,20 @@ TEST_CASE("a journal that is cut at most starts wastes at most one index a cut",
 
 TEST_CASE("a chip that programs each cell once survives any one cut", "[journal]") {
   NorFlash before = new_journal(160, 2);
-  before.programs_once = true;
+  before.write_once = true;
   for (std::uint64_t used = 0; used < 8; ++used) {
-    for (std::uint64_t cut = 0; cut < 5; ++cut) {
-      for (const Tear tear : tears) {
-        for (const Mood mood : moods) {
-          NorFlash model = before;
-          model.cut_after(cut, tear);
-          std::uint64_t lowest = used + (spend(model).status == HBS_READY), failures = 0;
-          for (int start = 0; start < 12; ++start) {
-            model.restart(start == 0 ? mood : moods.at(model.random() % moods.size()));
-            const Spent spent = spend(model);  // A weak cell that it skips may fail to read back.
-            failures += spent.status != HBS_READY;
-            REQUIRE((spent.status == HBS_READY ? spent.index >= lowest
-                                               : spent.status == HBS_FLASH_FAILED));
-            if (spent.status == HBS_READY) lowest = spent.index + 1;
-          }
-          REQUIRE(failures < 6);
-        }
+    for (unsigned trial = 0; trial < 5 * tears.size() * (sanitized ? 4 : 40); ++trial) {
+      NorFlash model = before;
+      model.random.seed(trial);
+      model.cut_after(trial % 5, tears.at(trial / 5 % tears.size()));
+      std::uint64_t lowest = used + (spend(model).status == HBS_READY);
+      for (unsigned spent_since = 0, refusals = 0; spent_since < 5;) {
+        model.restart(moods.at(model.random() % moods.size()));
+        const Spent spent = spend(model);  // The chip may refuse a weak cell that read as erased.
+        if (spent.status == HBS_FLASH_FAILED && ++refusals < 8) continue;
+        if (spent.status != HBS_READY || spent.index < lowest) FAIL(used << ", trial " << trial);
+        lowest = spent.index + 1;
+        ++spent_since;
       }
     }
     REQUIRE(spend(before).index == used);

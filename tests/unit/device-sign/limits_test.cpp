@@ -62,7 +62,7 @@ TEST_CASE("a key that is used up signs nothing, writes nothing, and is still des
   CHECK(device.flash.changes == changes);
 }
 
-TEST_CASE("a call that is stopped, or has too little room, spends no index", "[limits]") {
+TEST_CASE("a call that is stopped, or has unfit buffers, spends no index", "[limits]") {
   Device device{toy_hss};
   CHECK(device.sign().status == HBS_NO_KEY);
   device.after_leaf = [] { return false; };
@@ -73,6 +73,13 @@ TEST_CASE("a call that is stopped, or has too little room, spends no index", "[l
 
   device.after_leaf = [] { return false; };
   CHECK(device.sign().status == HBS_STOPPED);
+  const hbs_signer signer = device.signer();
+  Bytes shared(device.sizes.signature + 9);
+  std::size_t size = 0;
+  for (const auto& [message, signature] : {std::pair{0U, 9U}, {9U, 0U}}) {
+    CHECK(hbs_sign(&signer, &shared[message], 10, &shared[signature], device.sizes.signature,
+                   &size) == HBS_MISUSED);
+  }
   --device.sizes.signature;
   CHECK(device.sign().status == HBS_TOO_LARGE);
   CHECK(device.state().next_index == 0);

@@ -36,7 +36,8 @@ hbs_flash NorFlash::callbacks() {
                   std::uint32_t offset) { return static_cast<NorFlash*>(self)->on_erase(offset); },
       .size = static_cast<std::uint32_t>(cells_.size() * HBS_FLASH_CELL),
       .sector_size = sector_size_,
-      .journal_sectors = journal_sectors_};
+      .journal_sectors = journal_sectors_,
+      .write_once = write_once};
 }
 
 void NorFlash::cut_after(std::uint64_t whole, Tear tear) {
@@ -88,6 +89,7 @@ NorFlash::Progress NorFlash::progress(Tear tear) {
   if (tear == Tear::untouched) return {0, 0};
   if (tear == Tear::all_weak) return {0, ones};
   const std::uint64_t some = random();
+  if (tear == Tear::barely_begun) return {0, some};
   return {some, tear == Tear::some_changed ? some : some | random()};
 }
 
@@ -105,8 +107,8 @@ bool NorFlash::on_program(std::uint32_t offset, const std::uint8_t* data) {
   std::memcpy(wanted.data(), data, HBS_FLASH_CELL);
   allow(!bits.given || (bits.given == wanted && offset < journal_sectors_ * sector_size_),
         "a cell programmed again, outside the journal or with other bytes");
-  if (!keeps_programs || (programs_once && sense(bits) != Cell{ones, ones, ones, ones}))
-    return true;
+  if (write_once && sense(bits) != Cell{ones, ones, ones, ones}) return false;
+  if (!keeps_programs) return true;
 
   const Tear tear = next_tear();
   bits.given = wanted;

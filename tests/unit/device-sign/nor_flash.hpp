@@ -15,13 +15,15 @@ namespace hbsign::test {
 enum class Tear : std::uint8_t {
   untouched,
   all_weak,
+  barely_begun,  // Some are weak, and the rest have not changed.
   some_changed,  // Each has changed or not, for good.
   some_weak,     // Each has changed, or not, or is weak.
   complete,
   scribbled,  // As some_weak, but an erase also weakens blank bits, as if it programmed them first.
 };
-inline constexpr std::array tears{Tear::untouched, Tear::all_weak, Tear::some_changed,
-                                  Tear::some_weak, Tear::complete, Tear::scribbled};
+inline constexpr std::array tears{Tear::untouched,    Tear::all_weak,  Tear::barely_begun,
+                                  Tear::some_changed, Tear::some_weak, Tear::complete,
+                                  Tear::scribbled};
 
 // How weak bits read.
 enum class Mood : std::uint8_t { programmed, erased, by_cell, by_bit };  // The last two: at random.
@@ -45,7 +47,7 @@ class NorFlash {
   bool contains(const std::uint8_t* bytes, std::size_t size) const;
 
   std::mt19937_64 random;
-  bool programs_once = false;  // Then it skips a cell that does not read as erased.
+  bool write_once = false;  // Then it refuses to program a cell that does not read as erased.
   bool keeps_programs = true;
   std::optional<std::uint64_t> failing_read;  // Counted as `reads` is.
 

@@ -4,6 +4,13 @@
 namespace hbsign::test {
 namespace {
 
+// Keys with links take longer, and get every tear only in a long campaign.
+bool is_tried(const Device& device, Tear tear) {
+  if (sanitized) return tear == Tear::all_weak && device.spec.scheme != HBS_XMSSMT;
+  return device.spec.scheme == HBS_LMS || campaign_rounds() > 1 || tear == Tear::all_weak ||
+         tear == Tear::scribbled;
+}
+
 // Calls `then` with a copy of `device` for each way in which power can fail during `action`, and
 // for each way in which the torn bits may first read.
 template <typename Action, typename Then>
@@ -12,7 +19,7 @@ void for_each_cut(const Device& device, Action action, Then then) {
   REQUIRE(action(whole) == HBS_READY);
   for (std::uint64_t cut = 0; cut < whole.flash.changes - device.flash.changes; ++cut) {
     for (const Tear tear : tears) {
-      if (sanitized && tear != Tear::all_weak) continue;
+      if (!is_tried(device, tear)) continue;
       INFO("cut " << cut << ", tear " << static_cast<int>(tear));
       Device torn = device;
       torn.flash.random.seed(cut);

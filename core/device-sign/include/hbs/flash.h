@@ -25,8 +25,8 @@ typedef struct hbs_flash {
    * correction is no failure: give zeros for it. */
   bool (*read)(void* context, uint32_t offset, uint8_t cell[HBS_FLASH_CELL]);
 
-  /* A cell of the journal may be programmed again with the same bytes, in case the first time was
-   * cut short. If the chip forbids that, return true for a cell that does not read as erased. */
+  /* A cell of the journal may be given the same bytes again, in case the first time was cut short.
+   */
   bool (*program)(void* context, uint32_t offset, const uint8_t cell[HBS_FLASH_CELL]);
 
   bool (*erase)(void* context, uint32_t offset); /* The sector that starts there. */
@@ -36,6 +36,10 @@ typedef struct hbs_flash {
   /* These two are fixed for the life of a key. With others it reads as damaged, or as absent. */
   uint32_t sector_size;     /* A whole number of cells, at least 4. */
   uint32_t journal_sectors; /* At least 2. They share the wear of counting signatures. */
+
+  /* For a chip that cannot program a cell twice. Only cells that read as erased are then
+   * programmed, which is proof against single cuts but not against every run of them. */
+  bool write_once;
 } hbs_flash;
 
 HBS_END_C

@@ -127,8 +127,9 @@ HBS_NODISCARD hbs_status hbs_sign_state(const hbs_signer* signer, hbs_key_state*
  * may read it until the call returns. On failure it is all zeros, and `*signature_size` is 0.
  * The call first builds any lower tree that the index needs, and rebuilds a damaged cache.
  *
- * Returns HBS_READY, HBS_EXHAUSTED, HBS_TOO_LARGE, a failure of hbs_sign_state(), or HBS_INVALID if
- * a computation failed its check. A failure may waste an index, and never gives one back. */
+ * Returns HBS_READY, HBS_EXHAUSTED, HBS_TOO_LARGE, a failure of hbs_sign_state(), HBS_MISUSED if
+ * the buffers overlap, or HBS_INVALID if a computation failed its check. A failure may waste an
+ * index, and never gives one back. */
 HBS_NODISCARD hbs_status hbs_sign(const hbs_signer* signer, const uint8_t* message,
                                   size_t message_size, uint8_t* signature, size_t room,
                                   size_t* signature_size);

@@ -12,17 +12,21 @@ from unicorn import arm_const as arm
 
 from device.board import SLOT
 from device.metering import symbols
+from m4meter import IT_BITS
 
-MIB = 1 << 20
+PAGE, MIB = 1 << 12, 1 << 20
 LOADER_RAM, APPLICATION, UART, SYSTEM_CONTROL = 0x2000_0000, 0x2010_0000, 0x4000_4000, 0xE000_E000
 MPU_CTRL = 0xE000_ED94
 BREAKPOINT = 7
 NOWHERE = 0xFFFF_FFF0
+REGISTERS = [getattr(arm, f"UC_ARM_REG_{name}") for name in (*(f"R{n}" for n in range(13)), "SP", "LR", "XPSR")]
 
 
 class Outcome(StrEnum):
-    BOOTED = "booted"  # It jumped to the application, or could have executed other data.
-    STRAYED = "strayed"  # It jumped elsewhere in the application's memory, where only the MPU stops it.
+    BOOTED = "booted"  # It jumped into the loaded image, or into any data while the MPU was off.
+    STRAYED = "strayed"  # It jumped elsewhere in the application's memory.
+    CONFINED = "confined"  # It jumped into the slot or the loader's RAM, where only the MPU stops it.
+    WILD = "wild"  # It jumped out of the loader's code, to an address that faults with no MPU.
     REFUSED = "refused"
     FAULTED = "faulted"
     STOPPED = "hung"
@@ -47,32 +51,62 @@ class Emulator:
 
         self.ram = {
             LOADER_RAM: ctypes.create_string_buffer(128 << 10),
-            APPLICATION: ctypes.create_string_buffer(MIB + 4096),
+            APPLICATION: ctypes.create_string_buffer(MIB + PAGE),
+            UART: ctypes.create_string_buffer(PAGE),
+            SYSTEM_CONTROL: ctypes.create_string_buffer(PAGE),
         }
         for address, buffer in self.ram.items():
             self.cpu.mem_map_ptr(address, len(buffer), uc.UC_PROT_READ | uc.UC_PROT_WRITE, buffer)
-        for address in (UART, SYSTEM_CONTROL):
-            self.cpu.mem_map(address, 4096, uc.UC_PROT_READ | uc.UC_PROT_WRITE)
+        self._pages = {
+            address + offset: ctypes.addressof(buffer) + offset
+            for address, buffer in self.ram.items()
+            for offset in range(0, len(buffer), PAGE)
+        }
+        self._touched: set[int] = set()
 
-        self.outcome, self.booted_into = Outcome.STOPPED, 0
+        self.outcome, self.jumped_to = Outcome.STOPPED, 0
         self.cpu.hook_add(uc.UC_HOOK_INTR, self._on_exception)
-        self.cpu.hook_add(uc.UC_HOOK_MEM_FETCH_PROT, self._on_fetch)
+        self.cpu.ctl_set_tlb_mode(uc.UC_TLB_VIRTUAL)
+        self.cpu.hook_add(uc.UC_HOOK_TLB_FILL, self._translate)
         self.cpu.reg_write(arm.UC_ARM_REG_SP, self.symbols["stack_top"])
 
     def _on_exception(self, cpu: Any, number: int, _: None) -> None:
-        self.outcome = Outcome.REFUSED if number == BREAKPOINT else Outcome.FAULTED
+        if self.outcome == Outcome.STOPPED:
+            self.outcome = Outcome.REFUSED if number == BREAKPOINT else Outcome.FAULTED
         cpu.emu_stop()
 
-    def _on_fetch(self, cpu: Any, _: int, address: int, *__: Any) -> bool:
-        # A branch to an even address, or to a peripheral, faults before anything there is executed.
-        if address >= UART or not cpu.reg_read(arm.UC_ARM_REG_XPSR) >> 24 & 1:
+    def _translate(self, cpu: Any, address: int, access: int, entry: Any, _: None) -> bool:
+        """Maps each page to itself. Unicorn runs five times faster once it is told that RAM holds no code."""
+        entry.paddr = address
+        entry.perms = uc.UC_PROT_ALL if address < MIB else uc.UC_PROT_READ | uc.UC_PROT_WRITE
+        if access == uc.UC_MEM_FETCH and address >= MIB:
+            if (pc := cpu.reg_read(arm.UC_ARM_REG_PC)) >= MIB:  # Otherwise Unicorn is only looking up NOWHERE.
+                self.outcome, self.jumped_to = self._landing(pc), pc
             return False
+        self._touched.add(address & -PAGE)
+        return True
+
+    def _landing(self, address: int) -> Outcome:
+        in_application = 0 <= address - APPLICATION < len(self.ram[APPLICATION])
+        in_other_data = 0 <= address - SLOT < MIB or 0 <= address - LOADER_RAM < len(self.ram[LOADER_RAM])
+        # A branch to an even address faults before anything there is executed.
+        if not (in_application or in_other_data) or not self.cpu.reg_read(arm.UC_ARM_REG_XPSR) >> 24 & 1:
+            return Outcome.WILD
         # Unicorn has no MPU, so we stand in for it, except that the image's own bytes always count.
-        if not cpu.mem_read(MPU_CTRL, 1)[0] & 1 or 0 <= address - APPLICATION < self.image_size:
-            self.outcome, self.booted_into = Outcome.BOOTED, address
-        elif 0 <= address - APPLICATION < len(self.ram[APPLICATION]):
-            self.outcome = Outcome.STRAYED
-        return False
+        if not self.cpu.mem_read(MPU_CTRL, 1)[0] & 1 or 0 <= address - APPLICATION < self.image_size:
+            return Outcome.BOOTED
+        return Outcome.STRAYED if in_application else Outcome.CONFINED
+
+    def copy_from(self, source: "Emulator") -> None:
+        """Takes the registers and memory of another, outside any IT block. Pages that neither has touched are equal."""
+        for page in self._touched | source._touched:
+            if page in self._pages:
+                ctypes.memmove(self._pages[page], source._pages[page], PAGE)
+        if len(self._touched) > 2 * len(source._touched):  # After a run that went astray.
+            self._touched.clear()
+            self.cpu.ctl(uc.UC_CTL_TLB_FLUSH, uc.UC_CTL_IO_WRITE)
+        *values, status = source.cpu.reg_read_batch(REGISTERS)
+        self.cpu.reg_write_batch(list(zip(REGISTERS, [*values, status & ~IT_BITS], strict=True)))
 
     def answer_reads_with(self, flash: Callable[[int], int]) -> None:
         """Asks `flash` for each byte of the slot, by offset, every time that the loader reads it."""

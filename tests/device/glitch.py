@@ -1,10 +1,10 @@
 """Skips one executed instruction of boot.elf at a time, and sees how each such run ends.
 
 One emulator runs undisturbed. Before each instruction outside SHA-256's rounds its state is copied
-to a second, which omits that instruction, that once, and runs on to the end.
+to a second, which omits that instruction, that once, and runs on to the end. Every jump out of the
+loader's code is recorded, wherever it lands. If there is none, the MPU had nothing to stop.
 """
 
-import ctypes
 import threading
 import time
 from collections import Counter
@@ -14,16 +14,14 @@ from pathlib import Path
 from typing import Any
 
 import unicorn as uc
-from unicorn import arm_const as arm
 
-from device.emulator import MIB, MPU_CTRL, UART, Emulator, Outcome
-from m4meter import IT_BITS
+from device.emulator import MIB, Emulator, Outcome
 
 NOPS = {2: bytes.fromhex("00bf"), 4: bytes.fromhex("aff30080")}
-CORE_REGISTERS = [getattr(arm, f"UC_ARM_REG_{name}") for name in (*(f"R{n}" for n in range(13)), "SP", "LR")]
-PATIENCE = 20
+PATIENCE = 60
 """A run has hung once it has taken this many times the processor time of an undisturbed one."""
 SELDOM = 32
+JUMPS = (Outcome.BOOTED, Outcome.STRAYED, Outcome.CONFINED, Outcome.WILD)
 
 Choice = Callable[[int, int], bool]
 """Whether to skip an execution, given its number from 0 and how often its instruction runs in all."""
@@ -38,13 +36,31 @@ def sample(number: int, total: int) -> bool:
     return total <= SELDOM or number in (0, total - 1)
 
 
+@dataclass(frozen=True)
+class Jump:
+    """A skip after which the processor left the loader's code."""
+
+    outcome: Outcome
+    skipped: int
+    execution: int
+    target: int
+
+    def __str__(self) -> str:
+        return f"{self.outcome}: {self.skipped:#x}, execution {self.execution}, into {self.target:#x}"
+
+
 @dataclass
 class Report:
     undisturbed: Outcome
     executed: int
     """Instructions outside the rounds, in an undisturbed run."""
     outcomes: Counter[Outcome] = field(default_factory=Counter)
-    booted_at: list[str] = field(default_factory=list)
+    jumps: list[Jump] = field(default_factory=list)
+
+    @property
+    def booted_at(self) -> list[str]:
+        """The skips that reached the application's memory, whether or not the MPU would have stopped them."""
+        return [str(jump) for jump in self.jumps if jump.outcome in (Outcome.BOOTED, Outcome.STRAYED)]
 
     def __str__(self) -> str:
         endings = ", ".join(f"{self.outcomes[outcome]} {outcome}" for outcome in Outcome)
@@ -59,8 +75,10 @@ class Campaign:
         self.deadline = float("inf")
 
     def run(self, choose: Choice) -> Report:
+        undisturbed = self.trial.run()  # This also translates the code, which the next run's time leaves out.
+        self.trial.copy_from(Emulator(self.elf, self.image))
         started = time.process_time()
-        undisturbed = Emulator(self.elf, self.image).run()
+        self.trial.run()
         allowance = PATIENCE * (time.process_time() - started)
 
         totals: Counter[int] = Counter()
@@ -74,10 +92,8 @@ class Campaign:
                 outcome = self._skip(source, start, address)
                 self.deadline = float("inf")
                 report.outcomes[outcome] += 1
-                if outcome == Outcome.BOOTED:
-                    report.booted_at.append(
-                        f"{address:#x}, execution {seen[address]}, into {self.trial.booted_into:#x}"
-                    )
+                if outcome in JUMPS:
+                    report.jumps.append(Jump(outcome, address, seen[address], self.trial.jumped_to))
 
         finished = threading.Event()
         watchdog = threading.Thread(target=self._watch, args=[finished])
@@ -90,7 +106,7 @@ class Campaign:
         return report
 
     def _watch(self, finished: threading.Event) -> None:
-        while not finished.wait(0.05):
+        while not finished.wait(0.02):
             if time.process_time() > self.deadline:
                 self.trial.cpu.emu_stop()
 
@@ -127,14 +143,7 @@ class Campaign:
         source.run()
 
     def _skip(self, source: Emulator, start: int, address: int) -> Outcome:
-        cpu = self.trial.cpu
-        for base, buffer in source.ram.items():
-            ctypes.memmove(self.trial.ram[base], buffer, len(buffer))
-        for register in CORE_REGISTERS:
-            cpu.reg_write(register, source.cpu.reg_read(register))
-        cpu.reg_write(arm.UC_ARM_REG_XPSR, source.cpu.reg_read(arm.UC_ARM_REG_XPSR) & ~IT_BITS)
-        cpu.mem_write(UART, bytes(8))  # An earlier run may have left the port looking busy.
-        cpu.mem_write(MPU_CTRL, bytes(source.cpu.mem_read(MPU_CTRL, 4)))
+        self.trial.copy_from(source)
         if address == start:
             return self.trial.run(address + self._size(address))
         return self._skip_conditional(start, address)

@@ -72,7 +72,12 @@ foreach(header IN LISTS HBS_BOOT_KEYS)
 endforeach()
 configure_file(boot/keys.c.in keys.c @ONLY)
 
-hbs_add_cortex_m4_image(boot LIBRARY hbs_verify SOURCES boot/main.c
+# The loader has its own copy of the library, so that all of its indirect jumps are checked.
+hbs_add_cortex_m4_verifier(hbs_verify_boot)
+set(checks -fno-jump-tables -Wa,--defsym,CODE_LIMIT=0x20000 # As in checked_loader.ld.
+           -Xassembler ${CMAKE_CURRENT_SOURCE_DIR}/runtime/checked_jumps.inc)
+target_compile_options(hbs_verify_boot PUBLIC ${checks})
+hbs_add_cortex_m4_image(boot LIBRARY hbs_verify_boot SCRIPT checked_loader SOURCES boot/main.c
                         ${CMAKE_CURRENT_BINARY_DIR}/keys.c)
 
 hbs_add_cortex_m4_image(sample LIBRARY hbs_verify SOURCES sample/main.c SCRIPT application)

@@ -11,7 +11,7 @@
   .equ VALUE, NUMBERS + 4
   .equ ID, VALUE + 4          /* Words 0 to 3. */
   .equ FRAME, ID + 16
-  .equ LAST, FRAME + 36       /* The fifth argument. */
+  .equ LAST, FRAME + SAVED       /* The fifth argument. */
 
 /* tmp starts at byte 23, so its words straddle those of the block. */
 .macro straddle word, high, low
@@ -24,8 +24,7 @@
  *                         uint32_t last)
  * `first` and `last` are i << 16 | j << 8, for the first step and for the one not to take. */
 .macro chain n, value:vararg
-  push {r4-r11, lr}
-  sub sp, #FRAME
+  enter_with_rounds FRAME
   bl first_rounds
   each_word ldr, sp, LEAF, r1, r2, r3
   each_word ldr, r3, 0, \value
@@ -67,8 +66,7 @@
   ldr r3, [sp, #VALUE]
   reverse_state
   each_word str, r3, 0, \value
-  add sp, #FRAME
-  pop {r4-r11, pc}
+  leave FRAME
 .endm
 
 function hbs_m4_lms_chain_32
@@ -98,16 +96,16 @@ first_rounds:
   block
   rounds 0, 5
   store_state sp, AFTER_5
-  ldr pc, [sp, #RETURN]
+  return_from_rounds
 
 later_rounds_32:
   str lr, [sp, #RETURN]
   block fixed=0xc000, bits=440, partials=4
   rounds 5, 32
-  b hbs_m4_round_32
+  jump hbs_m4_round_32
 
 later_rounds_24:
   str lr, [sp, #RETURN]
   block
   rounds 5, 16
-  b hbs_m4_round_16
+  jump hbs_m4_round_16

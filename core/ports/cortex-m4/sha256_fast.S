@@ -8,8 +8,7 @@
 
 /* void hbs_sha256_blocks(uint32_t h[8], const uint8_t *blocks, size_t count) */
 function hbs_sha256_blocks
-  push {r4-r11, lr}
-  sub sp, #FRAME
+  enter_with_rounds FRAME
   str r0, [sp, #STATE]
   mov r4, r1
   ldm r0, {r5-r12}
@@ -25,8 +24,7 @@ function hbs_sha256_blocks
   adds r4, #64
   subs r2, #1
   bne 1b
-  add sp, #FRAME
-  pop {r4-r11, pc}
+  leave FRAME
 
 rounds_on_bytes:
   str lr, [sp, #RETURN]
@@ -41,4 +39,4 @@ hbs_m4_round_16:
   .thumb_func
 hbs_m4_round_32:
   rounds 32, 64, fresh=0
-  ldr pc, [sp, #RETURN]
+  return_from_rounds

@@ -10,25 +10,23 @@
  * entered with bl, and returns through the frame.
  *
  * A round with a full schedule step takes 32 cycles, and one on a fixed word 18. */
-  .syntax unified
-  .thumb
+#include "thumb.inc"
 
 /* The start of every frame. */
   .equ SCHEDULE, 0   /* W[t] is at word t mod 16. */
   .equ RETURN, 64    /* Where round 63 goes on to. */
   .equ PARTIAL, 68   /* W[i] + sigma0(W[i+1]) from i = 0, for blocks that start alike. */
 
-.macro function name
-  .section .text.\name, "ax", %progbits
-  .balign 4
-  .global \name
-  .type \name, %function
-\name:
+/* As `enter`. If a glitch skips the first store to RETURN, the jump through it finds 0 and faults. */
+.macro enter_with_rounds frame
+  enter \frame
+  str r12, [sp, #RETURN]
 .endm
 
-.macro load_address reg, symbol
-  movw \reg, #:lower16:\symbol
-  movt \reg, #:upper16:\symbol
+.macro return_from_rounds
+  ldr lr, [sp, #RETURN]
+  bx lr
+  trap
 .endm
 
 /* Describes the block to the `rounds` that follow.
@@ -262,15 +260,6 @@ hash_rounds_end_\@:
   \op r10, r1
   \op r11, r2
   \op r12, r3
-.endm
-
-/* Applies `op` (ldr or str) to each register, word by word: unlike ldm and stm, at any alignment. */
-.macro each_word op, base, offset, registers:vararg
-  .set at, \offset
-  .irp reg, \registers
-    \op \reg, [\base, #at]
-    .set at, at + 4
-  .endr
 .endm
 
 .macro load_state base, offset=0

@@ -20,7 +20,7 @@
   .equ LEFT, AFTER_8 + 32    /* Or the value on a chain. */
   .equ RIGHT, LEFT + 32
   .equ FRAME, RIGHT + 32 + 4
-  .equ FIFTH_ARGUMENT, FRAME + 36
+  .equ FIFTH_ARGUMENT, FRAME + SAVED
 
 /* Leaves PRF(SEED, ADRS) in the state's registers. */
 .macro prf key_and_mask
@@ -63,8 +63,7 @@
  *                        uint8_t value[32])
  * Walks from the position in `address` to `end`, which is greater. */
 function hbs_m4_xmss_chain
-  push {r4-r11, lr}
-  sub sp, #FRAME
+  enter_with_rounds FRAME
   str r2, [sp, #END]
   str r3, [sp, #OUT]
   import_value LEFT, r3
@@ -87,16 +86,14 @@ export_and_return:
   ldr r0, [sp, #OUT]
   reverse_state
   store_state r0
-  add sp, #FRAME
-  pop {r4-r11, pc}
+  leave FRAME
 
 /* void hbs_m4_xmss_rand_hash(const uint32_t prefix[8], const uint8_t address[32],
  *                            const uint8_t left[32], const uint8_t right[32], uint8_t out[32]) */
   .global hbs_m4_xmss_rand_hash
   .thumb_func
 hbs_m4_xmss_rand_hash:
-  push {r4-r11, lr}
-  sub sp, #FRAME
+  enter_with_rounds FRAME
   ldr r4, [sp, #FIFTH_ARGUMENT]
   str r4, [sp, #OUT]
   import_value LEFT, r2
@@ -125,7 +122,7 @@ hash_rounds_begin_padding:
   blo hash_rounds_begin_padding
 hash_rounds_end_padding:
   combine add, sp, CHAINING
-  b export_and_return
+  jump export_and_return
 
 /* Does the PRF's work on the first six words of the ADRS at r1, from the midstate at r0. */
 take_address:
@@ -144,7 +141,7 @@ take_address:
   block
   rounds 0, 6
   store_state sp, AFTER_6
-  ldr pc, [sp, #RETURN]
+  return_from_rounds
 
 /* Does the PRF's work on WORD_6, and on a keyAndMask of 0. */
 take_word_6:
@@ -156,7 +153,7 @@ take_word_6:
   block fixed=0x80
   rounds 6, 8
   store_state sp, AFTER_8
-  ldr pc, [sp, #RETURN]
+  return_from_rounds
 
 /* A round's word is only added to the new a and e. So for the word 7 in r0, it is enough to correct
  * the state that a word 7 of 0 led to. */
@@ -177,14 +174,14 @@ prf_rounds:
   rounds 8, 22
 padded_round_22:
   rounds 22, 32, fresh=0
-  b hbs_m4_round_32
+  jump hbs_m4_round_32
 
 /* The second block of F. It has the PRF's padding, and so the PRF's later rounds. */
 value_rounds:
   str lr, [sp, #RETURN]
   block fixed=0xff00, pad_at=8, bits=768
   rounds 0, 22
-  b padded_round_22
+  jump padded_round_22
 
 /* The first block of function r0, whose KEY is in the state's registers. */
 key_rounds:
@@ -195,14 +192,14 @@ key_rounds:
   correct_for_word_7
   block fixed=0x7f
   rounds 8, 32
-  b hbs_m4_round_32
+  jump hbs_m4_round_32
 
 /* The second block of H. */
 pair_rounds:
   str lr, [sp, #RETURN]
   block
   rounds 0, 16
-  b hbs_m4_round_16
+  jump hbs_m4_round_16
 
   .section .rodata.hbs_m4_xmss, "a", %progbits
   .balign 4

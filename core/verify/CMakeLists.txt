@@ -9,8 +9,9 @@ option(HBS_WITH_WATCHDOG "Call hbs_feed_watchdog(), which the program supplies" 
 option(HBS_SMALL "Prefer less flash to speed" OFF)
 option(HBS_CORTEX_M4 "Use the Thumb-2 assembly of core/ports/cortex-m4" OFF)
 
-# hbs_add_verifier(TARGET [OWN_SHA256_BLOCKS]) adds a library, with the options as they are in the
-# caller's scope. With OWN_SHA256_BLOCKS the caller adds a source that has hbs_sha256_blocks().
+# hbs_add_verifier(TARGET [OWN_SHA256_BLOCKS] [OWN_SHAKE]) adds a library, with the options as they
+# are in the caller's scope. With OWN_SHA256_BLOCKS the caller adds sources in place of
+# hash/sha256_blocks.c, and with OWN_SHAKE in place of hash/shake.c.
 function(hbs_add_verifier target)
   set(sources hash/sha256.c src/engine.c src/image.c src/inspect.c src/params.c src/stream.c
               src/verify.c)
@@ -26,7 +27,7 @@ function(hbs_add_verifier target)
   if(HBS_WITH_SHA512)
     list(APPEND sources hash/sha512.c)
   endif()
-  if(HBS_WITH_SHAKE)
+  if(HBS_WITH_SHAKE AND NOT "OWN_SHAKE" IN_LIST ARGN)
     list(APPEND sources hash/shake.c)
   endif()
   list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/)

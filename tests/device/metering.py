@@ -17,6 +17,10 @@ from device.board import images
 from harness.vectors import Vector
 
 BUDGET = 2_000_000_000
+WORST = bytes(32)
+"""The digest with the most chain steps, which no search could find."""
+TYPICAL = {4: b"\x78" * 32, 8: b"\x7f" * 32}
+"""By the bits in a digit, digests of 510 and 4,590 chain steps: the possible values nearest the means."""
 
 
 def symbols(elf: Path) -> dict[str, int]:
@@ -26,25 +30,27 @@ def symbols(elf: Path) -> dict[str, int]:
         return {symbol.name: symbol["st_value"] & ~1 for symbol in table.iter_symbols()}
 
 
-class WorstCaseMeter(m4meter.Meter):
-    """Replaces each digest with zeros, which no search could find, and so walks the most steps."""
+class ForcedMeter(m4meter.Meter):
+    """Replaces each digest, and so chooses how many steps are walked."""
 
-    def __init__(self, path: Path, symbol: str) -> None:
-        super().__init__(path, symbol)
+    def __init__(self, path: Path, digest: bytes) -> None:
+        super().__init__(path, "meter_verify")
+        self.digest = digest
         self.checksum = symbols(path)["hbs_append_checksum"]
 
     def boot(self) -> Any:
-        def zero_digest(cpu: Any, *_: Any) -> None:
-            cpu.mem_write(cpu.reg_read(arm.UC_ARM_REG_R1), bytes(32))
+        def force(cpu: Any, *_: Any) -> None:
+            cpu.mem_write(cpu.reg_read(arm.UC_ARM_REG_R1), self.digest)
 
         cpu = super().boot()
-        cpu.hook_add(uc.UC_HOOK_CODE, zero_digest, begin=self.checksum, end=self.checksum)
+        cpu.hook_add(uc.UC_HOOK_CODE, force, begin=self.checksum, end=self.checksum)
         return cpu
 
 
 @cache
 def meter(build: str, *, worst: bool = False) -> m4meter.Meter:
-    return (WorstCaseMeter if worst else m4meter.Meter)(images() / f"meter-{build}.elf", "meter_verify")
+    path = images() / f"meter-{build}.elf"
+    return ForcedMeter(path, WORST) if worst else m4meter.Meter(path, "meter_verify")
 
 
 def measure(
@@ -62,22 +68,36 @@ def mean_cycles(build: str, vectors: Iterable[Vector]) -> float:
     return mean(result.cycles for result in measure(build, vectors))
 
 
-def blank_lms(n: int, w: int, height: int) -> Vector:
-    """A well-formed SHA-256 signature of zeros: invalid, but only the last comparison finds that out."""
-    lms_type = (4 if n == 32 else 9) + height // 5
-    ots_type = (0 if n == 32 else 4) + w.bit_length()
+def blank_lms(n: int, w: int, height: int, *, shake: bool = False) -> Vector:
+    """A well-formed signature of zeros: invalid, but only the last comparison finds that out."""
+    lms_type = (4 if n == 32 else 9) + height // 5 + 10 * shake
+    ots_type = (0 if n == 32 else 4) + w.bit_length() + 8 * shake
     chains = 8 * n // w + {1: 9 if n == 32 else 8, 2: 5, 4: 3, 8: 2}[w]
     key = struct.pack(">II", lms_type, ots_type) + bytes(16 + n)
     signature = struct.pack(">II", 0, ots_type) + bytes(n + n * chains) + lms_type.to_bytes(4) + bytes(n * height)
-    return _blank("lms", key, signature)
+    return blank_vector("lms", key, signature)
 
 
-def blank_xmss(n: int, height: int) -> Vector:
-    oid = (1 if n == 32 else 13) + (10, 16, 20).index(height)
-    return _blank("xmss", oid.to_bytes(4) + bytes(2 * n), bytes(4 + n * (1 + 2 * n + 3 + height)))
+def blank_xmss(n: int, height: int, *, shake: bool = False) -> Vector:
+    oid = ({32: 16, 24: 19} if shake else {32: 1, 24: 13})[n] + (10, 16, 20).index(height)
+    return blank_vector("xmss", oid.to_bytes(4) + bytes(2 * n), bytes(4 + n * (1 + 2 * n + 3 + height)))
 
 
-def _blank(scheme: str, key: bytes, signature: bytes) -> Vector:
+def typical(forced: ForcedMeter, blank: Vector, digit_bits: int = 4) -> m4meter.Result:
+    """The cost of a blank signature with a typical digest on each level."""
+    forced.digest = TYPICAL[digit_bits]
+    result = forced.run(m4meter.parse_vector(1, json.dumps(blank)), odd=False, strict=False, budget=BUDGET)
+    assert result.verdict == "right" and result.cycles > 510 * 1500, result  # Not refused early.
+    return result
+
+
+def typical_shake(scheme: str) -> m4meter.Result:
+    """LMS_SHAKE_M32_H10 with W4, or XMSS-SHAKE256_10_256, in meter-all.elf."""
+    blank = blank_lms(32, 4, 10, shake=True) if scheme == "lms" else blank_xmss(32, 10, shake=True)
+    return typical(ForcedMeter(images() / "meter-all.elf", WORST), blank)
+
+
+def blank_vector(scheme: str, key: bytes, signature: bytes) -> Vector:
     fields = {"public_key": key.hex(), "message": "00" * 32, "signature": signature.hex()}
     return {"id": "blank", "scheme": scheme, "params": "", "valid": False, **fields}
 

@@ -3,7 +3,7 @@
 import pytest
 
 from device import board
-from device.metering import blank_lms, blank_xmss, cycles_per_block, mean_cycles, measure, meter
+from device.metering import blank_lms, blank_xmss, cycles_per_block, mean_cycles, measure, meter, typical_shake
 from harness import ROOT
 from harness.process import run
 from harness.vectors import OWN, read, third_party
@@ -23,6 +23,11 @@ def test_mean_cycles_stay_within_budget(build, name, limit, source):
 
 def test_xmss_tuned_at_27_stays_within_budget():
     assert mean_cycles("xmss-fast", read(ROOT / "tests/device/xmss-tuned-27.jsonl")) <= 3.1e6
+
+
+@pytest.mark.parametrize(("scheme", "limit"), [("lms", 6.2e6), ("xmss", 21e6)])
+def test_shake256_at_510_chain_steps_stays_within_budget(scheme, limit):
+    assert limit / 2 < typical_shake(scheme).cycles <= limit
 
 
 @pytest.mark.parametrize("odd", [False, True])

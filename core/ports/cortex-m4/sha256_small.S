@@ -1,7 +1,6 @@
 /* SHA-256's compression function (FIPS 180-4, Section 6.2.2) in little flash and stack: one round
  * in a loop, with a to h in r5 to r12 and the last 16 words of the schedule on the stack. */
-  .syntax unified
-  .thumb
+#include "thumb.inc"
 
   .equ STATE, 64
   .equ COUNT, 68
@@ -99,4 +98,4 @@ hash_rounds_end_small:
   str r2, [sp, #COUNT]
   bne next_block
   add sp, #64 + 8
-  pop {r4-r11, pc}
+  pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}

@@ -2,6 +2,9 @@
  *
  * The macros that leave a routine are written so that no one skipped instruction, such as a glitch
  * of the clock causes, can turn a hash value on the stack into a return address. */
+#if __ARM_ARCH_ISA_THUMB != 2 || !defined(__ARMEL__)
+#error "This needs little-endian Thumb-2. Give the assembler -mcpu, or build the portable C instead."
+#endif
   .syntax unified
   .thumb
 

@@ -4,6 +4,9 @@
 
 #define RATE 16
 #define STATE_SIZE 48
+
+#ifndef HBS_OWN_PERMUTATIONS /* A port may supply hbs_gimli_permute(). */
+
 #define ROUND_CONSTANT UINT32_C(0x9e377900)
 
 /* The state is 3 rows of 4 words. Only the top row moves between columns. */
@@ -48,6 +51,8 @@ void hbs_gimli_permute(uint32_t words[12]) {
   words[2] = c.x, words[6] = c.y, words[10] = c.z;
   words[3] = d.x, words[7] = d.y, words[11] = d.z;
 }
+
+#endif
 
 static void update(hbs_hash_state* state, const uint8_t* data, size_t size) {
   hbs_sponge_absorb(&state->sponge32, hbs_gimli_permute, RATE, data, size);

@@ -2,6 +2,8 @@
 #include "hbs/variants.h"
 #include "sponge.h"
 
+#ifndef HBS_OWN_PERMUTATIONS /* A port may supply hbs_keccak_p800(). */
+
 #define FULL_ROUNDS 22
 
 /* The low halves of those of Keccak-f[1600]. */
@@ -44,6 +46,8 @@ void hbs_keccak_p800(uint32_t lanes[25], unsigned rounds) {
     one_round(other, lanes, round_constants[round + 1]);
   }
 }
+
+#endif
 
 static void permute_22(uint32_t* lanes) { hbs_keccak_p800(lanes, 22); }
 static void permute_12(uint32_t* lanes) { hbs_keccak_p800(lanes, 12); }

@@ -14,12 +14,14 @@ void hbs_sponge_absorb(hbs_sponge32_state* sponge, hbs_permutation* permute, uin
   while (size > 0) {
     uint32_t taken = 1;
     if (at % 4 == 0 && size >= 4) {
-      sponge->words[at / 4] ^= load_little_endian(data);
-      taken = 4;
+      taken = size < rate - at ? (uint32_t)(size - size % 4) : rate - at;
+      uint32_t* word = &sponge->words[at / 4];
+      for (const uint8_t* end = data + taken; data != end; data += 4) {
+        *word++ ^= load_little_endian(data);
+      }
     } else {
-      hbs_sponge_xor_byte(sponge, at, *data);
+      hbs_sponge_xor_byte(sponge, at, *data++);
     }
-    data += taken;
     size -= taken;
     at += taken;
     if (at == rate) {
@@ -30,20 +32,20 @@ void hbs_sponge_absorb(hbs_sponge32_state* sponge, hbs_permutation* permute, uin
   sponge->position = at;
 }
 
+static void copy_bytes(const uint32_t* words, uint8_t* out, size_t size) {
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+  memcpy(out, words, size);
+#else
+  for (size_t at = 0; at < size; at++) out[at] = (uint8_t)(words[at / 4] >> 8 * (at % 4));
+#endif
+}
+
 void hbs_sponge_squeeze(hbs_sponge32_state* sponge, hbs_permutation* permute, uint32_t rate,
                         uint8_t* out, size_t size) {
   while (size > 0) {
     const size_t count = size < rate ? size : rate;
-    size_t at = 0;
     permute(sponge->words);
-    for (; at + 4 <= count; at += 4) {
-      const uint32_t word = sponge->words[at / 4];
-      out[at] = (uint8_t)word;
-      out[at + 1] = (uint8_t)(word >> 8);
-      out[at + 2] = (uint8_t)(word >> 16);
-      out[at + 3] = (uint8_t)(word >> 24);
-    }
-    for (; at < count; at++) out[at] = (uint8_t)(sponge->words[at / 4] >> 8 * (at % 4));
+    copy_bytes(sponge->words, out, count);
     out += count;
     size -= count;
   }

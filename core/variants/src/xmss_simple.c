@@ -21,8 +21,14 @@ typedef void opener(hbs_engine* engine, hbs_stream* stream, hbs_stream_kind kind
 
 static void open_simple(hbs_engine* engine, hbs_stream* stream, hbs_stream_kind kind,
                         const uint8_t* address) {
-  hbs_stream_begin(engine, stream, kind);
-  hbs_stream_absorb(engine, stream, engine->tree.seed, N);
+  /* Copying a stored state pays only where SEED fills a block, as it does two of Gimli's. */
+  if (kind != HBS_STREAM_SHORT || engine->tree.params.hash->block_size > N) {
+    hbs_stream_begin(engine, stream, kind);
+    hbs_stream_absorb(engine, stream, engine->tree.seed, N);
+  } else if (!hbs_stream_resume(engine, stream)) {
+    hbs_stream_absorb(engine, stream, engine->tree.seed, N);
+    hbs_stream_remember(engine, stream);
+  }
   hbs_stream_absorb(engine, stream, address, HBS_ADDRESS_SIZE);
 }
 

@@ -17,3 +17,8 @@ function(add_watchdog_meter)
                           ENTRY meter_verify)
 endfunction()
 add_watchdog_meter()
+
+if(HBS_METER_VARIANTS)
+  hbs_add_cortex_m4_image(meter-primitives LIBRARY hbs_variants_meter SOURCES primitives.c
+                          ENTRY meter_verify)
+endif()

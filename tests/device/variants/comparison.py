@@ -7,13 +7,14 @@ Tables 8 and 12 to the nearest 100 bytes.
 import argparse
 import csv
 import json
+import re
 import subprocess
 import tempfile
 from pathlib import Path
 from string import Template
 from typing import Any
 
-from device.variants.cortex_m4 import Device
+from device.variants.cortex_m4 import Device, typical_cost
 from device.variants.model import VARIANTS, Variant
 from device.variants.pages import duration, processor, table
 from harness import ROOT
@@ -24,6 +25,7 @@ Records = dict[str, dict[str, Any]]
 
 HERE = Path(__file__).parent
 PAGE = ROOT / "docs/measurements/comparison.md"
+CSV = PAGE.with_name("variants.csv")
 MEASUREMENTS = ROOT / "build/comparison.json"
 OPERATIONS = ("keygen", "sign", "verify")
 
@@ -73,12 +75,13 @@ def on_host(mode: str, names: list[str]) -> Records:
 
 def measure() -> dict[str, Any]:
     variants = on_host("portable", list(map(str, VARIANTS)))
-    device = Device(metered=True)
+    device = Device()
     for variant in VARIANTS:
         record = variants[str(variant)]
         key, message, signature = (bytes.fromhex(record.pop(name)) for name in ("public_key", "message", "signature"))
         assert variant.verify(key, message, signature), f"the model rejects {variant}"
-        result = device.check(variant.scheme, key, message, signature, valid=True)
+        device.check(variant.scheme, key, message, signature, valid=True)
+        result = typical_cost(variant)
         record |= {"cycles": result.cycles, "stack": result.stack, "size": len(signature)}
     with tempfile.TemporaryDirectory() as folder:
         sizes = {name: Hbsign(Path(folder)).json("params", name) for name in KAMPANAKIS_3}
@@ -140,14 +143,18 @@ def times_kampanakis(shipped: Records) -> str:
     return table(["Like", "Operation", "HSS", "XMSS^MT", "Ratio"], rows)
 
 
+def paper_figures() -> dict[str, dict[str, float]]:
+    with (HERE / "campos_2020.csv").open() as file:
+        rows = csv.DictReader(file)
+        return {row.pop("params"): {key: float(value) for key, value in row.items() if value} for row in rows}
+
+
 class Campos:
     """Our figures for each variant beside the paper's, which lacks XMSS_SIMPLE_PRE with SHAKE256."""
 
     def __init__(self, ours: Records) -> None:
         self.ours = ours
-        with (HERE / "campos_2020.csv").open() as file:
-            rows = csv.DictReader(file)
-            self.paper = {row.pop("params"): {key: float(value) for key, value in row.items() if value} for row in rows}
+        self.paper = paper_figures()
 
     def ratios(self, above: Variant, below: Variant) -> list[str]:
         """Host time for each operation, then Cortex-M4 cycles."""
@@ -194,19 +201,51 @@ def page(measured: dict[str, Any]) -> str:
         "times_kampanakis": times_kampanakis(measured["shipped"]),
         "speedups": campos.speedups(),
     }
-    for variant in (v for v in VARIANTS if (v.height, v.layers) == (10, 1)):
-        fields[f"{variant.design}_{variant.hash}"] = f"{variants[str(variant)]['cycles'] / 1e6:.1f} M"
-    return Template((HERE / "comparison.md.in").read_text()).substitute(fields)
+    return filled(fields, {name: record["cycles"] for name, record in variants.items()})
+
+
+def filled(fields: dict[str, str], cycles: dict[str, int]) -> str:
+    tall = (v for v in VARIANTS if (v.height, v.layers) == (10, 1))
+    headlines = {f"{v.design}_{v.hash}": f"{cycles[str(v)] / 1e6:.1f} M" for v in tall}
+    return Template((HERE / "comparison.md.in").read_text()).substitute(fields | headlines)
+
+
+def rewrite_cortex_m4() -> None:
+    """Measures the cycles and stack again, and keeps the host's figures as they stand in the two files."""
+    results = {str(variant): typical_cost(variant) for variant in VARIANTS}
+    with CSV.open() as file:
+        rows = list(csv.DictReader(file))
+    for row in rows:
+        result = results[row["params"]]
+        row |= {"million_cycles": f"{result.cycles / 1e6:.2f}", "stack_bytes": str(result.stack)}
+    CSV.write_text("".join(",".join(line) + "\n" for line in [rows[0].keys(), *(row.values() for row in rows)]))
+
+    def speedup(row: re.Match[str]) -> str:
+        robust = results[re.sub("SIMPLE(_PRE)?", "ROBUST", row[2])]
+        return f"{row[1]}{robust.cycles / results[row[2]].cycles:.2f}"
+
+    text = PAGE.read_text()
+    tables = [found.rstrip() for found in re.findall(r"(?:^\|.*\n)+", text, re.MULTILINE)]
+    names = ("sizes", "calls_campos", "compressions_kampanakis", "times_kampanakis", "speedups")
+    fields = dict(zip(names, tables, strict=True))
+    fields["speedups"] = re.sub(r"(\| `(.*)` .*\| )[\d.]+", speedup, fields["speedups"])
+    (fields["machine"],) = re.findall(r"core of (.*?)\. Our", text)
+    PAGE.write_text(filled(fields, {name: result.cycles for name, result in results.items()}))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--reuse", action="store_true", help="write the page from the last run's measurements")
-    if not parser.parse_args().reuse:
+    parser.add_argument("--cortex-m4", action="store_true", help="measure only the Cortex-M4's columns")
+    args = parser.parse_args()
+    if args.cortex_m4:
+        rewrite_cortex_m4()
+        return
+    if not args.reuse:
         MEASUREMENTS.write_text(json.dumps(measure()))
     measured = json.loads(MEASUREMENTS.read_text())
     PAGE.write_text(page(measured))
-    PAGE.with_name("variants.csv").write_text(Campos(measured["variants"]).as_csv())
+    CSV.write_text(Campos(measured["variants"]).as_csv())
     print(f"wrote {PAGE.relative_to(ROOT)}")
 
 

@@ -4,13 +4,14 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 from device.variants import cortex_m4, model
+from device.variants.comparison import paper_figures
 from device.variants.model import VARIANTS, Variant
 from harness import vectors
 
 
 @pytest.fixture(scope="module")
 def device():
-    return cortex_m4.Device(metered=False)
+    return cortex_m4.Device()
 
 
 def flipped(data, at):
@@ -66,6 +67,14 @@ def test_a_tuned_signature_passes_everywhere_and_a_tampered_one_nowhere(hbsign, 
     device.check(variant.scheme, key, *tampered[VARIANTS.index(variant) % 3], valid=False)
     if variant.hash == "SHA256":
         assert [variant.verify(key, *pair) for pair in tampered] == [None] * 3
+
+
+@pytest.mark.parametrize("variant", [v for v in VARIANTS if (v.height, v.layers) == (10, 1)], ids=str)
+def test_one_tree_takes_no_more_modelled_cycles_than_the_papers_board_at_either_height(variant):
+    """Height 10 costs more than height 5, so it stands for both. A set that the paper lacks meets its nearest."""
+    name = str(variant).replace("SIMPLE_PRE-SHAKE256", "SIMPLE-SHAKE256")
+    limit = min(paper_figures()[row]["verify"] for row in (name, name.replace("-H10", "-H5")))
+    assert cortex_m4.typical_cost(variant).cycles <= limit
 
 
 @pytest.mark.sanitized

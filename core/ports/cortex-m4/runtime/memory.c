@@ -6,9 +6,26 @@
 /* A Cortex-M4 loads and stores single words at any address. */
 typedef uint32_t any_word __attribute__((aligned(1), may_alias));
 
+/* Four words at a time is twice as fast, but the small profile has no flash to spare for it. */
+#if defined(HBS_SMALL) && HBS_SMALL
+#define BY_FOURS 0
+#else
+#define BY_FOURS 1
+#endif
+
+__attribute__((always_inline)) static inline void store_four(uint8_t* to, uint32_t a, uint32_t b,
+                                                             uint32_t c, uint32_t d) {
+  any_word* words = (any_word*)to;
+  words[0] = a, words[1] = b, words[2] = c, words[3] = d;
+}
+
 void* memcpy(void* to, const void* from, size_t size) {
   uint8_t* out = to;
   const uint8_t* in = from;
+  for (; BY_FOURS && size >= 16; size -= 16, out += 16, in += 16) {
+    const any_word* words = (const any_word*)in;
+    store_four(out, words[0], words[1], words[2], words[3]);
+  }
   for (; size >= 4; size -= 4, out += 4, in += 4) {
     *(any_word*)out = *(const any_word*)in;
   }
@@ -18,8 +35,10 @@ void* memcpy(void* to, const void* from, size_t size) {
 
 void* memset(void* to, int byte, size_t size) {
   uint8_t* out = to;
+  const uint32_t word = (uint8_t)byte * 0x01010101U;
+  for (; BY_FOURS && size >= 16; size -= 16, out += 16) store_four(out, word, word, word, word);
   for (; size >= 4; size -= 4, out += 4) {
-    *(any_word*)out = (uint8_t)byte * 0x01010101U;
+    *(any_word*)out = word;
   }
   while (size-- != 0) *out++ = (uint8_t)byte;
   return to;

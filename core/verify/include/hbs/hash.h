@@ -21,6 +21,7 @@ typedef struct hbs_sha512_state {
   uint64_t size;
 } hbs_sha512_state;
 
+/* A port that replaces shake.c may keep the bits of each lane in another order. */
 typedef struct hbs_keccak_state {
   uint64_t lanes[25]; /* Lane x + 5y, with the bytes of the unfinished block already XORed in. */
   uint32_t position;  /* How many those are: always less than the rate. */

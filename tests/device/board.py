@@ -1,5 +1,6 @@
 """Builds the Cortex-M4 images, and runs them on QEMU's mps2-an386."""
 
+import re
 import struct
 from collections.abc import Sequence
 from functools import cache
@@ -34,10 +35,17 @@ def qemu(elf: Path, data: Path, address: int) -> Result:
     return run("qemu-system-arm", *machine, "-kernel", elf, "-device", f"loader,file={data},addr={address}", code=None)
 
 
-def statuses(name: str, vectors: Sequence[Vector], scratch: Path) -> list[int]:
-    """What the build `name` says of each vector. Their fields take every alignment in turn."""
+def from_manual(language: str) -> str:
+    """The examples of docs/device.md in that language, one after the other."""
+    found = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/device.md").read_text(), re.DOTALL)
+    assert found
+    return "\n".join(found)
+
+
+def pack(vectors: Sequence[Vector], address: int, scratch: Path) -> Path:
+    """The file that firmware/vectors.c reads at `address`. The vectors' fields take every alignment in turn."""
     table, data = b"", bytearray()
-    start = PSRAM + 28 * len(vectors) + 4
+    start = address + 28 * len(vectors) + 4
     for number, vector in enumerate(vectors):
         table += struct.pack("<I", SCHEMES[vector["scheme"]])
         for field in (bytes.fromhex(vector[key]) for key in INPUTS):
@@ -46,6 +54,11 @@ def statuses(name: str, vectors: Sequence[Vector], scratch: Path) -> list[int]:
             data += field
     packed = scratch / "vectors.bin"
     assert packed.write_bytes(table + bytes(4) + data) <= PSRAM_SIZE
-    result = qemu(images() / f"vectors-{name}.elf", packed, PSRAM)
+    return packed
+
+
+def statuses(name: str, vectors: Sequence[Vector], scratch: Path) -> list[int]:
+    """What the build `name` says of each vector."""
+    result = qemu(images() / f"vectors-{name}.elf", pack(vectors, PSRAM, scratch), PSRAM)
     assert result.code == 0, result
     return [int(line, 16) for line in result.stdout.split()]

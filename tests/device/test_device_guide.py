@@ -1,7 +1,5 @@
 """The examples in docs/device.md build, by both of its recipes, and the C ones work."""
 
-import re
-
 import pytest
 
 from device import board
@@ -12,18 +10,12 @@ FIRMWARE = ROOT / "tests/device/firmware"
 PORT = ROOT / "core/ports/cortex-m4"
 
 
-def blocks(language):
-    found = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/device.md").read_text(), re.DOTALL)
-    assert found
-    return "\n".join(found)
-
-
 @pytest.fixture
 def project(hbsign):
     """A firmware project, whose main.c is the guide's C and then a program that calls it."""
     hbsign.keygen("boot", "5/4")
     hbsign("pubkey", "boot", "--format", "c", "-o", "boot_key.h")
-    hbsign.write("main.c", blocks("c") + (FIRMWARE / "guide.inc").read_text())
+    hbsign.write("main.c", board.from_manual("c") + (FIRMWARE / "guide.inc").read_text())
     (hbsign.dir / "hbsign").symlink_to(ROOT)
     return hbsign.dir
 
@@ -31,7 +23,7 @@ def project(hbsign):
 def test_the_cmake_recipe_builds_the_examples_without_a_warning(project):
     head = "cmake_minimum_required(VERSION 3.21)\nproject(firmware C)\nadd_library(bootloader STATIC main.c)\n"
     options = f"target_compile_options(bootloader PRIVATE -std=c99 -Wall -Wextra -Wconversion -Werror -I{PORT}/runtime)"
-    (project / "CMakeLists.txt").write_text(head + blocks("cmake") + options)
+    (project / "CMakeLists.txt").write_text(head + board.from_manual("cmake") + options)
     run("cmake", "-G", "Ninja", "-B", "build", "--toolchain", PORT / "toolchain.cmake", cwd=project)
     run("cmake", "--build", "build", cwd=project)
 
@@ -39,7 +31,9 @@ def test_the_cmake_recipe_builds_the_examples_without_a_warning(project):
 def test_the_make_recipe_builds_examples_that_tell_good_from_bad(project, hbsign):
     (project / "Makefile").write_text(
         "CFLAGS = -mcpu=cortex-m4 -mthumb -O2 -ffreestanding -ffunction-sections -fdata-sections\n"
-        f"SOURCES = main.c {PORT}/runtime/board.c {PORT}/runtime/memory.c\n" + blocks("make") + "guide.elf:\n"
+        f"SOURCES = main.c {PORT}/runtime/board.c {PORT}/runtime/memory.c\n"
+        + board.from_manual("make")
+        + "guide.elf:\n"
         f"\tarm-none-eabi-gcc $(CFLAGS) $(CPPFLAGS) -I{PORT}/runtime $(SOURCES) -o $@ "
         f"-nostdlib -L{PORT}/runtime -Tloader.ld -Wl,--gc-sections,--entry=board_reset\n"
     )

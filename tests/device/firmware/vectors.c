@@ -1,6 +1,10 @@
-/* Verifies the vectors that QEMU has loaded into the board's PSRAM, and prints each status. */
+/* Verifies the vectors that QEMU has loaded into memory, and prints each status. */
 #include "board.h"
 #include "hbs/verify.h"
+
+#ifndef VECTORS_AT
+#define VECTORS_AT 0x21000000 /* The PSRAM of mps2-an386. */
+#endif
 
 typedef struct field {
   const uint8_t* data;
@@ -16,7 +20,7 @@ typedef struct vector {
 } vector;
 
 int main(void) {
-  for (const vector* v = (const vector*)0x21000000; v->scheme != 0; v++) {
+  for (const vector* v = (const vector*)VECTORS_AT; v->scheme != 0; v++) {
     const hbs_key key = {(hbs_scheme)v->scheme, v->key.data, v->key.size};
     const hbs_verdict verdict = hbs_verify(&key, v->message.data, v->message.size,
                                            v->signature.data, v->signature.size, NULL);

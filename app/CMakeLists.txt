@@ -30,6 +30,7 @@ hbsign_library(hbsign_app
     commands/key_advance.cpp
     commands/key_import.cpp
     commands/key_passwd.cpp
+    commands/key_pin.cpp
     commands/key_recover.cpp
     commands/key_retire.cpp
     commands/key_split.cpp

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <new>
 
@@ -46,6 +47,7 @@ int run(const std::vector<std::string>& words) {
                     .quiet = arguments.has("--quiet"),
                     .verbose = arguments.has("--verbose")});
   const int code = invocation->command.run(arguments);
+  if (reader_has_left() && code == 0) return 128 + SIGPIPE;  // Quietly, as other commands end.
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     yield_standard_output();
     throw Error{Failure::retry, "cannot write to standard output", "check where it leads"};

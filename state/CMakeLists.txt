@@ -3,7 +3,7 @@ find_package(SQLite3 3.31 REQUIRED)
 find_path(LIBPQ_INCLUDE_DIR libpq-fe.h PATH_SUFFIXES postgresql pgsql REQUIRED)
 
 hbsign_library(hbsign_state
-  PUBLISHES library.hpp keys/key_info.hpp keys/legacy_key.hpp log/log_entry.hpp
+  PUBLISHES library.hpp keys/key_info.hpp keys/legacy_key.hpp log/journal.hpp log/log_entry.hpp
             signing/request.hpp signing/search_files.hpp
   SOURCES
     keys/audit.cpp
@@ -12,16 +12,22 @@ hbsign_library(hbsign_state
     keys/key_change.cpp
     keys/key_record.cpp
     keys/legacy_key.cpp
+    keys/migration.cpp
     keys/new_key.cpp
+    keys/recovery.cpp
     keys/seal.cpp
     keys/split.cpp
+    keys/store_id.cpp
     keys/upkeep.cpp
+    log/journal.cpp
     log/log.cpp
+    log/replay.cpp
     signing/key_store.cpp
     signing/order.cpp
     signing/reservation_record.cpp
     signing/search_files.cpp
     signing/session.cpp
+    signing/trails.cpp
     signing/tree_cache.cpp
     signing/tuning.cpp
     sql/database.cpp
@@ -36,7 +42,9 @@ hbsign_library(hbsign_state
     sql/table.cpp
     sql/wait.cpp
     witness/directory_witness.cpp
+    witness/placement.cpp
     witness/postgres_witness.cpp
+    witness/standing.cpp
     witness/testimony.cpp
 )
 target_include_directories(hbsign_state SYSTEM PRIVATE ${LIBPQ_INCLUDE_DIR})

@@ -18,11 +18,12 @@
 #include "formats/verify.hpp"
 #include "state/keys/key_info.hpp"
 #include "state/keys/legacy_key.hpp"
-#include "state/log/log_entry.hpp"
+#include "state/log/journal.hpp"
 #include "state/signing/request.hpp"
 
 namespace hbsign::state {
 
+class Key;
 class Pool;
 
 // Asked only if the key is sealed, and only after every check that can be made without it.
@@ -41,7 +42,7 @@ struct Split {
   std::uint64_t end_index;
   std::string range_id;
   std::string destination;
-  bool written;  // Its bundle was delivered.
+  std::uint64_t receipt = 0;  // A MAC once its bundle has been delivered; 1 in format 1.
 };
 
 // A key with its seed in memory.
@@ -60,8 +61,12 @@ class Session {
   Split split(const SplitOrder& order, const sign::Resources& resources,
               const std::function<void(ByteView bundle)>& deliver) const;
 
-  // Returns whether the seed as it was sealed before is gone from the database's files.
-  bool change_passphrase(const std::optional<Secret>& passphrase) const;
+  // Seals `range`, which is this one or another of the same key, anew. Returns whether the seed as
+  // it was sealed before is gone from the database's files.
+  bool change_passphrase(const Key& range, const std::optional<Secret>& passphrase) const;
+
+  // Runs `work` under the key's lock, and commits what it appends unless it throws.
+  void amend(const std::function<void(const Journal&)>& work) const;
 
  private:
   friend class Key;
@@ -71,9 +76,11 @@ class Session {
 };
 
 struct Recovery {
-  std::uint64_t to;
+  std::optional<std::uint64_t> to;  // By default, the least that store and witness allow.
   std::optional<std::uint64_t> end;
   bool without_witness;  // The operator answers for `to` and `end`.
+  bool moved;            // The operator answers that store and witness are the latest there are.
+  bool accept_reuse;
 };
 
 struct LogSummary {
@@ -87,6 +94,7 @@ class Key {
  public:
   const KeyInfo& info() const { return info_; }  // As it was when this handle was made.
   KeyStatus status() const;
+  std::vector<Key> other_ranges() const;  // Of the same key, in this store.
 
   // Oldest first and in constant memory. Throws where the chain breaks.
   void read_log(const std::function<void(const LogEntry&)>& visit) const;
@@ -109,6 +117,10 @@ class Key {
 
   // For good. If the result is also `frozen`, only this copy was retired, and not the witness.
   KeyStatus retire() const;
+
+  // Ties the witness's record to the place where it lies, so that a restore of it is noticed.
+  // Returns false where the file system cannot tell.
+  bool pin() const;
 
  private:
   friend class Store;
@@ -137,11 +149,12 @@ class Audit {
   std::vector<std::pair<std::uint64_t, Finding>> examine(const Source& file,
                                                          const formats::ContentFile& content);
 
-  // If anything was reused or unknown, freezes the key and throws.
+  // If anything was reused or unknown, freezes the key and throws. A reuse marks every range.
   void conclude() const;
 
  private:
   Finding classify(std::uint64_t index, ByteView signature);
+  void freeze(const Key& range, const std::string& cause) const;
 
   Key key_;
   std::map<std::uint64_t, Sha256Digest> seen_;
@@ -155,6 +168,7 @@ inline constexpr std::string_view no_witness = "none";
 struct Location {
   std::string store;                   // A path or a PostgreSQL URL.
   std::optional<std::string> witness;  // Likewise, or no_witness.
+  bool pin_new_keys = false;
 };
 
 struct NewKey {
@@ -162,6 +176,7 @@ struct NewKey {
   sign::Resources resources;
   std::string file = {};                          // What it is imported from, for the log.
   std::optional<Bytes> expected_public_key = {};  // A key file that it must match.
+  bool moved = false;  // The operator answers that a store whose witness has moved is the latest.
 };
 
 class Store {
@@ -200,7 +215,7 @@ class Store {
 };
 
 // Raised, with a migration, whenever the meaning of anything stored changes.
-inline constexpr std::uint64_t store_format = 1;
+inline constexpr std::uint64_t store_format = 2;
 inline constexpr std::size_t max_bundle_size = 1 << 20;
 
 // What a bundle says of itself, which is not yet authentic. Throws for what is none, or is damaged.

@@ -5,9 +5,12 @@
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 #include <cstdlib>
+#include <sstream>
+#include <utility>
 
 #include "core/support/error.hpp"
 #include "core/support/url.hpp"
+#include "formats/format.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -35,21 +38,77 @@ void refuse_empty_values(const std::vector<std::string>& words) {
   }
 }
 
+constexpr std::size_t help_width = 80;
+constexpr std::size_t help_column = 30;  // CLI11's own.
+
+std::string wrapped(const std::string& text, std::size_t width) {
+  std::istringstream words{text};
+  std::string lines;
+  std::size_t column = 0;
+  for (std::string word; words >> word; lines += word, column += word.size()) {
+    if (column == 0) continue;
+    const bool fits = column + 1 + word.size() <= width;
+    lines += fits ? ' ' : '\n';
+    column = fits ? column + 1 : 0;
+  }
+  return lines;
+}
+
 void declare(CLI::App& parser, const Option& option) {
   const std::string names =
       option.short_name.empty() ? option.name : option.short_name + "," + option.name;
-  const std::string help =
-      option.environment.empty() ? option.help : option.help + " [$" + option.environment + "]";
+  std::string help = option.help;
+  if (!option.choices.empty()) help += ". One of " + formats::in_words(option.choices, "or");
+  if (!option.environment.empty()) help += " [$" + option.environment + "]";
+  help = wrapped(help, help_width - help_column);
   if (option.takes == Takes::nothing) {
-    parser.add_flag(names, help)->disable_flag_override();
+    parser.add_flag(names, std::as_const(help))->disable_flag_override();
     return;
   }
   CLI::Option* declared = parser.add_option(names, CLI::callback_t{}, help);
   declared->type_name(option.value_name)->required(option.required);
-  if (!option.choices.empty()) declared->check(CLI::IsMember(option.choices));
-  if (option.takes == Takes::many) {
-    declared->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-    if (declared->get_positional()) declared->expected(1, -1)->allow_extra_args();
+  declared->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  if (option.takes == Takes::many && declared->get_positional())
+    declared->expected(1, -1)->allow_extra_args();
+}
+
+void check_values(const Option& option, const std::vector<std::string>& values) {
+  if (option.takes == Takes::one && values.size() > 1) {
+    throw Error{Failure::usage, option.name + " was given more than once", "give it once"};
+  }
+  for (const std::string& value : values) {
+    if (option.choices.empty() || std::ranges::count(option.choices, value) > 0) continue;
+    throw Error{Failure::usage, option.name + " cannot be " + in_quotes(without_credentials(value)),
+                "choose " + formats::in_words(option.choices, "or")};
+  }
+}
+
+std::string cause_of(const CLI::ParseError& error) {
+  const std::string text = error.what();
+  const std::size_t colon = text.find(':');
+  if (colon != text.npos && error.get_exit_code() == static_cast<int>(CLI::ExitCodes::ExtrasError))
+    return "not expected" + text.substr(colon);
+  if (colon != text.npos && error.get_name() == "ArgumentMismatch")
+    return text.substr(0, colon) + " needs a value";
+  return error.get_name() == "ArgumentMismatch"
+             ? "--" + text.substr(0, text.find(' ')) + " takes no value"
+             : text;
+}
+
+// A script takes exit 0 for a signature made or checked, so a stray option must not earn it.
+void refuse_unless_idle(const CLI::Success& request, const Command& command,
+                        const CLI::App& parser) {
+  if (request.get_name() == "CallForVersion") {
+    throw Error{Failure::usage, "--version is no option of \"hbsign " + command.name + '"',
+                "an image's version is set with \"sign --image-version\"; \"hbsign --version\" "
+                "prints hbsign's own"};
+  }
+  const bool gives_verdict =
+      command.name == "sign" || command.name == "verify" || command.name == "audit";
+  if (gives_verdict && parser.count(command.options.at(0).name) > 0) {
+    throw Error{
+        Failure::usage, "--help came with something to " + command.name + ", and that was not done",
+        "run \"hbsign " + command.name + " --help\" alone, or put -- before a file of that name"};
   }
 }
 
@@ -57,6 +116,7 @@ void collect(const CLI::App& parser, const std::vector<Option>& options, Argumen
   for (const Option& option : options) {
     std::vector<std::string> values = parser.get_option(option.name)->results();
     for (std::string& value : values) value = unshielded(value);
+    check_values(option, values);
     if (values.empty() && !option.environment.empty()) {
       const char* const inherited = std::getenv(option.environment.c_str());
       if (inherited != nullptr && *inherited != '\0') values.emplace_back(inherited);
@@ -66,7 +126,7 @@ void collect(const CLI::App& parser, const std::vector<Option>& options, Argumen
 }
 
 std::string footer(const Command& command) {
-  std::string text = command.description;
+  std::string text = wrapped(command.description, help_width);
   if (!command.examples.empty()) text += "\n\nExamples:";
   for (const std::string& example : command.examples) text += "\n  " + example;
   return text + "\n\n\"hbsign --help\" lists the options that every command takes.";
@@ -77,14 +137,15 @@ constexpr const char* main_footer = R"(Examples:
   hbsign sign --key release --tune 24 firmware.bin
   hbsign verify --pub release.pub firmware.bin.tuned
 
-Exit codes: 0 done or valid, 1 not valid, 2 bad usage or input, 3 key exhausted or retired,
-4 state unsafe, 5 wrong or missing passphrase, 6 try again, 130 interrupted.)";
+Exit codes: 0 done or valid, 1 not valid, 2 bad usage or input, 3 key exhausted
+or retired, 4 state unsafe, 5 wrong or missing passphrase, 6 try again,
+7 not allowed, 8 waiting for approval, 130 interrupted.)";
 
 }  // namespace
 
 std::optional<Invocation> parse_command_line(const std::vector<std::string>& words,
                                              std::string (*version)()) {
-  CLI::App root{"Sign firmware with LMS/HSS and XMSS/XMSS^MT, each one-time index exactly once.",
+  CLI::App root{"Sign firmware with LMS/HSS and XMSS/XMSS^MT, each one-time index only once.",
                 "hbsign"};
   root.fallthrough()->require_subcommand(0, 1)->footer(main_footer);
   root.set_version_flag("--version", version, "Print the version, store format and kernel");
@@ -96,7 +157,8 @@ std::optional<Invocation> parse_command_line(const std::vector<std::string>& wor
   for (const Command& command : commands) {
     const std::size_t space = command.name.find(' ');
     CLI::App* group = parsers.at(space == std::string::npos ? "" : command.name.substr(0, space));
-    CLI::App* parser = group->add_subcommand(command.name.substr(space + 1), command.summary);
+    CLI::App* parser = group->add_subcommand(command.name.substr(space + 1),
+                                             wrapped(command.summary, help_width - help_column));
     parsers[command.name] = parser->group("Commands");
     // Declaring the options of every command would take a tenth of a signing process's time.
     if (std::ranges::count(words, parser->get_name()) == 0) continue;
@@ -118,14 +180,20 @@ std::optional<Invocation> parse_command_line(const std::vector<std::string>& wor
 
   refuse_empty_values(words);
   std::vector<std::string> reversed(words.rbegin(), words.rend());
+  if (!words.empty() && words.front() == "help") {
+    reversed.pop_back();
+    reversed.insert(reversed.begin(), "--help");
+  }
   for (std::string& word : reversed) word = shielded(word);
   try {
     root.parse(reversed);
   } catch (const CLI::Success& request) {
+    if (const Command* const command = chosen())
+      refuse_unless_idle(request, *command, *parsers.at(command->name));
     root.exit(request);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    throw Error{Failure::usage, without_credentials(error.what()), see_help()};
+    throw Error{Failure::usage, without_credentials(cause_of(error)), see_help()};
   }
 
   const Command* const command = chosen();

@@ -1,16 +1,17 @@
 #include "app/cli/hints.hpp"
 
 #include "formats/format.hpp"
+#include "state/keys/key_info.hpp"
 
 namespace hbsign::app {
 namespace {
 
-// How to recover when only the operator knows what was signed and what was split off.
-std::string recover_unwitnessed(const std::vector<std::string>& details) {
-  return "run \"hbsign key recover NAME --to INDEX --end END --no-witness\", with INDEX beyond "
-         "every index ever used and END at or below every range split off (this store says " +
-         details.at(0) + " and " + details.at(1) + ", but may be out of date)";
-}
+// It names no index, since whatever could suggest one may itself be out of date.
+const std::string recover_unwitnessed =
+    "stop every copy and run \"hbsign key recover NAME --to INDEX --end END --no-witness\", with "
+    "INDEX beyond "
+    "every index ever used, by your own records, and END the start of the lowest range ever split "
+    "off from this one, or else this range's end";
 
 std::string remedy_for(Reason reason, const std::vector<std::string>& details) {
   switch (reason) {
@@ -43,22 +44,41 @@ std::string remedy_for(Reason reason, const std::vector<std::string>& details) {
     case Reason::witness_silent:
       return "name the right witness with --witness, and never keep a store in a CI cache; if the "
              "witness is lost, " +
-             recover_unwitnessed(details);
+             recover_unwitnessed;
     case Reason::store_stale:
       return "use the current store if there is one; otherwise stop every copy and run \"hbsign "
              "key recover NAME --to INDEX\" with INDEX at least " +
              details.at(0);
-    case Reason::store_unproven:
-      return "make sure that the old database is out of use, then " + recover_unwitnessed(details);
+    case Reason::witness_disowned:
+      return "someone may have changed the store: find out who can write it, and put back a good "
+             "copy; only if the key was truly imported with another --witness, or with none, give "
+             "that";
+    case Reason::witness_restored:
+      return "name the current witness if there is one; otherwise " + recover_unwitnessed;
+    case Reason::restored_or_moved:
+      return "if anything may have signed or split since this copy was taken, " +
+             recover_unwitnessed +
+             "; only if it was moved, and the original is gone, run \"hbsign key recover NAME "
+             "--moved\"";
+    case Reason::not_moved:
+      return "leave out --moved; \"hbsign status NAME\" says what is wrong";
     case Reason::frozen_by_audit:
-      return "see \"hbsign log\"; after a reuse, retire the key and replace it; otherwise \"hbsign "
-             "key recover\" thaws it";
+      return "see \"hbsign log\", find the copy of the key that signed and stop it, then run "
+             "\"hbsign key recover NAME --to INDEX\" beyond all that it may have used";
+    case Reason::reuse_proven:
+      return "anyone may be able to forge with this key, so replace it; \"hbsign key recover NAME "
+             "--accept-reuse\" lets it sign the update that installs its successor";
+    case Reason::may_not_import:
+      return "name the witness that the store was created with; add --moved only if store and "
+             "witness were moved, and no copy has imported this; failing that, make a new store, "
+             "and give it only indices that no copy can have imported";
     case Reason::target_too_low:
       return "give --to " + details.at(0) + " or more";
     case Reason::end_too_high:
       return "give --end " + details.at(0) + " or less";
     case Reason::end_leaves_nothing:
-      return "leave out --end, or use \"hbsign key retire\"";
+      return "--end is where this range stops, not where it starts; to give the range up, use "
+             "\"hbsign key retire\"";
     case Reason::wrong_passphrase:
       return "check --passphrase-file or HBSIGN_PASSPHRASE; nothing was spent";
     case Reason::no_such_split:
@@ -72,6 +92,10 @@ std::string remedy_for(Reason reason, const std::vector<std::string>& details) {
       return "say which with --scheme xmss or --scheme xmssmt";
 
     // Signing.
+    case Reason::format_not_allowed:
+      return "it was limited for life to " + state::join_formats(details) + "; " +
+             (details.at(0) == "x509" ? "" : "give --format " + details.at(0) + ", or ") +
+             "use another key";
     case Reason::tune_in_message:
       return "leave --tune-in out";
     case Reason::search_stopped:

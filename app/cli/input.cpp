@@ -10,6 +10,7 @@
 #include "app/cli/interrupt.hpp"
 #include "app/cli/store_access.hpp"
 #include "core/support/error.hpp"
+#include "core/support/text.hpp"
 #include "core/support/url.hpp"
 
 namespace hbsign::app {
@@ -23,7 +24,9 @@ Error unreadable(const std::string& path, const std::string& role, const std::sy
           "cannot read the " + role + " " + in_quotes(without_credentials(path)) + ": " +
               cause.code().message(),
           cause.code() == std::errc::is_a_directory ? "name a file, not a directory"
-                                                    : "check the path and its permissions"};
+          : cause.code() == std::errc::too_many_files_open
+              ? "name fewer files, or raise the limit with ulimit -n"
+              : "check the path and its permissions"};
 }
 
 Error too_large(const std::string& path, const std::string& role, std::uint64_t limit) {
@@ -139,6 +142,11 @@ Bytes read_file(const std::string& path, const std::string& role, std::size_t li
     throw unreadable(path, role, cause);
   }
   return content;
+}
+
+std::string read_text(const std::string& path, const std::string& role, std::size_t limit) {
+  const Bytes file = read_file(path, role, 2 * limit + 2);
+  return std::string{text_of(to_utf8(file).value_or(Secret{}))};
 }
 
 Secret read_secret_file(const std::string& path, const std::string& role, std::size_t limit) {

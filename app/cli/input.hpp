@@ -37,6 +37,9 @@ class InputFile final : public Source {
 // The whole of a file of at most `limit` bytes. Throws Error.
 Bytes read_file(const std::string& path, const std::string& role, std::size_t limit);
 
+// The same as text, for which UTF-16 may take twice the room.
+std::string read_text(const std::string& path, const std::string& role, std::size_t limit);
+
 // The first `limit` bytes of a file, with no copy left behind in memory. Throws Error.
 Secret read_secret_file(const std::string& path, const std::string& role, std::size_t limit);
 

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "app/cli/input.hpp"
+#include "app/cli/report.hpp"
 #include "app/cli/terminal.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
@@ -60,12 +61,33 @@ Secret typed(const std::string& question, const std::string& name, const std::st
               hint};
 }
 
+Secret warn_if_short(Secret passphrase) {
+  constexpr std::size_t least_advisable = 8;
+  if (passphrase.size() < least_advisable)
+    warn("so short a passphrase is quickly guessed by whoever has the store");
+  return passphrase;
+}
+
 }  // namespace
 
-Secret read_passphrase(const Arguments& arguments, const std::string& name) {
-  if (std::optional<Secret> given = without_asking(arguments, usual_source)) return *given;
-  return typed("Passphrase for " + in_quotes(name) + ": ", name,
-               "give --passphrase-file or set HBSIGN_PASSPHRASE");
+void with_passphrase(const Arguments& arguments, const std::string& name,
+                     const std::function<void(const std::function<Secret()>&)>& use) {
+  constexpr int most_tries = 3;
+  int tries = 0;
+  const auto passphrase = [&] {
+    if (std::optional<Secret> given = without_asking(arguments, usual_source)) return *given;
+    ++tries;
+    return typed("Passphrase for " + in_quotes(name) + ": ", name,
+                 "give --passphrase-file or set HBSIGN_PASSPHRASE");
+  };
+  for (;;) {
+    try {
+      return use(passphrase);
+    } catch (const Error& error) {
+      if (error.reason() != Reason::wrong_passphrase || tries == 0 || tries == most_tries) throw;
+      warn(error.what());
+    }
+  }
 }
 
 std::optional<Secret> choose_passphrase(const Arguments& arguments, const std::string& name,
@@ -74,14 +96,14 @@ std::optional<Secret> choose_passphrase(const Arguments& arguments, const std::s
     if (!arguments.has(source.option)) return std::nullopt;
     throw Error{Failure::usage, "--no-passphrase contradicts " + source.option, "give only one"};
   }
-  if (std::optional<Secret> given = without_asking(arguments, source)) return given;
+  if (std::optional<Secret> given = without_asking(arguments, source)) return warn_if_short(*given);
   const std::string hint =
       "give " + source.option + ", set " + source.variable + ", or add --no-passphrase";
   Secret first = typed("New passphrase for " + in_quotes(name) + ": ", name, hint);
   if (first != typed("The same again: ", name, hint)) {
     throw Error{Failure::passphrase, "the two passphrases differ", "run the command again"};
   }
-  return first;
+  return warn_if_short(first);
 }
 
 Option no_passphrase_option() {

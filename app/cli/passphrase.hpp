@@ -1,6 +1,8 @@
 // Passphrases: from a file, from the environment, or from a terminal. Never from an argument.
 #pragma once
 
+#include <functional>
+
 #include "app/cli/command.hpp"
 #include "core/support/secret.hpp"
 
@@ -12,8 +14,10 @@ struct PassphraseSource {
 };
 inline const PassphraseSource usual_source{"--passphrase-file", "HBSIGN_PASSPHRASE"};
 
-// The passphrase of the key `name`. Throws Error if there is none.
-Secret read_passphrase(const Arguments& arguments, const std::string& name);
+// Calls `use` with the way to get the passphrase of the key `name`, and calls it again if a typed
+// one was wrong. Throws Error if there is none.
+void with_passphrase(const Arguments& arguments, const std::string& name,
+                     const std::function<void(const std::function<Secret()>&)>& use);
 
 // One to seal that key with, typed twice at a terminal; or nothing under --no-passphrase.
 std::optional<Secret> choose_passphrase(const Arguments& arguments, const std::string& name,

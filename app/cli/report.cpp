@@ -4,6 +4,7 @@
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
@@ -15,6 +16,7 @@ namespace {
 ReportStyle style;
 bool results_to_stderr = false;
 bool transient_shown = false;
+bool reader_left = false;
 
 void erase_transient() {
   if (std::exchange(transient_shown, false)) std::fputs("\r\033[K", stderr);
@@ -37,7 +39,7 @@ void print_line(const std::string& line) {
   erase_transient();
   std::FILE* const stream = results_to_stderr ? stderr : stdout;
   std::fputs((line + '\n').c_str(), stream);
-  std::fflush(stream);
+  if (std::fflush(stream) != 0 && errno == EPIPE) reader_left = true;
 }
 
 struct AsJson {
@@ -62,23 +64,25 @@ struct AsText {
   }
 };
 
-void print_json(const Fields& fields) {
+}  // namespace
+
+std::string to_json(const Fields& fields) {
   auto object = nlohmann::ordered_json::object();
   for (const auto& [name, value] : fields) object[name] = std::visit(AsJson{}, value);
-  print_line(object.dump(-1, ' ', /*ensure_ascii=*/true));
+  return object.dump(-1, ' ', /*ensure_ascii=*/true);
 }
-
-}  // namespace
 
 void set_report_style(ReportStyle chosen) { style = chosen; }
 
 const ReportStyle& report_style() { return style; }
 
+bool reader_has_left() { return reader_left; }
+
 void yield_standard_output() { results_to_stderr = true; }
 
 void report(const Fields& fields, const std::vector<std::string>& lines) {
   if (style.json) {
-    print_json(fields);
+    print_line(to_json(fields));
   } else if (!style.quiet) {
     for (const std::string& line : lines) print_line(printable(line));
   }
@@ -128,7 +132,7 @@ void report_error(const Error& error, const Fields& more) {
     Fields fields = more;
     fields.emplace_back("error", cause_for(error));
     fields.emplace_back("hint", hint_for(error));
-    print_json(fields);
+    print_line(to_json(fields));
     return;
   }
   remark(spdlog::level::err, "error: " + cause_for(error));

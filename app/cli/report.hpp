@@ -23,6 +23,8 @@ struct ReportStyle {
 void set_report_style(ReportStyle style);
 const ReportStyle& report_style();
 
+std::string to_json(const Fields& fields);  // One line of ASCII.
+
 // One result: `fields` as a line of JSON under --json, otherwise `lines` for people (unless -q).
 // Every string is escaped here, so pass users' text as it is.
 void report(const Fields& fields, const std::vector<std::string>& lines);
@@ -32,6 +34,9 @@ void report(const Fields& fields);
 
 // A table for people, with a heading row; nothing under --json.
 void report_table(const std::vector<std::vector<std::string>>& rows);
+
+// Whether results went to a pipe that nobody reads any more, as after `| head`.
+bool reader_has_left();
 
 // Standard output is about to carry data, so from now on results go to standard error.
 void yield_standard_output();

@@ -27,19 +27,23 @@ std::string roughly(double seconds) {
   return std::to_string(std::lround(seconds / 86400)) + " days";
 }
 
-// Appears once a task has run for half a second.
-class ProgressBar {
+// A bar appears on a terminal once a task has run for half a second. Elsewhere, long work is
+// announced once.
+class Progress {
  public:
+  explicit Progress(bool on_terminal) : on_terminal_{on_terminal} {}
+
   void operator()(std::string_view task, std::uint64_t done, std::uint64_t total) {
     const auto now = std::chrono::steady_clock::now();
     if (task != task_ || done < first_done_) {
       task_ = task;
+      announced_ = false;
       started_ = now;
       first_done_ = done;  // A resumed search starts part of the way.
     }
     if (done >= total) {
       task_.clear();
-      show_transient("");
+      if (on_terminal_) show_transient("");
       return;
     }
     const double elapsed = std::chrono::duration<double>(now - started_).count();
@@ -48,13 +52,22 @@ class ProgressBar {
     constexpr std::size_t width = 24;
     const double share = static_cast<double>(done) / static_cast<double>(total);
     const double rate = static_cast<double>(done - first_done_) / elapsed;
+    const double left = static_cast<double>(total - done) / rate;
+    if (!on_terminal_) {
+      constexpr double long_work = 600;
+      if (elapsed < 2 || left < long_work || std::exchange(announced_, true)) return;
+      return warn(task_ + " will take about " + roughly(left) +
+                  "; \"hbsign estimate\" compares choices");
+    }
     std::string bar(static_cast<std::size_t>(share * width), '#');
     bar.resize(width, '.');
     show_transient(task_ + " [" + bar + "] " + std::to_string(static_cast<int>(share * 100)) +
-                   "%, " + roughly(static_cast<double>(total - done) / rate) + " left");
+                   "%, " + roughly(left) + " left");
   }
 
  private:
+  bool on_terminal_;
+  bool announced_ = false;
   std::string task_;
   std::chrono::steady_clock::time_point started_;
   std::uint64_t first_done_ = 0;
@@ -67,7 +80,7 @@ sign::Resources resources_from(const Arguments& arguments) {
   resources.threads =
       static_cast<unsigned>(arguments.number("--threads", 1, max_threads).value_or(processors()));
   resources.device = arguments.text("--device") == "cuda" ? sign::Device::cuda : sign::Device::cpu;
-  if (isatty(STDERR_FILENO) != 0 && !report_style().quiet) resources.progress = ProgressBar{};
+  resources.progress = Progress{isatty(STDERR_FILENO) != 0 && !report_style().quiet};
   resources.stop_requested = interrupted;
   return resources;
 }

@@ -1,6 +1,11 @@
 #include "app/cli/sign_request.hpp"
 
+#include <pwd.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
 #include "app/cli/format_options.hpp"
+#include "app/cli/report.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -65,6 +70,15 @@ std::string request_id_from(const Arguments& arguments) {
           id == "" ? "--request-id is empty" : "--request-id is too long",
           "give 1 to " + std::to_string(max_request_id) + " bytes; is its variable set?");
   return id.value_or("");
+}
+
+std::string local_evidence() {
+  const passwd* const user = getpwuid(geteuid());
+  utsname system{};
+  uname(&system);
+  const Fields by{{"user", user != nullptr ? user->pw_name : std::to_string(geteuid())},
+                  {"host", std::string{system.nodename}}};
+  return R"({"by":)" + to_json(by) + '}';
 }
 
 state::Request request_from(const Arguments& arguments) {

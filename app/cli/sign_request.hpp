@@ -14,8 +14,11 @@ std::vector<Option> tuning_options();
 // Empty unless --request-id was given. Throws Error.
 std::string request_id_from(const Arguments& arguments);
 
-// All but the items, the search results and the resources, so no file is opened. Throws Error for
-// options that do not fit together.
+// Request::evidence for a signature that is made here: the user and the host.
+std::string local_evidence();
+
+// All but the items, the search results, the evidence and the resources, so no file is opened.
+// Throws Error for options that do not fit together.
 state::Request request_from(const Arguments& arguments);
 
 }  // namespace hbsign::app

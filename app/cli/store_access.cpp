@@ -26,14 +26,23 @@ std::string user_directory(const char* variable, const char* below_home,
               "give " + option};
 }
 
+std::string store_given(const Arguments& arguments) {
+  if (const auto given = arguments.text("--store")) return *given;
+  return user_directory("XDG_DATA_HOME", "/.local/share", "--store") + "store.db";
+}
+
 state::Location store_location(const Arguments& arguments) {
-  state::Location location{
-      arguments.has("--store")
-          ? arguments.required("--store")
-          : user_directory("XDG_DATA_HOME", "/.local/share", "--store") + "store.db",
-      arguments.text("--witness")};
+  state::Location location{store_given(arguments), arguments.text("--witness")};
   if (!location.witness && !is_postgres_url(location.store)) {
+    location.pin_new_keys = true;
     location.witness = user_directory("XDG_STATE_HOME", "/.local/state", "--witness") + "witness";
+  }
+  // As from a CI secret that is missing.
+  for (const auto& [option, variable] :
+       {std::pair{"--store", "HBSIGN_STORE"}, {"--witness", "HBSIGN_WITNESS"}}) {
+    if (arguments.has(option) || std::getenv(variable) == nullptr) continue;
+    warn(std::string{variable} + " is set but empty, so it is ignored; the store is " +
+         in_quotes(without_credentials(location.store)));
   }
   detail("store " + without_credentials(location.store));
   detail("witness " + without_credentials(location.witness.value_or("not given")));
@@ -65,8 +74,15 @@ state::Key named_key(const Arguments& arguments) {
   return open_store(arguments).key(arguments.required("NAME"));
 }
 
+std::string store_name(const Arguments& arguments) {
+  return without_credentials(store_given(arguments));
+}
+
 state::Session unlock(const Arguments& arguments, const state::Key& key) {
-  return key.unlock([&] { return read_passphrase(arguments, key.info().name); });
+  std::optional<state::Session> session;
+  with_passphrase(arguments, key.info().name,
+                  [&](const auto& passphrase) { session = key.unlock(passphrase); });
+  return session.value();
 }
 
 void check_allowed(const Arguments& arguments, const sign::ParameterSet& parameters) {
@@ -91,7 +107,40 @@ std::string describe_range(std::uint64_t first, std::uint64_t end) {
   return "indices " + std::to_string(first) + " to " + std::to_string(end - 1);
 }
 
-void warn_if_low(const state::KeyInfo& key) {
+Option all_ranges_option() {
+  return {"--all-ranges", "", "Do the same to the key's other ranges in this store",
+          Takes::nothing};
+}
+
+std::vector<state::Key> chosen_ranges(const Arguments& arguments) {
+  const state::Key named = named_key(arguments);
+  std::vector<state::Key> ranges =
+      arguments.has("--all-ranges") ? named.other_ranges() : std::vector<state::Key>{};
+  ranges.insert(ranges.begin(), named);
+  return ranges;
+}
+
+void report_ranges(const std::vector<state::Key>& chosen, const std::string& still,
+                   Fields& fields) {
+  std::vector<std::string> covered;
+  std::vector<std::string> others;
+  covered.reserve(chosen.size());
+  for (const state::Key& range : chosen) covered.push_back(range.info().name);
+  for (const state::Key& range : chosen.front().other_ranges()) {
+    const state::KeyInfo& info = range.info();
+    if (std::ranges::count(covered, info.name) > 0) continue;
+    others.push_back(info.name);
+    warn("the same key is also in this store as " + in_quotes(info.name) + ", " + still +
+         "; --all-ranges covers it");
+  }
+  fields.insert(fields.end(), {{"ranges", covered}, {"other_ranges", others}});
+}
+
+void warn_of_risks(const state::KeyInfo& key) {
+  if (key.reuse != state::Reuse::none) {
+    warn("key " + in_quotes(key.name) +
+         " has used an index twice, so anyone may be able to forge with it; replace it");
+  }
   if (!key.running_low() || key.state == state::KeyState::retired) return;
   warn("key " + in_quotes(key.name) + " is running low, with " + std::to_string(key.remaining()) +
        " of " + std::to_string(key.end_index - key.first_index) +

@@ -14,7 +14,8 @@ state::Store open_or_create_store(const Arguments& arguments);
 // See Store::owns_file(). Every input and output refuses such a file.
 bool names_open_store(const std::string& path);
 
-state::Key named_key(const Arguments& arguments);  // The one that NAME names.
+state::Key named_key(const Arguments& arguments);    // The one that NAME names.
+std::string store_name(const Arguments& arguments);  // With no password in it.
 state::Session unlock(const Arguments& arguments, const state::Key& key);
 
 // Throws Error for a research variant, unless --experimental allows it.
@@ -26,7 +27,16 @@ Fields key_fields(const state::KeyInfo& key);
 // "indices 8 to 15", or "no indices".
 std::string describe_range(std::uint64_t first, std::uint64_t end);
 
-void warn_if_low(const state::KeyInfo& key);
+// If the key is running low, or has used an index twice.
+void warn_of_risks(const state::KeyInfo& key);
+
+Option all_ranges_option();
+
+// The key that NAME names and, with --all-ranges, its other ranges in the store.
+std::vector<state::Key> chosen_ranges(const Arguments& arguments);
+
+// Adds "ranges" and "other_ranges" to `fields`, and warns that those `still` are as they were.
+void report_ranges(const std::vector<state::Key>& chosen, const std::string& still, Fields& fields);
 
 Option formats_option();
 

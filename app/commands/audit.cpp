@@ -50,23 +50,32 @@ int run_audit(const Arguments& arguments) {
   if (failure) throw Error{*failure};
 
   const state::LogSummary summary = key.check_log();
-  if (const std::optional<Error> frozen = key.status().frozen) throw Error{*frozen};
-  if (counts["unverified"] > 0) {
-    warn(std::to_string(counts["unverified"]) +
-         " of the files did not verify, and were not counted");
+  const state::KeyStatus status = key.status();
+  const std::string name = in_quotes(key.info().name);
+  if (status.frozen) throw Error{*status.frozen};
+  if (status.key.reuse != state::Reuse::none) {
+    throw Error{Failure::unsafe,
+                "an earlier audit proved that key " + name + " used an index twice",
+                "anyone may be able to forge with it: take it off your devices"};
   }
+  const std::uint64_t unverified = counts["unverified"];
+  const std::string unchecked =
+      std::to_string(unverified) + " of the files did not verify, and could not be checked";
+  if (unverified > 0) warn(unchecked);
   if (counts["skipped"] > 0) {
     warn(std::to_string(counts["skipped"]) + " of the signatures are unknown to the log, though " +
          "this store has skipped their indices");
   }
   report({{"key", key.info().name},
-          {"clean", true},
+          {"clean", unverified == 0},
+          {"unverified", unverified},
           {"log_entries", summary.entries},
           {"signatures", summary.signatures},
           {"pending", summary.pending}},
-         {"Key " + in_quotes(key.info().name) + " is clean: " + std::to_string(summary.entries) +
-          " log entries, " + std::to_string(summary.signatures) + " signatures, " +
-          std::to_string(summary.pending) + " reserved and not signed"});
+         {"Key " + name +
+          (unverified == 0 ? " is clean: " : " has a sound log, but " + unchecked + ": ") +
+          std::to_string(summary.entries) + " log entries, " + std::to_string(summary.signatures) +
+          " signatures, " + std::to_string(summary.pending) + " reserved and not signed"});
   return 0;
 }
 

@@ -112,7 +112,8 @@ int sign_and_write(const Arguments& arguments, const state::Key& key, const Prod
                                     .format = formats::Format::x509,
                                     .items = {{output.path(), std::make_shared<MemorySource>(body),
                                                draft_hash(arguments, product, inputs)}},
-                                    .resources = resources_from(arguments)});
+                                    .resources = resources_from(arguments),
+                                    .evidence = local_evidence()});
   const std::optional<state::Signed> earlier = order.earlier(0);
   const auto as_before = [&](const Sink& sink) { sink(encoded(*earlier)); };
   if (in_the_way && !(earlier && output.holds(as_before))) output.refuse_if_blocked();
@@ -129,7 +130,7 @@ int sign_and_write(const Arguments& arguments, const state::Key& key, const Prod
             std::to_string(made.index()) + " of key " + in_quotes(name) + "; " +
             std::to_string(remaining) + " signatures remain"});
   });
-  warn_if_low(order.key());
+  warn_of_risks(order.key());
   return 0;
 }
 

@@ -56,6 +56,7 @@ std::vector<Command> all_commands() {
       key_import_command(),
       key_advance_command(),
       key_recover_command(),
+      key_pin_command(),
       key_passwd_command(),
       key_retire_command()};
   for (Command& command : cert_commands()) commands.push_back(std::move(command));

@@ -9,7 +9,7 @@ int run_advance(const Arguments& arguments) {
   const state::KeyInfo key = named_key(arguments).advance(to);
   report(key_fields(key), {"Key " + in_quotes(key.name) + " now has " +
                            describe_range(key.next_index, key.end_index)});
-  warn_if_low(key);
+  warn_of_risks(key);
   return 0;
 }
 

@@ -16,8 +16,10 @@ state::Key import_bundle(const Arguments& arguments, const state::NewKey& key) {
   }
   const Secret file = read_secret_file(key.file, "bundle", state::max_bundle_size);
   state::describe_bundle(file);  // A wrong file is a likelier mistake than a missing store.
-  return open_store(arguments).import(key, file,
-                                      [&] { return read_passphrase(arguments, key.name); });
+  const state::Store store = open_store(arguments);
+  with_passphrase(arguments, key.name,
+                  [&](const auto& passphrase) { store.import(key, file, passphrase); });
+  return store.key(key.name);
 }
 
 state::Key import_legacy(const Arguments& arguments, const state::NewKey& key,
@@ -45,6 +47,7 @@ int run_import(const Arguments& arguments) {
   state::NewKey wanted{name, resources_from(arguments), arguments.required("FILE")};
   if (const auto path = arguments.text("--pub"))
     wanted.expected_public_key = read_file(*path, "public key", max_key_file);
+  wanted.moved = arguments.has("--moved");
   const std::string source = arguments.text("--from").value_or("bundle");
   const state::KeyInfo key = (source == "bundle" ? import_bundle(arguments, wanted)
                                                  : import_legacy(arguments, wanted, source))
@@ -72,6 +75,8 @@ Command key_import_command() {
            {"--margin", "N",
             "Indices to skip after the file's own (default: 1/64 of the key, from 1 to 1024)"},
            scheme_option("Whether an xmss-reference key is xmss or xmssmt"),
+           {"--moved", "", "Store and witness were moved, and no other copy has imported this",
+            Takes::nothing},
            no_passphrase_option(),
            formats_option()},
           {"hbsign key import release release.bundle",

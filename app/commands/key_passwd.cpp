@@ -6,16 +6,23 @@ namespace hbsign::app {
 namespace {
 
 int run_passwd(const Arguments& arguments) {
-  const state::Key range = named_key(arguments);
-  const state::KeyInfo& key = range.info();
-  const state::Session session = unlock(arguments, range);
+  const std::vector<state::Key> ranges = chosen_ranges(arguments);
+  const state::KeyInfo& key = ranges.front().info();
+  const state::Session session = unlock(arguments, ranges.front());
   const std::optional<Secret> passphrase =
       choose_passphrase(arguments, key.name, {"--new-passphrase-file", "HBSIGN_NEW_PASSPHRASE"});
-  if (!session.change_passphrase(passphrase) && passphrase) {
+
+  // The named range comes last, so that after a failure the same command covers the rest.
+  bool purged = false;
+  for (auto range = ranges.rbegin(); range != ranges.rend(); ++range)
+    purged = session.change_passphrase(*range, passphrase);
+  if (!purged && passphrase) {
     warn(std::string{"the database's files, write-ahead log and backups may still hold the "} +
-         (key.sealed ? "seed under its old passphrase" : "unsealed seed"));
+         (key.sealed == true ? "seed under its old passphrase" : "unsealed seed"));
   }
-  report({{"key", key.name}, {"sealed", passphrase.has_value()}},
+  Fields fields{{"key", key.name}, {"sealed", passphrase.has_value()}};
+  report_ranges(ranges, "with its seed sealed as before", fields);
+  report(fields,
          {"Key " + in_quotes(key.name) + (passphrase ? " has a new passphrase" : " is unsealed")});
   return 0;
 }
@@ -30,7 +37,8 @@ Command key_passwd_command() {
       {key_name_argument(),
        {"--new-passphrase-file", "FILE",
         "Read the new passphrase from this file (default: $HBSIGN_NEW_PASSPHRASE, or a prompt)"},
-       no_passphrase_option()},
+       no_passphrase_option(),
+       all_ranges_option()},
       {"hbsign key passwd release",
        "hbsign key passwd release --passphrase-file old.txt --new-passphrase-file new.txt"},
       run_passwd};

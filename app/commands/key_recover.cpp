@@ -5,16 +5,22 @@ namespace hbsign::app {
 namespace {
 
 int run_recover(const Arguments& arguments) {
-  const state::Recovery recovery{arguments.number("--to").value(), arguments.number("--end"),
-                                 arguments.has("--no-witness")};
+  const state::Recovery recovery{arguments.number("--to"), arguments.number("--end"),
+                                 arguments.has("--no-witness"), arguments.has("--moved"),
+                                 arguments.has("--accept-reuse")};
+  if (!recovery.to && (recovery.without_witness || !(recovery.moved || recovery.accept_reuse))) {
+    throw Error{Failure::usage, "--to is required",
+                "\"hbsign status NAME\" says what the key needs"};
+  }
   if (recovery.without_witness && !recovery.end) {
     throw Error{Failure::usage, "--no-witness needs --end",
-                "give the first index of the lowest range ever split off, or the key's capacity "
-                "if none was"};
+                "give the start of the lowest range ever split off from this one, or else this "
+                "range's end"};
   }
   const state::KeyInfo key = named_key(arguments).recover(recovery);
   report(key_fields(key), {"Recovered key " + in_quotes(key.name) + ", which now has " +
                            describe_range(key.next_index, key.end_index)});
+  warn_of_risks(key);
   return 0;
 }
 
@@ -26,11 +32,15 @@ Command key_recover_command() {
           "Makes this store the key's only state; other copies freeze. It never moves below the "
           "witness,\nnever takes back a range that was split off, and voids pending reservations.",
           {key_name_argument(),
-           {"--to", "INDEX", "The next index to use", Takes::one, true},
+           {"--to", "INDEX", "The next index to use; optional with --moved or --accept-reuse"},
            {"--end", "INDEX", "The first index that this store does not own"},
            {"--no-witness", "", "There is no witness to ask, so you answer for --to and --end",
-            Takes::nothing}},
-          {"hbsign key recover release --to 500",
+            Takes::nothing},
+           {"--moved", "", "Store and witness were moved, and no other copy has signed or will",
+            Takes::nothing},
+           {"--accept-reuse", "",
+            "Let a key that has used an index twice sign its successor's update", Takes::nothing}},
+          {"hbsign key recover release --to 500", "hbsign key recover release --moved",
            "hbsign key recover release --to 2000 --end 16384 --no-witness"},
           run_recover};
 }

@@ -5,15 +5,22 @@ namespace hbsign::app {
 namespace {
 
 int run_retire(const Arguments& arguments) {
-  const state::KeyStatus status = named_key(arguments).retire();
-  if (status.frozen) {
-    warn(
-        "this store disagrees with its witness, so only its own copy of the key is retired; "
-        "if --witness was wrong, run this again with the right one");
+  const std::vector<state::Key> ranges = chosen_ranges(arguments);
+  Fields fields;
+  std::vector<std::string> lines;
+  for (const state::Key& range : ranges) {
+    const state::KeyStatus status = range.retire();
+    if (status.frozen) {
+      warn("this store disagrees with its witness, so only its own copy of " +
+           in_quotes(status.key.name) +
+           " is retired; if --witness was wrong, run this again with the right one");
+    }
+    if (fields.empty()) fields = key_fields(status.key);
+    lines.push_back("Retired key " + in_quotes(status.key.name));
   }
-  Fields fields = key_fields(status.key);
-  fields.emplace_back("state", status.state());
-  report(fields, {"Retired key " + in_quotes(status.key.name)});
+  fields.emplace_back("state", std::string{"retired"});
+  report_ranges(ranges, "which this command left as it was", fields);
+  report(fields, lines);
   return 0;
 }
 
@@ -24,7 +31,7 @@ Command key_retire_command() {
           "Stop a key from signing, for good",
           "Voids pending reservations. The public key and the log stay. Ranges that were split off "
           "are\nretired in their own stores.",
-          {key_name_argument()},
+          {key_name_argument(), all_ranges_option()},
           {"hbsign key retire release-2025"},
           run_retire};
 }

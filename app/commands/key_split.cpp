@@ -28,9 +28,9 @@ std::optional<state::KeyInfo> bundle_at(const std::string& path) {
 
 // A try that died just after writing has left its own bundle in the way, which is no obstacle. But
 // not even --force replaces the bundle of another range: a repeated command would lose that one.
-void check_output(const Output& output, const std::optional<state::Split>& earlier) {
+void check_output(const Output& output, const std::optional<std::string>& own_range) {
   const std::optional<state::KeyInfo> there = bundle_at(output.path());
-  if (there && !(earlier && earlier->range_id == there->range_id)) {
+  if (there && there->range_id != own_range) {
     throw Error{Failure::usage,
                 in_quotes(output.path()) + " already exists, with the bundle of " +
                     describe_range(there->first_index, there->end_index),
@@ -44,25 +44,35 @@ int run_split(const Arguments& arguments) {
   const state::Store store = open_store(arguments);
   const state::Key key = store.key(arguments.required("NAME"));
   const state::SplitOrder order = order_from(arguments);
-  const std::optional<state::Split> earlier = key.earlier_split(order);
+  const auto unfinished_range = [&] {
+    const std::optional<state::Split> earlier = key.earlier_split(order);
+    return earlier ? std::optional{earlier->range_id} : std::nullopt;
+  };
+  const std::optional<std::string> own_range = unfinished_range();
   const Output output{arguments.required("--output"), Content::bundle, arguments.has("--force")};
   output.refuse_if_input(arguments);
-  check_output(output, earlier);
+  check_output(output, own_range);
   const state::Session session = unlock(arguments, key);
+  check_output(output, unfinished_range());  // Another split may have run during the prompt.
 
   state::Split split{};
   try {
     split = session.split(order, resources, [&](ByteView bundle) {
+      // It replaces only a file that it has just looked at.
+      const Output now{output.path(), Content::bundle,
+                       arguments.has("--force") && std::filesystem::exists(output.path())};
+      check_output(output, state::describe_bundle(bundle).range_id);
       const Output::Writer writer = [&](const Sink& sink) { sink(bundle); };
-      if (output.blocked() && !output.holds(writer)) output.refuse_if_blocked();
-      output.write(writer, 0600);
+      if (now.blocked() && !now.holds(writer)) now.refuse_if_blocked();
+      now.write(writer, 0600);
     });
   } catch (const Error& error) {
     if (error.failure() != Failure::retry) throw;
     throw error.with_hint("the same --count and --for will finish this split, not make another");
   }
 
-  if (!key.info().sealed) warn("the key is unsealed, so the bundle holds its seed in the clear");
+  if (key.info().sealed == false)
+    warn("the key is unsealed, so the bundle holds its seed in the clear");
   const state::KeyInfo kept = store.key(key.info().name).info();
   report({{"key", kept.name},
           {"bundle_file", output.path()},

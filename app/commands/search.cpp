@@ -43,8 +43,8 @@ std::optional<sign::SearchProgress> earlier_progress(const std::string& path,
   std::error_code ignored;
   if (path == "-" || !std::filesystem::is_regular_file(path, ignored)) return std::nullopt;
   try {
-    const Bytes text = read_file(path, "search result", state::max_result_file);
-    const state::SearchResult earlier = state::result_from_json(text_of(text), path);
+    const std::string text = read_text(path, "search result", state::max_result_file);
+    const state::SearchResult earlier = state::result_from_json(text, path);
     if (earlier.job == shard.job && earlier.begin == shard.begin && earlier.end == shard.end) {
       return earlier.progress;
     }
@@ -57,8 +57,8 @@ std::optional<sign::SearchProgress> earlier_progress(const std::string& path,
 int run_search(const Arguments& arguments) {
   const std::string job_path = arguments.required("JOB");
   const std::string path = arguments.required("--output");
-  const Bytes text = read_file(job_path, "search job", state::max_job_file);
-  const sign::SearchJob job = state::job_from_json(text_of(text), job_path);
+  const std::string text = read_text(job_path, "search job", state::max_job_file);
+  const sign::SearchJob job = state::job_from_json(text, job_path);
   const sign::SearchJob shard = chosen_shard(job, arguments.text("--shard").value_or("1/1"));
 
   state::SearchResult result{job.id(), shard.begin(), shard.end(), {}};

@@ -1,4 +1,5 @@
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <set>
@@ -28,12 +29,25 @@ void check_expected_key(const Arguments& arguments, const state::KeyInfo& key) {
   }
 }
 
-// Every file stays open from its check to its release.
-void allow_many_open_files() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
+// Every input stays open from its check to its release. The result holds back descriptors for the
+// witness and the outputs meanwhile, so that they cannot run out after an index is spent.
+std::vector<File> make_room_for_inputs() {
+  constexpr int spare = 8;
+  if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+  }
+  std::vector<File> held;
+  while (held.size() < spare) held.emplace_back(dup(STDERR_FILENO));
+  return held;
+}
+
+// A pipe is copied before it is read, and that must stop where its content would be refused anyway.
+std::uint64_t most_content(const state::Request& request) {
+  const formats::FormatRow& row = formats::row_of(request.format);
+  const bool is_message = row.shape == formats::Shape::bare;
+  const bool in_randomizer = request.tuning && request.tuning->place == CounterPlace::randomizer;
+  return in_randomizer && is_message ? sign::max_randomizer_message : row.max_content;
 }
 
 bool offer_best_so_far(const sign::SearchProgress& progress) {
@@ -52,13 +66,14 @@ void add_inputs(const Arguments& arguments, state::Request& request) {
     throw Error{Failure::usage, "-o and standard input go with one file only",
                 "sign the files one by one, or let each signature go beside its file"};
   }
-  allow_many_open_files();
+  const std::vector<File> held_back = make_room_for_inputs();
   for (const std::string& path : paths) {
-    request.items.push_back({path, std::make_shared<InputFile>(path, "file")});
+    request.items.push_back(
+        {path, std::make_shared<InputFile>(path, "file", most_content(request))});
   }
   for (const std::string& path : arguments.all("--results")) {
-    const Bytes text = read_file(path, "search result", state::max_result_file);
-    request.tuning.value().results.push_back({path, std::string{text_of(text)}});
+    request.tuning.value().results.push_back(
+        {path, read_text(path, "search result", state::max_result_file)});
   }
 }
 
@@ -137,6 +152,7 @@ void write_signature(const state::Order& order, const state::Signed& made,
                 {"sha256", to_hex(order.sha256(made.item))},
                 {"chain_steps", std::uint64_t{made.signature.chain_steps}},
                 {"request_id", order.request().id}};
+  if (key.reuse != state::Reuse::none) fields.emplace_back("reused", true);
   std::vector<std::string> lines{"Signed " + in_quotes(order.request().items[made.item].name) +
                                  " with index " + std::to_string(made.index()) + " of key " +
                                  in_quotes(key.name) + " (" + std::to_string(key.remaining()) +
@@ -157,6 +173,7 @@ void write_signature(const state::Order& order, const state::Signed& made,
 int run_sign(const Arguments& arguments) {
   state::Request request = request_from(arguments);
   request.resources = resources_from(arguments);
+  request.evidence = local_evidence();
   if (request.tuning) request.tuning->settle = offer_best_so_far;
   const state::Key key = open_store(arguments).key(arguments.required("--key"));
   check_allowed(arguments, key.info().parameters);
@@ -186,7 +203,7 @@ int run_sign(const Arguments& arguments) {
     throw error.with_hint("with the same content and --request-id " +
                           in_quotes(order.request().id) + " this call goes on where it stopped");
   }
-  warn_if_low(order.key());
+  warn_of_risks(order.key());
   return 0;
 }
 

@@ -11,9 +11,11 @@ Fields status_fields(const state::KeyStatus& status) {
   fields.insert(fields.end(),
                 {{"state", status.state()},
                  {"low", key.running_low()},
-                 {"sealed", key.sealed},
                  {"witnessed", key.witnessed},
+                 {"pinned", status.pinned},
+                 {"reused", key.reuse != state::Reuse::none},
                  {"formats", key.formats.empty() ? std::vector<std::string>{"all"} : key.formats}});
+  if (key.sealed) fields.emplace_back("sealed", *key.sealed);
   if (status.frozen && status.testimony) {
     fields.emplace_back("witness_next_index", status.testimony->next_index);
     fields.emplace_back("witness_end_index", status.testimony->end_index);
@@ -30,7 +32,7 @@ int run_status(const Arguments& arguments) {
   if (const auto name = arguments.text("NAME")) {
     const state::KeyStatus status = store.key(*name).status();
     report(status_fields(status));
-    warn_if_low(status.key);
+    warn_of_risks(status.key);
     return 0;
   }
 
@@ -40,7 +42,9 @@ int run_status(const Arguments& arguments) {
     const state::KeyInfo& key = status.key;
     const bool low = status.state() == "active" && key.running_low();
     report(status_fields(status), {});
-    table.push_back({key.name, status.state() + (low ? ", low" : ""),
+    table.push_back({key.name,
+                     status.state() + (low ? ", low" : "") +
+                         (key.reuse != state::Reuse::none ? ", reused" : ""),
                      std::to_string(key.next_index), std::to_string(key.remaining()),
                      key.parameters.name()});
   }

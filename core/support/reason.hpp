@@ -16,14 +16,19 @@ enum class Reason {
   store_on_network,
   connection_lost,
 
-  // Keys and their witnesses. Those of a frozen key have its least next index and its end.
+  // Keys and their witnesses.
   witness_needed,
   witness_unchosen,
   witness_unnamed,
   witness_silent,
-  store_stale,
-  store_unproven,
+  witness_disowned,
+  witness_restored,
+  restored_or_moved,
+  not_moved,
+  store_stale,  // The least index, on the word of a witness that vouches.
   frozen_by_audit,
+  reuse_proven,
+  may_not_import,
   target_too_low,  // The least index.
   end_too_high,    // The highest end.
   end_leaves_nothing,
@@ -34,6 +39,7 @@ enum class Reason {
   xmss_or_xmssmt,
 
   // Signing.
+  format_not_allowed,  // The formats that are.
   tune_in_message,
   search_stopped,
   shards_missing,

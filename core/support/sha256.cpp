@@ -9,7 +9,7 @@ namespace {
 
 void require(bool succeeded) {
   if (!succeeded) {
-    throw Error{Failure::retry, "libcrypto could not compute SHA-256",
+    throw Error{Failure::usage, "libcrypto could not compute SHA-256",
                 "check the OpenSSL installation and its configuration"};
   }
 }

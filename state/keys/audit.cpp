@@ -20,39 +20,18 @@ struct History {
   Bytes signature_sha256 = {};
 };
 
-struct Replay {
-  std::uint64_t next_index = 0;
-  std::uint64_t end_index = 0;
+struct Histories {
   std::map<std::uint64_t, History> indices;
 
   // Returns false if the entry could not have followed those before it.
   bool apply(const LogEntry& entry) {
-    const std::string& kind = entry.event;
-    if (kind == event::keygen || kind == event::imported) {
-      next_index = entry.index;
-      end_index = entry.index + entry.count;
-      return entry.sequence == 1;
-    }
-    if (kind == event::reserve || kind == event::skip) {
-      if (kind == event::reserve) indices[entry.index] = {entry.evidence};
-      return std::exchange(next_index, entry.index + entry.count) == entry.index &&
-             next_index <= end_index;
-    }
-    if (kind == event::bind || kind == event::sign) {
-      const auto found = indices.find(entry.index);
-      if (found == indices.end()) return false;
-      Bytes& slot = kind == event::bind ? found->second.digest : found->second.signature_sha256;
-      return std::exchange(slot, entry.evidence).empty();
-    }
-    if (kind == event::split) {
-      return std::exchange(end_index, entry.index) == entry.index + entry.count &&
-             next_index <= end_index;
-    }
-    if (kind == event::recover) {
-      const std::uint64_t end = entry.index + entry.count;
-      return std::exchange(end_index, end) >= end && entry.index == next_index;
-    }
-    return true;
+    if (entry.event == event::reserve) indices[entry.index] = {entry.evidence};
+    if (entry.event != event::bind && entry.event != event::sign) return true;
+    const auto found = indices.find(entry.index);
+    if (found == indices.end()) return false;
+    Bytes& slot =
+        entry.event == event::bind ? found->second.digest : found->second.signature_sha256;
+    return std::exchange(slot, entry.evidence).empty();
   }
 
   bool explains(const ReservationRecord& record) const {
@@ -82,21 +61,25 @@ LogSummary Key::check_log() const {
   const KeyRecord key = reload_key(database, info_);
   schema().splits.get(database, "", {});  // All, since the damage may be in the key's id.
 
-  Replay replay;
+  LogSummary summary;
+  Replay replay{empty_log_head(key), key.first_index, key.end_index};
+  Histories histories;
   state::read_log(database, key, [&](const LogEntry& entry) {
-    if (!replay.apply(entry)) throw damaged("log entry " + std::to_string(entry.sequence));
+    if (summary.entries++ == 0) replay.end_index = entry.index + entry.count;
+    replay.apply(entry);
+    if (!replay.lawful || !histories.apply(entry))
+      throw damaged("log entry " + std::to_string(entry.sequence));
   });
   if (replay.next_index != key.next_index || replay.end_index != key.end_index) {
     throw damaged("the key's range");
   }
 
-  LogSummary summary{key.sequence};
   std::uint64_t rows = 0;
   for (std::uint64_t from = 0;;) {
     const auto page = reservations_from(database, key, from, page_size);
     if (page.empty()) break;
     for (const ReservationRecord& record : page) {
-      if (record.index < from || !replay.explains(record)) {
+      if (record.index < from || !histories.explains(record)) {
         throw damaged("the record of index " + std::to_string(record.index));
       }
       from = record.index + 1;
@@ -105,7 +88,7 @@ LogSummary Key::check_log() const {
       summary.pending += record.is_signed() || record.is_void(key) ? 0U : 1U;
     }
   }
-  if (rows != replay.indices.size()) throw damaged("the list of reservations");
+  if (rows != histories.indices.size()) throw damaged("the list of reservations");
   return summary;
 }
 
@@ -146,11 +129,14 @@ Finding Audit::classify(std::uint64_t index, ByteView signature) {
   const Sha256Digest digest = sha256(signature);
   if (seen_.try_emplace(index, digest).first->second != digest) return Finding::reused;
 
-  const Loan channel = key_.pool_->borrow();
-  const Transaction snapshot{channel->database(), Access::snapshot};
-  const KeyRecord key = reload_key(channel->database(), key_.info());  // Others may be signing.
-  if (index < key.first_index || index >= key.end_index) return Finding::foreign;
-  const std::optional<ReservationRecord> record = find_reservation(channel->database(), key, index);
+  KeyChange view{*key_.pool_, key_.info(), Intent::read};  // Others may be signing meanwhile.
+  const KeyRecord& key = view.key();
+  // A store that is out of date has not heard of the later splits, but its witness has.
+  const std::optional<Testimony>& said = view.testimony();
+  const std::uint64_t end =
+      std::max(key.next_index, std::min(key.end_index, said ? said->end_index : key.end_index));
+  if (index < key.first_index || index >= end) return Finding::foreign;
+  const std::optional<ReservationRecord> record = find_reservation(view.database(), key, index);
   if (record && record->is_signed()) {
     return std::ranges::equal(record->signature, signature) ? Finding::logged : Finding::reused;
   }
@@ -158,23 +144,37 @@ Finding Audit::classify(std::uint64_t index, ByteView signature) {
   return given_up ? Finding::skipped : Finding::unknown;
 }
 
+void Audit::freeze(const Key& range, const std::string& cause) const {
+  KeyChange change{*range.pool_, range.info()};
+  KeyRecord& key = change.key();
+  if (key.state == KeyState::retired && !reused_) return;
+  if (key.state != KeyState::retired) {
+    if (highest_unknown_ && key.id == key_.info().id)
+      change.skip_to(std::min(*highest_unknown_ + 1, key.end_index));
+    key.state = KeyState::frozen;
+  }
+  if (reused_) key.reuse = Reuse::proven;
+  change.log({.event = event::freeze, .detail = cause});
+  change.commit();
+}
+
 void Audit::conclude() const {
   if (!reused_ && !highest_unknown_) return;
   const std::string cause =
       reused_ ? "index " + std::to_string(*reused_) + " was used twice"
               : "index " + std::to_string(*highest_unknown_) + " is unknown to the log";
-  KeyChange change{*key_.pool_, key_.info()};
-  KeyRecord& key = change.key();
-  if (key.state != KeyState::retired) {
-    if (highest_unknown_) change.skip_to(std::min(*highest_unknown_ + 1, key.end_index));
-    key.state = KeyState::frozen;
-    change.log({.event = event::freeze, .detail = cause});
-    change.commit();
+  const std::string key = "; key " + in_quotes(key_.info().name);
+  try {
+    freeze(key_, cause);
+    if (reused_) {
+      for (const Key& range : key_.other_ranges()) freeze(range, cause);
+    }
+  } catch (const Error& error) {
+    throw Error{Failure::unsafe, cause + key + " could not be frozen: " + error.what(),
+                "stop signing with it, and repeat this audit as the user that signs"};
   }
-  throw Error{Failure::unsafe, cause + "; key " + in_quotes(key.name) + " is now frozen",
-              reused_
-                  ? "anyone may be able to forge with this key: retire it and replace it"
-                  : "find the copy of the key that signed, stop it, then \"hbsign key recover\""};
+  throw Error{Failure::unsafe, cause + key + " is now frozen",
+              reused_ ? Reason::reuse_proven : Reason::frozen_by_audit};
 }
 
 }  // namespace hbsign::state

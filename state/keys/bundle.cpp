@@ -6,13 +6,13 @@
 
 #include "core/support/sha256.hpp"
 #include "state/keys/seal.hpp"
+#include "state/keys/store_id.hpp"
 #include "state/sql/encoding.hpp"
 
 namespace hbsign::state {
 namespace {
 
 constexpr std::string_view bundle_magic = "hbsign bundle\n";
-constexpr std::uint64_t bundle_format = 1;
 constexpr std::size_t digest_size = 32;
 constexpr std::size_t fixed_cells = 9;
 constexpr std::size_t cells_per_link = 3;
@@ -37,7 +37,8 @@ Bundle bundle_of(const Cells& cells) {
                   .range_id = row.text("range_id"),
                   .first_index = row.number("first_index"),
                   .next_index = row.number("first_index"),
-                  .end_index = row.number("end_index")},
+                  .end_index = row.number("end_index"),
+                  .sealed = needs_passphrase(row.bytes("sealed_seed"))},
                  row.bytes("sealed_seed")},
                 row.text("destination"),
                 {}};
@@ -54,15 +55,17 @@ Bundle bundle_of(const Cells& cells) {
 
 Bytes write_bundle(const Bundle& bundle, const sign::PrivateKey& key) {
   const KeyRecord& range = bundle.key;
-  Cells cells{bundle_format,
-              range.parameters.name(),
-              range.public_key.bytes,
-              range.sealed_seed,
-              join_formats(range.formats),
-              range.range_id,
-              range.first_index,
-              range.end_index,
-              bundle.destination};
+  Cells cells{
+      std::uint64_t{has_terms(range.sealed_seed) ? 2U : 1U},  // The formats differ only there.
+
+      range.parameters.name(),
+      range.public_key.bytes,
+      range.sealed_seed,
+      join_formats(range.formats),
+      range.range_id,
+      range.first_index,
+      range.end_index,
+      bundle.destination};
   for (const auto& [child, link] : bundle.links) {
     cells.insert(cells.end(), {std::uint64_t{child.level}, child.number, link});
   }
@@ -83,7 +86,7 @@ Bundle read_bundle(ByteView file) {
   std::optional<Cells> cells =
       decode(file.first(file.size() - 2 * digest_size).subspan(bundle_magic.size()));
   if (!cells || cells->empty()) throw broken();
-  if (cells->front() != Cell{bundle_format}) {
+  if (cells->front() != Cell{std::uint64_t{1}} && cells->front() != Cell{std::uint64_t{2}}) {
     throw Error{Failure::unsafe, "the bundle was written by a newer hbsign", "upgrade hbsign"};
   }
 

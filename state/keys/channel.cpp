@@ -1,10 +1,13 @@
 #include "state/keys/channel.hpp"
 
-#include "core/support/secret.hpp"
 #include "core/support/url.hpp"
 #include "state/keys/key_record.hpp"
+#include "state/keys/migration.hpp"
+#include "state/keys/store_id.hpp"
 #include "state/sql/schema.hpp"
 #include "state/sql/wait.hpp"
+#include "state/witness/placement.hpp"
+#include "state/witness/testimony.hpp"
 
 namespace hbsign::state {
 namespace {
@@ -17,7 +20,28 @@ void check_location(const std::string& location, const std::string& role) {
   }
 }
 
+constexpr std::string_view store_record = "hbsign-store 1";
+constexpr std::string_view store_record_pin = " place ";
+
+// The placement that a store's record names. Empty if it is not pinned.
+std::string pin_of(const std::string& record) {
+  const std::size_t at = record.find(store_record_pin);
+  return at == record.npos ? "" : record.substr(at + store_record_pin.size());
+}
+
+bool has_moved(WitnessLock& lock, const std::string& record) {
+  return !pin_of(record).empty() && shift_between(pin_of(record), lock.placement()) != Shift::none;
+}
+
 }  // namespace
+
+Error placement_unknown() {
+  return {Failure::usage,
+          "this database user cannot learn the server's identity or timeline, so without a witness "
+          "nothing would notice a restore",
+          "let it execute pg_control_system() and pg_current_wal_lsn(), or keep the key in a store "
+          "that has a witness"};
+}
 
 Channel::Channel(const Location& location, const Hooks& hooks, IfMissing if_missing)
     : location_{location}, hooks_{hooks} {
@@ -31,7 +55,11 @@ Channel::Channel(const Location& location, const Hooks& hooks, IfMissing if_miss
 
   database_ = postgres ? open_postgres(location_.store, "store", hooks_)
                        : open_sqlite(location_.store, if_missing, hooks_);
-  if (database_ && has_schema(*database_)) return;
+  if (database_) {
+    warn_of("the store", database_->hazard());
+    format_ = format_of(*database_);
+  }
+  if (format_ != 0) return;
   if (if_missing == IfMissing::fail) {
     throw Error{Failure::usage,
                 "there is no store at " + in_quotes(without_credentials(location_.store)),
@@ -45,17 +73,32 @@ Channel::Channel(const Location& location, const Hooks& hooks, IfMissing if_miss
 void Channel::create() {
   Witness* const chosen = chosen_witness();
   Transaction transaction{*database_, Access::create};
-  if (has_schema(*database_)) return;  // Another process was quicker.
+  format_ = format_of(*database_);
+  if (format_ != 0) return;  // Another process was quicker.
 
   create_schema(*database_);
-  const StoreIdentity identity{to_hex(random_bytes(store_id_size)), chosen != nullptr,
+  const StoreIdentity identity{new_store_id(), chosen != nullptr,
                                database_->next_placement(schema().store.name)};
   if (chosen != nullptr) {
-    chosen->lock(identity.witness_name(), IfMissing::create)->write("hbsign-store 1");
+    write_store_record(*chosen->lock(identity.witness_name(), IfMissing::create), pins_new_keys());
   }
   schema().store.put(*database_, {std::uint64_t{1}, identity.id, std::uint64_t{identity.witnessed},
                                   identity.placement});
   transaction.commit();
+  format_ = store_format;
+}
+
+void Channel::migrate() {
+  if (is_migrated()) return;
+  migrate_store(*database_);
+  format_ = store_format;
+}
+
+void Channel::warn_of(const std::string& what, const std::optional<std::string>& hazard) const {
+  if (!hazard) return;
+  hooks_.log(Level::warning, what + " is on " + *hazard +
+                                 ", whose locks and syncs cannot be trusted to issue an index only "
+                                 "once; move it to a local disk");
 }
 
 StoreIdentity Channel::identity() {
@@ -69,6 +112,7 @@ Witness* Channel::witness() {
     witness_ = is_postgres_url(*location_.witness)
                    ? open_postgres_witness(*location_.witness, hooks_)
                    : open_directory_witness(*location_.witness, hooks_);
+    warn_of(witness_->description(), witness_->hazard());
   }
   return witness_.get();
 }
@@ -83,8 +127,48 @@ Witness* Channel::chosen_witness() {
 
 bool Channel::may_import() {
   const StoreIdentity self = identity();
-  if (!self.witnessed) return self.placement == database_->placement(schema().store.name, 1);
-  return witness() != nullptr && witness()->lock(self.witness_name(), IfMissing::fail)->read();
+  const auto lock =
+      witness() != nullptr ? witness()->lock(self.witness_name(), IfMissing::fail) : nullptr;
+  if (const std::optional<std::string> record = lock ? lock->read() : std::nullopt)
+    return !has_moved(*lock, *record);
+  const std::string placement = database_->placement(schema().store.name, 1);
+  return !self.witnessed && !placement.empty() &&
+         shift_between(self.placement, placement) == Shift::none;
+}
+
+void Channel::write_store_record(WitnessLock& lock, bool pinned) {
+  if (!pinned && !witness()->always_placed()) return lock.write(std::string{store_record});
+  lock.write_placed([](const std::string& placement) {
+    return std::string{store_record}.append(placement.empty() ? "" : store_record_pin) + placement;
+  });
+}
+
+void Channel::renew_store_record(Renewal renewal) {
+  const auto lock =
+      witness() != nullptr ? witness()->lock(identity().witness_name(), IfMissing::fail) : nullptr;
+  const std::optional<std::string> record = lock ? lock->read() : std::nullopt;
+  if (!record || (renewal != Renewal::after_move && has_moved(*lock, *record))) return;
+  if (renewal == Renewal::pin || !pin_of(*record).empty() || witness()->always_placed())
+    write_store_record(*lock, true);
+}
+
+bool Channel::write_testimony(WitnessLock& lock, const std::string& name, Testimony testimony,
+                              bool pinned) {
+  testimony.placement.clear();
+  if (!pinned && !witness()->always_placed()) {
+    lock.write(to_record(testimony, name));
+    return false;
+  }
+  lock.write_placed([&](const std::string& placement) {
+    testimony.placement = placement;
+    return to_record(testimony, name);
+  });
+  if (testimony.placement.empty()) {
+    hooks_.log(Level::warning, witness()->description() +
+                                   " cannot be pinned, since its file system keeps no birth times; "
+                                   "restoring it together with the store would go unnoticed");
+  }
+  return !testimony.placement.empty();
 }
 
 Pool::Pool(Location location, Hooks hooks, IfMissing if_missing)
@@ -134,6 +218,14 @@ Key Store::key(const std::string& name) const {
   throw Error{Failure::usage, "the store has no key named " + in_quotes(without_credentials(name)),
               Reason::wrong_store}
       .with_hint("\"hbsign status\" lists its keys");
+}
+
+std::vector<Key> Key::other_ranges() const {
+  std::vector<Key> others;
+  for (const KeyRecord& key : intact_keys(pool_->borrow()->database())) {
+    if (key.public_key == info_.public_key && key.id != info_.id) others.push_back({pool_, key});
+  }
+  return others;
 }
 
 std::vector<Key> Store::keys() const {

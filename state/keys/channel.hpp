@@ -9,15 +9,25 @@
 
 namespace hbsign::state {
 
-inline constexpr std::size_t store_id_size = 16;
-
 struct StoreIdentity {
   std::string id;  // In hexadecimal.
   bool witnessed;
   std::string placement;
 
   std::string witness_name() const { return "store-" + id; }
+  std::string import_note_name(const std::string& range_id) const {
+    return witness_name() + "-import-" + range_id;
+  }
 };
+
+// When the witness's record of the store itself is written anew.
+enum class Renewal {
+  new_key,    // So that a restore to before an import is noticed. One that has moved stays so.
+  pin,        // Likewise, and it is pinned from now on.
+  after_move  // On the operator's word.
+};
+
+Error placement_unknown();
 
 class Channel {
  public:
@@ -26,6 +36,10 @@ class Channel {
   Database& database() { return *database_; }
   StoreIdentity identity();
   bool may_import();  // See Store.
+  bool pins_new_keys() const { return location_.pin_new_keys; }
+
+  bool is_migrated() const { return format_ == store_format; }
+  void migrate();  // Outside any transaction.
 
   // Null if there is none. A server is not contacted before the first call.
   Witness* witness();
@@ -33,13 +47,21 @@ class Channel {
   // The same for a new key, which on PostgreSQL needs a choice. Throws Error without one.
   Witness* chosen_witness();
 
+  // Returns whether the record is pinned, which it cannot be where the file system cannot tell.
+  bool write_testimony(WitnessLock& lock, const std::string& name, Testimony testimony,
+                       bool pinned);
+  void renew_store_record(Renewal renewal);
+
  private:
   void create();
+  void write_store_record(WitnessLock& lock, bool pinned);
+  void warn_of(const std::string& what, const std::optional<std::string>& hazard) const;
 
   const Location& location_;
   const Hooks& hooks_;
   std::unique_ptr<Database> database_;
   std::unique_ptr<Witness> witness_;
+  std::uint64_t format_ = 0;
 };
 
 // Goes back to its pool when it is destroyed. Hold it for one step, and never across a search.

@@ -1,71 +1,144 @@
 #include "state/keys/key_change.hpp"
 
+#include "state/keys/migration.hpp"
 #include "state/sql/schema.hpp"
+#include "state/witness/placement.hpp"
+#include "state/witness/testimony.hpp"
 
 namespace hbsign::state {
 namespace {
 
-KeyRecord locked_key(Database& database, const KeyInfo& key) {
-  database.lock_row(schema().keys.name, key.id);
+KeyRecord locked_key(Database& database, const KeyInfo& key, Intent intent) {
+  if (intent != Intent::read) database.lock_row(schema().keys.name, key.id);
   return reload_key(database, key);
 }
 
-Error freeze(const KeyRecord& key, const std::string& cause, Reason reason,
-             const std::optional<Testimony>& testimony = {}) {
-  const std::uint64_t least = std::max(key.next_index, testimony ? testimony->next_index : 0);
-  return {Failure::unsafe,
-          "key " + in_quotes(key.name) + " is frozen: " + cause,
-          reason,
-          {std::to_string(least), std::to_string(key.end_index)}};
+Replay replay_since(Database& database, const KeyRecord& key, const Testimony& testimony) {
+  Replay replay{testimony.head, testimony.next_index, testimony.end_index};
+  read_entries(database, key, testimony.sequence, [&](const LogEntry& entry) {
+    replay.apply(entry);
+    return replay.chained;
+  });
+  return replay;
+}
+
+Error frozen_error(const KeyInfo& key, const std::string& cause, Reason reason,
+                   std::vector<std::string> details = {}) {
+  return {Failure::unsafe, "key " + in_quotes(key.name) + " is frozen: " + cause, reason,
+          std::move(details)};
 }
 
 }  // namespace
 
-KeyChange::KeyChange(Pool& pool, const KeyInfo& key, IfMissing witness_record)
+KeyChange::KeyChange(Pool& pool, const KeyInfo& key, Intent intent)
     : channel_{pool.borrow()},
-      lock_{key.witnessed && channel_->witness() != nullptr
-                ? channel_->witness()->lock(key.witness_name(), witness_record)
-                : nullptr},
-      transaction_{database(), Access::write},
-      key_{locked_key(database(), key)},
-      head_before_{key_.head} {
-  trouble_ = examine();
+      seen_{ask_witness(key, intent)},
+      transaction_{database(), intent == Intent::read ? Access::snapshot : Access::write},
+      key_{locked_key(database(), key, intent)} {
+  const std::optional<Testimony>& said = seen_.testimony;
+  seen_.store_placement = database().placement(schema().keys.name, key_.id);
+  if (said) seen_.since = replay_since(database(), key_, *said);
+  standing_ = compare(key_, seen_);
+  continues_ = continues(key_, seen_);
+  pinned_ = said && !said->placement.empty();
+
+  // Without a testimony the wrong witness may have been named. If the right one has the head that
+  // this store has, what follows is a change like any other that it has yet to hear of.
+  if (key_.witnessed && !said) anchor_ = key_.head;
+  if (said && continues_) anchor_ = said->head;
+
+  if (key_.reuse == Reuse::none && !channel_->is_migrated())
+    key_.reuse = reuse_in_log(database(), key_);
+  if (said && (said->reuse == Reuse::proven || key_.reuse == Reuse::none)) key_.reuse = said->reuse;
+
+  if (standing_ == Standing::store_stale && database().is_standby()) {
+    throw Error{Failure::retry, "this standby is behind the witness of key " + in_quotes(key_.name),
+                "try again when it has caught up, or ask the primary"};
+  }
+  if (intent != Intent::read && !key_.witnessed && has_unknown_part(seen_.store_placement)) {
+    throw placement_unknown();
+  }
+  if (intent != Intent::read && lock_ && said) lock_->require_writable();
 }
 
-std::optional<Error> KeyChange::examine() {
-  if (key_.witnessed) {
-    if (!lock_)
-      return freeze(key_, "it has a witness, but none was given", Reason::witness_unnamed);
-    const std::optional<std::string> record = lock_->read();
-    if (record) testimony_ = from_record(*record, key_.witness_name());
-    if (!testimony_) {
-      return freeze(key_,
-                    channel_->witness()->description() +
-                        (record ? " has a damaged record" : " has no record") +
-                        " of it, so this store may be an old copy",
-                    Reason::witness_silent);
-    }
-    if (*testimony_ != testimony_of(key_) && testimony_->head != key_.anchor) {
-      return freeze(key_,
-                    testimony_->sequence >= key_.sequence
-                        ? "its witness has seen changes that this store has not, so the store "
-                          "was restored or a copy of it is in use"
-                        : "it does not continue from its witness, so one of them was restored or "
-                          "copied",
-                    Reason::store_stale, testimony_);
-    }
+// All of this comes before the transaction, so that no lock of the witness is awaited within one.
+Observation KeyChange::ask_witness(const KeyInfo& key, Intent intent) {
+  if (intent >= Intent::change) channel_->migrate();
+  Witness* const witness = channel_->witness();
+  if (witness == nullptr) return {};
+
+  const bool create = intent == Intent::restart && key.witnessed;
+  lock_ = witness->lock(key.witness_name(), create ? IfMissing::create : IfMissing::fail);
+  Observation seen{.witness_named = true, .witness_is_database = witness->always_placed()};
+  const std::optional<std::string> record = lock_->read();
+  if (record) seen.testimony = from_record(*record, key.witness_name());
+  if (seen.testimony && !seen.testimony->placement.empty())
+    seen.witness_placement = lock_->placement();
+
+  const auto has = [&](const std::string& name) {
+    return witness->lock(name, IfMissing::fail)->read().has_value();
+  };
+  const bool is_origin = key.range_id == origin_range;
+  seen.witness_knows_key =
+      record || has(bundle_mark_name(key)) || (!is_origin && has(origin_name(key)));
+  if (!record && seen.witness_knows_key) {
+    seen.witness_expects_range =
+        !is_origin && has(channel_->identity().import_note_name(key.range_id));
   }
-  if (key_.placement != database().placement(schema().keys.name, key_.id)) {
-    return freeze(key_, "its database was restored, copied or promoted from a replica",
-                  testimony_ ? Reason::store_stale : Reason::store_unproven, testimony_);
+  return seen;
+}
+
+std::optional<Error> KeyChange::trouble() const {
+  const auto because = [&](const std::string& cause, Reason reason) {
+    if (!witness_vouches(standing_)) return frozen_error(key_, cause, reason);
+    const std::uint64_t least = std::max(key_.next_index, seen_.testimony.value().next_index);
+    return frozen_error(key_, cause, reason, {std::to_string(least)});
+  };
+  switch (standing_) {
+    case Standing::unwitnessed:
+    case Standing::agrees:
+    case Standing::ahead:
+      break;
+    case Standing::store_stale:
+      return because(
+          "this store does not continue from its witness, so it was restored or changed, or a copy "
+          "of it is in use",
+          Reason::store_stale);
+    case Standing::store_moved:
+      return because("its database was restored or copied", Reason::store_stale);
+    case Standing::witness_unnamed:
+      return because("it has a witness, but none was given", Reason::witness_unnamed);
+    case Standing::witness_silent:
+      return because(channel_->witness()->description() +
+                         (seen_.witness_knows_key ? " has a damaged record" : " has no record") +
+                         " of it, so this store may be an old copy",
+                     Reason::witness_silent);
+    case Standing::witness_disowned:
+      return because(key_.witnessed ? "its witness knows the key, but not this range of it"
+                                    : "the store says that it has no witness, which cannot be so",
+                     Reason::witness_disowned);
+    case Standing::witness_moved:
+      return because(channel_->witness()->description() +
+                         " was restored, copied or moved, so it may have missed signatures",
+                     Reason::restored_or_moved);
+    case Standing::witness_behind:
+      return because("its witness is behind this store, so the witness was restored",
+                     Reason::witness_restored);
+    case Standing::store_unproven:
+      return because("its database was restored, copied or promoted from a replica",
+                     Reason::restored_or_moved);
   }
   return std::nullopt;
 }
 
 std::optional<Error> KeyChange::frozen() const {
-  if (trouble_ || key_.state != KeyState::frozen) return trouble_;
-  return freeze(key_, "an audit found an index that was used twice or without this store",
-                Reason::frozen_by_audit);
+  if (!is_healthy(standing_)) return trouble();
+  if (key_.state == KeyState::retired) return std::nullopt;
+  if (key_.reuse == Reuse::proven)
+    return frozen_error(key_, "an audit proved that an index was used twice", Reason::reuse_proven);
+  if (key_.state == KeyState::active) return std::nullopt;
+  return frozen_error(key_, "an audit found an index that was used without this store",
+                      Reason::frozen_by_audit);
 }
 
 void KeyChange::require_unfrozen() const {
@@ -80,9 +153,19 @@ void KeyChange::require_active() const {
   require_unfrozen();
 }
 
-void KeyChange::log(LogEntry entry) {
-  append_to_log(database(), key_, std::move(entry));
-  changed_ = true;
+void KeyChange::take_over() {
+  if (const std::optional<Testimony>& said = seen_.testimony) {
+    key_.witnessed = true;
+    key_.sequence = std::max(key_.sequence, said->sequence);
+    anchor_ = said->head;
+  } else {
+    pinned_ = channel_->pins_new_keys();
+  }
+  standing_ = key_.witnessed ? Standing::ahead : Standing::unwitnessed;
+}
+
+const LogEntry& KeyChange::log(LogEntry entry, const sign::PrivateKey* secret) {
+  return last_entry_.emplace(append_to_log(database(), key_, std::move(entry), secret));
 }
 
 void KeyChange::skip_to(std::uint64_t index) {
@@ -91,31 +174,36 @@ void KeyChange::skip_to(std::uint64_t index) {
   key_.next_index = index;
 }
 
-Bytes KeyChange::next_anchor() const {
-  if (testimony_) return trouble_ ? Bytes{} : testimony_->head;
-  // The wrong witness may have been named. If the right one has the head that this store had, the
-  // retirement is a change like any other that it has yet to hear of.
-  return key_.witnessed && key_.state == KeyState::retired ? head_before_ : Bytes{};
-}
-
 void KeyChange::commit() {
-  if (trouble_ && key_.state == KeyState::active) throw Error{*trouble_};
-  const bool tell_witness = key_.witnessed && !trouble_;
-
-  if (tell_witness) lock_->require_writable();
+  const bool healthy = is_healthy(standing_);
+  if (!healthy && key_.state == KeyState::active) require_unfrozen();
+  const std::optional<Testimony>& said = seen_.testimony;
 
   // Even a mere retry must not rely on a change that the witness lacks. The entry makes this a
   // real commit, which syncs that change too, in case its writer died before doing so.
-  if (!changed_ && tell_witness && testimony_ != testimony_of(key_)) log({event::resync});
-  if (changed_) {
-    key_.anchor = next_anchor();
+  if (!last_entry_ && standing_ == Standing::ahead) log({event::resync});
+  if (last_entry_) {
+    key_.anchor = anchor_;
     // Only a recovery may end trouble, so until then the row keeps the placement that betrays it.
-    if (!trouble_) key_.placement = database().next_placement(schema().keys.name);
+    if (healthy) key_.placement = database().next_placement(schema().keys.name);
     save_key(database(), key_);
   }
+  if (healthy && said && !moves_forward(*said, testimony_of(key_))) throw damaged("a key's record");
+  if (healthy && key_.witnessed && !said) lock_->require_writable();
   transaction_.commit();
-  // Even if it says this already: the write that made it so may have failed to reach the disk.
-  if (tell_witness) lock_->write(to_record(testimony_of(key_), key_.witness_name()));
+
+  if (healthy && key_.witnessed) {
+    // Even if it says this already: the write that made it so may have failed to reach the disk.
+    write_witness(testimony_of(key_));
+  } else if (said && witness_vouches(standing_) && key_.reuse == Reuse::proven) {
+    Testimony marked = *said;  // A reuse is a fact about the key, whichever copy has proved it.
+    marked.reuse = Reuse::proven;
+    write_witness(marked);
+  }
+}
+
+void KeyChange::write_witness(const Testimony& testimony) {
+  pinned_ = channel_->write_testimony(*lock_, key_.witness_name(), testimony, pinned_);
 }
 
 }  // namespace hbsign::state

@@ -8,7 +8,14 @@
 
 namespace hbsign::state {
 
-enum class KeyState { active, frozen, retired };
+enum class KeyState { active, frozen, retired };  // Only a recovery goes back in this order.
+
+// Whether an index has signed twice, so that anyone may be able to forge. The mark never goes.
+enum class Reuse {
+  none,
+  proven,   // The key does not sign.
+  accepted  // The operator has let it sign again.
+};
 
 struct KeyInfo {
   std::uint64_t id = 0;
@@ -24,8 +31,9 @@ struct KeyInfo {
   std::uint64_t end_index;
 
   KeyState state = KeyState::active;
+  Reuse reuse = Reuse::none;
   bool witnessed = true;
-  bool sealed = true;
+  std::optional<bool> sealed = {};  // Unknown to a role that may not see seeds.
 
   std::uint64_t remaining() const {
     return state == KeyState::retired ? 0 : end_index - next_index;
@@ -43,14 +51,15 @@ struct Testimony {
   std::uint64_t next_index;
   std::uint64_t end_index;
   KeyState state;
-
-  bool operator==(const Testimony&) const = default;
+  Reuse reuse = Reuse::none;
+  std::string placement = {};  // Where the record was written, if it is pinned.
 };
 
 struct KeyStatus {
   KeyInfo key;
   std::optional<Error> frozen;
-  std::optional<Testimony> testimony;
+  std::optional<Testimony> testimony;  // Only from a witness that vouches for it.
+  bool pinned;
 
   std::string state() const;  // "active", "exhausted", "frozen" or "retired".
 };

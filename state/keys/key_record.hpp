@@ -6,14 +6,16 @@
 
 namespace hbsign::state {
 
-std::string name_of(KeyState state);
-std::optional<KeyState> key_state_named(std::string_view name);
+// A state with its mark as one word, such as "active" or "frozen,reused", and back. An unknown word
+// is frozen.
+std::string state_word(KeyState state, Reuse reuse);
+std::pair<KeyState, Reuse> read_state_word(std::string_view word);
 
 // The range id of a key that was generated, or imported from another signer, and not split off.
 inline constexpr std::string_view origin_range = "origin";
 
 struct KeyRecord : KeyInfo {
-  Bytes sealed_seed;
+  Bytes sealed_seed;             // Empty for a role that may not see it.
   std::uint64_t void_below = 0;  // Reservations below this index can no longer be signed.
   std::string placement = {};    // Database::placement() of this row.
 
@@ -22,10 +24,13 @@ struct KeyRecord : KeyInfo {
   Bytes anchor = {};           // The head that the witness had when this row was written.
 };
 
-// All of these throw Error for a damaged row.
+bool is_same_range(const KeyInfo& one, const KeyInfo& other);  // In all that is fixed for life.
+
+// These throw Error for a damaged row.
 std::optional<KeyRecord> find_key(Database& database, const std::string& name);
 KeyRecord reload_key(Database& database, const KeyInfo& key);
-std::vector<KeyRecord> all_keys(Database& database);  // By name.
+std::vector<KeyRecord> all_keys(Database& database);     // By name.
+std::vector<KeyRecord> intact_keys(Database& database);  // This one leaves damaged rows out.
 void save_key(Database& database, const KeyRecord& key);
 
 }  // namespace hbsign::state

@@ -8,6 +8,8 @@
 #include "state/keys/seal.hpp"
 #include "state/signing/tree_cache.hpp"
 #include "state/sql/schema.hpp"
+#include "state/witness/placement.hpp"
+#include "state/witness/testimony.hpp"
 
 namespace hbsign::state {
 namespace {
@@ -27,36 +29,40 @@ void check_store_may_import(Channel& store) {
   if (store.may_import()) return;
   throw Error{Failure::unsafe,
               store.identity().witnessed
-                  ? "this store's own witness is missing, so these indices may be in use in a copy"
+                  ? "this store's own witness is missing, or was restored or moved, so these "
+                    "indices may be in use in a copy"
                   : "this store was restored, copied or promoted, and has no witness to say "
                     "whether these indices are in use already",
-              "name the witness that the store was created with; failing that, make a new store, "
-              "and give it only indices that no copy can have imported"};
+              Reason::may_not_import};
 }
 
 // Makes the witness record of a key whose log is still empty. It must exist before the key does:
 // a key with no record is frozen, even one that has never signed.
-void announce(Channel& store, Witness& witness, WitnessLock& lock, const KeyRecord& key) {
-  const std::string blank = to_record(testimony_of(key), key.witness_name());
+// Returns whether it is pinned.
+bool announce(Channel& store, Witness& witness, WitnessLock& lock, const KeyRecord& key) {
+  const auto write_blank = [&] {
+    return store.write_testimony(lock, key.witness_name(), testimony_of(key),
+                                 store.pins_new_keys());
+  };
   const std::optional<std::string> record = lock.read();
   // A record of an empty log is left by a try that never finished, and so never signed.
   const auto testimony = record ? from_record(*record, key.witness_name()) : std::nullopt;
   if (record && (!testimony || testimony->sequence != 0)) throw seen_before();
   // A bundle shows that some store has the whole key, whose origin therefore cannot come in again.
-  const std::string as_bundle = "key-" + key.fingerprint();
+  const std::string as_bundle = bundle_mark_name(key);
   if (!from_bundle(key)) {
     if (witness.lock(as_bundle, IfMissing::fail)->read()) throw seen_before();
-    lock.write(blank);
-    return;
+    return write_blank();
   }
   // The store's witness notes the import too, and so outlives the loss of the key's record.
   const auto note =
-      witness.lock(store.identity().witness_name() + "-import-" + key.range_id, IfMissing::create);
+      witness.lock(store.identity().import_note_name(key.range_id), IfMissing::create);
   if (note->read() && !record) throw seen_before();
   const auto mark = witness.lock(as_bundle, IfMissing::create);
   if (!mark->read()) mark->write("hbsign-key 1");
-  lock.write(blank);
+  const bool pinned = write_blank();
   note->write("hbsign-import 1 " + key.witness_name());
+  return pinned;
 }
 
 void check_name(Channel& store, const std::string& name) {
@@ -73,7 +79,11 @@ void check_name(Channel& store, const std::string& name) {
 void check_not_held(Channel& store, const KeyRecord& key) {
   for (const KeyRecord& held : all_keys(store.database())) {
     if (held.public_key != key.public_key) continue;
-    const bool overlaps = held.first_index < key.end_index && key.first_index < held.end_index;
+    // What a retired copy never used may have gone elsewhere without its knowledge, and come back.
+    const std::uint64_t held_end =
+        held.state == KeyState::retired ? held.next_index : held.end_index;
+    const bool overlaps =
+        std::max(held.first_index, key.first_index) < std::min(held_end, key.end_index);
     if (!from_bundle(key) || held.range_id == key.range_id || overlaps) {
       throw Error{Failure::usage,
                   std::string{"the store already holds this "} +
@@ -89,7 +99,9 @@ KeyRecord add_key(Channel& store, KeyRecord key, const std::vector<Bytes>& top_t
                   const Links& links, LogEntry origin) {
   Database& database = store.database();
   Witness* const witness = store.chosen_witness();
+  store.migrate();
   if (origin.event == event::imported) check_store_may_import(store);
+  store.renew_store_record(store.pins_new_keys() ? Renewal::pin : Renewal::new_key);
   const auto lock =
       witness != nullptr ? witness->lock(key.witness_name(), IfMissing::create) : nullptr;
 
@@ -97,13 +109,16 @@ KeyRecord add_key(Channel& store, KeyRecord key, const std::vector<Bytes>& top_t
   database.lock_row(schema().store.name, 1);
   check_name(store, key.name);
   check_not_held(store, key);
-  for (const KeyRecord& other : all_keys(database)) key.id = std::max(key.id, other.id);
+  for (const KeyRecord& other : all_keys(database)) {
+    key.id = std::max(key.id, other.id);
+    if (other.public_key == key.public_key && other.reuse != Reuse::none) key.reuse = Reuse::proven;
+  }
   ++key.id;
-  key.witnessed = witness != nullptr;
   key.sealed = needs_passphrase(key.sealed_seed);
   key.placement = database.next_placement(schema().keys.name);
   key.head = key.anchor = empty_log_head(key);
-  if (lock) announce(store, *witness, *lock, key);
+  if (!lock && has_unknown_part(key.placement)) throw placement_unknown();
+  const bool pinned = lock && announce(store, *witness, *lock, key);
 
   origin.index = key.first_index;
   origin.count = key.end_index - key.first_index;
@@ -113,21 +128,29 @@ KeyRecord add_key(Channel& store, KeyRecord key, const std::vector<Bytes>& top_t
   for (const auto& [child, link] : links) put_link(database, key.id, child, link);
   transaction.commit();
 
-  if (lock) lock->write(to_record(testimony_of(key), key.witness_name()));
+  if (lock) store.write_testimony(*lock, key.witness_name(), testimony_of(key), pinned);
   return key;
 }
 
-// What add_key() would throw, before any time goes into building a tree.
-void check_new_key(Pool& pool, const std::string& name) {
+// What add_key() would throw, before any time goes into building a tree. Returns whether the key
+// will have a witness.
+bool check_new_key(Pool& pool, const NewKey& key) {
   const Loan store = pool.borrow();
   Witness* const witness = store->chosen_witness();
+  if (store->database().hazard() || (witness != nullptr && witness->hazard())) {
+    throw Error{Failure::unsafe,
+                "a new key needs a store and a witness whose file systems can be trusted",
+                "keep both on local disks, or on PostgreSQL servers"};
+  }
+  if (key.moved) store->renew_store_record(Renewal::after_move);
   const std::string server = store->database().server();
   if (!server.empty() && witness != nullptr && witness->server() == server) {
     pool.hooks().log(
         Level::warning,
         "the witness is on the store's own server, so restoring that server goes unnoticed");
   }
-  check_name(*store, name);
+  check_name(*store, key.name);
+  return witness != nullptr;
 }
 
 void check_root(const NewKey& key, const PublicKey& computed) {
@@ -137,21 +160,32 @@ void check_root(const NewKey& key, const PublicKey& computed) {
   }
 }
 
+// The limit is for life. Only the type codes of a public key decide, so no tree is needed.
+void check_formats_fit(const std::vector<std::string>& allowed, const sign::ParameterSet& set) {
+  PublicKey stand_in{set.scheme(), {}};
+  if (set.scheme() == Scheme::hss) append_big_endian(stand_in.bytes, set.levels(), 4);
+  append_big_endian(stand_in.bytes, set.at(0).type, 4);
+  if (set.scheme() == Scheme::hss) append_big_endian(stand_in.bytes, set.at(0).ots_type, 4);
+  stand_in.bytes.resize(set.public_key_size());
+  for (const std::string& name : allowed)
+    formats::check_format_fits(formats::format_named(name), stand_in);
+}
+
 // A key that this store has to itself, from `first_index` to the end.
 KeyRecord origin_key(const NewKey& key, const sign::PrivateKey& secret,
                      const std::vector<std::string>& allowed,
-                     const std::optional<Secret>& passphrase, std::uint64_t first_index) {
-  for (const std::string& name : allowed)
-    formats::check_format_fits(formats::format_named(name), secret.public_key);
-  return {{.name = key.name,
-           .parameters = secret.parameters,
-           .public_key = secret.public_key,
-           .formats = allowed,
-           .range_id = std::string{origin_range},
-           .first_index = first_index,
-           .next_index = first_index,
-           .end_index = secret.parameters.capacity()},
-          seal(secret, passphrase)};
+                     const std::optional<Secret>& passphrase, std::uint64_t first_index,
+                     bool witnessed) {
+  const KeyInfo range{.name = key.name,
+                      .parameters = secret.parameters,
+                      .public_key = secret.public_key,
+                      .formats = allowed,
+                      .range_id = std::string{origin_range},
+                      .first_index = first_index,
+                      .next_index = first_index,
+                      .end_index = secret.parameters.capacity(),
+                      .witnessed = witnessed};
+  return {range, seal(secret, range, passphrase)};
 }
 
 }  // namespace
@@ -161,11 +195,12 @@ void Store::check_new_name(const std::string& name) const { check_name(*pool_->b
 Key Store::generate(const NewKey& key, const sign::ParameterSet& parameters,
                     const std::vector<std::string>& formats,
                     const NewPassphrase& passphrase) const {
-  check_new_key(*pool_, key.name);
+  check_formats_fit(formats, parameters);
+  const bool witnessed = check_new_key(*pool_, key);
   const std::optional<Secret> chosen = passphrase();
   const sign::GeneratedKey made =
       sign::generate_key(parameters, random_secret(sign::seed_size(parameters)), key.resources);
-  const KeyRecord record = origin_key(key, made.key, formats, chosen, 0);
+  const KeyRecord record = origin_key(key, made.key, formats, chosen, 0, witnessed);
   return {pool_, add_key(*pool_->borrow(), record, made.top_tree, {},
                          {.event = event::keygen, .detail = parameters.name()})};
 }
@@ -175,7 +210,8 @@ Key Store::take_over(const NewKey& key, const LegacyKey& old, std::optional<std:
                      const NewPassphrase& passphrase) const {
   const std::uint64_t first = first_safe_index(
       old, margin.value_or(std::clamp<std::uint64_t>(old.parameters.capacity() / 64, 1, 1024)));
-  check_new_key(*pool_, key.name);
+  check_formats_fit(formats, old.parameters);
+  const bool witnessed = check_new_key(*pool_, key);
   const std::optional<Secret> chosen = passphrase();
   const sign::GeneratedKey made = sign::generate_key(old.parameters, old.seed, key.resources);
   if (!old.public_key.empty() && old.public_key != made.key.public_key.bytes) {
@@ -184,7 +220,7 @@ Key Store::take_over(const NewKey& key, const LegacyKey& old, std::optional<std:
                 "keys differently; it cannot be imported"};
   }
   check_root(key, made.key.public_key);
-  const KeyRecord record = origin_key(key, made.key, formats, chosen, first);
+  const KeyRecord record = origin_key(key, made.key, formats, chosen, first, witnessed);
   const std::string origin = old.signer + " key at index " + std::to_string(old.next_index);
   return {pool_, add_key(*pool_->borrow(), record, made.top_tree, {},
                          {.event = event::imported, .file = key.file, .detail = origin})};
@@ -200,9 +236,11 @@ Key Store::import(const NewKey& key, ByteView file, const Passphrase& passphrase
   }
   bundle.key.name = key.name;
   check_not_held(*pool_->borrow(), bundle.key);
-  check_new_key(*pool_, key.name);
-  const sign::PrivateKey secret = unseal(bundle.key, passphrase);
+  bundle.key.witnessed = check_new_key(*pool_, key);
+  std::optional<Secret> given;
+  const sign::PrivateKey secret = unseal(bundle.key, [&] { return given.emplace(passphrase()); });
   authenticate_bundle(file, bundle, secret);
+  bundle.key.sealed_seed = seal(secret, bundle.key, given);  // Under this range's own terms.
 
   const sign::GeneratedKey rebuilt =
       sign::generate_key(secret.parameters, secret.seed, key.resources);

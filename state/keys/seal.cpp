@@ -1,15 +1,20 @@
-// Layout: the byte 0 and the seed; or the byte 1, log2 N, r, p, salt, nonce, ciphertext and tag.
+// Layout: the byte 0 and the seed; or a header, the ciphertext and a tag. A header is the byte 2,
+// log2 N, r, p, salt, nonce and the hash of the terms; in format 1, the byte 1 and no terms.
 #include "state/keys/seal.hpp"
 
+#include <openssl/err.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
+
+#include <algorithm>
+#include <cerrno>
 
 #include "state/sql/encoding.hpp"
 
 namespace hbsign::state {
 namespace {
 
-enum Kind : std::uint8_t { plain = 0, scrypt_aes_gcm = 1 };
+enum Kind : std::uint8_t { plain = 0, without_terms = 1, with_terms = 2 };
 
 // 32 MiB, so that signing stays within 64 MiB; p makes up the time that a larger N would take.
 constexpr std::uint8_t log2_n = 15;
@@ -20,15 +25,21 @@ constexpr std::uint64_t max_memory = std::uint64_t{1} << 30;
 constexpr std::size_t salt_at = 4;
 constexpr std::size_t salt_size = 16;
 constexpr std::size_t nonce_size = 12;
-constexpr std::size_t header_size = salt_at + salt_size + nonce_size;
+constexpr std::size_t terms_at = salt_at + salt_size + nonce_size;
+constexpr std::size_t terms_size = 32;
 constexpr int tag_size = 16;
 
 using Cipher = std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)>;
 
 void check(int result) {
   if (result != 1) {
-    throw Error{Failure::retry, "libcrypto could not run scrypt and AES-256-GCM",
-                "check that 64 MiB of memory is free and that OpenSSL allows both"};
+    const bool no_memory =
+        ERR_GET_REASON(ERR_peek_last_error()) == ERR_GET_REASON(ERR_R_MALLOC_FAILURE) ||
+        errno == ENOMEM;
+    throw Error{no_memory ? Failure::retry : Failure::usage,
+                "libcrypto could not run scrypt and AES-256-GCM",
+                no_memory ? "free 64 MiB of memory and try again"
+                          : "load OpenSSL's default provider: its FIPS provider has no scrypt"};
   }
 }
 
@@ -36,6 +47,7 @@ void check(int result) {
 Cipher start(bool encrypt, ByteView header, const Secret& passphrase,
              const sign::ParameterSet& parameters, const PublicKey& public_key) {
   Secret key(32);
+  errno = 0;
   check(EVP_PBE_scrypt(text_of(passphrase).data(), passphrase.size(), &header[salt_at], salt_size,
                        std::uint64_t{1} << header[1], header[2], header[3], max_memory, key.data(),
                        key.size()));
@@ -50,6 +62,11 @@ Cipher start(bool encrypt, ByteView header, const Secret& passphrase,
   return cipher;
 }
 
+Bytes terms_of(const KeyInfo& range) {
+  return hash_cells("hbsign terms",
+                    {join_formats(range.formats), range.range_id, std::uint64_t{range.witnessed}});
+}
+
 // Returns false if the tag is wrong.
 bool run(const Cipher& cipher, ByteView in, std::uint8_t* out) {
   int length = 0;
@@ -59,14 +76,17 @@ bool run(const Cipher& cipher, ByteView in, std::uint8_t* out) {
 
 }  // namespace
 
-Bytes seal(const sign::PrivateKey& key, const std::optional<Secret>& passphrase) {
+Bytes seal(const sign::PrivateKey& key, const KeyInfo& range,
+           const std::optional<Secret>& passphrase) {
   if (!passphrase) {
     Bytes kept{plain};
     append(kept, key.seed);
     return kept;
   }
-  Bytes sealed{scrypt_aes_gcm, log2_n, block_size, passes};
+  Bytes sealed{with_terms, log2_n, block_size, passes};
   append(sealed, random_bytes(salt_size + nonce_size));
+  append(sealed, terms_of(range));
+  const std::size_t header_size = sealed.size();
   const Cipher cipher = start(true, sealed, *passphrase, key.parameters, key.public_key);
   sealed.resize(header_size + key.seed.size() + tag_size);
   check(run(cipher, key.seed, &sealed[header_size]) ? 1 : 0);
@@ -79,14 +99,35 @@ bool needs_passphrase(ByteView sealed_seed) {
   return sealed_seed.empty() || sealed_seed[0] != plain;
 }
 
+bool has_terms(ByteView sealed_seed) {
+  return !sealed_seed.empty() && sealed_seed[0] == with_terms;
+}
+
+void check_terms(const KeyRecord& key) {
+  const ByteView sealed = key.sealed_seed;
+  if (sealed.empty()) throw seeds_hidden();
+  if (has_terms(sealed) &&
+      (sealed.size() < terms_at + terms_size ||
+       !std::ranges::equal(sealed.subspan(terms_at, terms_size), terms_of(key)))) {
+    throw damaged("what the key was sealed with, its formats, range or witness,");
+  }
+}
+
+Error seeds_hidden() {
+  return {Failure::usage, "this database user may not read the keys' seeds",
+          "connect as the user that signs"};
+}
+
 sign::PrivateKey unseal(const KeyRecord& key, const std::function<Secret()>& passphrase) {
   const ByteView sealed = key.sealed_seed;
   const std::size_t size = sign::seed_size(key.parameters);
   if (sealed.size() == 1 + size && sealed[0] == plain) {
     return {key.parameters, Secret(sealed.begin() + 1, sealed.end()), key.public_key};
   }
-  if (sealed.size() != header_size + size + tag_size || sealed[0] != scrypt_aes_gcm ||
-      sealed[1] > 20) {
+  const std::size_t header_size = terms_at + (has_terms(sealed) ? terms_size : 0);
+  if (sealed.size() != header_size + size + tag_size || sealed[0] == plain ||
+      sealed[0] > with_terms || sealed[1] > 20 ||
+      (std::uint64_t{128} * sealed[2] << sealed[1]) >= max_memory) {
     throw damaged("a sealed seed");
   }
 

@@ -2,6 +2,9 @@
 #include "core/support/url.hpp"
 #include "state/keys/bundle.hpp"
 #include "state/keys/key_change.hpp"
+#include "state/keys/seal.hpp"
+#include "state/keys/store_id.hpp"
+#include "state/keys/upkeep.hpp"
 #include "state/signing/session.hpp"
 #include "state/signing/tree_cache.hpp"
 #include "state/sql/schema.hpp"
@@ -11,12 +14,48 @@ namespace {
 
 void save_split(Database& database, const KeyInfo& key, const Split& split) {
   schema().splits.put(database, {key.id, split.first_index, split.end_index, split.range_id,
-                                 split.destination, std::uint64_t{split.written}});
+                                 split.destination, split.receipt});
+}
+
+std::string detail_of(const Split& split) {
+  return "range " + split.range_id + " for store " + split.destination;
+}
+
+// Made only once the witness knows of the split.
+std::uint64_t receipt_for(const sign::PrivateKey& secret, const Split& split) {
+  const Bytes mac =
+      tag(secret, "hbsign split", {split.first_index, split.end_index, detail_of(split)});
+  return read_big_endian(ByteView{mac}.first(8)) >> 1 | 2;  // A BIGINT, and neither 0 nor 1.
+}
+
+// A row of the store could name indices that are spent, or give a range a second id. The log is
+// proof only back to a recovery that the witness did not see coming.
+void check_was_witnessed(KeyChange& change, const sign::PrivateKey& secret, const Split& split) {
+  bool proven = !change.key().witnessed || split.receipt == receipt_for(secret, split);
+  read_log_backwards(change.database(), change.key(), [&](const LogEntry& entry) {
+    proven |= entry.event == event::split && entry.index == split.first_index &&
+              entry.count == split.end_index - split.first_index &&
+              entry.detail == detail_of(split);
+    return !proven && (entry.event != event::recover || entry.detail == recovered_in_step ||
+                       entry.detail == recovered_after_move);
+  });
+  if (proven) return;
+  throw Error{Failure::unsafe,
+              "nothing proves that indices from " + std::to_string(split.first_index) +
+                  " were split off as the store says",
+              "the store was changed, or recovered since; use the bundle that was written then, or "
+              "split off another count"};
 }
 
 Split new_split(KeyChange& change, std::uint64_t count, const std::string& destination) {
   change.require_active();
   KeyRecord& key = change.key();
+  if (key.reuse != Reuse::none) {
+    throw Error{Failure::unsafe,
+                "key " + in_quotes(key.name) +
+                    " has used an index twice, and a bundle would not carry that mark",
+                "sign the update that installs its successor here, then retire it"};
+  }
   if (count > key.remaining()) {
     throw Error{key.remaining() == 0 ? Failure::exhausted : Failure::usage,
                 "key " + in_quotes(key.name) + " has " + std::to_string(key.remaining()) +
@@ -24,13 +63,13 @@ Split new_split(KeyChange& change, std::uint64_t count, const std::string& desti
                 "give a lower count"};
   }
   Split split{key.end_index - count, key.end_index, to_hex(random_bytes(store_id_size)),
-              destination, false};
+              destination};
   key.end_index = split.first_index;
   save_split(change.database(), key, split);
   change.log({.event = event::split,
               .index = split.first_index,
               .count = count,
-              .detail = "range " + split.range_id + " for store " + destination});
+              .detail = detail_of(split)});
   return split;
 }
 
@@ -40,6 +79,11 @@ std::string destination_of(Channel& channel, const SplitOrder& order) {
     throw Error{Failure::usage,
                 in_quotes(without_credentials(order.destination)) + " is not a store id",
                 "run \"hbsign init\" on the destination, which prints its 32 hexadecimal digits"};
+  }
+  if (const std::optional<std::string> meant = id_that_was_meant(to_hex(*id))) {
+    throw Error{
+        Failure::usage, "the store id " + to_hex(*id) + " fails its check digits",
+        "did you mean " + *meant + "? Paste what \"hbsign init\" prints on the destination"};
   }
   if (to_hex(*id) == channel.identity().id) {
     throw Error{Failure::usage, "the destination is this very store, or a copy of it",
@@ -56,17 +100,18 @@ std::optional<Split> find_split(Channel& channel, const KeyInfo& key, const Spli
                                             "WHERE key_id = $1 ORDER BY first_index", {key.id})) {
     if (row.number("key_id") != key.id) throw damaged(schema().splits.what);
     const Split split{row.number("first_index"), row.number("end_index"), row.text("range_id"),
-                      row.text("destination"), row.number("written") != 0};
+                      row.text("destination"), row.number("written")};
     const bool alike = split.end_index - split.first_index == order.count &&
                        split.destination == destination &&
                        split.first_index == order.first_index.value_or(split.first_index);
-    if (alike && (order.again || !split.written)) return split;
+    if (alike && (order.again || split.receipt == 0)) return split;
   }
   return std::nullopt;
 }
 
 // The witness knows of the result.
-Split commit_split(Pool& pool, const KeyInfo& key, const SplitOrder& order) {
+Split commit_split(Pool& pool, const KeyInfo& key, const sign::PrivateKey& secret,
+                   const SplitOrder& order) {
   KeyChange change{pool, key};
   change.require_unfrozen();
   std::optional<Split> split = find_split(change.channel(), key, order);
@@ -74,6 +119,7 @@ Split commit_split(Pool& pool, const KeyInfo& key, const SplitOrder& order) {
     throw Error{Failure::usage, "key " + in_quotes(key.name) + " has no such split for this store",
                 Reason::no_such_split};
   }
+  if (split) check_was_witnessed(change, secret, *split);
   if (!split) split = new_split(change, order.count, destination_of(change.channel(), order));
   change.commit();
   return *split;
@@ -106,7 +152,7 @@ std::optional<Split> Key::earlier_split(const SplitOrder& order) const {
 Split Session::split(const SplitOrder& order, const sign::Resources& resources,
                      const std::function<void(ByteView)>& deliver) const {
   const auto& [key, secret, sealed_seed] = *unlocked_;
-  Split split = commit_split(*key.pool_, key.info(), order);
+  Split split = commit_split(*key.pool_, key.info(), secret, order);
   Bundle bundle{{key.info(), sealed_seed},
                 split.destination,
                 shared_links({*key.pool_, key.info().id}, secret, split, resources)};
@@ -115,7 +161,7 @@ Split Session::split(const SplitOrder& order, const sign::Resources& resources,
   bundle.key.end_index = split.end_index;
   deliver(write_bundle(bundle, secret));
 
-  split.written = true;
+  split.receipt = receipt_for(secret, split);
   const Loan channel = key.pool_->borrow();
   Transaction transaction{channel->database(), Access::write};
   save_split(channel->database(), key.info(), split);

@@ -1,5 +1,5 @@
 // What an operator does to a key between signatures.
-#include <algorithm>
+#include "state/keys/upkeep.hpp"
 
 #include "state/keys/key_change.hpp"
 #include "state/keys/seal.hpp"
@@ -8,6 +8,14 @@
 
 namespace hbsign::state {
 namespace {
+
+KeyStatus status_of(KeyChange& change, std::optional<Error> frozen) {
+  const bool vouches = witness_vouches(change.standing());
+  return {change.key(), std::move(frozen), vouches ? change.testimony() : std::nullopt,
+          change.pinned()};
+}
+
+}  // namespace
 
 void check_target(std::uint64_t to, std::uint64_t least, std::uint64_t most) {
   if (to < least) {
@@ -30,8 +38,6 @@ void void_reservations(Database& database, KeyRecord& key) {
   schema().searches.erase(database, "WHERE key_id = $1", {key.id});
 }
 
-}  // namespace
-
 std::string KeyStatus::state() const {
   if (key.state == KeyState::retired) return "retired";
   if (frozen) return "frozen";
@@ -39,8 +45,8 @@ std::string KeyStatus::state() const {
 }
 
 KeyStatus Key::status() const {
-  KeyChange change{*pool_, info_};
-  return {change.key(), change.frozen(), change.testimony()};
+  KeyChange change{*pool_, info_, Intent::read};
+  return status_of(change, change.frozen());
 }
 
 KeyInfo Key::advance(std::uint64_t to) const {
@@ -52,63 +58,6 @@ KeyInfo Key::advance(std::uint64_t to) const {
   return change.key();
 }
 
-KeyInfo Key::recover(const Recovery& recovery) const {
-  pool_->borrow()->database().check_integrity();
-  KeyChange change{*pool_, info_, recovery.without_witness ? IfMissing::create : IfMissing::fail};
-  KeyRecord& key = change.key();
-  const std::optional<Testimony>& testimony = change.testimony();
-  if (key.state == KeyState::retired || (testimony && testimony->state == KeyState::retired)) {
-    throw Error{Failure::exhausted, "key " + in_quotes(key.name) + " was retired for good",
-                "use its successor, or create one with \"hbsign keygen\""};
-  }
-  if (key.witnessed && change.channel().witness() == nullptr) change.require_unfrozen();
-  if (!testimony && change.trouble() && !(recovery.without_witness && recovery.end)) {
-    throw Error{Failure::unsafe,
-                "no witness can say what key " + in_quotes(key.name) + " signed or split off",
-                change.trouble()->reason(), change.trouble()->details()};
-  }
-
-  std::uint64_t least = key.next_index;
-  std::uint64_t end = key.end_index;
-  if (testimony) {
-    least = std::max(least, testimony->next_index);
-    end = std::min(end, testimony->end_index);
-  }
-  if (recovery.end > end) {
-    throw Error{Failure::usage,
-                "an end at " + std::to_string(*recovery.end) +
-                    " would take back indices that this " + "store does not own",
-                Reason::end_too_high,
-                {std::to_string(end)}};
-  }
-  if (!change.frozen() && key.remaining() > 0 && recovery.end && *recovery.end <= key.next_index) {
-    throw Error{Failure::usage,
-                "an end at " + std::to_string(*recovery.end) +
-                    " would give up all that is left of a key that is not frozen",
-                Reason::end_leaves_nothing};
-  }
-  // Another copy may have split off, or spent, all that this one had left.
-  end = std::max(recovery.end.value_or(end), key.next_index);
-  check_target(recovery.to, least, std::max(end, least));
-
-  // A split that the witness may never have seen could since have gone to someone else.
-  if (change.trouble()) {
-    schema().splits.erase(change.database(), "WHERE key_id = $1 AND written = 0", {key.id});
-  }
-  key.end_index = end;
-  change.skip_to(std::min(recovery.to, end));
-  void_reservations(change.database(), key);
-  key.state = KeyState::active;
-  change.take_over();
-  change.log({.event = event::recover,
-              .index = key.next_index,
-              .count = key.remaining(),
-              .detail = testimony ? "checked against the witness" : "without a witness",
-              .evidence = testimony ? testimony->head : Bytes{}});
-  change.commit();
-  return key;
-}
-
 KeyStatus Key::retire() const {
   KeyChange change{*pool_, info_};
   KeyRecord& key = change.key();
@@ -118,17 +67,39 @@ KeyStatus Key::retire() const {
     void_reservations(change.database(), key);
   }
   change.commit();
-  return {key, change.trouble(), change.testimony()};
+  return status_of(change, change.trouble());
 }
 
-bool Session::change_passphrase(const std::optional<Secret>& passphrase) const {
+bool Key::pin() const {
+  KeyChange change{*pool_, info_};
+  if (const std::optional<Error> trouble = change.trouble()) throw Error{*trouble};
+  if (!change.key().witnessed) {
+    throw Error{Failure::usage, "key " + in_quotes(info_.name) + " has no witness to pin",
+                "move it to a store that has one, with \"hbsign key split\""};
+  }
+  change.pin();
+  change.commit();
+  change.channel().renew_store_record(Renewal::pin);
+  return change.pinned();
+}
+
+bool Session::change_passphrase(const Key& range, const std::optional<Secret>& passphrase) const {
   const auto& [key, secret, sealed_seed] = *unlocked_;
-  Bytes resealed = seal(secret, passphrase);
-  KeyChange change{*key.pool_, key.info()};
-  change.require_unfrozen();
-  if (change.key().sealed_seed != sealed_seed) {
-    throw Error{Failure::retry,
-                "the passphrase of " + in_quotes(key.info().name) + " changed meanwhile",
+  const KeyInfo& info = range.info();
+  // Only this session's own seal has vouched for any terms.
+  if (info.public_key != secret.public_key || info.formats != key.info().formats ||
+      info.parameters.name() != secret.parameters.name()) {
+    throw damaged("the record of key " + in_quotes(info.name));
+  }
+  Bytes resealed = seal(secret, info, passphrase);
+  KeyChange change{*range.pool_, info};
+  // A retired copy stays out of step for good, and must not keep the old seal alive.
+  const bool bystander = info.id != key.info().id && change.key().state == KeyState::retired;
+  if (const std::optional<Error> trouble = change.trouble(); trouble && !bystander)
+    throw Error{*trouble};
+  check_terms(change.key());
+  if (info.id == key.info().id && change.key().sealed_seed != sealed_seed) {
+    throw Error{Failure::retry, "the passphrase of " + in_quotes(info.name) + " changed meanwhile",
                 "try again with the new one"};
   }
   change.key().sealed_seed = std::move(resealed);

@@ -1,8 +1,11 @@
 #include "state/log/log.hpp"
 
+#include <openssl/crypto.h>
+
 #include <algorithm>
 #include <chrono>
 
+#include "state/keys/seal.hpp"
 #include "state/sql/encoding.hpp"
 #include "state/sql/schema.hpp"
 
@@ -10,6 +13,7 @@ namespace hbsign::state {
 namespace {
 
 constexpr std::uint64_t entries_a_page = 1000;
+constexpr std::string_view mac_member = R"(,"mac":")";
 
 Cells cells_of(const LogEntry& entry) {
   return {entry.sequence, entry.time_us,         entry.event,   entry.index,
@@ -33,16 +37,9 @@ LogEntry entry_of(const Row& row) {
   return entry;
 }
 
-// The intact entries after `before`, up to `last`, oldest first.
-std::vector<LogEntry> page(Database& database, const KeyRecord& key, std::uint64_t before,
-                           std::uint64_t last) {
-  std::vector<LogEntry> entries;
-  for (const Row& row : schema().log.get_intact(
-           database, "WHERE key_id = $1 AND sequence > $2 AND sequence <= $3 ORDER BY sequence",
-           {key.id, before, last})) {
-    entries.push_back(entry_of(row));
-  }
-  return entries;
+std::string detail_with_mac(const LogEntry& entry, const sign::PrivateKey& secret) {
+  const std::string mac = to_hex(tag(secret, "hbsign log entry", cells_of(entry)));
+  return entry.detail.substr(0, entry.detail.size() - 1).append(mac_member) + mac + "\"}";
 }
 
 }  // namespace
@@ -53,45 +50,77 @@ Bytes empty_log_head(const KeyRecord& key) {
   return hash_cells("hbsign log", {key.witness_name()});
 }
 
-void append_to_log(Database& database, KeyRecord& key, LogEntry entry) {
+LogEntry append_to_log(Database& database, KeyRecord& key, LogEntry entry,
+                       const sign::PrivateKey* secret) {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   entry.time_us = static_cast<std::uint64_t>(now / std::chrono::microseconds{1});
   entry.sequence = ++key.sequence;
   entry.previous = key.head;
+  if (secret != nullptr) entry.detail = detail_with_mac(entry, *secret);
   key.head = entry.hash();
 
   Cells cells = cells_of(entry);
   cells.emplace(cells.begin(), key.id);
   schema().log.put(database, std::move(cells));
+  return entry;
+}
+
+bool has_valid_mac(const LogEntry& entry, const sign::PrivateKey& secret) {
+  LogEntry bare = entry;
+  bare.detail = entry.detail.substr(0, entry.detail.rfind(mac_member)) + '}';
+  const std::string expected = detail_with_mac(bare, secret);
+  return expected.size() == entry.detail.size() &&
+         CRYPTO_memcmp(expected.data(), entry.detail.data(), expected.size()) == 0;
+}
+
+void read_entries(Database& database, const KeyRecord& key, std::uint64_t after,
+                  const std::function<bool(const LogEntry&)>& visit) {
+  while (after < key.sequence) {
+    const std::vector<Row> page = schema().log.get_intact(
+        database,
+        "WHERE key_id = $1 AND sequence > $2 AND sequence <= $3 ORDER BY sequence LIMIT $4",
+        {key.id, after, key.sequence, entries_a_page});
+    if (page.empty()) return;
+    for (const Row& row : page) {
+      const LogEntry entry = entry_of(row);
+      if (std::exchange(after, entry.sequence) >= entry.sequence || !visit(entry)) return;
+    }
+  }
 }
 
 void read_log(Database& database, const KeyRecord& key,
               const std::function<void(const LogEntry&)>& visit) {
   Bytes head = empty_log_head(key);
-  for (std::uint64_t done = 0; done < key.sequence;) {
-    const std::uint64_t last = std::min(done + entries_a_page, key.sequence);
-    for (const LogEntry& entry : page(database, key, done, last)) {
-      if (entry.sequence != done + 1 || entry.previous != head) break;
-      head = entry.hash();
-      ++done;
-      visit(entry);
-    }
-    if (done != last) throw damaged("log entry " + std::to_string(done + 1));
-  }
+  std::uint64_t done = 0;
+  read_entries(database, key, 0, [&](const LogEntry& entry) {
+    if (entry.previous != head) return false;
+    head = entry.hash();
+    done = entry.sequence;
+    visit(entry);
+    return true;
+  });
+  if (done != key.sequence) throw damaged("log entry " + std::to_string(done + 1));
   if (head != key.head) throw damaged("the log's last entry");
 }
 
 void read_log_backwards(Database& database, const KeyRecord& key,
                         const std::function<bool(const LogEntry&)>& visit) {
+  const Bytes start = empty_log_head(key);
   Bytes head = key.head;
-  for (std::uint64_t last = key.sequence; last > 0;) {
-    const std::uint64_t before = last - std::min(entries_a_page, last);
-    std::vector<LogEntry> entries = page(database, key, before, last);
-    for (; !entries.empty() && entries.back().hash() == head; entries.pop_back(), --last) {
-      if (!visit(entries.back())) return;
-      head = entries.back().previous;
+  // Most callers want only the last few.
+  for (std::uint64_t last = key.sequence, size = 16; head != start;
+       size = std::min(8 * size, entries_a_page)) {
+    const std::vector<Row> page = schema().log.get_intact(
+        database, "WHERE key_id = $1 AND sequence <= $2 ORDER BY sequence DESC LIMIT $3",
+        {key.id, last, size});
+    if (page.empty()) throw damaged("log entry " + std::to_string(last));
+    for (const Row& row : page) {
+      const LogEntry entry = entry_of(row);
+      if (entry.hash() != head) throw damaged("log entry " + std::to_string(last));
+      if (!visit(entry)) return;
+      head = entry.previous;
+      last = entry.sequence - 1;
     }
-    if (last != before) throw damaged("log entry " + std::to_string(last));
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "core/sign/private_key.hpp"
 #include "state/keys/key_record.hpp"
 #include "state/log/log_entry.hpp"
 
@@ -11,8 +12,16 @@ namespace hbsign::state {
 // The head of a log that has no entry yet.
 Bytes empty_log_head(const KeyRecord& key);
 
-// Also moves the key's sequence and head on; the caller saves the key.
-void append_to_log(Database& database, KeyRecord& key, LogEntry entry);
+// Also moves the key's sequence and head on; the caller saves the key. With `secret`, the entry's
+// detail is a JSON object, and gains a MAC of the whole entry as its last member.
+LogEntry append_to_log(Database& database, KeyRecord& key, LogEntry entry,
+                       const sign::PrivateKey* secret = nullptr);
+bool has_valid_mac(const LogEntry& entry, const sign::PrivateKey& secret);
+
+// Visits the intact entries after the number `after`, up to the key's, for as long as `visit`
+// returns true. It does not check that they are chained.
+void read_entries(Database& database, const KeyRecord& key, std::uint64_t after,
+                  const std::function<bool(const LogEntry&)>& visit);
 
 // Visits the entries up to the key's head, oldest first and in constant memory. Throws Error where
 // the chain breaks.

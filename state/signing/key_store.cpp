@@ -1,7 +1,7 @@
 #include "state/signing/key_store.hpp"
 
 #include <algorithm>
-#include <map>
+#include <nlohmann/json.hpp>
 
 #include "core/sign/verification.hpp"
 #include "state/keys/seal.hpp"
@@ -22,10 +22,14 @@ LogEntry entry_for(const char* event, const ReservationRecord& record, std::stri
           std::move(evidence)};
 }
 
+std::optional<CounterPlace> place_of(const Request& request) {
+  return request.tuning ? std::optional{request.tuning->place} : std::nullopt;
+}
+
 void check_purpose(const KeyRecord& key, const std::string& format) {
   if (key.formats.empty() || std::ranges::count(key.formats, format) > 0) return;
   throw Error{Failure::usage, "key " + in_quotes(key.name) + " may not sign the format " + format,
-              "it was limited for life to " + join_formats(key.formats) + "; use another key"};
+              Reason::format_not_allowed, key.formats};
 }
 
 void check_capacity(const KeyRecord& key, std::uint64_t needed) {
@@ -41,31 +45,15 @@ void check_capacity(const KeyRecord& key, std::uint64_t needed) {
               "and allow forgeries"};
 }
 
-// A checksum cannot show that a row is out of date, as when one table or page was restored. A
-// reservation that had lost its binding could be bound again, to a second digest. So one that an
-// earlier try left unsigned must agree with the log, whose head the witness has.
-void check_against_log(Database& database, const KeyRecord& key,
-                       const std::vector<std::optional<ReservationRecord>>& records) {
-  std::map<std::uint64_t, ReservationRecord> open;
-  for (const auto& record : records) {
-    if (record && !record->is_signed()) open.emplace(record->index, *record);
-  }
-  if (open.empty()) return;
-
-  // Undoes what each entry did, until the reservation itself is undone.
-  read_log_backwards(database, key, [&](const LogEntry& entry) {
-    const auto found = open.find(entry.index);
-    if (found == open.end()) return true;
-    ReservationRecord& record = found->second;
-    if (entry.event == event::bind) {
-      return std::exchange(record.digest, {}) == entry.evidence;
-    }
-    if (entry.event != event::reserve) return entry.event != event::sign;
-    if (!record.digest.empty() || record.request != entry.evidence) return false;
-    open.erase(found);
-    return !open.empty();
-  });
-  if (!open.empty()) throw damaged("the record of index " + std::to_string(open.begin()->first));
+std::string evidence_of(const Request& request, const Signed& made) {
+  Sha256 output;
+  made.write([&](ByteView piece) { output.update(piece); });
+  auto evidence = nlohmann::ordered_json::parse(request.evidence);
+  evidence["output_sha256"] = to_hex(output.finish());
+  const formats::ImageFacts facts = made.envelope->facts();
+  if (facts.image_version) evidence["image_version"] = *facts.image_version;
+  if (facts.security_counter) evidence["security_counter"] = *facts.security_counter;
+  return evidence.dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace);
 }
 
 // The log cannot vouch for a draft, since whoever writes the store can add a reservation to it.
@@ -81,77 +69,106 @@ Bytes draft_of(const ReservationRecord& record) {
 
 }  // namespace
 
-// For each item, the reservation that an earlier try left and that is still good.
-std::vector<std::optional<ReservationRecord>> KeyStore::plan(KeyChange& change) {
+// Finds each item's index from an earlier try, if that is still good, and returns the rows of those
+// that are not yet signed.
+std::vector<ReservationRecord> KeyStore::plan(Order& order, KeyChange& change,
+                                              const sign::PrivateKey* secret) {
   const KeyRecord& key = change.key();
-  const Request& request = order_.request_;
-  std::vector<std::optional<ReservationRecord>> earlier(request.items.size());
-  order_.indices_.assign(earlier.size(), std::nullopt);
-  for (ReservationRecord& record : reservations_of(change.database(), key, request.id)) {
-    if (record.request != order_.fingerprint_) {
+  const Request& request = order.request_;
+  std::vector<ReservationRecord> open;
+  order.indices_.assign(request.items.size(), std::nullopt);
+  for (const std::uint64_t index : indices_of(change.database(), key, request.id)) {
+    std::optional<ReservationRecord> record = find_reservation(change.database(), key, index);
+    if (!record) throw damaged("a reservation");
+    if (record->request != order.fingerprint_) {
       change.require_unfrozen();
       throw Error{Failure::usage,
                   "request id " + in_quotes(request.id) + " was used for other content or options",
                   "repeat the first call exactly, or choose a new id"};
     }
-    if (record.is_void(key)) continue;
-    order_.indices_.at(record.item) = record.index;
-    order_.adopt(record.item, draft_of(record));
-    earlier.at(record.item) = std::move(record);
+    if (record->is_void(key)) continue;
+    if (record->item >= request.items.size() ||
+        std::exchange(order.indices_[record->item], index) ||
+        (secret != nullptr && request.items[record->item].drafted_from &&
+         record->draft != tagged_draft(*secret, *record, draft_of(*record)))) {
+      throw damaged("the record of index " + std::to_string(index));
+    }
+    order.adopt(record->item, draft_of(*record));
+    if (!record->is_signed()) open.push_back(std::move(*record));
   }
 
   // A retired key still hands back what it signed before.
-  if (!std::ranges::all_of(earlier, [](const auto& one) { return one && one->is_signed(); })) {
-    change.require_active();
-  }
+  const auto needed = static_cast<std::uint64_t>(
+      std::ranges::count(order.indices_, std::optional<std::uint64_t>{}));
+  if (needed > 0 || !open.empty()) change.require_active();
   change.require_unfrozen();
   check_purpose(key, std::string{name_of(request.format)});
-  check_capacity(key, static_cast<std::uint64_t>(
-                          std::ranges::count(order_.indices_, std::optional<std::uint64_t>{})));
-  return earlier;
+  check_capacity(key, needed);
+  order.key_ = key;
+  return open;
 }
 
-void KeyStore::check() {
-  KeyChange change{*order_.pool_, order_.key_};
-  plan(change);
+void KeyStore::check(Order& order) {
+  KeyChange change{*order.pool_, order.key_, Intent::check};
+  plan(order, change, nullptr);
 }
 
-std::vector<std::optional<sign::Reservation>> KeyStore::reserve(const sign::PrivateKey& secret) {
-  if (secret.public_key != order_.key_.public_key) throw std::logic_error{"another key's order"};
+std::vector<std::optional<sign::Reservation>> KeyStore::reserve(const KeyInfo& unlocked) {
+  if (!is_same_range(unlocked, order_.key_)) throw std::logic_error{"another key's order"};
   order_.pool_->hooks().stop_if_cancelled();
-  const Request& request = order_.request_;
   KeyChange change{*order_.pool_, order_.key_};
-  std::vector<std::optional<ReservationRecord>> records = plan(change);
-  check_against_log(change.database(), change.key(), records);
-  for (std::size_t item = 0; item < records.size(); ++item) {
-    const Item& wanted = request.items[item];
-    if (const auto& record = records[item]) {
-      if (wanted.drafted_from &&
-          record->draft != tagged_draft(secret, *record, draft_of(*record))) {
-        throw damaged("the record of index " + std::to_string(record->index));
-      }
-      continue;
-    }
-    const std::uint64_t index = change.key().next_index++;
-    if (find_reservation(change.database(), change.key(), index))
-      throw damaged("the key's next index");
-    ReservationRecord& record = records[item].emplace(ReservationRecord{
-        index, request.id, order_.fingerprint_, item, wanted.name, to_bytes(order_.sha256(item)),
-        request.tuning ? std::optional{request.tuning->place} : std::nullopt});
-    if (wanted.drafted_from) record.draft = tagged_draft(secret, record, read_all(*wanted.content));
-    save_reservation(change.database(), change.key(), record);
-    change.log(
-        entry_for(event::reserve, record, std::string{name_of(request.format)}, record.request));
+  std::vector<ReservationRecord> open = plan(order_, change, &secret_);
+  if (const auto& admit = order_.request_.admit) {
+    admit(Journal{change, secret_}, static_cast<std::uint64_t>(std::ranges::count(
+                                        order_.indices_, std::optional<std::uint64_t>{})));
+  }
+
+  std::vector<std::uint64_t> earlier;
+  earlier.reserve(open.size());
+  for (const ReservationRecord& record : open) earlier.push_back(record.index);
+  trails_.trace(change.database(), change.key(), earlier);
+  for (const ReservationRecord& record : open) hold_to_log(record, record.item);
+  for (std::size_t item = 0; item < order_.indices_.size(); ++item) {
+    if (!order_.indices_[item]) open.push_back(take_index(change, item));
   }
   commit(change);
 
-  std::vector<std::optional<sign::Reservation>> reservations;
-  for (const auto& record : records) {
-    order_.indices_.at(record->item) = record->index;
-    reservations.push_back(record->is_signed() ? std::nullopt
-                                               : std::optional{reservation_of(*record)});
+  std::vector<std::optional<sign::Reservation>> reservations(order_.indices_.size());
+  for (const ReservationRecord& record : open) {
+    order_.indices_[record.item] = record.index;
+    reservations[record.item] = reservation_of(record);
   }
   return reservations;
+}
+
+ReservationRecord KeyStore::take_index(KeyChange& change, std::size_t item) {
+  const Request& request = order_.request_;
+  const Item& wanted = request.items[item];
+  const std::uint64_t index = change.key().next_index++;
+  if (find_reservation(change.database(), change.key(), index))
+    throw damaged("the key's next index");
+  ReservationRecord record{index,
+                           request.id,
+                           order_.fingerprint_,
+                           item,
+                           wanted.name,
+                           to_bytes(order_.sha256(item)),
+                           place_of(request)};
+  if (wanted.drafted_from) record.draft = tagged_draft(secret_, record, read_all(*wanted.content));
+  save_reservation(change.database(), change.key(), record);
+  trails_.add(change.log(
+      entry_for(event::reserve, record, std::string{name_of(request.format)}, record.request)));
+  return record;
+}
+
+// The log ties the row to the index's past, and this ties it to the message that is about to be
+// signed.
+void KeyStore::hold_to_log(const ReservationRecord& record, std::size_t item) const {
+  trails_.check(record);
+  if (record.request != order_.fingerprint_ || record.sha256 != to_bytes(order_.sha256(item)) ||
+      record.tuned != place_of(order_.request_)) {
+    throw damaged("the record of index " + std::to_string(record.index));
+  }
 }
 
 sign::Reservation KeyStore::bind(std::size_t item, const sign::Binding& binding) {
@@ -166,15 +183,18 @@ sign::Reservation KeyStore::bind(std::size_t item, const sign::Binding& binding)
     schema().searches.erase(change.database(), "WHERE key_id = $1 AND signature_index = $2",
                             {change.key().id, record.index});
     const auto counter = static_cast<std::uint64_t>(binding.counter);
-    change.log(entry_for(event::bind, record, "counter " + std::to_string(counter), record.digest));
+    trails_.add(change.log(
+        entry_for(event::bind, record, "counter " + std::to_string(counter), record.digest)));
   }
   commit(change);
   return reservation_of(record);
 }
 
-Signed KeyStore::record(std::size_t item, const sign::Signature& signature) {
+Signed KeyStore::record(const Signed& made) {
+  const std::string evidence = evidence_of(order_.request_, made);
+  const sign::Signature& signature = made.signature;
   KeyChange change{*order_.pool_, order_.key_};
-  ReservationRecord record = pending(change, item);
+  ReservationRecord record = pending(change, made.item);
   if ((record.tuned || record.is_signed()) && record.digest != signature.digest) {
     throw Error{Failure::unsafe,
                 "index " + std::to_string(record.index) + " belongs to another digest; this " +
@@ -186,10 +206,11 @@ Signed KeyStore::record(std::size_t item, const sign::Signature& signature) {
     record.chain_steps = signature.chain_steps;
     record.signature = signature.bytes;
     save_reservation(change.database(), change.key(), record);
-    change.log(entry_for(event::sign, record, "", to_bytes(sha256(signature.bytes))));
+    trails_.add(change.log(
+        entry_for(event::sign, record, evidence, to_bytes(sha256(signature.bytes))), &secret_));
   }
   commit(change);
-  return {item, signature, record.binding(), order_.contents_[item].envelope};
+  return made;
 }
 
 Signed KeyStore::recall(std::size_t item) const {
@@ -201,17 +222,20 @@ Signed KeyStore::recall(std::size_t item) const {
   return *earlier;
 }
 
-ReservationRecord KeyStore::pending(KeyChange& change, std::size_t item) const {
+ReservationRecord KeyStore::pending(KeyChange& change, std::size_t item) {
   change.require_active();
-  std::optional<ReservationRecord> record =
-      find_reservation(change.database(), change.key(), order_.indices_.at(item).value());
-  if (!record) throw damaged("a reservation");
-  if (record->is_void(change.key())) {
+  trails_.catch_up(change.database(), change.key());
+  const std::uint64_t index = order_.indices_.at(item).value();
+  if (trails_.is_void(index)) {
     throw Error{Failure::retry,
                 "key " + in_quotes(change.key().name) +
-                    " was recovered meanwhile, which voided index " + std::to_string(record->index),
+                    " was recovered meanwhile, which voided index " + std::to_string(index),
                 "run the command again"};
   }
+  std::optional<ReservationRecord> record =
+      find_reservation(change.database(), change.key(), index);
+  if (!record) throw damaged("a reservation");
+  hold_to_log(*record, item);
   return std::move(*record);
 }
 

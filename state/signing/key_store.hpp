@@ -3,35 +3,40 @@
 #pragma once
 
 #include "state/keys/key_change.hpp"
-#include "state/signing/reservation_record.hpp"
+#include "state/signing/trails.hpp"
 
 namespace hbsign::state {
 
 class KeyStore {
  public:
-  explicit KeyStore(Order& order) : order_{order} {}
+  KeyStore(Order& order, const sign::PrivateKey& secret) : order_{order}, secret_{secret} {}
 
   // Throws what reserve() would throw, and spends nothing.
-  void check();
+  static void check(Order& order);
 
   // Takes an index for each item, or for none. An item that an earlier try reserved gets that index
   // again, and one that it signed gets nothing: see recall().
-  std::vector<std::optional<sign::Reservation>> reserve(const sign::PrivateKey& secret);
+  std::vector<std::optional<sign::Reservation>> reserve(const KeyInfo& unlocked);
 
   // The result has `binding`, or the one that another try committed first.
   sign::Reservation bind(std::size_t item, const sign::Binding& binding);
 
   // Both results are safe to release.
-  Signed record(std::size_t item, const sign::Signature& signature);
+  Signed record(const Signed& made);
   Signed recall(std::size_t item) const;
 
  private:
-  std::vector<std::optional<ReservationRecord>> plan(KeyChange& change);
-  ReservationRecord pending(KeyChange& change, std::size_t item) const;
+  static std::vector<ReservationRecord> plan(Order& order, KeyChange& change,
+                                             const sign::PrivateKey* secret);
+  ReservationRecord take_index(KeyChange& change, std::size_t item);
+  void hold_to_log(const ReservationRecord& record, std::size_t item) const;
+  ReservationRecord pending(KeyChange& change, std::size_t item);
   void commit(KeyChange& change);
   sign::Reservation reservation_of(const ReservationRecord& record) const;
 
   Order& order_;
+  const sign::PrivateKey& secret_;
+  Trails trails_;
 };
 
 }  // namespace hbsign::state

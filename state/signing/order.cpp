@@ -131,7 +131,7 @@ std::optional<Signed> Order::earlier(std::size_t item) const {
 
 Order Key::prepare(Request request) const {
   Order order{pool_, info_, std::move(request)};
-  KeyStore{order}.check();
+  KeyStore::check(order);
 
   const std::optional<Tuning>& tuning = order.request().tuning;
   if (tuning && (tuning->accept_best || !tuning->results.empty()) && !order.is_reserved()) {

@@ -6,6 +6,7 @@
 #include "core/sign/signer.hpp"
 #include "formats/envelope.hpp"
 #include "state/keys/key_info.hpp"
+#include "state/log/journal.hpp"
 #include "state/signing/search_files.hpp"
 
 namespace hbsign::state {
@@ -40,6 +41,14 @@ struct Request {
   std::optional<Tuning> tuning = {};
   std::vector<Item> items = {};
   sign::Resources resources = {};
+
+  // A JSON object, such as {"by": ...}, for each `sign` entry of the log. There it gains the
+  // output's hash, what the envelope knows of the content, and a MAC.
+  std::string evidence = "{}";
+
+  // Called under the key's lock, in the transaction that reserves, with the number of indices that
+  // are about to be taken: 0 for a retry. It throws to refuse. May be null.
+  std::function<void(const Journal&, std::uint64_t new_indices)> admit = {};
 };
 
 // One item's signature, verified and recorded.

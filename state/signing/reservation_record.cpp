@@ -57,9 +57,16 @@ std::optional<ReservationRecord> find_reservation(Database& database, const KeyI
   return std::move(found[0]);
 }
 
-std::vector<ReservationRecord> reservations_of(Database& database, const KeyInfo& key,
-                                               const std::string& request_id) {
-  return load_reservations(database, key, "request_id = $2", {user_text(request_id)});
+std::vector<std::uint64_t> indices_of(Database& database, const KeyInfo& key,
+                                      const std::string& request_id) {
+  std::vector<std::uint64_t> indices;
+  for (const Row& row :
+       database.execute("SELECT signature_index FROM " + schema().reservations.name +
+                            " WHERE key_id = $1 AND request_id = $2",
+                        {key.id, user_text(request_id)})) {
+    indices.push_back(row.number("signature_index"));
+  }
+  return indices;
 }
 
 std::vector<ReservationRecord> reservations_from(Database& database, const KeyInfo& key,

@@ -36,8 +36,8 @@ struct ReservationRecord {
 // All of these throw Error for a damaged row.
 std::optional<ReservationRecord> find_reservation(Database& database, const KeyInfo& key,
                                                   std::uint64_t index);
-std::vector<ReservationRecord> reservations_of(Database& database, const KeyInfo& key,
-                                               const std::string& request_id);
+std::vector<std::uint64_t> indices_of(Database& database, const KeyInfo& key,
+                                      const std::string& request_id);
 
 // Up to `limit` rows, in order from `index` on.
 std::vector<ReservationRecord> reservations_from(Database& database, const KeyInfo& key,

@@ -11,6 +11,7 @@ namespace hbsign::state {
 
 Session Key::unlock(const Passphrase& passphrase) const {
   const KeyRecord key = reload_key(pool_->borrow()->database(), info_);
+  check_terms(key);
   return Session{std::make_shared<Session::Unlocked>(
       Session::Unlocked{*this, unseal(key, passphrase), key.sealed_seed})};
 }
@@ -19,11 +20,11 @@ void Session::sign(Order& order, const std::function<void(const Signed&)>& relea
   const auto& [key, secret, sealed_seed] = *unlocked_;
   const Request& request = order.request();
   const Hooks& hooks = key.pool_->hooks();
-  KeyStore store{order};
+  KeyStore store{order, secret};
   TreeCache trees{*key.pool_, key.info().id};
   sign::Signer signer{secret, trees, request.resources};
 
-  std::vector<std::optional<sign::Reservation>> reservations = store.reserve(secret);
+  std::vector<std::optional<sign::Reservation>> reservations = store.reserve(key.info());
   for (std::size_t item = 0; item < reservations.size(); ++item) {
     const Message& message = order.envelope(item).message();
     std::optional<sign::Reservation>& reservation = reservations[item];
@@ -40,7 +41,9 @@ void Session::sign(Order& order, const std::function<void(const Signed&)>& relea
       const Search search{*key.pool_, key.info().id, index, job};
       reservation = store.bind(item, search.find_winner(*request.tuning, request.resources));
     }
-    release(store.record(item, signer.sign(std::move(*reservation), message)));
+    std::optional<sign::Binding> binding = reservation->slot().binding;
+    release(store.record({item, signer.sign(std::move(*reservation), message), std::move(binding),
+                          order.contents_[item].envelope}));
   }
 }
 
@@ -57,7 +60,7 @@ ExportedJob Session::export_job(Order& order) const {
   if (!request.tuning || request.items.size() != 1) {
     throw Error{Failure::usage, "a job covers the search for one file", "tune one file at a time"};
   }
-  KeyStore{order}.reserve(secret);
+  KeyStore{order, secret}.reserve(key.info());
 
   TreeCache trees{*key.pool_, key.info().id};
   const std::uint64_t index = order.indices_.at(0).value();

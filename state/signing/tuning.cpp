@@ -19,9 +19,14 @@ std::optional<Checkpoint> load_checkpoint(Database& database, const Search& sear
   for (const Row& row : schema().searches.get_intact(
            database, "WHERE key_id = $1 AND signature_index = $2", {search.key_id, search.index})) {
     if (row.bytes("job") != search.job.serialize()) continue;
-    return Checkpoint{{row.number("next_counter"), Counter{row.number("best_counter")},
-                       static_cast<std::uint32_t>(row.number("chain_steps"))},
-                      row.number("elapsed_ms")};
+    const Checkpoint checkpoint{{row.number("next_counter"), Counter{row.number("best_counter")},
+                                 static_cast<std::uint32_t>(row.number("chain_steps"))},
+                                row.number("elapsed_ms")};
+    // Whoever writes the store must not get to choose among more counters than the job has.
+    const sign::SearchProgress& progress = checkpoint.progress;
+    if (static_cast<std::uint64_t>(progress.best) < progress.next &&
+        progress.next <= search.job.end())
+      return checkpoint;
   }
   return std::nullopt;
 }

@@ -161,8 +161,10 @@ std::string Postgres::placement(const std::string& table, std::uint64_t id) {
 
 std::string Postgres::placement_where(const std::string& table, const std::string& condition,
                                       const Cells& parameters) {
+  // A grant of some columns leaves out the system's own.
+  const std::string writer = may_read(table, "xmin") ? "xmin" : "'?'";
   return placement_of(
-      execute(select_place(table, "xmin") + " FROM " + table + " WHERE " + condition, parameters));
+      execute(select_place(table, writer) + " FROM " + table + " WHERE " + condition, parameters));
 }
 
 std::string Postgres::next_placement(const std::string& table) {
@@ -180,9 +182,12 @@ std::string Postgres::server() { return cluster_.value_or(""); }
 bool Postgres::is_standby() { return standby_; }
 
 bool Postgres::may_read(const std::string& table, const std::string& column) {
-  return execute("SELECT has_column_privilege($1, $2, 'SELECT')::text AS allowed", {table, column})
-             .at(0)
-             .text("allowed") == "true";
+  const std::string name = table + '.' + column;
+  if (readable_.contains(name)) return true;  // Were it revoked since, the read itself would fail.
+  const Row answer =
+      execute("SELECT has_column_privilege($1, $2, 'SELECT')::text AS allowed", {table, column})
+          .at(0);
+  return answer.text("allowed") == "true" && readable_.insert(name).second;
 }
 
 std::unique_ptr<Database> open_postgres(const std::string& url, const std::string& role,

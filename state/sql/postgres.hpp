@@ -1,6 +1,8 @@
 // The engine for fleets: a PostgreSQL server, version 13 or later.
 #pragma once
 
+#include <set>
+
 #include "state/sql/libpq.hpp"
 
 namespace hbsign::state {
@@ -48,6 +50,7 @@ class Postgres final : public Database {
   std::string format_table() const { return "hbsign_" + role_ + "_format"; }
 
   Connection connection_;
+  std::set<std::string> readable_;
   std::string role_;
   Hooks hooks_;
   bool in_transaction_ = false;

@@ -63,7 +63,7 @@ void create_schema(Database& database) {
   database.set_format(store_format);
 }
 
-bool has_schema(Database& database) {
+std::uint64_t format_of(Database& database) {
   const std::uint64_t format = database.format();
   if (format > store_format) {
     throw Error{Failure::unsafe,
@@ -71,7 +71,7 @@ bool has_schema(Database& database) {
                     ", which is newer than this hbsign's format " + std::to_string(store_format),
                 "upgrade hbsign; nothing was changed"};
   }
-  return format != 0;
+  return format;
 }
 
 }  // namespace hbsign::state

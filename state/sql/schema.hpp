@@ -20,7 +20,7 @@ const Schema& schema();
 
 void create_schema(Database& database);
 
-// Whether the database holds a store. Throws Error if that is of a newer format.
-bool has_schema(Database& database);
+// 0 if the database holds no store. Throws Error if that is of a newer format.
+std::uint64_t format_of(Database& database);
 
 }  // namespace hbsign::state

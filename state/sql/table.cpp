@@ -67,6 +67,17 @@ std::vector<Row> Table::get(Database& database, const std::string& clauses,
   return rows;
 }
 
+std::vector<Row> Table::get_unless_hidden(Database& database, const std::string& column,
+                                          const std::string& clauses,
+                                          const Cells& parameters) const {
+  if (database.may_read(name, column)) return get(database, clauses, parameters);
+  const auto visible = [&](std::size_t i) {
+    return (column_name(*this, i) == column ? "''::bytea AS " : "") + column_name(*this, i);
+  };
+  return database.execute(
+      "SELECT " + listed(columns.size(), visible) + " FROM " + name + " " + clauses, parameters);
+}
+
 std::vector<Row> Table::get_intact(Database& database, const std::string& clauses,
                                    const Cells& parameters) const {
   std::vector<Row> rows = select(*this, database, clauses, parameters);

@@ -20,6 +20,11 @@ struct Table {
   std::vector<Row> get(Database& database, const std::string& clauses,
                        const Cells& parameters) const;
 
+  // The same for a role that may be unable to read one BYTEA column. It then gets empty bytes
+  // there, and rows whose checksums cannot be checked.
+  std::vector<Row> get_unless_hidden(Database& database, const std::string& column,
+                                     const std::string& clauses, const Cells& parameters) const;
+
   // The same for what can be computed again: damaged rows are left out.
   std::vector<Row> get_intact(Database& database, const std::string& clauses,
                               const Cells& parameters) const;

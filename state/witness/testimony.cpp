@@ -1,6 +1,7 @@
 #include "state/witness/testimony.hpp"
 
 #include <sstream>
+#include <tuple>
 
 #include "state/sql/encoding.hpp"
 
@@ -8,7 +9,6 @@ namespace hbsign::state {
 namespace {
 
 constexpr std::string_view magic = "hbsign-witness";
-constexpr unsigned record_format = 1;
 
 std::string with_checksum(const std::string& line, const std::string& name) {
   return line + " checksum " + to_hex(hash_cells("hbsign witness", {name, line}));
@@ -17,14 +17,17 @@ std::string with_checksum(const std::string& line, const std::string& name) {
 }  // namespace
 
 Testimony testimony_of(const KeyRecord& key) {
-  return {key.sequence, key.head, key.next_index, key.end_index, key.state};
+  return {key.sequence, key.head, key.next_index, key.end_index, key.state, key.reuse};
 }
 
+// A record that has neither pin nor mark keeps format 1.
 std::string to_record(const Testimony& testimony, const std::string& name) {
   std::ostringstream line;
-  line << magic << ' ' << record_format << " sequence " << testimony.sequence << " head "
+  const bool plain = testimony.placement.empty() && testimony.reuse == Reuse::none;
+  line << magic << ' ' << (plain ? 1 : 2) << " sequence " << testimony.sequence << " head "
        << to_hex(testimony.head) << " next " << testimony.next_index << " end "
-       << testimony.end_index << " state " << name_of(testimony.state);
+       << testimony.end_index << " state " << state_word(testimony.state, testimony.reuse);
+  if (!plain) line << " place " << (testimony.placement.empty() ? "-" : testimony.placement);
   return with_checksum(line.str(), name);
 }
 
@@ -40,11 +43,13 @@ std::optional<Testimony> from_record(const std::string& record, const std::strin
   Testimony testimony{};
   line >> label >> format >> label >> testimony.sequence >> label >> head >> label >>
       testimony.next_index >> label >> testimony.end_index >> label >> state;
-  if (format != record_format) {
+  if (format == 2) line >> label >> testimony.placement;
+  if (format != 1 && (format != 2 || !line)) {
     throw Error{Failure::unsafe, "the witness was written by a newer hbsign", "upgrade hbsign"};
   }
   testimony.head = from_hex(head).value_or(Bytes{});
-  testimony.state = key_state_named(state).value_or(KeyState::frozen);
+  std::tie(testimony.state, testimony.reuse) = read_state_word(state);
+  if (testimony.placement == "-") testimony.placement.clear();
   return testimony;
 }
 

@@ -38,7 +38,8 @@ def test_the_seal_is_scrypt_and_aes_gcm_bound_to_the_public_key(hbsign, pyhsslms
     sealed_key(hbsign)
     params, public_key, sealed = stored(hbsign)
     key = hashlib.scrypt(PASSPHRASE.encode(), salt=sealed[4:20], n=2**15, r=8, p=3, maxmem=2**26, dklen=32)
-    seed = AESGCM(key).decrypt(sealed[20:32], sealed[32:], encoded(sealed[:32], params, public_key))
+    seed = AESGCM(key).decrypt(sealed[20:32], sealed[64:], encoded(sealed[:64], params, public_key))
+    assert sealed[32:64] == hashlib.sha256(encoded("hbsign terms", "", "origin", 1)).digest()
     assert pyhsslms.lms_public_key("5/4", seed[:32], seed[32:]) == public_key[4:]
     assert seed[:32] not in hbsign.store.read_bytes()
 

@@ -183,7 +183,7 @@ def test_init_keeps_a_store_and_its_id(site):
 def test_every_command_has_examples_in_its_help(hbsign):
     for command in ("keygen", "sign", "status", "log", "audit", "init", "key split", "key import", "key recover"):
         assert f"Examples:\n  hbsign {command}" in hbsign(*command.split(), "--help").stdout
-    assert "store format 1, kernel" in hbsign("--version").stdout
+    assert "store format 2, kernel" in hbsign("--version").stdout
 
 
 def test_a_tuned_output_named_after_its_input_may_spell_the_path_another_way(hbsign):

@@ -53,3 +53,13 @@ def test_no_binary_goes_to_a_terminal(hbsign):
     hbsign.keygen()
     assert exit_code(at_terminal(hbsign, "sign", "--key", "key", "key.pub", "-o", "-")) == 2
     assert status(hbsign)["next_index"] == 0
+
+
+def test_a_slip_at_the_prompt_gets_two_more_tries(hbsign):
+    hbsign("keygen", "key", "--params", "5/4", env={"HBSIGN_PASSPHRASE": "correct horse"})
+    for last, code in ("wrong", 5), ("correct horse", 0):
+        session = at_terminal(hbsign, "sign", "--key", "key", "key.pub")
+        for answer in "wrong", "wrong", last:
+            session.expect("Passphrase for")
+            session.sendline(answer)
+        assert exit_code(session) == code

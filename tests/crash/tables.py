@@ -59,10 +59,10 @@ class Tables:
             return dict(found)
 
     def update(self, table: str, condition: str, cells: Row) -> None:
-        assignments = ", ".join(f"{column} = {self._literal(value)}" for column, value in cells.items())
+        assignments = ", ".join(f"{column} = {self.literal(value)}" for column, value in cells.items())
         self.sql(f"UPDATE {table} SET {assignments} WHERE {condition}")
 
-    def _literal(self, value: Cell) -> str:
+    def literal(self, value: Cell) -> str:
         if isinstance(value, bytes):
             return f"'\\x{value.hex()}'" if self._server else f"x'{value.hex()}'"
         return str(value) if isinstance(value, int) else "'" + value.replace("'", "''") + "'"

@@ -212,6 +212,8 @@ def test_a_flip_in_any_field_of_a_postgres_witness_freezes_the_key(new_user, pos
         tables.update("hbsign_witness", condition, row | change)
         assert_frozen(user)
     tables.update("hbsign_witness", condition, row)
+    assert_frozen(user)  # To put the record back is to restore it.
+    user("key", "recover", "key", "--moved")
     assert sign_new(user, ledger) == 0
 
 
@@ -228,7 +230,7 @@ def test_a_newer_format_is_refused_and_left_as_it_is(new_user, request, setup, r
     user = new_user("user", setup)
     ledger = new_key(user)
     tables = Tables(getattr(user, role), None if setup == SQLITE else request.getfixturevalue("postgres"))
-    tables.sql(set_format.format(2))
+    tables.sql(set_format.format(3))
     for command in (
         ["sign", "--key", "key", new_file(user)],
         ["keygen", "other", "--params", params(1), "--no-passphrase"],

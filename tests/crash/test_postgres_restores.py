@@ -210,5 +210,6 @@ def test_a_witness_that_was_restored_freezes_the_key_and_its_old_copies(hbsign, 
     assert_frozen(hbsign)
     assert_frozen(hbsign, "--store", old)
     hbsign("key", "recover", "key", "--to", 2, code=2)
-    hbsign("key", "recover", "key", "--to", 3)
+    hbsign("key", "recover", "key", "--to", 3, code=4)
+    hbsign("key", "recover", "key", "--to", 3, "--end", 1024, "--no-witness")
     assert sign_new(hbsign, history.ledger) == 3

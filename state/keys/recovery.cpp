@@ -1,0 +1,128 @@
+// Making a store a key's one state again.
+#include <algorithm>
+
+#include "state/keys/key_change.hpp"
+#include "state/keys/upkeep.hpp"
+#include "state/sql/schema.hpp"
+
+namespace hbsign::state {
+namespace {
+
+// The indices that both the store and the witness leave. Even a restored witness proves that the
+// indices outside its bounds are gone.
+struct Bounds {
+  std::uint64_t least;
+  std::uint64_t end;
+};
+
+Bounds bounds_of(KeyChange& change) {
+  const KeyRecord& key = change.key();
+  const std::optional<Testimony>& said = change.testimony();
+  if (!said) return {key.next_index, key.end_index};
+  return {std::max(key.next_index, said->next_index), std::min(key.end_index, said->end_index)};
+}
+
+// Whether anyone but the operator can say that those bounds are the key's true ones.
+bool is_proven(const KeyChange& change) {
+  return is_healthy(change.standing()) || witness_vouches(change.standing());
+}
+
+void check_may_recover(KeyChange& change, const Recovery& recovery) {
+  const KeyRecord& key = change.key();
+  const std::optional<Testimony>& said = change.testimony();
+  if (key.state == KeyState::retired || (said && said->state == KeyState::retired)) {
+    throw Error{Failure::exhausted, "key " + in_quotes(key.name) + " was retired for good",
+                "use its successor, or create one with \"hbsign keygen\""};
+  }
+  const bool stays_disowned =
+      change.standing() == Standing::witness_disowned && !key.witnessed && !said;
+  if (change.standing() == Standing::witness_unnamed || stays_disowned) change.require_unfrozen();
+
+  const bool answered = recovery.without_witness && recovery.to && recovery.end;
+  const bool moved_whole = recovery.moved && (change.continues_witness() || !key.witnessed);
+  if (recovery.moved && !moved_whole) {
+    throw Error{Failure::unsafe,
+                "the store and the witness of key " + in_quotes(key.name) +
+                    " do not agree, so they were not simply moved",
+                Reason::not_moved};
+  }
+  if (said && recovery.to && *recovery.to < bounds_of(change).least && !is_proven(change)) {
+    throw Error{Failure::usage, "index " + std::to_string(*recovery.to) + " is spent",
+                Reason::witness_restored};
+  }
+  if (const std::optional<Error> trouble = change.trouble();
+      trouble && !is_proven(change) && !answered && !moved_whole) {
+    throw Error{Failure::unsafe,
+                "no witness can say what key " + in_quotes(key.name) + " signed or split off",
+                trouble->reason()};
+  }
+  if (key.reuse == Reuse::proven && !recovery.accept_reuse) {
+    throw Error{Failure::unsafe,
+                "an audit proved that key " + in_quotes(key.name) + " used an index twice",
+                Reason::reuse_proven};
+  }
+}
+
+void check_end(KeyChange& change, std::uint64_t end) {
+  const KeyRecord& key = change.key();
+  const std::uint64_t most = bounds_of(change).end;
+  if (end > most) {
+    throw Error{Failure::usage,
+                "an end at " + std::to_string(end) +
+                    " would take back indices that this store does not own",
+                Reason::end_too_high,
+                {std::to_string(most)}};
+  }
+  // A copy that has gone on may have split off just what this one had left. A lower end, or the
+  // range's own start, is a mistake.
+  const bool plausible = change.frozen() && end == key.next_index && end > key.first_index;
+  if (end <= key.next_index && most > key.next_index && !plausible) {
+    throw Error{Failure::usage,
+                "an end at " + std::to_string(end) + " would give up all that is left of key " +
+                    in_quotes(key.name),
+                Reason::end_leaves_nothing};
+  }
+}
+
+}  // namespace
+
+KeyInfo Key::recover(const Recovery& recovery) const {
+  pool_->borrow()->database().check_integrity();
+  KeyChange change{*pool_, info_, recovery.without_witness ? Intent::restart : Intent::change};
+  KeyRecord& key = change.key();
+  check_may_recover(change, recovery);
+  if (recovery.end) check_end(change, *recovery.end);
+
+  // Another copy may have split off, or spent, all that this one had left.
+  const Bounds bounds = bounds_of(change);
+  const std::uint64_t end = std::max(recovery.end.value_or(bounds.end), key.next_index);
+  const std::uint64_t to = recovery.to.value_or(bounds.least);
+  check_target(to, bounds.least, std::max(end, bounds.least));
+
+  // A split that the witness may never have seen could since have gone to someone else.
+  const bool unbroken = is_healthy(change.standing()) || recovery.moved;
+  if (!unbroken)
+    schema().splits.erase(change.database(), "WHERE key_id = $1 AND written = 0", {key.id});
+
+  const std::optional<Testimony>& said = change.testimony();
+  const char* const grounds = recovery.moved      ? recovered_after_move
+                              : unbroken          ? recovered_in_step
+                              : is_proven(change) ? "checked against the witness"
+                                                  : "without a witness";
+  change.take_over();
+  key.end_index = end;
+  change.skip_to(std::min(to, end));
+  void_reservations(change.database(), key);
+  key.state = KeyState::active;
+  if (key.reuse == Reuse::proven) key.reuse = Reuse::accepted;
+  change.log({.event = event::recover,
+              .index = key.next_index,
+              .count = key.remaining(),
+              .detail = grounds,
+              .evidence = said ? said->head : Bytes{}});
+  change.commit();
+  if (recovery.moved) change.channel().renew_store_record(Renewal::after_move);
+  return key;
+}
+
+}  // namespace hbsign::state

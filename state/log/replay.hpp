@@ -1,0 +1,19 @@
+// What a run of log entries does to a range, if hbsign could have written them.
+#pragma once
+
+#include "state/log/log_entry.hpp"
+
+namespace hbsign::state {
+
+struct Replay {
+  Bytes head;
+  std::uint64_t next_index;
+  std::uint64_t end_index;
+
+  bool chained = true;  // Every entry named the one before.
+  bool lawful = true;   // Every entry took only indices that were left, and gave none back.
+
+  void apply(const LogEntry& entry);
+};
+
+}  // namespace hbsign::state

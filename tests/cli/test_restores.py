@@ -1,0 +1,154 @@
+"""A store and its witness that are restored, or moved, together."""
+
+import re
+import shutil
+
+import pytest
+
+from cli.steps import sign, split, status
+from harness.process import run
+
+RESTORES = {
+    "tar": "tar -C backup -cf - . | tar -C home -xf -",
+    "rsync": "rsync -a --ignore-times --delete backup/ home/",
+    "cp": "cp -a backup/. home/",
+    "fresh": "rm -r home && cp -a backup home",
+}
+
+
+@pytest.fixture
+def at_home(hbsign):
+    hbsign.store = hbsign.witness = None
+    return hbsign
+
+
+def shell(user, script):
+    run("sh", "-c", script, cwd=user.home.parent)
+
+
+def assert_vouches_for_nothing(user):
+    refusal = sign(user, "refused", code=4)
+    assert "frozen" in refusal["error"] and not re.search(r"\d", refusal["hint"])
+    assert "witness_next_index" not in status(user)
+    for to in 0, 5:
+        refusal = user.json("key", "recover", "key", "--to", to, code=None)
+        assert not re.search(r"\d", refusal["hint"])
+    assert status(user)["state"] == "frozen"
+
+
+@pytest.mark.parametrize("restore", RESTORES)
+def test_a_restored_home_directory_freezes_a_key_with_the_default_witness(at_home, restore):
+    at_home.keygen()
+    assert status(at_home)["pinned"]
+    shell(at_home, "cp -a home backup")
+    assert sign(at_home, "a")["index"] == 0
+    shell(at_home, RESTORES[restore])
+    assert_vouches_for_nothing(at_home)
+
+    at_home("key", "recover", "key", "--to", 8, "--end", 32, "--no-witness")
+    assert sign(at_home, "b")["index"] == 8
+    assert at_home("log", "key", "--json").records[2]["detail"] == "without a witness"
+    assert status(at_home)["pinned"]
+
+
+def test_any_other_witness_is_pinned_on_request(hbsign):
+    hbsign.keygen()
+    assert not status(hbsign)["pinned"]
+    assert hbsign.json("key", "pin", "key")["pinned"]
+    assert sign(hbsign, "a")["index"] == 0
+    hbsign.witness = shutil.copytree(hbsign.witness, hbsign.dir / "copy")
+    assert_vouches_for_nothing(hbsign)
+    hbsign("key", "pin", "key", code=4)
+
+
+def test_an_honest_move_keeps_the_range_and_is_pinned_again(at_home):
+    at_home.keygen()
+    sign(at_home, "a")
+    shell(at_home, "cp -a home backup && " + RESTORES["fresh"])
+    assert "--moved" in sign(at_home, "b", code=4)["hint"]
+    assert "cannot import" in at_home("init").stderr
+    assert at_home.json("key", "recover", "key", "--moved")["remaining"] == 31
+    assert at_home("init").stderr == ""
+    assert sign(at_home, "b")["index"] == 1
+    assert at_home.json("audit", "key")["clean"]
+
+    shell(at_home, RESTORES["cp"])
+    sign(at_home, "c", code=4)
+
+
+def test_a_store_that_is_behind_its_witness_was_not_merely_moved(at_home):
+    at_home.keygen()
+    shell(at_home, "cp -a home backup")
+    sign(at_home, "a")
+    shell(at_home, "cp -a backup/.local/share home/.local")
+    assert "not simply moved" in at_home("key", "recover", "key", "--moved", code=4).stderr
+
+
+@pytest.mark.parametrize("restore", ["cp", "fresh"])
+def test_a_restored_home_directory_imports_no_bundle_again(at_home, new_hbsign, restore):
+    source = new_hbsign("source")
+    source.keygen()
+    bundle = split(source, at_home, 8)
+    shell(at_home, "cp -a home backup")
+    at_home("key", "import", "key", bundle)
+    shell(at_home, RESTORES[restore])
+    at_home("key", "import", "key", bundle, code=4)
+
+
+def test_an_empty_store_that_was_moved_imports_on_the_operators_word(at_home, new_hbsign):
+    source = new_hbsign("source")
+    source.keygen()
+    bundle = split(source, at_home, 8)
+    shell(at_home, "cp -a home backup && " + RESTORES["fresh"])
+    assert "--moved" in at_home.json("key", "import", "key", bundle, code=4)["hint"]
+    at_home("key", "import", "key", bundle, "--moved")
+    assert sign(at_home, "a")["index"] == 24
+
+
+def test_dumps_of_store_and_witness_restored_together_vouch_for_nothing(hbsign, postgres):
+    hbsign.store, hbsign.witness = postgres.new_database(), postgres.new_database()
+    hbsign.keygen()
+    dumps = {url: postgres.dump(url) for url in (hbsign.store, hbsign.witness)}
+    assert sign(hbsign, "a")["index"] == 0
+    for url, dump in dumps.items():
+        postgres.sql(dump, url)
+    assert_vouches_for_nothing(hbsign)
+
+
+@pytest.mark.parametrize("witness", ["postgres", "folder"])
+def test_a_promotion_that_the_witness_vouches_for_freezes_nothing(hbsign, new_postgres, postgres, witness):
+    primary = new_postgres()
+    hbsign.store = primary.url()
+    if witness == "postgres":
+        hbsign.witness = postgres.new_database()
+    hbsign.keygen()
+    sign(hbsign, "a")
+    replica = primary.replica()
+    replica.catch_up_with(primary)
+    replica.promote()
+    assert sign(hbsign, "b", "--store", replica.url())["index"] == 1
+    sign(hbsign, "c", code=4)  # The old primary.
+
+
+def test_a_role_that_cannot_see_seeds_can_watch_and_audit(hbsign, postgres):
+    hbsign.store, hbsign.witness = postgres.new_database(), postgres.new_database()
+    public_key = hbsign.keygen().read_text()
+    sign(hbsign, "a")
+    columns = postgres.sql(
+        "SELECT string_agg(column_name, ',') FROM information_schema.columns "
+        "WHERE table_name = 'hbsign_keys' AND column_name <> 'sealed_seed'",
+        hbsign.store,
+    )
+    everything = "GRANT SELECT ON ALL TABLES IN SCHEMA public TO watcher;"
+    postgres.sql(f"CREATE ROLE watcher LOGIN PASSWORD 'watch'; {everything}", hbsign.witness)
+    postgres.sql(
+        f"{everything} REVOKE SELECT ON hbsign_keys FROM watcher; GRANT SELECT ({columns}) ON hbsign_keys TO watcher",
+        hbsign.store,
+    )
+    hbsign.store, hbsign.witness = (re.sub("//.*@", "//watcher:watch@", url) for url in (hbsign.store, hbsign.witness))
+
+    assert status(hbsign).items() >= {"state": "active", "next_index": 1}.items()
+    assert len(hbsign("log", "key", "--json").records) == 3
+    assert hbsign("pubkey", "key").stdout == public_key
+    assert hbsign("audit", "key", "a.sig", "--json").records[-1]["clean"]
+    sign(hbsign, "b", code=2)

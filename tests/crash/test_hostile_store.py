@@ -1,0 +1,167 @@
+"""Deliberate changes to a store, with every checksum and hash redone."""
+
+import hashlib
+
+import pytest
+
+from crash.forger import Forger
+from crash.tables import Tables
+from crash.users import POSTGRES, SQLITE, assert_frozen, new_file, new_key, rival_finishes, sign_new
+
+SEALED = {"HBSIGN_PASSPHRASE": "correct horse"}
+INDEX_0 = "signature_index = 0"
+SPLIT = ("key", "split", "key", "--count", 8, "--for", "ab" * 16, "-o", "bundle")
+
+
+@pytest.fixture
+def user(new_user):
+    return new_user("user", SQLITE)
+
+
+@pytest.fixture
+def forger(user):
+    return Forger(Tables(user.store, None))
+
+
+@pytest.mark.parametrize("setup", [SQLITE, POSTGRES])
+@pytest.mark.parametrize(
+    "more", [{}, {"witnessed": 0}, {"witnessed": 0, "range_id": "cd" * 16}], ids=["anchor", "unwitnessed", "renamed"]
+)
+def test_a_rewound_row_is_frozen_and_the_witness_stays(new_user, request, setup, more):
+    user = new_user("user", setup)
+    server = request.getfixturevalue("postgres") if setup == POSTGRES else None
+    forger, ledger = Forger(Tables(user.store, server)), new_key(user)
+    assert [sign_new(user, ledger) for _ in range(2)] == [0, 1]
+    honest = forger.key()
+    if server:  # No placement betrays it: that of a part which is unknown always fits.
+        more = more | {"placement": "?/?/?/?/?"}
+    forger.edit_key(next_index=0, anchor=honest["head"], **more)
+    forger.tables.sql("DELETE FROM hbsign_reservations")
+    assert_frozen(user)
+
+    forger.edit_key(witnessed=1, range_id="origin")
+    assert user.json("status", "key")["witness_next_index"] == 2
+    user("key", "recover", "key", "--to", 2)
+    assert sign_new(user, ledger) == 2
+
+
+@pytest.mark.parametrize(
+    "event, index, count, row",
+    [
+        ("reserve", 0, 1, {}),
+        ("reserve", 2, 0, {}),
+        ("skip", 2, 2**63 - 1, {"next_index": 1}),
+        ("recover", 0, 1024, {"next_index": 0}),
+        ("keygen", 0, 1024, {"next_index": 0}),
+        ("split", 1024, 0, {"next_index": 0}),
+    ],
+)
+def test_entries_that_no_crash_could_have_left_are_not_taken_for_one(user, forger, event, index, count, row):
+    ledger = new_key(user)
+    assert [sign_new(user, ledger) for _ in range(2)] == [0, 1]
+    forger.append(event, index, count, anchor=forger.key()["head"])
+    forger.edit_key(**row)
+    assert_frozen(user)
+
+
+def test_entries_that_a_crash_could_have_left_only_waste_indices(user, forger):
+    ledger = new_key(user)
+    forger.append("skip", 0, 3, anchor=forger.key()["head"])
+    forger.edit_key(next_index=3)
+    assert sign_new(user, ledger) == 3
+
+
+def test_a_forged_recovery_does_not_thaw_a_key(user, forger):
+    new_key(user)
+    forger.append("freeze", 0, 0, anchor=forger.key()["head"])
+    forger.edit_key(state="frozen")
+    user("key", "passwd", "key", "--no-passphrase")  # The witness hears of it.
+    forger.append("recover", 0, 1024, anchor=forger.key()["head"])
+    forger.edit_key(state="active")
+    assert_frozen(user)
+
+
+def test_a_reservation_that_a_recovery_voided_stays_void(user, forger):
+    new_key(user)
+    one, _ = rival_finishes(user)
+    user("key", "recover", "key", "--to", 1)
+    forger.edit_key(void_below=0)
+    assert "the record of index 0" in user(*one, code=4).stderr
+
+
+def test_a_second_bind_in_the_log_does_not_free_an_index(user, forger):
+    new_key(user)
+    one, other = rival_finishes(user)
+    user(*one)
+    forger.append("bind", 0, 1, anchor=forger.key()["head"], evidence=b"d" * 32)
+    forger.edit("hbsign_reservations", INDEX_0, signature=b"", digest=b"d" * 32)
+    assert "the record of index 0" in user(*other, code=4).stderr
+
+
+def test_a_reservation_cannot_be_pointed_at_another_file_of_its_batch(user, forger):
+    """The writer may have seen the first file's signature in a commit that never reached the witness."""
+    new_key(user)
+    batch = ("sign", "--key", "key", new_file(user), new_file(user), "--request-id", "r", "--force")
+    user(*batch)
+    second = forger.tables.row("hbsign_reservations", "signature_index = 1")
+    forger.tables.sql("DELETE FROM hbsign_reservations WHERE signature_index = 1")
+    forger.edit("hbsign_reservations", INDEX_0, item=1, sha256=second["sha256"], signature=b"", digest=b"")
+    assert "the record of index 0" in user(*batch, code=4).stderr
+
+
+@pytest.mark.parametrize("written", [0, 1])
+def test_a_made_up_split_gives_away_no_index_that_is_spent(user, forger, written):
+    sign_new(user, new_key(user))
+    split = {"key_id": 1, "first_index": 0, "end_index": 8, "range_id": "cd" * 16, "destination": "ab" * 16}
+    forger.insert("hbsign_splits", split | {"written": written})
+    assert "nothing proves" in user(*SPLIT, *["--again"] * written, code=4).stderr
+    assert not (user.dir / "bundle").exists()
+
+
+def test_a_recovery_does_not_bless_a_made_up_split_but_keeps_a_true_one(user, forger):
+    sign_new(user, new_key(user))
+    user(*SPLIT)
+    bundle = user.read("bundle")
+    detail = f"range {'cd' * 16} for store {'ab' * 16}"
+    forger.append("split", 0, 4, anchor=forger.key()["head"], detail=detail)
+    split = {"key_id": 1, "first_index": 0, "end_index": 4, "range_id": "cd" * 16, "destination": "ab" * 16}
+    forger.insert("hbsign_splits", split | {"written": 1})
+    user("key", "recover", "key", "--to", 1)
+    user(*SPLIT[:4], 4, *SPLIT[5:-1], "forged", "--again", code=4)
+    user(*SPLIT[:-1], "again", "--again")
+    assert user.read("again") == bundle
+
+
+def test_the_formats_of_a_sealed_key_cannot_be_widened(user, forger):
+    user("keygen", "key", "--params", "5/2", "--formats", "image", env=SEALED)
+    forger.edit_key(formats="")
+    user("sign", "--key", "key", new_file(user), env=SEALED, code=4)
+
+    seal = forger.key()["sealed_seed"]
+    terms = hashlib.sha256(b"\1\0\0\0\x0chbsign terms\1\0\0\0\0\1\0\0\0\6origin\0\0\0\0\x08" + (1).to_bytes(8))
+    for forged in seal[:32] + terms.digest() + seal[64:], b"\1" + seal[1:32] + seal[64:]:
+        forger.edit_key(sealed_seed=forged)
+        user("sign", "--key", "key", new_file(user), env=SEALED, code=5)
+    assert user.json("status", "key")["next_index"] == 0
+
+
+def test_a_sealed_key_does_not_sign_without_its_witness_whatever_the_row_says(new_user, postgres):
+    user = new_user("user", POSTGRES)
+    user("keygen", "key", "--params", "5/2", env=SEALED)
+    tables = Tables(user.store, postgres)
+    forger = Forger(tables)
+    forger.edit_key(witnessed=0, placement=f"{forger.key()['placement'].rpartition('/')[0]}/?")
+    assert user.json("status", "key", "--witness", "none")["state"] == "active"
+    assert "sealed with" in user("sign", "--key", "key", new_file(user), "--witness", "none", env=SEALED, code=4).stderr
+
+
+def test_a_certificate_is_not_made_from_bytes_that_the_store_supplied(user, forger):
+    new_key(user)
+    call = ("cert", "self-sign", "--key", "key", "--subject", "CN=Root", "--request-id", "r", "--force")
+    user(*call)
+    first = user.read("key.crt")
+    assert user.json(*call)["index"] == 0 and user.read("key.crt") == first
+
+    kept = forger.tables.row("hbsign_reservations", INDEX_0)["request"]
+    forger.edit("hbsign_reservations", INDEX_0, request=kept.replace(b"Root", b"Evil"), signature=b"", digest=b"")
+    assert "the record of index 0" in user(*call, code=4).stderr

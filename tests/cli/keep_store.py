@@ -7,10 +7,12 @@ import json
 import shutil
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from harness import ROOT
 from harness.cli import Hbsign
+from harness.process import Argument
 
 KEPT = ROOT / "tests/vectors/stores"
 PASSPHRASE = "kept store"
@@ -28,7 +30,7 @@ RETRIES = {
 """Calls by the file that each writes."""
 
 
-def fill(user: Hbsign) -> None:
+def fill(user: Hbsign, backup_options: Sequence[Argument] = ("--store", "backup.db")) -> None:
     user("keygen", "hss", "--params", "5/4,5/8", env={"HBSIGN_PASSPHRASE": PASSPHRASE})
     user.env["HBSIGN_PASSPHRASE"] = PASSPHRASE
     user.keygen("xmssmt", "XMSSMT-SHA2_20/4_192", "--formats", "raw,image")
@@ -42,7 +44,7 @@ def fill(user: Hbsign) -> None:
         user(*call)
     user("sign", "--key", "hss", "message", "--tune", 10, "--request-id", "job", "--export-job", "job.json")
     user("search", "job.json", "-o", "result.json")
-    backup = user.json("init", "--store", "backup.db")["store_id"]
+    backup = user.json("init", *backup_options)["store_id"]
     user("key", "split", "hss", "--count", 40, "--for", backup, "-o", "hss.bundle")
 
     expected = {

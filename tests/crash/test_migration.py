@@ -1,0 +1,121 @@
+"""Stores of the first release: their migration, and what that release's own binary leaves behind."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from cli.keep_store import KEPT, PASSPHRASE, RETRIES, fill
+from cli.steps import sign, status, verify
+from crash.disk import nothing
+from crash.forger import Forger
+from crash.scenarios import Scenario
+from crash.tables import Tables
+from crash.test_disk_faults import Bench
+from crash.users import POSTGRES, SQLITE, UNWITNESSED, assert_clean
+from harness import ROOT
+from harness.process import run
+
+RELEASE = "50d132f"
+
+
+def lay_out_format_1(user):
+    kept = KEPT / "format-1"
+    shutil.copytree(kept, user.dir, dirs_exist_ok=True, ignore=shutil.ignore_patterns("witness", "*.db"))
+    shutil.copytree(kept / "witness", user.witness)
+    user.store.parent.mkdir(parents=True)
+    shutil.copy(kept / "store.db", user.store)
+
+
+def format_of(user):
+    return run("sqlite3", user.store, "PRAGMA user_version").stdout.strip()
+
+
+class Migration(Scenario):
+    """The store's first change."""
+
+    def prepare(self):
+        lay_out_format_1(self.user)
+        self.command = ["key", "advance", "xmssmt", "--to", 1025]
+
+    def check(self, released, finished):
+        assert not finished or format_of(self.user) == "2"
+        for key in "hss", "xmssmt", "retired":
+            assert_clean(self.user, key=key)
+        then = self.user.read("xmssmt.sig")
+        self.user(*RETRIES["xmssmt.sig"], "--force")
+        assert self.user.read("xmssmt.sig") == then
+        self.repeat()
+        assert status(self.user, "xmssmt")["next_index"] == 1025 and format_of(self.user) == "2"
+
+
+def test_a_kill_or_power_cut_at_any_step_of_the_migration_loses_nothing(new_user, tmp_path):
+    bench = Bench(Migration, new_user, tmp_path)
+    for at in range(len(bench.steps)):
+        bench.fault("kill", at)
+    assert bench.cut_everywhere([nothing]) >= 3
+
+
+def test_reading_migrates_nothing(new_user):
+    user = new_user("user", SQLITE)
+    lay_out_format_1(user)
+    for command in ["status"], ["log", "hss"], ["pubkey", "hss"], ["audit", "hss"]:
+        user(*command)
+    assert format_of(user) == "1"
+
+
+def test_a_reuse_that_the_first_release_proved_and_forgot_is_marked(new_user):
+    user = new_user("user", SQLITE)
+    lay_out_format_1(user)
+    forger = Forger(Tables(user.store, None))
+    forger.append("freeze", 0, 0, anchor=forger.key()["head"], detail="index 0 was used twice")
+    assert status(user, "hss").items() >= {"state": "frozen", "reused": True}.items()
+    sign(user, "new", key="xmssmt")
+    assert format_of(user) == "2" and forger.key()["state"] == "active,reused"
+    user("key", "recover", "hss", "--accept-reuse")
+    assert status(user, "hss").items() >= {"state": "active", "reused": True}.items()
+
+
+@pytest.fixture(scope="module")
+def released_binary(tmp_path_factory):
+    """$HBSIGN_RELEASED_BINARY, or else the release built from the repository's history."""
+    if given := os.environ.get("HBSIGN_RELEASED_BINARY"):
+        return Path(given)
+    tree = tmp_path_factory.mktemp("release")
+    run("tar", "-x", stdin=run("git", "archive", RELEASE, cwd=ROOT).output, cwd=tree)
+    run("cmake", "--preset", "release", cwd=tree)
+    assert os.spawnlp(os.P_WAIT, "ninja", "ninja", "-C", tree / "build/release", "hbsign") == 0
+    return tree / "build/release/hbsign"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("setup", [SQLITE, POSTGRES, UNWITNESSED])
+def test_what_the_released_binary_stored_opens_whole_and_signs_on(new_user, released_binary, setup):
+    user = new_user("user", setup)
+    user.binary, current = released_binary, user.binary
+    backup = new_user("backup", setup)
+    fill(user, ("--store", backup.store, "--witness", backup.witness))
+    before = {key: user("log", key, "--json").records for key in ("hss", "xmssmt", "retired")}
+
+    user.binary = current
+    for key, log in before.items():
+        assert user("log", key, "--json").records == log
+        assert_clean(user, key=key)
+    for output, call in RETRIES.items():
+        then = user.read(output)
+        (user.dir / output).unlink()
+        user(*call)
+        assert user.read(output) == then
+    verify(
+        user,
+        sign(user, "message", "--tune", 10, "--request-id", "job", "--results", "result.json", key="hss"),
+        "hss.pub",
+    )
+    assert verify(user, sign(user, "new", key="xmssmt"), "xmssmt.pub")["index"] == 1024
+    backup("key", "import", "hss", user.dir / "hss.bundle", env={"HBSIGN_PASSPHRASE": PASSPHRASE})
+    user("key", "split", "hss", "--count", 40, "--for", backup.json("init")["store_id"], "-o", "again", "--again")
+    assert user.read("again") == user.read("hss.bundle")
+
+    user.binary = released_binary
+    assert "upgrade hbsign" in user("status", code=4).stderr

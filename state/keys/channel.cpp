@@ -185,16 +185,25 @@ Loan Pool::borrow() {
     if (!wait.pause({}))
       wait.give_up({Failure::retry, "every connection to the store stayed busy", "try again"});
   }
-  if (idle_.empty()) idle_.push_back(std::make_unique<Channel>(location_, hooks_, IfMissing::fail));
+  const auto give_back = [this](Channel* channel) {
+    const std::scoped_lock again{mutex_};
+    if (channel != nullptr) idle_.emplace_back(channel);
+    --lent_;
+    returned_.notify_one();
+  };
   ++lent_;
-  Channel* const lent = idle_.back().release();
-  idle_.pop_back();
-  return {lent, [this](Channel* channel) {
-            const std::scoped_lock again{mutex_};
-            idle_.emplace_back(channel);
-            --lent_;
-            returned_.notify_one();
-          }};
+  if (!idle_.empty()) {
+    Loan loan{idle_.back().release(), give_back};
+    idle_.pop_back();
+    return loan;
+  }
+  lock.unlock();  // Connecting may take a while.
+  try {
+    return {new Channel{location_, hooks_, IfMissing::fail}, give_back};
+  } catch (...) {
+    give_back(nullptr);
+    throw;
+  }
 }
 
 Store Store::open(Location location, Hooks hooks) {

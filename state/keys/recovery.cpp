@@ -39,7 +39,7 @@ void check_may_recover(KeyChange& change, const Recovery& recovery) {
   if (change.standing() == Standing::witness_unnamed || stays_disowned) change.require_unfrozen();
 
   const bool answered = recovery.without_witness && recovery.to && recovery.end;
-  const bool moved_whole = recovery.moved && (change.continues_witness() || !key.witnessed);
+  const bool moved_whole = recovery.moved && (said ? change.continues_witness() : !key.witnessed);
   if (recovery.moved && !moved_whole) {
     throw Error{Failure::unsafe,
                 "the store and the witness of key " + in_quotes(key.name) +

@@ -126,6 +126,9 @@ def test_a_recovery_does_not_bless_a_made_up_split_but_keeps_a_true_one(user, fo
     forger.append("split", 0, 4, anchor=forger.key()["head"], detail=detail)
     split = {"key_id": 1, "first_index": 0, "end_index": 4, "range_id": "cd" * 16, "destination": "ab" * 16}
     forger.insert("hbsign_splits", split | {"written": 1})
+    forger.edit_key(witnessed=0)
+    user("key", "recover", "key", "--moved", code=4)
+    forger.edit_key(witnessed=1)
     user("key", "recover", "key", "--to", 1)
     user(*SPLIT[:4], 4, *SPLIT[5:-1], "forged", "--again", code=4)
     user(*SPLIT[:-1], "again", "--again")

@@ -1,0 +1,34 @@
+"""The rules of the layout that no compiler checks."""
+
+import re
+
+import pytest
+
+from harness import ROOT
+
+SOURCES = (".c", ".h", ".cpp", ".hpp", ".cu", ".cuh")
+
+
+def matches(folder, pattern):
+    files = [path for path in (ROOT / folder).rglob("*") if path.suffix in SOURCES]
+    assert files
+    return [f"{path}: {found}" for path in files for found in re.findall(pattern, path.read_text())]
+
+
+@pytest.mark.parametrize("folder", ["core", "formats", "state"])
+def test_only_the_front_ends_name_flags(folder):
+    flags = {found.rpartition(" ")[2] for found in matches("app", r'"(--[a-z][a-z-]+)"')}
+    assert {"--witness", "--request-id"} <= flags
+    assert matches(folder, rf"(?:{'|'.join(flags)})\b(?![-_;)\]])") == []
+
+
+def test_no_front_end_touches_a_table():
+    table = r"hbsign_(?:store|keys|log|reservations|searches|splits|links|nodes|witness)\b"
+    assert matches("state", table)
+    assert matches("app", rf"{table}|state/sql/|sqlite3|libpq-fe") == []
+
+
+def test_the_library_has_no_signal_and_prints_nothing():
+    forbidden = r"\b(?:sigaction|alarm|signal|f?printf|f?puts)\((?=[^)])|std::c(?:out|err)|spdlog"
+    assert matches("app", forbidden)
+    assert matches("state", forbidden) + matches("formats", forbidden) == []

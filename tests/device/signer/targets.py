@@ -94,13 +94,19 @@ class Qemu(CortexM4):
         return result.stdout
 
 
+@cache
+def _meter(elf: Path) -> m4meter.Meter:
+    """It keeps the prices that it has learnt."""
+    return m4meter.Meter(elf, "main")
+
+
 class Modelled(CortexM4):
     """Under Unicorn, with the cycles of m4meter.py's model in the board's counter."""
 
     UART, COUNTER_PAGE = 0x4000_4000, 0x4002_8000
 
     def exchange(self, words: Sequence[int]) -> str:
-        meter = m4meter.Meter(self.elf, "main")
+        meter = _meter(self.elf)
         cpu: Any = meter.boot()
         cycles, last, printed = 0, -1, bytearray()
 

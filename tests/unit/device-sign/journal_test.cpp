@@ -141,10 +141,17 @@ TEST_CASE("a journal that has lost its newest sector refuses to go on", "[journa
   for (const std::uint32_t sectors : {2U, 3U}) {
     NorFlash model = new_journal(160, sectors);
     for (std::uint32_t index = 0; index < 12; ++index) {
+      for (std::uint64_t cut = 0; cut < 6; ++cut) {  // Even if a cut came before.
+        NorFlash damaged = model;
+        damaged.cut_after(cut, Tear::untouched);
+        Spent last = spend(damaged);
+        damaged.restart(Mood::erased);
+        if (last.status != HBS_READY) last = spend(damaged);
+        REQUIRE((last.status == HBS_READY && last.index == index));
+        damaged.erase((index / 3 + 1) % sectors * 160);
+        REQUIRE(spend(damaged).status == HBS_DAMAGED);
+      }
       REQUIRE(spend(model).index == index);
-      NorFlash damaged = model;
-      damaged.erase((index / 3 + 1) % sectors * 160);
-      REQUIRE(spend(damaged).status == HBS_DAMAGED);
     }
   }
 }

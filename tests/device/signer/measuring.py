@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from device.signer.runner import DUMP_FLASH, PREPARE, STATE, Answer, Spec, Status, keygen, load_flash, set_up, sign
 from device.signer.targets import Host, Modelled, Qemu, RiscV, Target
 
-SAMPLED_LEAVES = 4
-
 
 @dataclass(frozen=True)
 class Measured:
@@ -35,11 +33,11 @@ def with_largest_cache(target: Target, spec: Spec) -> Spec:
     return spec
 
 
-def measure(target: Target, spec: Spec, signatures: int, *, scaled: bool) -> Measured:
+def measure(target: Target, spec: Spec, signatures: int, *, scaled: bool, leaves: int = 4) -> Measured:
     """Makes a fresh key, and signs 32 random bytes at each of its first indices.
 
-    If `scaled`, the target computes only the first leaves of the key. Every further pair of leaves, with its two
-    parents, is taken to cost what the last pair did, and the host's build of the library makes the trees.
+    If `scaled`, the target computes only the first `leaves` of the key, a power of two. Every further leaf, with one
+    parent, is taken to cost what the later half of those did, and the host's build of the library makes the trees.
     """
     (sizes,) = target.run(set_up(spec))
     if sizes.status != Status.READY:
@@ -47,7 +45,7 @@ def measure(target: Target, spec: Spec, signatures: int, *, scaled: bool) -> Mea
     seed, messages = os.urandom(sizes.seed_size), [os.urandom(32) for _ in range(signatures)]
     if scaled:
         image = Host().succeed(set_up(spec), keygen(seed), PREPARE, DUMP_FLASH)[-1].data
-        making = [keygen(seed, SAMPLED_LEAVES), load_flash(image)]
+        making = [keygen(seed, leaves), load_flash(image)]
     else:
         making = [keygen(seed), STATE]
     _, made, _, state, *signed = target.run(set_up(spec), *making, STATE, *map(sign, messages))
@@ -55,5 +53,5 @@ def measure(target: Target, spec: Spec, signatures: int, *, scaled: bool) -> Mea
     assert all(answer.status == Status.READY for answer in (state, *signed)), [answer.status for answer in signed]
 
     half, whole = made.cycles_at_limit
-    cycles = made.cycles + (whole - half) * (2 ** spec.heights[0] - SAMPLED_LEAVES) // (SAMPLED_LEAVES // 2)
+    cycles = made.cycles + (whole - half) * (2 ** spec.heights[0] - leaves) // (leaves // 2)
     return Measured(spec, state.data, cycles, made.ram, list(zip(messages, signed, strict=True)))

@@ -9,7 +9,7 @@ from statistics import mean
 from device.riscv.system import DESIGNS
 from device.signer.measuring import Measured, measure, target_for
 from device.signer.runner import Spec, set_up
-from device.signer.targets import Host, RiscV
+from device.signer.targets import Host, Modelled, RiscV
 from device.variants.model import DESIGNS as VARIANT_DESIGNS
 from device.variants.model import HASHES, SHAPES, Variant
 from device.variants.pages import table
@@ -65,7 +65,7 @@ def campos() -> str:
             for shape in SHAPES:
                 name = str(Variant(design, function, *shape))
                 spec, theirs = Spec.named(name), paper.get(name, {})
-                measured = measure(target_for("cortex-m4", Spec.named(name)), spec, 1, scaled=True)
+                measured = measure(Modelled("all"), spec, 1, scaled=True, leaves=2)
                 cells += [
                     beside(measured.keygen_cycles, theirs.get("keygen")),
                     beside(signing(measured), theirs.get("sign")),

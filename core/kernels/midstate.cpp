@@ -54,6 +54,13 @@ Bytes Midstate::digest(std::size_t size) const {
   return words;
 }
 
+Sha256Digest Midstate::sha256() const {
+  require(hash_ == Hash::sha256, "the hash is not SHA-256");
+  Sha256Digest whole;
+  std::ranges::copy(digest(whole.size()), whole.begin());
+  return whole;
+}
+
 SearchInput make_job(const Shape& shape, const Midstate& prefix, ByteView suffix) {
   SearchInput job{shape, prefix.state(), to_bytes(prefix.pending()), prefix.pending().size()};
   job.remaining.resize(job.counter_offset + counter_size);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/kernels/kernel.hpp"
+#include "core/support/sha256.hpp"
 
 namespace hbsign::kernels {
 
@@ -24,6 +25,7 @@ class Midstate {
 
   // The first `size` bytes of the digest of everything so far; at most 32 for SHA-256, else 64.
   Bytes digest(std::size_t size) const;
+  Sha256Digest sha256() const;  // The same, for a hash that is SHA-256.
 
  private:
   friend class SideBySide;

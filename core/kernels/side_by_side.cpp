@@ -22,7 +22,20 @@ SideBySide::SideBySide(std::vector<Midstate*> hashes) {
   }
 }
 
-void SideBySide::update(ByteView bytes) const {
+Sink SideBySide::before(Midstate& hash, const Sink& next) {
+  if (const auto* others = next.target<SideBySide>()) {
+    std::vector<Midstate*> all = others->interleaved_;
+    all.insert(all.end(), others->alone_.begin(), others->alone_.end());
+    all.push_back(&hash);
+    return SideBySide{std::move(all)};
+  }
+  return [&](ByteView bytes) {
+    hash.update(bytes);
+    next(bytes);
+  };
+}
+
+void SideBySide::operator()(ByteView bytes) const {
   for (Midstate* hash : alone_) hash->update(bytes);
   std::span<Midstate* const> rest = interleaved_;
   while (rest.size() >= 2 && bytes.size() >= 2 * sha256_block) {

@@ -4,12 +4,13 @@
 #include <vector>
 
 #include "core/kernels/midstate.hpp"
+#include "core/support/stream.hpp"
 
 namespace hbsign::kernels {
 
 // One SHA-256 hash spends most of its time waiting for its own previous rounds. On a CPU with the
 // SHA extensions this fills those gaps with the rounds of other hashes. Elsewhere, and for the
-// other hash functions, it is the same as updating each hash in turn.
+// other hash functions, it is the same as updating each hash in turn. It serves as a Sink.
 class SideBySide {
  public:
   // The hashes are borrowed, and must be distinct. Each may have absorbed a prefix of any length,
@@ -17,7 +18,11 @@ class SideBySide {
   explicit SideBySide(std::vector<Midstate*> hashes);
 
   // Adds `bytes` to every hash. Pieces of 16 KiB or more run at full speed.
-  void update(ByteView bytes) const;
+  void operator()(ByteView bytes) const;
+
+  // A sink that updates `hash` and passes the bytes on to `next`, borrowing both. If `next` is a
+  // SideBySide, `hash` joins its hashes, so that hashes of different layers can share one pass.
+  static Sink before(Midstate& hash, const Sink& next);
 
  private:
   static void update_interleaved(std::span<Midstate* const> hashes, ByteView bytes);

@@ -11,6 +11,7 @@ add_library(
   search.cpp
   search_job.cpp
   set_names.cpp
+  signed_message.cpp
   signer.cpp
   speed.cpp
   tree.cpp

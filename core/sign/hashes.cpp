@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/kernels/midstate.hpp"
+#include "core/kernels/side_by_side.hpp"
 #include "hbs/variants.h"
 
 namespace hbsign::sign {
@@ -67,7 +67,7 @@ const HashFunction* find_hash(const hbs_hash* table) {
 Absorbed absorb(const HashFunction& hash, const std::function<void(const Sink&)>& input) {
   if (!hash.in_kernels) return absorb_small_sponge(hash, input);
   kernels::Midstate midstate{*hash.in_kernels};
-  input([&](ByteView bytes) { midstate.update(bytes); });
+  input(kernels::SideBySide{{&midstate}});
   return {midstate.state(), to_bytes(midstate.pending())};
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/sign/hierarchy.hpp"
 #include "core/sign/node_cache.hpp"
+#include "core/sign/signed_message.hpp"
 #include "core/sign/verification.hpp"
 #include "core/support/error.hpp"
 
@@ -231,13 +232,10 @@ Signature Signer::sign(Reservation reservation, const Message& message) {
     randomizer.resize(randomizer.size() - counter_size);
     append_big_endian(randomizer, static_cast<std::uint64_t>(*counter), counter_size);
   }
-  const auto signed_bytes = [&](const Sink& sink) { message.stream(counter, sink); };
-
-  Engine engine{trees.tree(bottom).public_part()};
-  Bytes digest = engine.digest([&](const Sink& sink) {
-    sink(trees.message_prefix(randomizer, key_root(key_.public_key)));
-    signed_bytes(sink);
-  });
+  const SignedMessage hashed{trees.tree(bottom).public_part(),
+                             trees.message_prefix(randomizer, key_root(key_.public_key)),
+                             [&](const Sink& sink) { message.stream(counter, sink); }};
+  const Bytes& digest = hashed.digest();
   if (slot.binding && digest != slot.binding->digest) {
     throw Error{Failure::unsafe, "this index is bound to another digest; nothing was signed",
                 "sign again under a new request id"};
@@ -249,13 +247,13 @@ Signature Signer::sign(Reservation reservation, const Message& message) {
   levels.push_back({std::move(values), std::move(path), {}});
   Bytes signature = trees.encode(randomizer, levels);
 
-  const Verdict verdict = verify_without_kernels(key_.public_key, signature, signed_bytes);
+  const Verdict verdict = hashed.verify(key_.public_key, signature);
   if (!verdict.valid || !verdict.facts || verdict.facts->index != slot.index) {
     wipe(levels.back().values.data(), levels.back().values.size());
     wipe(signature.data(), signature.size());  // It may sign some other digest.
     throw computation_fault("the new signature does not verify");
   }
-  return {slot.index, std::move(digest), std::move(signature), verdict.chain_steps};
+  return {slot.index, digest, std::move(signature), verdict.chain_steps};
 }
 
 std::vector<TreeId> Signer::store_links(SignatureIndex index) {

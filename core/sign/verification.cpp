@@ -121,10 +121,14 @@ Verdict verify(const PublicKey& key, ByteView signature,
   return verify_with(*verifier_options(key), key, signature, message);
 }
 
+Verdict verify_on(const hbs_backend& backend, const PublicKey& key, ByteView signature,
+                  const std::function<void(const Sink&)>& message) {
+  return verify_with(options_for(is_experimental(key), &backend), key, signature, message);
+}
+
 Verdict verify_without_kernels(const PublicKey& key, ByteView signature,
                                const std::function<void(const Sink&)>& message) {
-  return verify_with(options_for(is_experimental(key), kernels::hashing_backend()), key, signature,
-                     message);
+  return verify_on(*kernels::hashing_backend(), key, signature, message);
 }
 
 }  // namespace hbsign::sign

@@ -47,6 +47,10 @@ Verdict verdict_of(const hbs_verifier& verifier, hbs_verdict outcome);
 Verdict verify(const PublicKey& key, ByteView signature,
                const std::function<void(const Sink&)>& message);
 
+// The same on a back end of the caller's.
+Verdict verify_on(const hbs_backend& backend, const PublicKey& key, ByteView signature,
+                  const std::function<void(const Sink&)>& message);
+
 // The same with every chain walked by the verifier's own code, so that a kernel that has made a
 // signature cannot vouch for it.
 Verdict verify_without_kernels(const PublicKey& key, ByteView signature,

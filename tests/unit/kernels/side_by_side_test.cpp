@@ -25,7 +25,7 @@ void check_side_by_side(const std::vector<Hash>& functions, std::size_t prefix_s
   }
   const SideBySide together{pointers};
   for (std::size_t at = 0; at < shared.size(); at += piece_size) {
-    together.update(ByteView{shared}.subspan(at, std::min(piece_size, shared.size() - at)));
+    together(ByteView{shared}.subspan(at, std::min(piece_size, shared.size() - at)));
   }
   for (std::size_t i = 0; i < hashes.size(); ++i) {
     INFO("hash " << i << " of " << hashes.size() << ", " << prefix_size << ", " << piece_size);
@@ -45,6 +45,21 @@ TEST_CASE("hashes side by side give libcrypto's digests, whatever their prefixes
 
 TEST_CASE("other hash functions may run beside SHA-256", "[kernels]") {
   check_side_by_side({Hash::sha256, Hash::shake256, Hash::sha256, Hash::shake128}, 27, 700);
+}
+
+TEST_CASE("a hash put before a sink sees the same bytes as that sink", "[kernels]") {
+  const Bytes message = pattern(700, 23);
+  Midstate first{Hash::sha256}, second{Hash::shake256}, joined{Hash::sha256}, apart{Hash::sha256};
+  const Sink hashing = SideBySide{{&first, &second}};
+  const Sink all = SideBySide::before(joined, hashing);
+  CHECK(all.target<SideBySide>() != nullptr);
+  all(message);
+  Bytes copy;
+  const Sink copying = [&](ByteView bytes) { append(copy, bytes); };
+  SideBySide::before(apart, copying)(message);
+  CHECK(copy == message);
+  CHECK(second.digest(32) == reference_hash(Hash::shake256, message, 32));
+  for (const Midstate& hash : {first, joined, apart}) CHECK(hash.sha256() == sha256(message));
 }
 
 TEST_CASE("one hash cannot run beside itself", "[kernels]") {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/kernels/side_by_side.hpp"
 #include "formats/image/image.hpp"
 
 namespace hbsign::formats {
@@ -80,6 +81,12 @@ void check_content_size(const Source& content, const EnvelopeOptions& options) {
                   std::string{row.name} + " holds at most " +
                   std::to_string(row.max_content >> 20) + " MiB",
               Reason::content_too_large};
+}
+
+Sha256Digest Envelope::output_sha256(std::optional<Counter> counter, ByteView signature) const {
+  kernels::Midstate hash{kernels::Hash::sha256};
+  write(counter, signature, kernels::SideBySide{{&hash}});
+  return hash.sha256();
 }
 
 std::unique_ptr<Envelope> make_envelope(const Source& content, const EnvelopeOptions& options) {

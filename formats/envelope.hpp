@@ -3,6 +3,7 @@
 
 #include "core/support/error.hpp"
 #include "core/support/message.hpp"
+#include "core/support/sha256.hpp"
 #include "formats/format.hpp"
 
 namespace hbsign::formats {
@@ -69,6 +70,9 @@ class Envelope {
 
   // Writes the signature file or container. `signature` is for options.key, so never bare LMS.
   virtual void write(std::optional<Counter> counter, ByteView signature, const Sink& out) const = 0;
+
+  // The hash of what write() gives.
+  virtual Sha256Digest output_sha256(std::optional<Counter> counter, ByteView signature) const;
 };
 
 // Borrows `content`. Throws Error for everything that can be refused before an index is reserved.

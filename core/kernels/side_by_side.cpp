@@ -16,16 +16,13 @@ constexpr std::size_t sha256_block = 64;
 SideBySide::SideBySide(std::vector<Midstate*> hashes) {
   std::ranges::sort(hashes);
   require(std::ranges::adjacent_find(hashes) == hashes.end(), "a hash is listed twice");
-  for (Midstate* hash : hashes) {
-    const bool interleaves = hash->hash_ == Hash::sha256 && stream_absorber() != nullptr;
-    (interleaves ? interleaved_ : alone_).push_back(hash);
-  }
+  for (Midstate* hash : hashes) (hash->hash_ == Hash::sha256 ? sha256_ : others_).push_back(hash);
 }
 
 Sink SideBySide::before(Midstate& hash, const Sink& next) {
-  if (const auto* others = next.target<SideBySide>()) {
-    std::vector<Midstate*> all = others->interleaved_;
-    all.insert(all.end(), others->alone_.begin(), others->alone_.end());
+  if (const auto* group = next.target<SideBySide>()) {
+    std::vector<Midstate*> all = group->sha256_;
+    all.insert(all.end(), group->others_.begin(), group->others_.end());
     all.push_back(&hash);
     return SideBySide{std::move(all)};
   }
@@ -36,9 +33,9 @@ Sink SideBySide::before(Midstate& hash, const Sink& next) {
 }
 
 void SideBySide::operator()(ByteView bytes) const {
-  for (Midstate* hash : alone_) hash->update(bytes);
-  std::span<Midstate* const> rest = interleaved_;
-  while (rest.size() >= 2 && bytes.size() >= 2 * sha256_block) {
+  for (Midstate* hash : others_) hash->update(bytes);
+  std::span<Midstate* const> rest = sha256_;
+  while (rest.size() >= 2 && bytes.size() >= 2 * sha256_block && stream_absorber() != nullptr) {
     const std::size_t count = std::min(rest.size(), most_streams);
     update_interleaved(rest.first(count), bytes);
     rest = rest.subspan(count);

@@ -27,7 +27,7 @@ class SideBySide {
  private:
   static void update_interleaved(std::span<Midstate* const> hashes, ByteView bytes);
 
-  std::vector<Midstate*> alone_, interleaved_;
+  std::vector<Midstate*> others_, sha256_;
 };
 
 }  // namespace hbsign::kernels

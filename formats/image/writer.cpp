@@ -2,6 +2,7 @@
 #include <charconv>
 #include <limits>
 
+#include "core/kernels/side_by_side.hpp"
 #include "core/support/sha256.hpp"
 #include "formats/codec/intel_hex.hpp"
 #include "formats/image/firmware.hpp"
@@ -108,7 +109,8 @@ class ImageEnvelope final : public Envelope {
     header_.resize(header_size, blank);
     facts_ = {version_text(version), options.given.security_counter};
     signed_bytes_.head = [this](const Sink& sink) { stream_header_and_body(sink); };
-    if (signs_hash_) image_hash_.tail = to_bytes(stream_and_hash(std::nullopt, [](ByteView) {}));
+    stream_header_and_body(kernels::SideBySide{{&head_hash_}});
+    if (signs_hash_) image_hash_.tail = to_bytes(hash_of_signed_bytes(std::nullopt).sha256());
   }
 
   const Message& message() const override { return signs_hash_ ? image_hash_ : signed_bytes_; }
@@ -121,7 +123,14 @@ class ImageEnvelope final : public Envelope {
   }
 
   void write(std::optional<Counter> counter, ByteView signature, const Sink& out) const override {
-    out(unprotected_area(stream_and_hash(counter, out), signature));
+    signed_bytes_.stream(counter, out);
+    out(unprotected_area(hash_of_signed_bytes(counter).sha256(), signature));
+  }
+
+  Sha256Digest output_sha256(std::optional<Counter> counter, ByteView signature) const override {
+    kernels::Midstate hash = hash_of_signed_bytes(counter);
+    hash.update(unprotected_area(hash.sha256(), signature));
+    return hash.sha256();
   }
 
  private:
@@ -189,6 +198,7 @@ class ImageEnvelope final : public Envelope {
 
   void stream_header_and_body(const Sink& sink) const {
     sink(header_);
+    if (room_size_ == 0) return firmware_.binary().stream(sink);
     std::size_t to_skip = room_size_;
     firmware_.binary().stream([&](ByteView piece) {
       const std::size_t skipped = std::min(to_skip, piece.size());
@@ -197,13 +207,11 @@ class ImageEnvelope final : public Envelope {
     });
   }
 
-  Sha256Digest stream_and_hash(std::optional<Counter> counter, const Sink& sink) const {
-    Sha256 hash;
-    signed_bytes_.stream(counter, [&](ByteView piece) {
-      hash.update(piece);
-      sink(piece);
-    });
-    return hash.finish();
+  kernels::Midstate hash_of_signed_bytes(std::optional<Counter> counter) const {
+    kernels::Midstate hash = head_hash_;
+    const Message tail{nullptr, signed_bytes_.tail, signed_bytes_.counter_at};
+    tail.stream(counter, [&](ByteView piece) { hash.update(piece); });
+    return hash;
   }
 
   Firmware firmware_;
@@ -214,6 +222,7 @@ class ImageEnvelope final : public Envelope {
   Bytes header_;          // With its padding.
   Message signed_bytes_;  // Header, body and, as the tail, the protected area.
   Message image_hash_;    // Their SHA-256, if that is the message.
+  kernels::Midstate head_hash_{kernels::Hash::sha256};  // Of header and body.
 };
 
 }  // namespace

@@ -46,10 +46,8 @@ void check_capacity(const KeyRecord& key, std::uint64_t needed) {
 }
 
 std::string evidence_of(const Request& request, const Signed& made) {
-  Sha256 output;
-  made.write([&](ByteView piece) { output.update(piece); });
   auto evidence = nlohmann::ordered_json::parse(request.evidence);
-  evidence["output_sha256"] = to_hex(output.finish());
+  evidence["output_sha256"] = to_hex(made.output_sha256());
   const formats::ImageFacts facts = made.envelope->facts();
   if (facts.image_version) evidence["image_version"] = *facts.image_version;
   if (facts.security_counter) evidence["security_counter"] = *facts.security_counter;

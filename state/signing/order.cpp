@@ -1,4 +1,5 @@
 // The step before an index is spent: reading the content, and finding all that is wrong.
+#include "core/kernels/side_by_side.hpp"
 #include "core/support/secret.hpp"
 #include "state/signing/key_store.hpp"
 #include "state/sql/encoding.hpp"
@@ -6,32 +7,45 @@
 namespace hbsign::state {
 namespace {
 
-// Content whose hash has been taken. Every later pass over it must see the same bytes.
+// The first whole pass over the content takes its hash. Every later one must see the same bytes.
 class PinnedContent final : public Source {
  public:
-  explicit PinnedContent(Item item) : item_{std::move(item)}, sha256_{hash([](ByteView) {})} {}
+  explicit PinnedContent(Item item) : item_{std::move(item)} {}
 
-  const Sha256Digest& sha256() const { return sha256_; }
+  // Makes that first pass, unless the envelope has, and checks what the envelope has peeked at.
+  Sha256Digest pin() {
+    const Sha256Digest hash = sha256_ ? *sha256_ : hash_beside([](ByteView) {});
+    sha256_ = hash;
+    for (const auto& [offset, seen] : std::exchange(peeks_, {})) {
+      Bytes now(seen.size());
+      item_.content->read(offset, now);
+      if (now != seen) throw changed_while_read(item_.name);
+    }
+    return hash;
+  }
+
   std::uint64_t size() const override { return item_.content->size(); }
   void read(std::uint64_t offset, std::span<std::uint8_t> out) const override {
     item_.content->read(offset, out);
+    if (!sha256_) peeks_.emplace_back(offset, to_bytes(out));
   }
   void stream(const Sink& sink) const override {
-    if (hash(sink) != sha256_) throw changed_while_read(item_.name);
+    const Sha256Digest seen = hash_beside(sink);
+    if (!sha256_) sha256_ = seen;
+    if (seen != sha256_) throw changed_while_read(item_.name);
   }
 
  private:
-  Sha256Digest hash(const Sink& sink) const {
-    Sha256 running;
-    item_.content->stream([&](ByteView piece) {
-      running.update(piece);
-      sink(piece);
-    });
-    return running.finish();
+  Sha256Digest hash_beside(const Sink& sink) const {
+    kernels::Midstate hash{kernels::Hash::sha256};
+    item_.content->stream(kernels::SideBySide::before(hash, sink));
+    return hash.sha256();
   }
 
   Item item_;
-  Sha256Digest sha256_;
+  // Both are constant once pin() has returned.
+  mutable std::optional<Sha256Digest> sha256_;
+  mutable std::vector<std::pair<std::uint64_t, Bytes>> peeks_;  // Reads before the first pass.
 };
 
 struct Wrapped {
@@ -73,6 +87,10 @@ void Signed::write(const Sink& out) const {
   envelope->write(counter_of(*this), signature.bytes, out);
 }
 
+Sha256Digest Signed::output_sha256() const {
+  return envelope->output_sha256(counter_of(*this), signature.bytes);
+}
+
 void Signed::write_message(const Sink& out) const {
   envelope->message().stream(counter_of(*this), out);
 }
@@ -107,10 +125,11 @@ Order::Content Order::read(const Item& item) const {
   formats::check_content_size(*item.content, options);
   const std::shared_ptr<Wrapped> wrapped{new Wrapped{PinnedContent{item}}};
   wrapped->envelope = formats::make_envelope(wrapped->content, options);
+  const Sha256Digest content_hash = wrapped->content.pin();
   if (tuning && tuning->place == CounterPlace::randomizer) {
     check_randomizer_fits(key_.parameters, wrapped->envelope->message());
   }
-  return {wrapped->content.sha256(), {wrapped, wrapped->envelope.get()}};
+  return {content_hash, {wrapped, wrapped->envelope.get()}};
 }
 
 // Takes the content that an earlier try left with the reservation, in place of this try's.

@@ -63,6 +63,8 @@ struct Signed {
   // These read the content again, and throw at its end if it has changed.
   void write(const Sink& out) const;          // The signature file or container.
   void write_message(const Sink& out) const;  // The bytes that the signature covers.
+
+  Sha256Digest output_sha256() const;  // Of what write() gives.
 };
 
 struct ExportedJob {

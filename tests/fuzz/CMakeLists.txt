@@ -16,7 +16,8 @@ foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
   list(FILTER libraries EXCLUDE REGEX hbsign_sign)
   set_target_properties(hbsign_formats PROPERTIES ${property} "${libraries}")
 endforeach()
-set(parsers state/signing/search_files.cpp core/sign/engine.cpp core/sign/hashes.cpp core/sign/parameters.cpp
+set(parsers core/kernels/blocks.cpp core/kernels/contracts.cpp core/kernels/midstate.cpp core/kernels/side_by_side.cpp
+            state/signing/search_files.cpp core/sign/engine.cpp core/sign/hashes.cpp core/sign/parameters.cpp
             core/sign/search_job.cpp core/sign/set_names.cpp core/sign/tuning_model.cpp core/sign/verification.cpp
             state/keys/bundle.cpp state/sql/encoding.cpp state/keys/key_record.cpp state/keys/legacy_key.cpp
             state/sql/database.cpp state/witness/testimony.cpp)

@@ -93,6 +93,43 @@ TEST_CASE("threads that race one tuned request all get one signature", "[state]"
   CHECK(key.status().key.next_index == 1);
 }
 
+// 100,000 blank bytes, which turn from zeros into ones when pass `changes_at` begins.
+struct WatchedContent final : Source {
+  int changes_at = 0;
+  mutable int passes = 0;
+
+  std::uint64_t size() const override { return 100'000; }
+  void read(std::uint64_t /*offset*/, std::span<std::uint8_t> out) const override {
+    std::ranges::fill(out, changes_at != 0 && passes >= changes_at ? 0xff : 0);
+  }
+  void stream(const Sink& sink) const override {
+    ++passes;
+    Source::stream(sink);
+  }
+};
+
+TEST_CASE("long content is read only as often as needed, and a change at any pass is noticed",
+          "[state]") {
+  const ScratchStore store;
+  const Session session = store.new_key("5/2").unlock(nullptr);
+  const auto [format, passes] =
+      GENERATE(std::pair{formats::Format::raw, 2}, std::pair{formats::Format::image, 3});
+  const auto sign = [&, chosen = format](const std::shared_ptr<WatchedContent>& content) {
+    return session.sign({.format = chosen, .items = {{"file", content}}}).at(0);
+  };
+  const auto steady = std::make_shared<WatchedContent>();
+  const Signed made = sign(steady);
+  CHECK(made.output_sha256() == sha256(output_of(made)));
+  CHECK(steady->passes == passes);
+
+  // An image looks at the start of its content even before the first pass.
+  for (int pass = format == formats::Format::image ? 1 : 2; pass <= passes; ++pass) {
+    const auto fickle = std::make_shared<WatchedContent>();
+    fickle->changes_at = pass;
+    CHECK_THROWS_WITH(output_of(sign(fickle)), "\"file\" changed while it was being read");
+  }
+}
+
 TEST_CASE("a retry signs the draft of the first try", "[state]") {
   const ScratchStore store;
   const Session session = store.new_key("5/2").unlock(nullptr);

@@ -8,10 +8,13 @@ hbsign_library(hbsign_app
     cli/checking.cpp
     cli/command.cpp
     cli/command_line.cpp
+    cli/exported_log.cpp
     cli/format_options.cpp
     cli/hints.cpp
     cli/input.cpp
     cli/interrupt.cpp
+    cli/json.cpp
+    cli/log_lines.cpp
     cli/output.cpp
     cli/passphrase.cpp
     cli/printable.cpp
@@ -21,6 +24,7 @@ hbsign_library(hbsign_app
     cli/sign_request.cpp
     cli/store_access.cpp
     cli/terminal.cpp
+    commands/approvals.cpp
     commands/audit.cpp
     commands/cert.cpp
     commands/commands.cpp
@@ -39,6 +43,7 @@ hbsign_library(hbsign_app
     commands/params.cpp
     commands/pubkey.cpp
     commands/search.cpp
+    commands/serve.cpp
     commands/sign.cpp
     commands/status.cpp
     commands/verify.cpp
@@ -53,7 +58,8 @@ target_link_libraries(hbsign_app
   PRIVATE CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json)
 # It does no work worth optimising, and its templates are slow to compile.
 target_compile_options(hbsign_app PRIVATE -O0)
-set_source_files_properties(cli/command_line.cpp cli/report.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(cli/command_line.cpp cli/json.cpp cli/report.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+add_subdirectory(service)
 
 add_executable(hbsign main.cpp)
 target_link_libraries(hbsign PRIVATE hbsign_app)

@@ -4,7 +4,7 @@ find_path(LIBPQ_INCLUDE_DIR libpq-fe.h PATH_SUFFIXES postgresql pgsql REQUIRED)
 
 hbsign_library(hbsign_state
   PUBLISHES library.hpp keys/key_info.hpp keys/legacy_key.hpp log/journal.hpp log/log_entry.hpp
-            signing/request.hpp signing/search_files.hpp
+            signing/gate.hpp signing/request.hpp signing/search_files.hpp
   SOURCES
     keys/audit.cpp
     keys/bundle.cpp
@@ -22,8 +22,11 @@ hbsign_library(hbsign_state
     log/journal.cpp
     log/log.cpp
     log/replay.cpp
+    signing/gate.cpp
     signing/key_store.cpp
     signing/order.cpp
+    signing/quota.cpp
+    signing/recent_log.cpp
     signing/reservation_record.cpp
     signing/search_files.cpp
     signing/session.cpp

@@ -68,6 +68,8 @@ class Session {
   // Runs `work` under the key's lock, and commits what it appends unless it throws.
   void amend(const std::function<void(const Journal&)>& work) const;
 
+  bool is_authentic(const LogEntry& entry) const;  // As a Journal says, but with no lock.
+
  private:
   friend class Key;
   struct Unlocked;
@@ -140,14 +142,20 @@ enum class Finding {
 };
 std::string name_of(Finding finding);
 
+// Both by index. A bare LMS signature has its HSS prefix put back.
+using Signatures = std::vector<std::pair<std::uint64_t, Bytes>>;
+using Findings = std::vector<std::pair<std::uint64_t, Finding>>;
+
+// Those in `file`, of any format, that verify. Throws if none does.
+Signatures verified_signatures(const Source& file, const PublicKey& key,
+                               const formats::ContentFile& content);
+
 // Checks published signatures against a key's records and against each other. For one thread.
 class Audit {
  public:
   explicit Audit(Key key) : key_{std::move(key)} {}
 
-  // The index and finding of each signature in `file` that verifies. Throws if none does.
-  std::vector<std::pair<std::uint64_t, Finding>> examine(const Source& file,
-                                                         const formats::ContentFile& content);
+  Findings examine(const Signatures& signatures);
 
   // If anything was reused or unknown, freezes the key and throws. A reuse marks every range.
   void conclude() const;

@@ -100,6 +100,9 @@ std::string remedy_for(Reason reason, const std::vector<std::string>& details) {
       return "leave --tune-in out";
     case Reason::search_stopped:
       return "its progress is saved; add --accept-best to sign with the best so far";
+    case Reason::awaits_approval:
+      return "have it approved with \"hbsign approve " + details.at(0) +
+             "\", then repeat this call; --wait 30m stays for that";
     case Reason::shards_missing:
       return "run the shards that are missing or unfinished, or add --accept-best";
     case Reason::bad_link:

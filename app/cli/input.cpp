@@ -1,6 +1,8 @@
 #include "app/cli/input.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -42,7 +44,16 @@ struct stat status_of(const File& file) {
   return status;
 }
 
+thread_local const std::map<std::string, Bytes>* only_files = nullptr;
+
 File open_input(const std::string& path) {
+  if (only_files != nullptr) {
+    if (!only_files->contains(path)) throw std::system_error{ENOENT, std::generic_category()};
+    File copy{static_cast<int>(check_system_call(memfd_create("input", MFD_CLOEXEC)))};
+    copy.write(only_files->at(path));
+    check_system_call(lseek(copy.descriptor(), 0, SEEK_SET));
+    return copy;
+  }
   if (names_open_store(path)) {
     throw Error{Failure::usage, in_quotes(path) + " is a file of the store that is in use",
                 "leave it out, and keep the store in a directory of its own"};
@@ -147,6 +158,17 @@ Bytes read_file(const std::string& path, const std::string& role, std::size_t li
 std::string read_text(const std::string& path, const std::string& role, std::size_t limit) {
   const Bytes file = read_file(path, role, 2 * limit + 2);
   return std::string{text_of(to_utf8(file).value_or(Secret{}))};
+}
+
+OnlyTheseFiles::OnlyTheseFiles(const std::map<std::string, Bytes>& files) { only_files = &files; }
+
+OnlyTheseFiles::~OnlyTheseFiles() { only_files = nullptr; }
+
+void allow_many_open_files() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 Secret read_secret_file(const std::string& path, const std::string& role, std::size_t limit) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -42,6 +43,17 @@ std::string read_text(const std::string& path, const std::string& role, std::siz
 
 // The first `limit` bytes of a file, with no copy left behind in memory. Throws Error.
 Secret read_secret_file(const std::string& path, const std::string& role, std::size_t limit);
+
+// While one of these lives, all that is declared here reads, on its thread, these contents under
+// these names, and never a real file. The service parses a caller's options so.
+class OnlyTheseFiles {
+ public:
+  explicit OnlyTheseFiles(const std::map<std::string, Bytes>& files);  // It borrows them.
+  OnlyTheseFiles(const OnlyTheseFiles&) = delete;
+  ~OnlyTheseFiles();
+};
+
+void allow_many_open_files();
 
 inline constexpr std::size_t max_key_file = 1 << 20;
 

@@ -34,6 +34,8 @@ void catch_interrupts() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
+void interrupt() { first_signal_ms = 1; }
+
 bool interrupted() { return first_signal_ms != 0; }
 
 void forget_interrupt() { first_signal_ms = 0; }

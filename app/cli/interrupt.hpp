@@ -7,6 +7,7 @@ namespace hbsign::app {
 // A second signal, a second or more after the first, ends the process at once.
 void catch_interrupts();
 
+void interrupt();  // As a signal does.
 bool interrupted();
 void forget_interrupt();
 void stop_if_interrupted();  // Throws Error.

@@ -4,9 +4,9 @@
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
-#include <nlohmann/json.hpp>
 
 #include "app/cli/hints.hpp"
 
@@ -15,16 +15,16 @@ namespace {
 
 ReportStyle style;
 bool results_to_stderr = false;
-bool transient_shown = false;
+std::atomic<bool> transient_shown = false;
 bool reader_left = false;
 
 void erase_transient() {
-  if (std::exchange(transient_shown, false)) std::fputs("\r\033[K", stderr);
+  if (transient_shown.exchange(false)) std::fputs("\r\033[K", stderr);
 }
 
 void remark(spdlog::level::level_enum level, const std::string& text) {
   static spdlog::logger logger = [] {
-    spdlog::logger made{"hbsign", std::make_shared<spdlog::sinks::stderr_sink_st>()};
+    spdlog::logger made{"hbsign", std::make_shared<spdlog::sinks::stderr_sink_mt>()};
     made.set_pattern("%n: %v");
     return made;
   }();
@@ -43,12 +43,7 @@ void print_line(const std::string& line) {
 }
 
 struct AsJson {
-  using Json = nlohmann::ordered_json;
-  Json operator()(const std::string& text) const { return valid_utf8(text); }
-  Json operator()(std::vector<std::string> list) const {
-    for (std::string& text : list) text = valid_utf8(text);
-    return list;
-  }
+  Json operator()(const std::vector<std::string>& list) const { return Json::list(list); }
   Json operator()(const auto& scalar) const { return scalar; }
 };
 
@@ -66,10 +61,10 @@ struct AsText {
 
 }  // namespace
 
-std::string to_json(const Fields& fields) {
-  auto object = nlohmann::ordered_json::object();
-  for (const auto& [name, value] : fields) object[name] = std::visit(AsJson{}, value);
-  return object.dump(-1, ' ', /*ensure_ascii=*/true);
+Json json_of(const Fields& fields) {
+  Json object = Json::object();
+  for (const auto& [name, value] : fields) object.add(name, std::visit(AsJson{}, value));
+  return object;
 }
 
 void set_report_style(ReportStyle chosen) { style = chosen; }
@@ -81,8 +76,12 @@ bool reader_has_left() { return reader_left; }
 void yield_standard_output() { results_to_stderr = true; }
 
 void report(const Fields& fields, const std::vector<std::string>& lines) {
+  report_json(json_of(fields), lines);
+}
+
+void report_json(const Json& object, const std::vector<std::string>& lines) {
   if (style.json) {
-    print_line(to_json(fields));
+    print_line(object.dump());
   } else if (!style.quiet) {
     for (const std::string& line : lines) print_line(printable(line));
   }
@@ -127,12 +126,17 @@ void show_transient(const std::string& line) {
   transient_shown = !line.empty();
 }
 
+Fields error_fields(const Error& error, Fields fields) {
+  if (error.reason() == Reason::awaits_approval)
+    fields.emplace_back("approval_id", error.details().at(0));
+  fields.emplace_back("error", cause_for(error));
+  fields.emplace_back("hint", hint_for(error));
+  return fields;
+}
+
 void report_error(const Error& error, const Fields& more) {
   if (style.json) {
-    Fields fields = more;
-    fields.emplace_back("error", cause_for(error));
-    fields.emplace_back("hint", hint_for(error));
-    print_line(to_json(fields));
+    report(error_fields(error, more), {});
     return;
   }
   remark(spdlog::level::err, "error: " + cause_for(error));

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "app/cli/json.hpp"
 #include "app/cli/printable.hpp"
 #include "core/support/error.hpp"
 
@@ -23,11 +24,12 @@ struct ReportStyle {
 void set_report_style(ReportStyle style);
 const ReportStyle& report_style();
 
-std::string to_json(const Fields& fields);  // One line of ASCII.
+Json json_of(const Fields& fields);
 
 // One result: `fields` as a line of JSON under --json, otherwise `lines` for people (unless -q).
 // Every string is escaped here, so pass users' text as it is.
 void report(const Fields& fields, const std::vector<std::string>& lines);
+void report_json(const Json& object, const std::vector<std::string>& lines);
 
 // The same, shown to people as aligned "name: value" lines.
 void report(const Fields& fields);
@@ -50,5 +52,6 @@ void show_transient(const std::string& line);
 
 // Under --json the line has `more`, then "error" and "hint".
 void report_error(const Error& error, const Fields& more = {});
+Fields error_fields(const Error& error, Fields more = {});
 
 }  // namespace hbsign::app

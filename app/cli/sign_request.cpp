@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "app/cli/format_options.hpp"
+#include "app/cli/input.hpp"
 #include "app/cli/report.hpp"
 
 namespace hbsign::app {
@@ -36,10 +37,14 @@ std::optional<state::Tuning> tuning_from(const Arguments& arguments) {
             "--tune-in and --accept-best are for tuned signing", "add --tune or --tune-time");
     return std::nullopt;
   }
+  std::vector<state::ResultFile> results;
+  for (const std::string& path : arguments.all("--results")) {
+    results.push_back({path, read_text(path, "search result", state::max_result_file)});
+  }
   return state::Tuning{arguments.text("--tune-in") == "randomizer" ? CounterPlace::randomizer
                                                                    : CounterPlace::message,
                        std::uint64_t{1} << bits.value_or(max_tune), seconds,
-                       arguments.has("--accept-best")};
+                       arguments.has("--accept-best"), std::move(results)};
 }
 
 }  // namespace
@@ -78,7 +83,7 @@ std::string local_evidence() {
   uname(&system);
   const Fields by{{"user", user != nullptr ? user->pw_name : std::to_string(geteuid())},
                   {"host", std::string{system.nodename}}};
-  return R"({"by":)" + to_json(by) + '}';
+  return Json::object({{"by", json_of(by)}}).dump();
 }
 
 state::Request request_from(const Arguments& arguments) {

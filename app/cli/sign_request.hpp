@@ -17,8 +17,7 @@ std::string request_id_from(const Arguments& arguments);
 // Request::evidence for a signature that is made here: the user and the host.
 std::string local_evidence();
 
-// All but the items, the search results, the evidence and the resources, so no file is opened.
-// Throws Error for options that do not fit together.
+// All but the items and the resources. Throws Error for options that do not fit together.
 state::Request request_from(const Arguments& arguments);
 
 }  // namespace hbsign::app

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "app/cli/hints.hpp"
 #include "app/cli/interrupt.hpp"
 #include "app/cli/passphrase.hpp"
 #include "core/support/url.hpp"
@@ -101,6 +102,29 @@ Fields key_fields(const state::KeyInfo& key) {
           {"remaining", key.remaining()}};
 }
 
+Fields status_fields(const state::KeyStatus& status) {
+  const state::KeyInfo& key = status.key;
+  Fields fields = key_fields(key);
+  fields.insert(fields.end(),
+                {{"state", status.state()},
+                 {"low", key.running_low()},
+                 {"witnessed", key.witnessed},
+                 {"pinned", status.pinned},
+                 {"reused", key.reuse != state::Reuse::none},
+                 {"formats", key.formats.empty() ? std::vector<std::string>{"all"} : key.formats}});
+  if (key.sealed) fields.emplace_back("sealed", *key.sealed);
+  if (status.testimony) fields.emplace_back("head", to_hex(status.testimony->head));
+  if (status.frozen && status.testimony) {
+    fields.emplace_back("witness_next_index", status.testimony->next_index);
+    fields.emplace_back("witness_end_index", status.testimony->end_index);
+  }
+  if (status.frozen) {
+    fields.emplace_back("reason", std::string{status.frozen->what()});
+    fields.emplace_back("remedy", hint_for(*status.frozen));
+  }
+  return fields;
+}
+
 std::string describe_range(std::uint64_t first, std::uint64_t end) {
   if (first >= end) return "no indices";
   if (first + 1 == end) return "index " + std::to_string(first);
@@ -137,13 +161,18 @@ void report_ranges(const std::vector<state::Key>& chosen, const std::string& sti
 }
 
 void warn_of_risks(const state::KeyInfo& key) {
-  if (key.reuse != state::Reuse::none) {
-    warn("key " + in_quotes(key.name) +
-         " has used an index twice, so anyone may be able to forge with it; replace it");
+  warn_of_risks(json_of(status_fields({key, {}, {}, false})));
+}
+
+void warn_of_risks(const Json& status) {
+  const std::string name = "key " + in_quotes(status["key"].text().value_or(""));
+  const auto number = [&](const char* field) { return status[field].whole().value_or(0); };
+  if (status["reused"] == true) {
+    warn(name + " has used an index twice, so anyone may be able to forge with it; replace it");
   }
-  if (!key.running_low() || key.state == state::KeyState::retired) return;
-  warn("key " + in_quotes(key.name) + " is running low, with " + std::to_string(key.remaining()) +
-       " of " + std::to_string(key.end_index - key.first_index) +
+  if (status["low"] != true || status["state"] == "retired") return;
+  warn(name + " is running low, with " + std::to_string(number("remaining")) + " of " +
+       std::to_string(number("end_index") - number("first_index")) +
        " signatures remaining; get a successor's public key onto your devices");
 }
 

@@ -23,12 +23,14 @@ void check_allowed(const Arguments& arguments, const sign::ParameterSet& paramet
 
 // The key's name, set, fingerprint and range.
 Fields key_fields(const state::KeyInfo& key);
+Fields status_fields(const state::KeyStatus& status);  // Those, and all else that `status` shows.
 
 // "indices 8 to 15", or "no indices".
 std::string describe_range(std::uint64_t first, std::uint64_t end);
 
 // If the key is running low, or has used an index twice.
 void warn_of_risks(const state::KeyInfo& key);
+void warn_of_risks(const Json& status);
 
 Option all_ranges_option();
 

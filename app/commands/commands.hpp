@@ -16,6 +16,10 @@ Command log_command();
 Command audit_command();
 Command init_command();
 
+Command serve_command();
+Command approvals_command();
+Command approve_command();
+
 Command params_command();
 Command estimate_command();
 Command search_command();

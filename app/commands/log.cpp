@@ -1,51 +1,104 @@
-#include <array>
-#include <ctime>
+#include <unistd.h>
+
+#include <algorithm>
 
 #include "app/cli/interrupt.hpp"
+#include "app/cli/log_lines.hpp"
+#include "app/cli/output.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
+#include "app/service/remote_key.hpp"
 
 namespace hbsign::app {
 namespace {
 
-// RFC 3339, in UTC.
-std::string time_of(const state::LogEntry& entry) {
-  const auto seconds = static_cast<std::time_t>(entry.time_us / 1000000);
-  std::tm parts{};
-  gmtime_r(&seconds, &parts);
-  std::array<char, 40> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
+using VisitEntry = std::function<void(const state::LogEntry&, const Json& line)>;
+using LogReader = std::function<void(const VisitEntry&)>;
+
+// Either reader checks the chain.
+LogReader log_reader(const Arguments& arguments) {
+  const std::string name = arguments.required("NAME");
+  if (!service::uses_server(arguments)) {
+    return [key = named_key(arguments)](const VisitEntry& visit) {
+      key.read_log(
+          [&](const state::LogEntry& entry) { visit(entry, log_line(entry, key.info())); });
+    };
+  }
+  return [key = std::make_shared<service::RemoteKey>(arguments, name)](const VisitEntry& visit) {
+    LogChain chain{key->info().fingerprint()};
+    key->read_log([&](const Json& line) { visit(chain.add(line), line); });
+  };
 }
 
-void show(const state::LogEntry& entry) {
-  stop_if_interrupted();
-  const std::string time = time_of(entry);
-  Fields fields{{"sequence", entry.sequence},
-                {"time", time},
-                {"time_us", entry.time_us},
-                {"event", entry.event}};
-  std::string line = std::to_string(entry.sequence) + "  " + time + "  " + entry.event;
-  if (entry.count != 0) {
-    fields.insert(fields.end(), {{"index", entry.index}, {"count", entry.count}});
-    line += "  " + describe_range(entry.index, entry.index + entry.count);
-  }
+std::string log_row(const std::string& number, const std::string& time, const std::string& event) {
+  const auto padded = [](const std::string& text, std::size_t width) {
+    return text + std::string(width - std::min(width, text.size()) + 2, ' ');
+  };
+  return padded(number, 5) + padded(time, 20) + padded(event, 7);
+}
+
+std::string describe_entry(const state::LogEntry& entry, const Json& line) {
+  std::string text = log_row(std::to_string(entry.sequence), utc_text(entry.time_us), entry.event);
+  if (entry.count != 0) text += describe_range(entry.index, entry.index + entry.count) + "  ";
   if (!entry.sha256.empty()) {
-    fields.insert(fields.end(), {{"file", entry.file}, {"sha256", to_hex(entry.sha256)}});
-    line += "  " + in_quotes(entry.file) + "  sha256 " + to_hex(entry.sha256);
+    text +=
+        in_quotes(entry.file) + describe_image(line) + "  sha256 " + to_hex(entry.sha256) + "  ";
   }
-  if (!entry.request_id.empty()) fields.emplace_back("request_id", entry.request_id);
-  if (!entry.detail.empty()) {
-    fields.emplace_back("detail", entry.detail);
-    line += "  " + entry.detail;
+  if (!entry.request_id.empty()) text += "request " + in_quotes(entry.request_id) + "  ";
+  text += line["by"].is_null() ? entry.detail : "by " + describe_by(line["by"]);
+  for (const Json& approver : line["approved_by"].items()) {
+    text += "  approved by " + in_quotes(approver.text().value_or(""));
   }
-  if (!entry.evidence.empty()) fields.emplace_back("evidence", to_hex(entry.evidence));
-  fields.insert(fields.end(),
-                {{"previous", to_hex(entry.previous)}, {"hash", to_hex(entry.hash())}});
-  report(fields, {line});
+  return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+int export_log(const Arguments& arguments) {
+  if (arguments.has("--event") || arguments.has("--request-id") || arguments.has("--index")) {
+    throw Error{Failure::usage, "an export is the whole log", "leave the filters out"};
+  }
+  const LogReader read = log_reader(arguments);
+  const Output output{arguments.required("--export"), Content::text, arguments.has("--force")};
+  output.refuse_if_input(arguments);
+  output.refuse_if_blocked();
+  std::uint64_t entries = 0;
+  std::string head;
+  output.write([&](const Sink& sink) {
+    entries = 0;
+    read([&](const state::LogEntry& entry, const Json& line) {
+      stop_if_interrupted();
+      sink(bytes_of(line.dump() + '\n'));
+      ++entries;
+      head = to_hex(entry.hash());
+    });
+  });
+  report({{"key", arguments.required("NAME")},
+          {"log_file", output.path()},
+          {"log_entries", entries},
+          {"head", head}},
+         {"Wrote " + std::to_string(entries) + " log entries to " + in_quotes(output.path()),
+          "  head " + head,
+          "Anyone can redo a chain of hashes, so the head must reach the auditor another way."});
+  return 0;
 }
 
 int run_log(const Arguments& arguments) {
-  named_key(arguments).read_log(show);
+  if (arguments.has("--export")) return export_log(arguments);
+  const std::vector<std::string> events = arguments.all("--event");
+  const std::optional<std::string> request = arguments.text("--request-id");
+  const std::optional<std::uint64_t> index = arguments.number("--index");
+  std::vector<std::string> lines;
+  // Scripts count on a line for each entry.
+  if (isatty(STDOUT_FILENO) != 0) lines.push_back(log_row("ENTRY", "TIME", "EVENT") + "WHAT");
+  log_reader(arguments)([&](const state::LogEntry& entry, const Json& line) {
+    stop_if_interrupted();
+    if ((!events.empty() && std::ranges::count(events, entry.event) == 0) ||
+        (request && entry.request_id != *request) ||
+        (index && (*index < entry.index || *index - entry.index >= entry.count))) {
+      return;
+    }
+    lines.push_back(describe_entry(entry, line));
+    report_json(line, std::exchange(lines, {}));
+  });
   return 0;
 }
 
@@ -55,9 +108,20 @@ Command log_command() {
   return {"log",
           "List everything that a key has done",
           "Oldest first. Each entry is chained to the one before; the list stops with exit 4 where "
-          "the\nchain breaks.",
-          {key_name_argument()},
-          {"hbsign log release", "hbsign log release --json"},
+          "the\nchain breaks. \"hbsign audit --log\" checks an export with no store.",
+          service::with_server_options(
+              {key_name_argument(),
+               {.name = "--event",
+                .value_name = "EVENT",
+                .help = "Only entries of this kind; may be repeated",
+                .takes = Takes::many,
+                .choices = {state::event::all.begin(), state::event::all.end()}},
+               {"--request-id", "ID", "Only the entries of this request"},
+               {"--index", "N", "Only the entries that concern this index"},
+               {"--export", "FILE", "Write the whole log for an auditor, and report its head"},
+               force_option()}),
+          {"hbsign log release", "hbsign log release --event sign --json",
+           "hbsign log release --export release.log"},
           run_log};
 }
 

@@ -2,6 +2,7 @@
 #include "app/cli/output.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
+#include "app/service/remote_key.hpp"
 #include "core/support/sha256.hpp"
 #include "formats/keys/public_key.hpp"
 
@@ -24,7 +25,9 @@ int run_pubkey(const Arguments& arguments) {
     throw Error{Failure::usage, "--symbol and --scheme are for --format c",
                 "leave them out; --format lms writes a bare LMS key"};
   }
-  const PublicKey stored = named_key(arguments).info().public_key;
+  const PublicKey stored = service::uses_server(arguments)
+                               ? service::RemoteKey{arguments, name}.info().public_key
+                               : named_key(arguments).info().public_key;
   const Scheme scheme = scheme_from(arguments).value_or(stored.scheme);
   const PublicKey key =
       formats::convert_for(stored, scheme, "--scheme " + formats::name_of(scheme));
@@ -58,18 +61,19 @@ Command pubkey_command() {
           "pem and der are a SubjectPublicKeyInfo (RFC 9802), raw is the RFC's bytes, lms the same "
           "without the HSS prefix, c a header for a bootloader and cose a COSE_Key (RFC 8778). "
           "Needs no passphrase.",
-      .options = {key_name_argument(),
-                  {.name = "--format",
-                   .value_name = "FORMAT",
-                   .help = "The encoding (default: pem)",
-                   .choices = {"pem", "der", "raw", "lms", "c", "cose"}},
-                  {.name = "--output",
-                   .value_name = "FILE",
-                   .help = "Where to write it (default: standard output)",
-                   .short_name = "-o"},
-                  {"--symbol", "PREFIX", "For c: how its names start (default: the key's name)"},
-                  scheme_option("For c: lms gives the bare form of a key with one level"),
-                  force_option()},
+      .options = service::with_server_options(
+          {key_name_argument(),
+           {.name = "--format",
+            .value_name = "FORMAT",
+            .help = "The encoding (default: pem)",
+            .choices = {"pem", "der", "raw", "lms", "c", "cose"}},
+           {.name = "--output",
+            .value_name = "FILE",
+            .help = "Where to write it (default: standard output)",
+            .short_name = "-o"},
+           {"--symbol", "PREFIX", "For c: how its names start (default: the key's name)"},
+           scheme_option("For c: lms gives the bare form of a key with one level"),
+           force_option()}),
       .examples = {"hbsign pubkey boot", "hbsign pubkey boot --format c -o boot_key.h",
                    "hbsign pubkey boot --format raw -o boot.raw"},
       .run = run_pubkey};

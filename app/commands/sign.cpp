@@ -1,4 +1,3 @@
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,6 +13,7 @@
 #include "app/cli/store_access.hpp"
 #include "app/cli/terminal.hpp"
 #include "app/commands/commands.hpp"
+#include "app/service/remote_key.hpp"
 #include "formats/keys/public_key.hpp"
 
 namespace hbsign::app {
@@ -33,10 +33,7 @@ void check_expected_key(const Arguments& arguments, const state::KeyInfo& key) {
 // witness and the outputs meanwhile, so that they cannot run out after an index is spent.
 std::vector<File> make_room_for_inputs() {
   constexpr int spare = 8;
-  if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-  }
+  allow_many_open_files();
   std::vector<File> held;
   while (held.size() < spare) held.emplace_back(dup(STDERR_FILENO));
   return held;
@@ -59,7 +56,6 @@ bool offer_best_so_far(const sign::SearchProgress& progress) {
   return answer && (text_of(*answer).starts_with('y') || text_of(*answer).starts_with('Y'));
 }
 
-// Opens the files that the options name.
 void add_inputs(const Arguments& arguments, state::Request& request) {
   const std::vector<std::string> paths = arguments.all("FILE");
   if (paths.size() > 1 && (arguments.has("--output") || std::ranges::count(paths, "-") > 0)) {
@@ -70,10 +66,6 @@ void add_inputs(const Arguments& arguments, state::Request& request) {
   for (const std::string& path : paths) {
     request.items.push_back(
         {path, std::make_shared<InputFile>(path, "file", most_content(request))});
-  }
-  for (const std::string& path : arguments.all("--results")) {
-    request.tuning.value().results.push_back(
-        {path, read_text(path, "search result", state::max_result_file)});
   }
 }
 
@@ -105,14 +97,18 @@ class Destinations {
   }
 
   // The files were looked at before the store: a try beside this one records before it writes.
-  void refuse_strangers_in_the_way(const state::Order& order) const {
+  void refuse_strangers_in_the_way(
+      bool reserved,
+      const std::function<std::optional<state::Signed>(std::size_t)>& signed_before) const {
     for (const auto& [item, file] : in_the_way_) {
-      const std::optional<state::Signed> earlier = order.earlier(item);
+      const std::optional<state::Signed> earlier = signed_before(item);
       const Output& output = items[item].files()[file];
       if (!earlier || !output.holds(items[item].writer(file, *earlier))) output.refuse_if_blocked();
     }
-    if (job && job_in_the_way_ && !order.is_reserved()) job->refuse_if_blocked();
+    if (job && job_in_the_way_ && !reserved) job->refuse_if_blocked();
   }
+
+  bool any_in_the_way() const { return job_in_the_way_ || !in_the_way_.empty(); }
 
   std::vector<SignOutputs> items;
   std::optional<Output> job;
@@ -170,7 +166,51 @@ void write_signature(const state::Order& order, const state::Signed& made,
   report(fields, lines);
 }
 
+void warn_of_content(const state::Order& order) {
+  for (std::size_t item = 0; item < order.request().items.size(); ++item) {
+    for (const Error& warning : order.envelope(item).warnings()) {
+      warn(in_quotes(order.request().items[item].name) + " " + warning.what() + "; " +
+           hint_for(warning));
+    }
+  }
+}
+
+[[noreturn]] void throw_resumable(const Error& error, const state::Order& order) {
+  if (error.failure() != Failure::retry && error.failure() != Failure::interrupted)
+    throw Error{error};
+  throw error.with_hint("with the same content and --request-id " + in_quotes(order.request().id) +
+                        " this call goes on where it stopped");
+}
+
+// The service builds the same envelopes, so only signatures come back.
+int sign_by_server(const Arguments& arguments) {
+  state::Request request = request_from(arguments);
+  service::RemoteKey key{arguments, arguments.required("--key")};
+  check_allowed(arguments, key.info().parameters);
+  check_expected_key(arguments, key.info());
+  add_inputs(arguments, request);
+  const Destinations destinations{arguments, request};
+  state::Order order{key.info(), std::move(request)};
+  warn_of_content(order);
+  try {
+    const service::Outcome outcome = key.sign(order, destinations.any_in_the_way());
+    destinations.refuse_strangers_in_the_way(
+        outcome.job || !outcome.signatures.empty(), [&](std::size_t item) {
+          return item < outcome.signatures.size() ? std::optional{outcome.signatures[item]}
+                                                  : std::nullopt;
+        });
+    if (outcome.job && destinations.job) write_job(order, *outcome.job, *destinations.job);
+    for (const state::Signed& made : outcome.signatures)
+      write_signature(order, made, destinations.items[made.item]);
+  } catch (const Error& error) {
+    throw_resumable(error, order);
+  }
+  warn_of_risks(order.key());
+  return 0;
+}
+
 int run_sign(const Arguments& arguments) {
+  if (service::uses_server(arguments)) return sign_by_server(arguments);
   state::Request request = request_from(arguments);
   request.resources = resources_from(arguments);
   request.evidence = local_evidence();
@@ -182,13 +222,9 @@ int run_sign(const Arguments& arguments) {
   const Destinations destinations{arguments, request};
 
   state::Order order = key.prepare(std::move(request));
-  destinations.refuse_strangers_in_the_way(order);
-  for (std::size_t item = 0; item < destinations.items.size(); ++item) {
-    for (const Error& warning : order.envelope(item).warnings()) {
-      warn(in_quotes(order.request().items[item].name) + " " + warning.what() + "; " +
-           hint_for(warning));
-    }
-  }
+  destinations.refuse_strangers_in_the_way(order.is_reserved(),
+                                           [&](std::size_t item) { return order.earlier(item); });
+  warn_of_content(order);
   const state::Session session = unlock(arguments, key);
   try {
     if (destinations.job) {
@@ -199,9 +235,7 @@ int run_sign(const Arguments& arguments) {
       });
     }
   } catch (const Error& error) {
-    if (error.failure() != Failure::retry && error.failure() != Failure::interrupted) throw;
-    throw error.with_hint("with the same content and --request-id " +
-                          in_quotes(order.request().id) + " this call goes on where it stopped");
+    throw_resumable(error, order);
   }
   warn_of_risks(order.key());
   return 0;
@@ -219,7 +253,8 @@ Command sign_command() {
        .short_name = "-o"},
       request_id_option(),
       {"--expect-pub", "FILE", "Refuse to sign with any key but this one"},
-      force_option()};
+      force_option(),
+      service::wait_option()};
   std::ranges::move(tuning_options(), std::back_inserter(options));
   std::ranges::move(format_options(), std::back_inserter(options));
   return {
@@ -228,7 +263,7 @@ Command sign_command() {
       "raw and lms write FILE.sig, image and mcuboot-lms FILE.img, cms FILE.p7s and cose "
       "FILE.cose.\nTuning a raw or lms signature appends a counter to the message, so it writes "
       "FILE.tuned and\nFILE.tuned.sig; ship those two. With -o NAME they are NAME and NAME.sig.",
-      options,
+      service::with_server_options(options),
       {"hbsign sign --key release firmware.bin",
        "hbsign sign --key release --tune 27 --format image --image-version 1.4.0 firmware.bin",
        "hbsign sign --key release --request-id build-1234 --json a.bin b.bin"},

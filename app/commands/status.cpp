@@ -1,55 +1,57 @@
-#include "app/cli/hints.hpp"
+#include <algorithm>
+
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
+#include "app/service/remote.hpp"
+#include "app/service/wire.hpp"
 
 namespace hbsign::app {
 namespace {
 
-Fields status_fields(const state::KeyStatus& status) {
-  const state::KeyInfo& key = status.key;
-  Fields fields = key_fields(key);
-  fields.insert(fields.end(),
-                {{"state", status.state()},
-                 {"low", key.running_low()},
-                 {"witnessed", key.witnessed},
-                 {"pinned", status.pinned},
-                 {"reused", key.reuse != state::Reuse::none},
-                 {"formats", key.formats.empty() ? std::vector<std::string>{"all"} : key.formats}});
-  if (key.sealed) fields.emplace_back("sealed", *key.sealed);
-  if (status.frozen && status.testimony) {
-    fields.emplace_back("witness_next_index", status.testimony->next_index);
-    fields.emplace_back("witness_end_index", status.testimony->end_index);
+void for_each_status(const Arguments& arguments, const service::Remote::Visit& visit) {
+  const std::optional<std::string> name = arguments.text("NAME");
+  if (service::uses_server(arguments)) {
+    return service::Remote{arguments}.get(name ? service::Remote::path_of_key(*name) : "/v1/keys",
+                                          visit);
   }
-  if (status.frozen) {
-    fields.emplace_back("reason", std::string{status.frozen->what()});
-    fields.emplace_back("remedy", hint_for(*status.frozen));
+  const state::Store store = open_store(arguments);
+  for (const state::Key& key : name ? std::vector{store.key(*name)} : store.keys()) {
+    visit(json_of(status_fields(key.status())));
   }
-  return fields;
+}
+
+// A retired key troubles only those who ask for it.
+int code_for_check(const Json& status, bool named) {
+  if (status["state"] == "retired") return named ? static_cast<int>(Failure::exhausted) : 0;
+  if (status["state"] == "frozen" || status["reused"] == true)
+    return static_cast<int>(Failure::unsafe);
+  return status["low"] == true ? static_cast<int>(Failure::exhausted) : 0;
+}
+
+std::vector<std::string> status_row(const Json& status) {
+  using service::text_in;
+  using service::whole_in;
+  const bool low = status["state"] == "active" && status["low"] == true;
+  return {text_in(status, "key"),
+          text_in(status, "state") + (low ? ", low" : "") +
+              (status["reused"] == true ? ", reused" : ""),
+          std::to_string(whole_in(status, "next_index")),
+          std::to_string(whole_in(status, "remaining")), text_in(status, "params")};
 }
 
 int run_status(const Arguments& arguments) {
-  const state::Store store = open_store(arguments);
-  if (const auto name = arguments.text("NAME")) {
-    const state::KeyStatus status = store.key(*name).status();
-    report(status_fields(status));
-    warn_of_risks(status.key);
-    return 0;
-  }
-
+  const bool named = arguments.has("NAME");
   std::vector<std::vector<std::string>> table{{"KEY", "STATE", "NEXT", "REMAINING", "PARAMS"}};
-  for (const state::Key& listed : store.keys()) {
-    const state::KeyStatus status = listed.status();
-    const state::KeyInfo& key = status.key;
-    const bool low = status.state() == "active" && key.running_low();
-    report(status_fields(status), {});
-    table.push_back({key.name,
-                     status.state() + (low ? ", low" : "") +
-                         (key.reuse != state::Reuse::none ? ", reused" : ""),
-                     std::to_string(key.next_index), std::to_string(key.remaining()),
-                     key.parameters.name()});
-  }
-  report_table(table);
-  return 0;
+  int worst = 0;
+  for_each_status(arguments, [&](const Json& status) {
+    worst = std::max(worst, code_for_check(status, named));
+    table.push_back(status_row(status));
+    if (!named) return report_json(status, {});
+    report(service::fields_in(status));
+    warn_of_risks(status);
+  });
+  if (!named) report_table(table);
+  return arguments.has("--check") ? worst : 0;
 }
 
 }  // namespace
@@ -59,8 +61,11 @@ Command status_command() {
           "Show each key's state and how many signatures it has left",
           "A key is active, exhausted, frozen or retired, and low in the last tenth of its range.\n"
           "With NAME it also says why a key is frozen. It changes nothing and needs no passphrase.",
-          {{"NAME", "", "One key, in full (default: all)"}},
-          {"hbsign status", "hbsign status release --json"},
+          service::with_server_options(
+              {{"NAME", "", "One key, in full (default: all)"},
+               {"--check", "", "Exit with 3 if a key is low or exhausted, and 4 if one is frozen",
+                Takes::nothing}}),
+          {"hbsign status", "hbsign status release --json", "hbsign status --check --quiet"},
           run_status};
 }
 

@@ -2,6 +2,7 @@
 install(TARGETS hbsign)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
+install(FILES hbsign.service DESTINATION lib/systemd/system)
 
 # The generator has to run here, so a cross build needs an emulator to get these.
 if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
@@ -42,4 +43,6 @@ set(CPACK_DEBIAN_PACKAGE_SECTION utils)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # libpq is loaded only when a store or witness names PostgreSQL.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS libpq5)
+# These are loaded too, so dpkg-shlibdeps does not find them.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcjose0, libcurl4")
 include(CPack)

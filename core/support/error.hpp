@@ -18,6 +18,8 @@ enum class Failure {
   unsafe = 4,        // The state is rolled back, cloned, corrupt or too new.
   passphrase = 5,    // The passphrase is wrong or missing.
   retry = 6,         // A busy store, a disk or network failure, or input that changed.
+  denied = 7,        // A token, a grant or a quota does not allow it.
+  waiting = 8,       // It has yet to be approved.
   interrupted = 130  // Ctrl-C.
 };
 

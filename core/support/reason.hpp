@@ -43,7 +43,8 @@ enum class Reason {
   tune_in_message,
   search_stopped,
   shards_missing,
-  bad_link,  // The first index of the next tree.
+  awaits_approval,  // The approval's id.
+  bad_link,         // The first index of the next tree.
 
   // Public keys and formats.
   unusable_public_key,

@@ -1,12 +1,21 @@
-# Builds, signs, verifies and publishes firmware for each tag such as v1.2.3. See ../ci.md.
-#
-# NEVER put an hbsign store or witness in a cache or an artifact. Every restored copy hands out the
-# same indices again, and an index that signs twice lets anyone forge.
+# Builds, signs, verifies and publishes firmware for each tag such as v1.2.3, through a signing
+# service. No job has a stored secret. See ../ci.md.
 workflow:
   rules:
     - if: $CI_COMMIT_TAG =~ /^v\d+\.\d+\.\d+$/
 
 stages: [build, sign, verify, publish]
+
+# HBSIGN_SERVER, HBSIGN_ARCHIVE_URL and HBSIGN_ARCHIVE_SHA256 are plain variables of the project.
+.hbsign: &hbsign
+  image: buildpack-deps:stable-curl
+  before_script:
+    - |
+      tools=$(mktemp -d)
+      curl --fail --silent --show-error --location --output "$tools/hbsign.tar.gz" "$HBSIGN_ARCHIVE_URL"
+      echo "$HBSIGN_ARCHIVE_SHA256  $tools/hbsign.tar.gz" | sha256sum --check
+      tar --extract --file "$tools/hbsign.tar.gz" --strip-components 1 --directory "$tools"
+      export PATH="$tools/bin:$PATH"
 
 build:
   stage: build
@@ -15,20 +24,28 @@ build:
   artifacts:
     paths: [firmware.bin]
 
-# The only job with the secrets. It runs no code from the repository. HBSIGN_STORE, HBSIGN_WITNESS
-# and HBSIGN_PASSPHRASE are protected, masked variables, scoped to the environment "signing".
+# The only job with a token. It runs no code from the repository.
 sign:
   stage: sign
-  image: $SIGNING_IMAGE
+  <<: *hbsign
   environment: signing
+  id_tokens:
+    HBSIGN_TOKEN:
+      aud: hbsign
   script:
     - |
+      # An image's major version is one byte, so a tag such as v2026.12.1 becomes 26.12.1.
+      version=${CI_COMMIT_TAG#v}
+      case $version in 20[0-9][0-9].*) version=${version#20} ;; esac
+      # Devices refuse a lower counter for good, so raise it only to lock a faulty release out.
+      counter=$(tr -d '[:space:]' <security-counter)
       # The same tag and bytes make the same request, so a second run spends no second index.
       request="$CI_COMMIT_TAG-$(sha256sum firmware.bin | cut -c 1-16)"
       for pause in 5 30 120 0; do
         status=0
         hbsign sign --key release --expect-pub release.pub --request-id "$request" \
-          --format image --image-version "${CI_COMMIT_TAG#v}" --tune 24 firmware.bin || status=$?
+          --format image --image-version "$version" --security-counter "$counter" \
+          --tune 24 --wait 30m firmware.bin || status=$?
         # Only exit 6 is worth another try.
         [ "$status" = 6 ] || break
         sleep "$pause"
@@ -39,13 +56,13 @@ sign:
 
 verify:
   stage: verify
-  image: $SIGNING_IMAGE
+  <<: *hbsign
   script:
     - hbsign verify --pub release.pub --format image firmware.bin.img
 
 publish:
   stage: publish
-  image: $SIGNING_IMAGE
+  image: buildpack-deps:stable-curl
   script:
     - |
       curl --fail --silent --show-error --header "JOB-TOKEN: $CI_JOB_TOKEN" --upload-file firmware.bin.img \

@@ -97,12 +97,11 @@ std::string name_of(Finding finding) {
                     "reused"}[static_cast<std::size_t>(finding)];
 }
 
-std::vector<std::pair<std::uint64_t, Finding>> Audit::examine(const Source& file,
-                                                              const formats::ContentFile& content) {
-  std::vector<std::pair<std::uint64_t, Finding>> findings;
+Signatures verified_signatures(const Source& file, const PublicKey& key,
+                               const formats::ContentFile& content) {
+  Signatures verified;
   std::optional<Error> first_failure;
-  for (const formats::Published& one :
-       formats::read_published(file, key_.info().public_key, content)) {
+  for (const formats::Published& one : formats::read_published(file, key, content)) {
     std::uint64_t index = 0;
     try {
       const sign::Verdict verdict = sign::verify(one.key, one.signature, one.message);
@@ -115,12 +114,20 @@ std::vector<std::pair<std::uint64_t, Finding>> Audit::examine(const Source& file
     }
     Bytes signature(one.key.scheme == Scheme::lms ? formats::hss_prefix_size : 0);
     append(signature, one.signature);
+    verified.emplace_back(index, std::move(signature));
+  }
+  if (verified.empty()) throw Error{first_failure.value()};
+  return verified;
+}
+
+Findings Audit::examine(const Signatures& signatures) {
+  Findings findings;
+  for (const auto& [index, signature] : signatures) {
     const Finding finding = findings.emplace_back(index, classify(index, signature)).second;
     if (finding == Finding::reused) reused_ = index;
     if (finding == Finding::unknown)
       highest_unknown_ = std::max(highest_unknown_.value_or(0), index);
   }
-  if (findings.empty()) throw Error{first_failure.value()};
   return findings;
 }
 

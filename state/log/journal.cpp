@@ -13,6 +13,10 @@ void Journal::append(LogEntry entry) const { change_.log(std::move(entry), &secr
 
 bool Journal::is_authentic(const LogEntry& entry) const { return has_valid_mac(entry, secret_); }
 
+bool Session::is_authentic(const LogEntry& entry) const {
+  return has_valid_mac(entry, unlocked_->secret);
+}
+
 void Session::amend(const std::function<void(const Journal&)>& work) const {
   KeyChange change{*unlocked_->key.pool_, unlocked_->key.info()};
   change.require_unfrozen();

@@ -46,9 +46,11 @@ std::string detail_with_mac(const LogEntry& entry, const sign::PrivateKey& secre
 
 Bytes LogEntry::hash() const { return hash_cells("hbsign log entry", cells_of(*this)); }
 
-Bytes empty_log_head(const KeyRecord& key) {
-  return hash_cells("hbsign log", {key.witness_name()});
+Bytes log_start(const std::string& fingerprint, const std::string& range_id) {
+  return hash_cells("hbsign log", {fingerprint + "-" + range_id});
 }
+
+Bytes empty_log_head(const KeyRecord& key) { return log_start(key.fingerprint(), key.range_id); }
 
 LogEntry append_to_log(Database& database, KeyRecord& key, LogEntry entry,
                        const sign::PrivateKey* secret) {

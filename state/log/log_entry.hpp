@@ -1,6 +1,8 @@
 // An entry of a key's log. Each is chained to the one before by SHA-256.
 #pragma once
 
+#include <array>
+
 #include "core/support/bytes.hpp"
 
 namespace hbsign::state {
@@ -19,6 +21,15 @@ inline constexpr const char* passwd = "passwd";
 inline constexpr const char* freeze = "freeze";
 inline constexpr const char* retire = "retire";
 inline constexpr const char* resync = "resync";  // The witness caught up after a crash.
+
+// Those of the service. Evidence: the request's fingerprint.
+inline constexpr const char* request = "request";  // One file of a request that needs approval.
+inline constexpr const char* approve = "approve";
+inline constexpr const char* admit =
+    "admit";  // A grant is charged for the reservations that follow.
+
+inline constexpr std::array all{keygen, imported, reserve, bind,   sign,    skip,    split, recover,
+                                passwd, freeze,   retire,  resync, request, approve, admit};
 }  // namespace event
 
 struct LogEntry {
@@ -39,5 +50,8 @@ struct LogEntry {
 
   Bytes hash() const;
 };
+
+// What the first entry of a range has for `previous`.
+Bytes log_start(const std::string& fingerprint, const std::string& range_id);
 
 }  // namespace hbsign::state

@@ -117,8 +117,13 @@ std::vector<std::optional<sign::Reservation>> KeyStore::reserve(const KeyInfo& u
   KeyChange change{*order_.pool_, order_.key_};
   std::vector<ReservationRecord> open = plan(order_, change, &secret_);
   if (const auto& admit = order_.request_.admit) {
-    admit(Journal{change, secret_}, static_cast<std::uint64_t>(std::ranges::count(
-                                        order_.indices_, std::optional<std::uint64_t>{})));
+    const auto needed = static_cast<std::uint64_t>(
+        std::ranges::count(order_.indices_, std::optional<std::uint64_t>{}));
+    if (const auto refusal = admit({Journal{change, secret_}, order_, needed, needed + open.size(),
+                                    order_.request_.evidence})) {
+      commit(change);
+      throw Error{*refusal};
+    }
   }
 
   std::vector<std::uint64_t> earlier;

@@ -11,6 +11,7 @@
 
 namespace hbsign::state {
 
+class Order;
 class Pool;
 
 struct Tuning {
@@ -34,6 +35,14 @@ struct Item {
   std::optional<Sha256Digest> drafted_from = {};
 };
 
+struct Admission {
+  const Journal& journal;
+  const Order& order;
+  std::uint64_t new_indices;     // About to be taken: 0 for a retry.
+  std::uint64_t unsigned_items;  // Those, and the ones that an earlier try reserved and left.
+  std::string& evidence;         // The request's, to add to.
+};
+
 struct Request {
   std::string id = {};  // A retry with the same id gets the same signatures. Empty makes one up.
   formats::Format format = formats::Format::raw;
@@ -46,9 +55,9 @@ struct Request {
   // output's hash, what the envelope knows of the content, and a MAC.
   std::string evidence = "{}";
 
-  // Called under the key's lock, in the transaction that reserves, with the number of indices that
-  // are about to be taken: 0 for a retry. It throws to refuse. May be null.
-  std::function<void(const Journal&, std::uint64_t new_indices)> admit = {};
+  // Called under the key's lock, in the transaction that reserves. It refuses by throwing, or by
+  // returning the Error if what it has appended is to stay. May be null.
+  std::function<std::optional<Error>(const Admission&)> admit = {};
 };
 
 // One item's signature, verified and recorded.
@@ -75,8 +84,16 @@ struct ExportedJob {
 // A request that has passed every check, and is bound to the bytes of its content. For one thread.
 class Order {
  public:
+  // For a key that is somewhere else: it makes the checks that need no store, and signs nothing.
+  Order(KeyInfo key, Request request) : Order{nullptr, std::move(key), std::move(request)} {}
+  void learn(KeyInfo key, std::string request_id) {  // What the answer from there said.
+    key_ = std::move(key);
+    request_.id = std::move(request_id);
+  }
+
   const KeyInfo& key() const { return key_; }          // As of the last step.
   const Request& request() const { return request_; }  // Its id is never empty.
+  const Bytes& fingerprint() const { return fingerprint_; }
   const Sha256Digest& sha256(std::size_t item) const { return contents_.at(item).sha256; }
   const formats::Envelope& envelope(std::size_t item) const { return *contents_.at(item).envelope; }
 

@@ -1,7 +1,8 @@
 """Plays the part of GitHub Actions and GitLab CI for the recipes in docs/ci.
 
 The shell steps run as written, each job in an empty directory with an empty home. Checkout and
-artifacts are file copies, `gh` is a stand-in, and the package registry is a server on loopback.
+artifacts are file copies, `gh` is a stand-in, and the package registry and the issuer of tokens are
+servers on loopback.
 """
 
 import os
@@ -19,24 +20,27 @@ from typing import Any
 import yaml
 
 from harness import ROOT
+from harness.issuer import Issuer
 from harness.process import run
 
 Job = dict[str, Any]
-TAG = "v1.2.3"
 
 
 class Pipeline(ABC):
     """A recipe for the project in `repository`. What it releases lands in `published`."""
 
-    file: str
+    name: str
 
-    def __init__(self, root: Path, binary: Path, repository: Path, secrets: Mapping[str, str]) -> None:
-        self.recipe = yaml.safe_load((ROOT / "docs/ci" / self.file).read_text())
-        self.root, self.repository, self.secrets = root, repository, secrets
+    def __init__(self, root: Path, repository: Path, variant: str = "") -> None:
+        self.recipe = yaml.safe_load((ROOT / "docs/ci" / f"{self.name}{variant}.yml").read_text())
+        self.root, self.repository = root, repository
+        self.tag = "v1.2.3"
+        self.secrets: dict[str, str] = {}  # Of the environment "signing".
+        self.variables: dict[str, str] = {}  # Of the whole project.
+        self.issuer: Issuer | None = None
         self.tools, self.artifacts, self.published = root / "bin", root / "artifacts", root / "published"
         for folder in (self.tools, self.artifacts, self.published):
             folder.mkdir(parents=True)
-        (self.tools / "hbsign").symlink_to(binary)
         self.log = ""
 
     def stand_in(self, name: str, script: str) -> None:
@@ -49,7 +53,7 @@ class Pipeline(ABC):
             if only and name not in only:
                 continue
             with tempfile.TemporaryDirectory(dir=self.root) as runner:
-                for folder in ("work", "home"):
+                for folder in ("work", "home", "tmp"):
                     Path(runner, folder).mkdir()
                 code = self._run_job(job, Path(runner, "work"))
                 assert not any(Path(runner, "home").iterdir()), f"{name} keeps something on the runner"
@@ -58,7 +62,10 @@ class Pipeline(ABC):
         return None
 
     def _shell(self, script: str, work: Path, variables: Mapping[str, str]) -> int:
-        env = {"PATH": f"{self.tools}:{os.environ['PATH']}", "HOME": str(work.parent / "home"), **variables}
+        added = work.parent / "path"
+        path = [*(added.read_text().split() if added.exists() else []), str(self.tools), os.environ["PATH"]]
+        env = {"PATH": ":".join(path), "HOME": str(work.parent / "home"), "TMPDIR": str(work.parent / "tmp")}
+        env |= variables
         result = run("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", script, cwd=work, env=env, code=None)
         self.log += result.stdout + result.stderr
         return result.code
@@ -71,10 +78,10 @@ class Pipeline(ABC):
 
 
 class GitHubActions(Pipeline):
-    file = "github-actions.yml"
+    name = "github-actions"
 
     def _jobs(self) -> Iterator[tuple[str, Job]]:
-        self.stand_in("gh", f'[[ "$1 $2 $3" == "release create {TAG}" && $GH_TOKEN ]]; cp "${{!#}}" "$PUBLISHED"')
+        self.stand_in("gh", f'[[ "$1 $2 $3" == "release create {self.tag}" && $GH_TOKEN ]]; cp "${{!#}}" "$PUBLISHED"')
         previous = None
         for name, job in self.recipe["jobs"].items():
             assert job.get("needs") == previous, f"{name} does not wait for {previous}"
@@ -82,15 +89,20 @@ class GitHubActions(Pipeline):
             yield name, job
 
     def _run_job(self, job: Job, work: Path) -> int:
-        context = {"github.token": "token"}
+        context = {"github.token": "token"} | {f"vars.{name}": value for name, value in self.variables.items()}
         if job.get("environment") == "signing":
             context |= {f"secrets.{name}": value for name, value in self.secrets.items()}
-        given = {"GITHUB_REF_NAME": TAG, "GITHUB_REPOSITORY": "example/firmware", "PUBLISHED": str(self.published)}
+        given = {"GITHUB_REF_NAME": self.tag, "GITHUB_REPOSITORY": "example/firmware", "PUBLISHED": str(self.published)}
+        given |= {"RUNNER_TEMP": str(work.parent / "tmp"), "GITHUB_PATH": str(work.parent / "path")}
+        if self.issuer and job.get("permissions", {}).get("id-token") == "write":
+            claims = {"repository_id": "7", "ref": f"refs/tags/{self.tag}", "environment": job.get("environment")}
+            given |= self.issuer.github_job(**claims)
         for step in job["steps"]:
             if "uses" in step:
                 self._action(step["uses"].partition("@")[0], step.get("with", {}), work)
                 continue
-            env = {name: context[re.sub(r"[${} ]", "", value)] for name, value in step.get("env", {}).items()}
+            declared = self.recipe.get("env", {}) | step.get("env", {})
+            env = {name: context[re.sub(r"[${} ]", "", value)] for name, value in declared.items()}
             if code := self._shell(step["run"], work, given | env):
                 return code
         return 0
@@ -107,7 +119,7 @@ class GitHubActions(Pipeline):
 
 
 class GitLabCi(Pipeline):
-    file = "gitlab-ci.yml"
+    name = "gitlab-ci"
 
     def _jobs(self) -> Iterator[tuple[str, Job]]:
         for stage in self.recipe["stages"]:
@@ -119,10 +131,15 @@ class GitLabCi(Pipeline):
         for source in (self.repository, self.artifacts):
             shutil.copytree(source, work, dirs_exist_ok=True)
         with self._package_registry() as url:
-            variables = {"CI_COMMIT_TAG": TAG, "CI_JOB_TOKEN": "token", "CI_PROJECT_ID": "7", "CI_API_V4_URL": url}
+            variables = {"CI_COMMIT_TAG": self.tag, "CI_JOB_TOKEN": "token", "CI_PROJECT_ID": "7", "CI_API_V4_URL": url}
+            variables |= self.variables
+            claims = {"project_id": "7", "ref": self.tag, "ref_type": "tag", "ref_protected": "true"}
+            for name, wanted in job.get("id_tokens", {}).items():
+                assert self.issuer
+                variables[name] = self.issuer.token(aud=wanted["aud"], environment=job.get("environment"), **claims)
             if job.get("environment") == "signing":
                 variables |= self.secrets
-            if code := self._shell("\n".join(job["script"]), work, variables):
+            if code := self._shell("\n".join(job.get("before_script", []) + job["script"]), work, variables):
                 return code
         for path in job.get("artifacts", {}).get("paths", []):
             shutil.copy(work / path, self.artifacts)
@@ -130,12 +147,12 @@ class GitLabCi(Pipeline):
 
     @contextmanager
     def _package_registry(self) -> Iterator[str]:
-        published = self.published
+        published, version = self.published, self.tag[1:]
 
         class Upload(BaseHTTPRequestHandler):
             def do_PUT(self) -> None:
                 folder, _, name = self.path.rpartition("/")
-                assert folder == f"/api/v4/projects/7/packages/generic/firmware/{TAG[1:]}"
+                assert folder == f"/api/v4/projects/7/packages/generic/firmware/{version}"
                 assert self.headers["JOB-TOKEN"] == "token"
                 (published / name).write_bytes(self.rfile.read(int(self.headers["Content-Length"])))
                 self.send_response(201)

@@ -1,19 +1,26 @@
-"""The recipes in docs/ci release firmware with a PostgreSQL store and a witness on a second server."""
+"""The recipes in docs/ci release firmware through the service, or straight from a PostgreSQL store."""
 
+import hashlib
+import json
 import re
 import shutil
 import sys
+import tarfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from cli.recipes.pipelines import GitHubActions, GitLabCi
 from harness import ROOT
+from harness.issuer import Issuer
 from harness.postgres import PASSWORD, wait_until
 from harness.process import run
+from harness.service import Service
 
 PASSPHRASE = "correct horse battery staple"
+MANUAL = (ROOT / "docs/ci.md").read_text()
 FIRMWARE = Path("/usr/share/seabios/bios.bin")
 
 
@@ -23,16 +30,55 @@ def store_server(new_postgres):
 
 
 @pytest.fixture(params=[GitHubActions, GitLabCi])
-def pipeline(request, tmp_path, hbsign, store_server, postgres):
-    """Prepares a project by the commands in docs/ci.md."""
-    hbsign.store, hbsign.witness = store_server.new_database(), postgres.new_database()
+def platform(request):
+    return request.param
+
+
+def prepare_project(hbsign):
+    """By the commands in docs/ci.md."""
     hbsign.env["HBSIGN_PASSPHRASE"] = PASSPHRASE
-    secrets = {name: value for name, value in hbsign.environment().items() if name.startswith("HBSIGN_")}
-    pipeline = request.param(tmp_path / "ci", hbsign.binary, hbsign.dir, secrets)
-    (keygen,) = re.findall(r"^ *hbsign keygen .*", (ROOT / "docs/ci.md").read_text(), re.MULTILINE)
+    (keygen,) = re.findall(r"^ *hbsign keygen .*", MANUAL, re.MULTILINE)
     hbsign(*keygen.split()[1:])
     hbsign.write("Makefile", f"firmware.bin:\n\tcp {FIRMWARE} $@\n")
+    hbsign.write("security-counter", "1\r\n")
+
+
+@pytest.fixture
+def direct(platform, tmp_path, hbsign, store_server, postgres):
+    hbsign.store, hbsign.witness = store_server.new_database(), postgres.new_database()
+    prepare_project(hbsign)
+    pipeline = platform(tmp_path / "ci", hbsign.dir, "-postgresql")
+    pipeline.secrets = {name: value for name, value in hbsign.environment().items() if name.startswith("HBSIGN_")}
+    (pipeline.tools / "hbsign").symlink_to(hbsign.binary)
     return pipeline
+
+
+@pytest.fixture
+def served(platform, tmp_path, hbsign):
+    """With the policy in docs/ci.md, and for the archive one that links to the binary under test."""
+    prepare_project(hbsign)
+    archive = tmp_path / "hbsign.tar.gz"
+    with tarfile.open(archive, "w:gz") as packed:
+        link = tarfile.TarInfo("hbsign-1.0.0-linux/bin/hbsign")
+        link.type, link.linkname = tarfile.SYMTYPE, str(hbsign.binary)
+        packed.addfile(link)
+    with closing(Issuer()) as issuer:
+        policy = json.loads(re.sub(r"https://[\w.]+", issuer.url, re.search(r"```json(.*?)```", MANUAL, re.DOTALL)[1]))
+        del policy["issuers"][1]
+        with closing(Service(hbsign, policy)) as service:
+            pipeline = platform(tmp_path / "ci", hbsign.dir)
+            pipeline.issuer = issuer
+            pipeline.variables = {
+                "HBSIGN_SERVER": service.url,
+                "HBSIGN_ARCHIVE_URL": archive.as_uri(),
+                "HBSIGN_ARCHIVE_SHA256": hashlib.sha256(archive.read_bytes()).hexdigest(),
+            }
+            yield pipeline
+
+
+@pytest.fixture(params=["served", "direct"])
+def pipeline(request, platform):
+    return request.getfixturevalue(request.param)
 
 
 def indices_spent(hbsign):
@@ -55,8 +101,26 @@ def test_a_tag_is_released_and_a_second_run_spends_no_index(pipeline, hbsign):
     assert indices_spent(hbsign) == 1
     assert PASSWORD not in pipeline.log and PASSPHRASE not in pipeline.log
 
+    pipeline.tag = "v2026.12.1"
+    shutil.rmtree(pipeline.artifacts)
+    pipeline.artifacts.mkdir()
+    assert pipeline.run() is None, pipeline.log
+    fields = hbsign.json("verify", "--pub", "release.pub", "--format", "image", image)
+    assert (fields["image_version"], fields["security_counter"]) == ("26.12.1", 1)
 
-def test_signing_waits_for_a_store_that_is_down(pipeline, hbsign, store_server, tmp_path):
+
+def test_no_job_signs_beyond_its_grant_or_with_a_changed_archive(served, hbsign):
+    assert "secrets" not in json.dumps(served.recipe)
+    hbsign.write("security-counter", "2")
+    assert served.run() == ("sign", 7), served.log
+    hbsign.write("security-counter", "1")
+    served.variables["HBSIGN_ARCHIVE_SHA256"] = "0" * 64
+    assert served.run("sign") == ("sign", 1), served.log
+    assert indices_spent(hbsign) == 0
+
+
+def test_signing_waits_for_a_store_that_is_down(direct, hbsign, store_server, tmp_path):
+    pipeline = direct
     paused, resumed = tmp_path / "paused", tmp_path / "resumed"
     pipeline.stand_in("sleep", f"touch '{paused}'; until [ -e '{resumed}' ]; do /bin/sleep 0.05; done")
     store_server.stop()

@@ -1,0 +1,79 @@
+#include "app/cli/log_lines.hpp"
+#include "app/commands/commands.hpp"
+#include "app/service/remote.hpp"
+#include "app/service/wire.hpp"
+
+namespace hbsign::app {
+namespace {
+
+std::string with_commas(const Json& list) {
+  std::string text;
+  for (const Json& item : list.items())
+    text += (text.empty() ? "" : ", ") + item.text().value_or("");
+  return text;
+}
+
+// The service sends a line for each file of a request.
+class RequestReport {
+ public:
+  void operator()(const Json& line) {
+    using service::text_in;
+    std::vector<std::string> lines;
+    if (std::exchange(last_id_, text_in(line, "approval_id")) != last_id_) {
+      const Json& approvers = line["approved_by"];
+      lines = {"Request " + last_id_ + " for key " + in_quotes(text_in(line, "key")) +
+                   ", open until " + text_in(line, "expires"),
+               "  asked by    " + describe_by(line["by"]),
+               "  request id  " + in_quotes(text_in(line, "request_id")),
+               "  options     " + with_commas(line["options"]),
+               "  approvals   " + std::to_string(approvers.items().size()) + " of " +
+                   std::to_string(service::whole_in(line, "quorum")) +
+                   (approvers.items().empty() ? "" : ": " + with_commas(approvers))};
+    }
+    lines.push_back("  file        " + in_quotes(text_in(line, "file")) + describe_image(line));
+    lines.push_back("    sha256    " + text_in(line, "sha256"));
+    report_json(line, lines);
+  }
+
+  bool empty() const { return last_id_.empty(); }
+
+ private:
+  std::string last_id_;
+};
+
+int run_approvals(const Arguments& arguments) {
+  RequestReport shown;
+  service::Remote{arguments}.get("/v1/approvals", std::ref(shown));
+  if (shown.empty()) note("no request is open");
+  return 0;
+}
+
+int run_approve(const Arguments& arguments) {
+  service::Remote remote{arguments};
+  remote.post("/v1/approvals/" + service::percent_encoded(arguments.required("ID")),
+              MemorySource{{}}, RequestReport{});
+  return 0;
+}
+
+}  // namespace
+
+Command approvals_command() {
+  return {"approvals",
+          "List the requests that await approval at a service",
+          "It shows who asked, and each file's hash, version and security counter.",
+          service::with_server_options({}),
+          {"hbsign approvals --server https://sign.example.com --token-file token"},
+          run_approvals};
+}
+
+Command approve_command() {
+  return {"approve",
+          "Approve a request at a service",
+          "Compare the file's hash with a build that you trust first: an approval cannot be taken "
+          "back.",
+          service::with_server_options({{"ID", "", "The request's approval id", Takes::one, true}}),
+          {"hbsign approve 3f2a9c0d5e7b41a8b6c1d0e9f8a7b6c5 --server https://sign.example.com"},
+          run_approve};
+}
+
+}  // namespace hbsign::app

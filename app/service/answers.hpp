@@ -1,0 +1,17 @@
+// Answers of one JSON object a line.
+#pragma once
+
+#include "app/cli/json.hpp"
+#include "app/service/http/exchange.hpp"
+
+namespace hbsign::app::service {
+
+using Say = std::function<void(const Json&)>;
+
+// If `lines` throws when part of the answer has gone already, the Error becomes its last line.
+void answer_lines(Exchange& exchange, const std::function<void(const Say&)>& lines);
+
+// Gives the HTTP status that it chose.
+unsigned answer_error(Exchange& exchange, const Error& error);
+
+}  // namespace hbsign::app::service

@@ -1,0 +1,229 @@
+#include "app/service/call.hpp"
+
+#include <algorithm>
+
+#include "app/cli/format_options.hpp"
+#include "app/cli/input.hpp"
+#include "app/cli/sign_request.hpp"
+#include "app/service/http/client.hpp"
+#include "app/service/limits.hpp"
+#include "app/service/wire.hpp"
+#include "core/support/sha256.hpp"
+
+namespace hbsign::app::service {
+namespace {
+
+constexpr std::size_t max_file_name = 4096;
+
+// The options of `sign` that say what is signed. The others are about the caller's own machine.
+std::vector<Option> call_options() {
+  std::vector<Option> options = format_options();
+  options.push_back(request_id_option());
+  for (Option& option : tuning_options()) {
+    if (option.name == "--export-job") option.takes = Takes::nothing;  // The client writes it.
+    options.push_back(std::move(option));
+  }
+  return options;
+}
+
+bool names_file(const Option& option) {
+  return option.takes != Takes::nothing && option.value_name == "FILE";
+}
+
+// A file goes as `request` holds it, since a pipe cannot be read twice.
+Json options_to_send(const Arguments& arguments, const state::Request& request) {
+  Json options = Json::object();
+  for (const Option& option : call_options()) {
+    if (!arguments.has(option.name)) continue;
+    const bool plain = option.takes != Takes::nothing && !names_file(option);
+    options.add(option.name.substr(2),
+                plain ? Json::list(arguments.all(option.name)) : Json::list());
+  }
+  const auto attach = [&](const std::string& option, const std::string& name,
+                          const std::string& content) {
+    Json files = options[option];
+    files.add(Json::object({{"name", name}, {"hex", to_hex(bytes_of(content))}}));
+    options.add(option, std::move(files));
+  };
+  for (const auto& [name, value] : formats::listed(request.options)) {
+    const auto* const content = std::get_if<std::string>(&value);
+    if (content != nullptr && !options[name].is_null() && options[name].items().empty()) {
+      attach(name, arguments.required("--" + name), *content);
+    }
+  }
+  if (request.tuning) {
+    for (const state::ResultFile& result : request.tuning->results)
+      attach("results", result.name, result.text);
+  }
+  return options;
+}
+
+void require_of_call(bool holds, const std::string& fault, unsigned status = 400) {
+  if (holds) return;
+  throw HttpError{status,
+                  {Failure::usage, "the call " + fault, "docs/service.md has its form and limits"}};
+}
+
+Arguments options_received(const Json& options, std::map<std::string, Bytes>& files) {
+  const std::vector<Option> known = call_options();
+  Arguments arguments;
+  for (const std::string& name : options.names()) {
+    const auto option = std::ranges::find(known, "--" + name, &Option::name);
+    require_of_call(option != known.end(), "has the unknown option " + in_quotes(name));
+    const std::vector<Json>& given = options[name].items();
+    const std::string fault = "has a wrong value for " + in_quotes(name);
+    require_of_call(
+        options[name].kind() == Json::Kind::list &&
+            (option->takes == Takes::many ? !given.empty()
+                                          : given.size() == (option->takes == Takes::one ? 1 : 0)),
+        fault);
+    std::vector<std::string> values;
+    for (const Json& value : given) {
+      const std::optional<std::string> text = (names_file(*option) ? value["name"] : value).text();
+      require_of_call(
+          text && (option->choices.empty() || std::ranges::count(option->choices, *text) > 0),
+          fault);
+      values.push_back(text.value_or(""));
+      if (!names_file(*option)) continue;
+      const std::optional<Bytes> content = from_hex(value["hex"].text().value_or("?"));
+      require_of_call(content.has_value(), fault);
+      files[values.back()] = content.value_or(Bytes{});
+    }
+    arguments.set(option->name, std::move(values));
+  }
+  return arguments;
+}
+
+// The manifest that a query stands for.
+Json manifest_of(const std::string& query) {
+  Json options = Json::object();
+  std::string file = "-";
+  for (std::size_t at = 0; at < query.size();) {
+    const std::size_t end = std::min(query.find('&', at), query.size());
+    const std::size_t equals = std::min(query.find('=', at), end);
+    const std::string name = percent_decoded(query.substr(at, equals - at));
+    std::vector<std::string> value;
+    if (equals < end) value.push_back(percent_decoded(query.substr(equals + 1, end - equals - 1)));
+    require_of_call(options[name].is_null(), "has " + in_quotes(name) + " twice");
+    if (name == "file" && !value.empty()) {
+      file = value[0];
+    } else {
+      options.add(name, Json::list(value));
+    }
+    at = end + 1;
+  }
+  Json files = Json::list();
+  files.add(Json::object({{"name", file}}));
+  return Json::object({{"options", options}, {"files", files}});
+}
+
+}  // namespace
+
+CallBody::CallBody(const Arguments& arguments, const state::Request& request,
+                   bool only_if_reserved) {
+  Json files = Json::list();
+  for (const state::Item& item : request.items) {
+    files.add(Json::object({{"name", item.name}, {"size", item.content->size()}}));
+  }
+  const Json manifest = Json::object({{"options", options_to_send(arguments, request)},
+                                      {"files", files},
+                                      {"retry_id", request.id},
+                                      {"only_if_reserved", only_if_reserved}});
+  add(std::make_shared<MemorySource>(to_bytes(bytes_of(manifest.dump() + '\n'))));
+  for (const state::Item& item : request.items) add(item.content);
+}
+
+void CallBody::add(std::shared_ptr<const Source> part) {
+  ends_.push_back((ends_.empty() ? 0 : ends_.back()) + part->size());
+  parts_.push_back(std::move(part));
+}
+
+void CallBody::read(std::uint64_t offset, std::span<std::uint8_t> out) const {
+  while (!out.empty()) {
+    const auto at =
+        static_cast<std::size_t>(std::ranges::upper_bound(ends_, offset) - ends_.begin());
+    const std::uint64_t left = ends_.at(at) - offset;
+    const std::size_t count = std::min<std::uint64_t>(out.size(), left);
+    parts_[at]->read(parts_[at]->size() - left, out.first(count));
+    offset += count;
+    out = out.subspan(count);
+  }
+}
+
+ReceivedCall::ReceivedCall(Exchange& exchange, const std::string& query,
+                           const std::function<void(const state::Request&)>& check) {
+  require_of_call(exchange.has_body(), "has no content", 411);
+  const auto begin = [&](const Json& manifest) {
+    read_manifest(manifest);
+    check(request_);
+    spool_.emplace();
+  };
+  if (exchange.header("Content-Type") != call_type) {
+    begin(manifest_of(query));
+  } else {
+    require_of_call(query.empty(), "has both a manifest and a query");
+  }
+  std::string line;
+  exchange.read_body([&](ByteView piece) {
+    if (spool_) return spool_->add(piece);
+    const std::size_t end = text_of(piece).find('\n');
+    line += text_of(piece).substr(0, end);
+    require_of_call(line.size() <= limits::manifest, "has too large a manifest", 413);
+    if (end == std::string::npos) return;
+    begin(Json::parse(line, "the manifest"));
+    spool_.value().add(piece.subspan(end + 1));
+  });
+  require_of_call(spool_.has_value(), "has no line end after its manifest");
+
+  const Spool& spool = spool_.value();
+  std::uint64_t offset = 0;
+  for (std::size_t item = 0; item < sizes_.size(); ++item) {
+    const std::uint64_t size = sizes_[item].value_or(spool.size());
+    require_of_call(size <= spool.size() - offset, "has less content than its manifest lists");
+    request_.items[item].content = spool.part(offset, size);
+    offset += size;
+  }
+  require_of_call(offset == spool.size(), "has more content than its manifest lists");
+}
+
+void ReceivedCall::read_manifest(const Json& manifest) {
+  const std::vector<Json>& files = manifest["files"].items();
+  require_of_call(!files.empty() && files.size() <= limits::files,
+                  "must have 1 to " + std::to_string(limits::files) + " files");
+  require_of_call(manifest["options"].is_null() || manifest["options"].kind() == Json::Kind::object,
+                  "has wrong options");
+  std::vector<std::string> names;
+  for (const Json& file : files) {
+    names.push_back(file["name"].text().value_or(""));
+    sizes_.push_back(file["size"].whole());
+    require_of_call(!names.back().empty() && names.back().size() <= max_file_name &&
+                        (sizes_.back() || files.size() == 1),
+                    "lacks a file's name or size");
+  }
+  std::map<std::string, Bytes> attached;
+  Arguments arguments = options_received(manifest["options"], attached);
+  const OnlyTheseFiles confined{attached};
+  arguments.set("FILE", names);
+  request_ = request_from(arguments);
+  for (std::string& name : names) request_.items.push_back({std::move(name), nullptr});
+  exports_job_ = arguments.has("--export-job");
+  only_if_reserved_ = manifest["only_if_reserved"].flag().value_or(false);
+  if (const auto id = manifest["retry_id"].text(); id && request_.id.empty()) {
+    arguments.set("--request-id", {*id});
+    retry_id_ = request_id_from(arguments);
+  }
+  options_ = manifest["options"].dump();
+}
+
+std::string ReceivedCall::derived_id() const {
+  Sha256 all;
+  all.update(sha256(bytes_of(options_)));
+  for (const state::Item& item : request_.items) {
+    Sha256 content;
+    item.content->stream([&](ByteView piece) { content.update(piece); });
+    all.update(content.finish());
+  }
+  return "auto-" + to_hex(all.finish()).substr(0, 24);
+}
+
+}  // namespace hbsign::app::service

@@ -1,0 +1,24 @@
+// Every limit of the service. docs/service.md states them.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+namespace hbsign::app::service::limits {
+
+inline constexpr std::size_t connections = 256;
+inline constexpr std::size_t calls_per_grant = 64;  // At one time.
+
+inline constexpr std::size_t head = 16 << 10;  // The request line and headers.
+inline constexpr std::uint64_t body = std::uint64_t{4} << 30;
+inline constexpr std::uint64_t spooled = std::uint64_t{16} << 30;  // All bodies at one time.
+inline constexpr std::size_t manifest = 4 << 20;
+inline constexpr std::size_t text_file = 1 << 20;  // A policy, a JWK Set or a token.
+inline constexpr std::size_t files = 10000;
+
+inline constexpr std::chrono::seconds head_time{5};   // The TLS handshake included.
+inline constexpr std::size_t step = 64 << 10;         // A body moves this many bytes
+inline constexpr std::chrono::seconds step_time{10};  // in this time, either way.
+inline constexpr std::chrono::seconds drain_time{20};
+
+}  // namespace hbsign::app::service::limits

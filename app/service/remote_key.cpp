@@ -1,0 +1,131 @@
+#include "app/service/remote_key.hpp"
+
+#include "app/service/call.hpp"
+#include "app/service/wire.hpp"
+#include "core/sign/verification.hpp"
+
+namespace hbsign::app::service {
+namespace {
+
+state::KeyInfo fetch_key(Remote& remote, const std::string& name) {
+  Json line;
+  remote.get(Remote::path_of_key(name) + "/public", [&](const Json& answer) { line = answer; });
+  const sign::ParameterSet parameters = sign::ParameterSet::parse(text_in(line, "params"));
+  const std::uint64_t first = whole_in(line, "first_index");
+  return {.name = name,
+          .parameters = parameters,
+          .public_key = {parameters.scheme(), bytes_in(line, "public_key")},
+          .formats = {},
+          .range_id = text_in(line, "range"),
+          .first_index = first,
+          .next_index = first,
+          .end_index = first};
+}
+
+state::Signed verified_answer(const state::Order& order, std::size_t item, const Json& line) {
+  state::Signed made{item, {}, {}, {std::shared_ptr<void>{}, &order.envelope(item)}};
+  made.signature.bytes = bytes_in(line, "signature");
+  if (order.request().tuning) {
+    const Bytes counter = bytes_in(line, "counter");
+    if (counter.size() != counter_size) throw unexpected_answer("has no valid \"counter\"");
+    made.binding = {Counter{read_big_endian(counter)}, whole_in(line, "trials"), {}};
+  }
+  const sign::Verdict verdict = sign::verify(order.key().public_key, made.signature.bytes,
+                                             [&](const Sink& sink) { made.write_message(sink); });
+  if (!verdict.valid) {
+    throw Error{Failure::invalid,
+                "the service's signature of " + in_quotes(order.request().items[item].name) +
+                    " does not verify",
+                "nothing was written; check that the service and this hbsign are of one release"};
+  }
+  made.signature.index = verdict.facts.value().index;
+  made.signature.chain_steps = static_cast<std::uint32_t>(whole_in(line, "chain_steps"));
+  return made;
+}
+
+}  // namespace
+
+Option wait_option() {
+  return {"--wait", "TIME", "With --server: stay this long for approvals, such as 30m"};
+}
+
+RemoteKey::RemoteKey(const Arguments& arguments, const std::string& name)
+    : arguments_{arguments}, remote_{arguments}, info_{fetch_key(remote_, name)} {
+  if (const auto seconds = arguments.duration("--wait")) {
+    wait_until_ = std::chrono::steady_clock::now() +
+                  std::chrono::milliseconds{static_cast<std::int64_t>(*seconds * 1000)};
+  }
+}
+
+void RemoteKey::read_log(const Remote::Visit& visit) {
+  remote_.get(Remote::path_of_key(info_.name) + "/log", visit);
+}
+
+Outcome RemoteKey::sign(state::Order& order, bool only_if_reserved) {
+  Outcome outcome;
+  if (only_if_reserved && !arguments_.has("--request-id")) return outcome;
+  const std::vector<Json> lines = call(order, only_if_reserved);
+  for (std::size_t item = 0; item < lines.size(); ++item) {
+    const Json& line = lines[item];
+    if (text_in(line, "sha256") != to_hex(order.sha256(item))) {
+      throw changed_while_read(order.request().items[item].name);
+    }
+    info_.end_index = whole_in(line, "end_index");
+    info_.next_index = info_.end_index - whole_in(line, "remaining");
+    if (line["reused"] == true) info_.reuse = state::Reuse::accepted;
+    order.learn(info_, arguments_.text("--request-id").value_or(text_in(line, "request_id")));
+    if (arguments_.has("--export-job")) {
+      state::job_from_json(text_in(line, "job"), "from the service");
+      outcome.job = {whole_in(line, "index"), text_in(line, "job")};
+    } else {
+      outcome.signatures.push_back(verified_answer(order, item, line));
+    }
+  }
+  return outcome;
+}
+
+std::vector<Json> RemoteKey::call(const state::Order& order, bool only_if_reserved) {
+  const CallBody body{arguments_, order.request(), only_if_reserved};
+  const std::size_t items = order.request().items.size();
+  std::vector<Json> lines;
+  const auto take = [&](const Json& line) {
+    if (lines.size() == items) throw unexpected_answer("has too many results");
+    lines.push_back(line);
+  };
+  for (;;) {
+    try {
+      remote_.post(Remote::path_of_key(info_.name) + "/sign", body, take);
+      break;
+    } catch (const Error& error) {
+      if (error.reason() != Reason::awaits_approval) throw;
+      await(error);
+    }
+  }
+  if (lines.size() != items && !(only_if_reserved && lines.empty()))
+    throw unexpected_answer("lacks a result");
+  return lines;
+}
+
+// Returns when the call is worth sending again, and throws `waiting` when --wait is up.
+void RemoteKey::await(const Error& waiting) {
+  using Seconds = std::chrono::duration<double>;
+  if (!wait_until_) throw Error{waiting};
+  note(std::string{waiting.what()} + "; waiting");
+  bool approved = false;
+  for (Seconds pause{0.25}; !approved; pause = std::min(pause * 1.5, Seconds{5})) {
+    const Seconds left = *wait_until_ - std::chrono::steady_clock::now();
+    if (left.count() <= 0) throw Error{waiting};
+    pause_for(std::min(pause, left));
+    try {
+      remote_.get("/v1/approvals/" + percent_encoded(waiting.details().at(0)),
+                  [&](const Json& line) {
+                    approved = line["approved_by"].items().size() >= whole_in(line, "quorum");
+                  });
+    } catch (const Error& error) {
+      if (error.failure() == Failure::usage) return;  // It has expired, so ask anew.
+      if (error.failure() != Failure::retry) throw;
+    }
+  }
+}
+
+}  // namespace hbsign::app::service

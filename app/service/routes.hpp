@@ -1,0 +1,41 @@
+// The service's routes, and who may take each.
+#pragma once
+
+#include "app/service/answers.hpp"
+#include "app/service/http/server.hpp"
+#include "app/service/identity/caller.hpp"
+#include "app/service/metrics.hpp"
+
+namespace hbsign::app::service {
+
+class Routes final : public Handler {
+ public:
+  // Reads the policy, opens the store and unlocks the keys. Throws Error. `arguments` is borrowed.
+  explicit Routes(const Arguments& arguments);
+
+  // If this throws, the old policy stays. Calls under way go on.
+  void reload();
+
+  void handle(Exchange& exchange, const std::function<void()>& trust) override;
+  void refuse(Exchange& exchange, const Error& error) override;
+
+  Metrics& metrics() { return metrics_; }
+
+ private:
+  struct Route;
+  class Seat;
+
+  std::shared_ptr<const Keyring> keyring();
+  void tell(const Route& route, const Caller& caller, const Keyring& keyring, const Say& say) const;
+  void sign(Exchange& exchange, const Route& route, const Caller& caller);
+
+  const Arguments& arguments_;
+  const sign::Resources resources_;
+  const state::Store store_;
+  Metrics metrics_;
+  std::mutex mutex_;  // For what follows.
+  std::shared_ptr<const Keyring> keyring_;
+  std::map<std::string, std::size_t> calls_;  // Under way, by grant.
+};
+
+}  // namespace hbsign::app::service

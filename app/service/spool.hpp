@@ -1,0 +1,28 @@
+// The content of one call, in a temporary file that has no name.
+#pragma once
+
+#include <memory>
+
+#include "core/support/file.hpp"
+#include "core/support/stream.hpp"
+
+namespace hbsign::app::service {
+
+class Spool {
+ public:
+  Spool();  // Throws Error, as add() does.
+  Spool(const Spool&) = delete;
+  ~Spool();
+
+  void add(ByteView bytes);
+  std::uint64_t size() const { return size_; }
+
+  // It borrows the spool.
+  std::shared_ptr<const Source> part(std::uint64_t offset, std::uint64_t size) const;
+
+ private:
+  File file_;
+  std::uint64_t size_ = 0;
+};
+
+}  // namespace hbsign::app::service

@@ -1,0 +1,188 @@
+// The rule of approvals: no index is reserved or signed for a request until enough different
+// people, none of them its requester, have approved that very request.
+#include "state/signing/gate.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "core/support/sha256.hpp"
+#include "state/signing/quota.hpp"
+
+namespace hbsign::state {
+namespace {
+
+using Detail = nlohmann::ordered_json;
+
+std::string text_of_detail(const Detail& detail) {
+  return detail.dump(-1, ' ', /*ensure_ascii=*/true, Detail::error_handler_t::replace);
+}
+
+bool is_same_person(const Person& one, const Person& other) {
+  return one.grant == other.grant ||
+         std::ranges::find_first_of(one.marks, other.marks) != one.marks.end();
+}
+
+const ApprovalRequest* open_request_for(const RecentLog& recent, const Order& order) {
+  for (const ApprovalRequest& request : recent.requests) {
+    const LogEntry& first = request.files.at(0);
+    if (recent.is_open(request) && first.request_id == order.request().id &&
+        first.evidence == order.fingerprint()) {
+      return &request;
+    }
+  }
+  return nullptr;
+}
+
+// What an approver sees of the options. A certificate, say, is too long to show.
+std::vector<std::string> shown_options(const Request& request) {
+  constexpr std::size_t longest = 200;
+  std::vector<std::string> shown{"format=" + std::string{name_of(request.format)}};
+  for (const auto& [name, value] : formats::listed(request.options)) {
+    const auto* const text = std::get_if<std::string>(&value);
+    shown.push_back(name + "=" +
+                    (text == nullptr           ? std::to_string(std::get<std::uint64_t>(value))
+                     : text->size() <= longest ? *text
+                                               : "sha256:" + to_hex(sha256(bytes_of(*text)))));
+  }
+  if (request.tuning) shown.push_back("trials=" + std::to_string(request.tuning->trials));
+  return shown;
+}
+
+void open_request(const RecentLog& recent, const Admission& admission, const Terms& terms) {
+  const Order& order = admission.order;
+  const std::vector<Item>& items = order.request().items;
+  std::size_t awaiting = items.size();
+  for (const ApprovalRequest& other : recent.requests) {
+    const bool waits = recent.is_open(other) && !other.admitted;
+    if (waits && other.requester.grant == terms.requester.grant) awaiting += other.files.size();
+  }
+  if (awaiting > max_awaiting_files) {
+    throw Error{Failure::denied,
+                "at most " + std::to_string(max_awaiting_files) + " files of grant " +
+                    in_quotes(terms.requester.grant) + " may await approval",
+                "nothing was spent; finish the earlier requests, or let them expire"};
+  }
+  for (std::size_t item = 0; item < items.size(); ++item) {
+    Detail detail = Detail::parse(admission.evidence);
+    detail["marks"] = terms.requester.marks;
+    detail["expires_us"] =
+        recent.now_us + static_cast<std::uint64_t>(terms.approval_lifetime.count());
+    detail["item"] = item;
+    detail["options"] = shown_options(order.request());
+    const formats::ImageFacts facts = order.envelope(item).facts();
+    if (facts.image_version) detail["image_version"] = *facts.image_version;
+    if (facts.security_counter) detail["security_counter"] = *facts.security_counter;
+    admission.journal.append({.event = event::request,
+                              .file = items[item].name,
+                              .sha256 = to_bytes(order.sha256(item)),
+                              .request_id = order.request().id,
+                              .detail = text_of_detail(detail),
+                              .evidence = order.fingerprint()});
+  }
+}
+
+Error awaiting_approval(const std::string& id, std::size_t given, std::uint64_t quorum) {
+  return {Failure::waiting,
+          "request " + id + " has " + std::to_string(given) + " of the " + std::to_string(quorum) +
+              " approvals that it needs; nothing was spent",
+          Reason::awaits_approval,
+          {id}};
+}
+
+}  // namespace
+
+std::vector<std::string> ApprovalRequest::approved_by(const Recognise& recognise) const {
+  std::vector<Person> counted{requester};
+  std::vector<std::string> grants;
+  for (const Person& approver : approvals) {
+    const std::optional<Person> known = recognise(approver);
+    if (!known || std::ranges::any_of(
+                      counted, [&](const Person& one) { return is_same_person(one, *known); })) {
+      continue;
+    }
+    counted.push_back(*known);
+    grants.push_back(known->grant);
+  }
+  return grants;
+}
+
+Gate::Gate() : recent_{std::make_shared<RecentLog>()} {}
+
+std::optional<Error> Gate::admit(const Admission& admission, const Terms& terms) const {
+  if (admission.unsigned_items == 0) return std::nullopt;  // It only hands back what is signed.
+  const Order& order = admission.order;
+  Detail charge{{"by", {{"grant", terms.requester.grant}}}};
+  std::uint64_t indices = admission.new_indices;
+
+  if (terms.per_day || terms.quorum > 0) {
+    auto lock = recent_->catch_up(admission.journal);
+    indices = check_quota(*recent_, admission, terms);
+    const ApprovalRequest* const request = open_request_for(*recent_, order);
+    if (terms.quorum > 0 && request == nullptr) {
+      open_request(*recent_, admission, terms);
+      lock.unlock();
+      lock = recent_->catch_up(admission.journal);
+      return awaiting_approval(recent_->requests.back().id, 0, terms.quorum);
+    }
+    if (terms.quorum > 0) {
+      const std::vector<std::string> approvers = request->approved_by(terms.recognise);
+      if (approvers.size() < terms.quorum)
+        throw awaiting_approval(request->id, approvers.size(), terms.quorum);
+      Detail evidence = Detail::parse(admission.evidence);
+      evidence["approved_by"] = approvers;
+      charge["approval_id"] = evidence["approval_id"] = request->id;
+      admission.evidence = text_of_detail(evidence);
+    }
+  }
+  // Also with no quota, so that one that is set later counts the whole day.
+  if (indices > 0) {
+    charge["indices"] = indices;
+    admission.journal.append({.event = event::admit,
+                              .request_id = order.request().id,
+                              .detail = text_of_detail(charge),
+                              .evidence = order.fingerprint()});
+  }
+  return std::nullopt;
+}
+
+std::vector<ApprovalRequest> Gate::open_requests(const Session& session) const {
+  std::vector<ApprovalRequest> open;
+  session.amend([&](const Journal& journal) {
+    const auto lock = recent_->catch_up(journal);
+    for (const ApprovalRequest& request : recent_->requests) {
+      if (recent_->is_open(request)) open.push_back(request);
+    }
+  });
+  return open;
+}
+
+ApprovalRequest Gate::approve(const Session& session, const std::string& id, const Person& approver,
+                              const std::string& evidence, const Recognise& recognise) const {
+  ApprovalRequest request{};
+  session.amend([&](const Journal& journal) {
+    const auto lock = recent_->catch_up(journal);
+    const auto found = std::ranges::find(recent_->requests, id, &ApprovalRequest::id);
+    if (found == recent_->requests.end() || !recent_->is_open(*found)) {
+      throw Error{Failure::usage, "request " + id + " has expired", "have it made again"};
+    }
+    if (is_same_person(approver, found->requester)) {
+      throw Error{Failure::denied, "request " + id + " is your own",
+                  "ask someone else to approve it"};
+    }
+    request = *found;
+    request.approvals.push_back(approver);
+    if (request.approved_by(recognise) == found->approved_by(recognise)) return;
+
+    Detail detail = Detail::parse(evidence);
+    detail["marks"] = approver.marks;
+    detail["approval_id"] = id;
+    const LogEntry& first = request.files.at(0);
+    journal.append({.event = event::approve,
+                    .request_id = first.request_id,
+                    .detail = text_of_detail(detail),
+                    .evidence = first.evidence});
+  });
+  return request;
+}
+
+}  // namespace hbsign::state

@@ -1,0 +1,65 @@
+// Quotas and approvals. Both are kept in a key's log, as entries with a MAC, and decided under its
+// lock. So they hold exactly for all who share the store, and whoever can only write it gains
+// nothing.
+#pragma once
+
+#include <chrono>
+
+#include "state/library.hpp"
+
+namespace hbsign::state {
+
+class RecentLog;
+
+inline constexpr std::chrono::hours max_approval_lifetime{7 * 24};
+inline constexpr std::size_t max_awaiting_files = 100;  // For each grant.
+
+struct Person {
+  std::string grant;
+
+  // All that is known to stand for them. Two who share a mark are one.
+  std::vector<std::string> marks;
+};
+
+// An approver as they are known now, or nothing if they may no longer approve.
+using Recognise = std::function<std::optional<Person>(const Person&)>;
+
+struct Terms {
+  Person requester;
+  std::optional<std::uint64_t> per_day;  // Indices for its grant in any 24 hours.
+  std::uint64_t quorum;                  // 0 asks nobody.
+  std::chrono::microseconds approval_lifetime;
+  Recognise recognise;
+};
+
+struct ApprovalRequest {
+  std::string id;
+  Person requester;
+  std::uint64_t expires_us;
+  std::vector<LogEntry> files = {};  // Its `request` entries.
+  std::vector<Person> approvals = {};
+  bool admitted = false;  // It has its indices, and so no longer expires.
+
+  // The grants of the different people among them who still count.
+  std::vector<std::string> approved_by(const Recognise& recognise) const;
+};
+
+// For one key, and any number of threads. A copy shares what the original remembers of the log.
+class Gate {
+ public:
+  Gate();
+
+  // For Request::admit. It refuses with Failure::denied or Failure::waiting.
+  std::optional<Error> admit(const Admission& admission, const Terms& terms) const;
+
+  std::vector<ApprovalRequest> open_requests(const Session& session) const;
+
+  // `evidence` is a JSON object for the entry. Someone who counts already changes nothing.
+  ApprovalRequest approve(const Session& session, const std::string& id, const Person& approver,
+                          const std::string& evidence, const Recognise& recognise) const;
+
+ private:
+  std::shared_ptr<RecentLog> recent_;
+};
+
+}  // namespace hbsign::state

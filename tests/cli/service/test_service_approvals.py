@@ -1,0 +1,186 @@
+"""Nothing is reserved before a quorum of different people has approved this very request."""
+
+import hashlib
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from harness.postgres import wait_until
+from harness.service import clock_ahead, grant, token_of
+
+SIGN = ("sign", "--key", "key", "fw", "--force")
+IMAGE = (*SIGN, "--format", "image", "--image-version", "1.2.3", "--security-counter", 4)
+RELEASE = grant(approvals=2)
+ANN, BOB, CAT = (grant(name, ["approve"]) for name in ("ann", "bob", "cat"))
+
+
+def spent(host):
+    return host.json("status", "key")["next_index"]
+
+
+def waiting(user, *call, **options):
+    return user.json(*call, code=8, **options)["approval_id"]
+
+
+def approve(user, approval, *names, code=0):
+    for name in names:
+        user("approve", approval, env={"HBSIGN_TOKEN": token_of(name)}, code=code)
+
+
+@pytest.mark.sanitized
+def test_approvers_see_what_they_approve_and_the_same_call_goes_on(serve, caller, host):
+    service = serve(RELEASE, ANN, BOB)
+    user, ann = caller(service), caller(service, "ann")
+    approval = waiting(user, *IMAGE)
+    assert approval in user(*IMAGE, code=8).stderr
+
+    listed, digest = ann.json("approvals"), hashlib.sha256(user.read("fw")).hexdigest()
+    wanted = {"approval_id": approval, "key": "key", "file": "fw", "sha256": digest, "by": {"grant": "ci"}}
+    wanted |= {"image_version": "1.2.3", "security_counter": 4, "approved_by": [], "quorum": 2}
+    assert {name: listed[name] for name in wanted} == wanted
+    shown = ann("approvals").stdout
+    assert [text for text in (approval, digest, "1.2.3", "security counter 4", "ci") if text not in shown] == []
+
+    approve(ann, approval, "ann", "ann")
+    service.stop(signal.SIGKILL)
+    service.start()
+    assert waiting(user, *IMAGE) == approval and spent(host) == 0
+    approve(ann, approval, "bob")
+
+    assert [user.json(*IMAGE)["index"] for _ in range(2)] == [0, 0]
+    assert host("--json", "log", "key").records[-1]["approved_by"] == ["ann", "bob"]
+    assert ann("--json", "approvals").records == [] and host.json("audit", "key")["clean"]
+
+
+def test_an_approval_serves_no_other_content_options_request_key_or_grant(serve, caller, host):
+    host.keygen("second")
+    both = {"keys": ["key", "second"]}
+    service = serve(grant(approvals=1) | both, grant("other", approvals=1), ANN | both)
+    user, call = caller(service), (*IMAGE, "--request-id", "v1")
+    approval = waiting(user, *call)
+    approve(user, approval, "ann")
+
+    changed = caller(service)
+    changed.write("fw", "malware")
+    others = [
+        waiting(changed, *call),
+        waiting(user, *[5 if word == 4 else word for word in call]),
+        waiting(user, *call, "--tune", 4),
+        waiting(user, *IMAGE, "--request-id", "v2"),
+        waiting(user, *["second" if word == "key" else word for word in call]),
+        waiting(caller(service, "other"), *call),
+    ]
+    assert len({approval, *others}) == 7 and spent(host) == 0
+    user(*call)
+
+
+def test_nobody_counts_twice_or_approves_their_own_request(serve, caller, host, issuer):
+    job = {"issuer": issuer.url, "claims": {"repository_id": "7"}, "keys": ["key"]}
+    service = serve(
+        job | {"name": "release", "may": ["sign", "approve"], "approvals": 2},
+        job | {"name": "gate", "may": ["approve"], "claims": {"repository_id": "8"}},
+        grant("author", ["approve"], actor_ids=["42"]),
+        grant("ann", ["approve"], actor_ids=["1"]),
+        grant("ann's laptop", ["approve"], actor_ids=["9", "1"]),
+        ANN | {"name": "ann's token again"},
+        BOB,
+        grant("elsewhere", ["approve"], keys=[host.keygen("second").stem]),
+        policy={"issuers": [{"issuer": issuer.url, "audience": "hbsign"}]},
+    )
+    user = caller(service, None)
+    for claim in ("actor_id", "user_id"):
+        call, requester = (*SIGN, "--request-id", claim), {"HBSIGN_TOKEN": issuer.token(**{claim: "42"})}
+        approval = waiting(user, *call, env=requester)
+        user("approve", approval, env={"HBSIGN_TOKEN": issuer.token(actor_id="5")}, code=7)
+        user("approve", approval, env={"HBSIGN_TOKEN": issuer.token(repository_id="8", actor_id="42")}, code=7)
+        approve(user, approval, "author", code=7)
+        approve(user, approval, "elsewhere", code=2)
+        approve(user, approval, "ann", "ann", "ann's laptop")
+        user("approve", approval, env={"HBSIGN_TOKEN": issuer.token(repository_id="8", actor_id="1")})
+        waiting(user, *call, env=requester)
+        approve(user, approval, "bob")
+        user(*call, env=requester)
+
+
+def test_an_approver_whose_token_was_withdrawn_no_longer_counts(serve, caller):
+    service = serve(RELEASE, ANN, BOB, CAT)
+    user = caller(service)
+    approval = waiting(user, *SIGN)
+    approve(user, approval, "ann", "bob")
+    service.reload({"grants": [RELEASE, ANN, grant("new", ["approve"]) | {"name": "bob"}]})
+    waiting(user, *SIGN)
+    approve(user, approval, "new")
+    user(*SIGN)
+
+
+def test_an_approval_expires(serve, caller, host):
+    user = caller(serve(grant(approvals=1), ANN))
+    approval = waiting(user, *SIGN)
+    approve(user, approval, "ann")
+
+    later = caller(serve(grant(approvals=1), ANN, under=clock_ahead("+25h")))
+    approve(later, approval, "ann", code=2)
+    waiting(later, *SIGN)
+    assert spent(host) == 0
+    approve(later, waiting(later, *SIGN), "ann")
+    later(*SIGN)
+
+
+def test_a_job_is_exported_only_after_the_quorum_and_finishing_checks_the_grant_again(serve, caller, host):
+    service = serve(grant(approvals=1), ANN)
+    user, call = caller(service), (*IMAGE, "--tune", 8, "--request-id", "far")
+    approval = waiting(user, *call, "--export-job", "job")
+    assert not (user.dir / "job").exists() and spent(host) == 0
+    approve(user, approval, "ann")
+    user(*call, "--export-job", "job")
+    user("search", "job", "-o", "result")
+
+    for narrower, code in (({"max_tune": 7}, 7), ({"formats": ["image"], "max_security_counter": 3}, 7), (RELEASE, 8)):
+        service.reload({"grants": [grant(approvals=1) | narrower, ANN]})
+        user(*call, "--results", "result", code=code)
+    service.reload({"grants": [grant(approvals=1), ANN]})
+    user(*call, "--results", "result")
+    assert host("--json", "log", "key").records[-1]["approved_by"] == ["ann"]
+
+
+def test_wait_stays_until_the_quorum_or_its_time(serve, caller):
+    service = serve(grant(approvals=1), ANN)
+    user, ann = caller(service), caller(service, "ann")
+    approval = waiting(user, *SIGN, "--wait", "200ms")
+    staying = user.start(*SIGN, "--wait", "5m")
+    assert approval.encode() in staying.popen.stderr.readline()
+    approve(ann, approval, "ann")
+    staying.wait()
+    user(*SIGN, "--wait", "1s", "--store", "any", code=2)
+
+
+def test_a_quorum_holds_exactly_when_two_services_race(serve, caller, site):
+    site.keygen("key", "10/4")
+    services = [serve(grant(approvals=3, per_day=1), ANN, BOB, CAT, on=site) for _ in range(2)]
+    ann = caller(services[0], "ann")
+
+    def post(number, target, name):
+        return services[number % 2].http("POST", target, b"firmware", token_of(name))[0]
+
+    def race(*names):
+        """Each of `names` approves eight times at once, while the requester keeps asking."""
+        with ThreadPoolExecutor(32) as pool:
+            signing = [pool.submit(post, n, "/v1/keys/key/sign?request-id=v1", "ci") for n in range(8)]
+            wait_until(lambda: ann("--json", "approvals").records or spent(site), "the request")
+            approving = [pool.submit(post, n, target, name) for name in names for n in range(8)]
+        assert {one.result() for one in approving} <= {200}
+        return {one.result() for one in signing}
+
+    assert race() == {202}
+    target = f"/v1/approvals/{ann.json('approvals')['approval_id']}"
+    assert race("ann", "bob") == race() == {202} and spent(site) == 0
+    assert race("cat") <= {200, 202} and race() == {200}
+    events = [entry["event"] for entry in site("--json", "log", "key").records]
+    assert events == ["keygen", "request", "approve", "approve", "approve", "admit", "reserve", "sign"]
+
+
+def test_a_grant_cannot_fill_the_log_with_requests(serve, host):
+    service = serve(RELEASE)
+    statuses = [service.http("POST", "/v1/keys/key/sign", b"%d" % n, token_of("ci"))[0] for n in range(101)]
+    assert statuses == [202] * 100 + [403]

@@ -1,0 +1,178 @@
+"""A policy says exactly what it seems to, and a grant allows no more than it says."""
+
+import json
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from harness.service import clock_ahead, grant, token_of
+
+SIGN = ("sign", "--key", "key", "fw", "--force")
+IMAGE = (*SIGN, "--format", "image")
+
+
+def spent(host, key="key"):
+    return host.json("status", key)["next_index"]
+
+
+@pytest.mark.sanitized
+def test_every_breach_of_a_grant_gives_exit_7_and_spends_nothing(serve, caller, host):
+    host.keygen("other")
+    limited = grant(may=["sign"], formats=["image"], max_tune=8, max_security_counter=5, per_day=2)
+    service = serve(limited, grant("reader", ["read", "approve"]), grant("usual", keys=["key", "other"]))
+    user, reader, usual = (caller(service, name) for name in ("ci", "reader", "usual"))
+    for name in ("a", "b"):
+        user.write(name, name)
+
+    for who, *call in [
+        (user, "sign", "--key", "other", "fw", "--format", "image"),
+        (user, "sign", "--key", "no such key", "fw", "--format", "image"),
+        (user, *SIGN),
+        (user, *SIGN, "--format", "cms"),
+        (user, *IMAGE, "--tune", 9),
+        (user, *IMAGE, "--tune", 9, "--request-id", "job", "--export-job", "job"),
+        (user, *IMAGE, "--security-counter", 6),
+        (user, *IMAGE, "--security-counter", 2**32 - 1),
+        (user, "sign", "--key", "key", "fw", "a", "b", "--format", "image"),
+        (user, "status", "key"),
+        (user, "log", "key"),
+        (user, "approvals"),
+        (user, "approve", "0" * 32),
+        (reader, *IMAGE),
+        (usual, *SIGN, "--tune", 28),
+    ]:
+        assert set(who.json(*call, code=7)) == {"error", "hint"}
+    assert len(host("--json", "log", "key").records) == 1 and spent(host, "other") == 0
+    assert sorted(path.name for path in user.dir.iterdir()) == ["a", "b", "fw"]
+
+    user(*IMAGE, "--tune", 8, "--security-counter", 5)
+    assert user.json(*IMAGE, "--tune-time", "1h")["trials"] == 2**8
+
+
+def test_request_ids_are_per_grant(serve, caller):
+    service = serve(grant(), grant("other"))
+    first, second = caller(service), caller(service, "other")
+    second.write("fw", "other content")
+    assert [user.json(*SIGN, "--request-id", "v1")["index"] for user in (first, second, first)] == [0, 1, 0]
+    first(*SIGN, "--request-id", "x" * 256)
+
+
+def test_a_quota_counts_a_retry_once_and_outlasts_a_restart(serve, caller, host):
+    host.write("fw", "local")
+    host(*SIGN, "--request-id", "ci/not the grant's")
+    service = serve(grant(per_day=3), grant("other", per_day=1), grant("none", per_day=0))
+    user = caller(service)
+    caller(service, "none")(*SIGN, code=7)
+    caller(service, "other")(*SIGN)
+    for request in ("a", "a", "b", "a"):
+        user(*SIGN, "--request-id", request)
+    job = (*SIGN, "--request-id", "c", "--tune", 4)
+    user(*job, "--export-job", "job")
+
+    service.stop(signal.SIGKILL)
+    service.start()
+
+    assert "3 indices" in user(*SIGN, "--request-id", "d", code=7).stderr
+    user(*SIGN, "--request-id", "b")
+    user("search", "job", "-o", "result")
+    user(*job, "--results", "result")
+    assert spent(host) == 5
+
+
+def test_a_quota_frees_an_index_after_24_hours(serve, caller, host):
+    def signs_at(offset):
+        service = serve(grant(per_day=1), under=clock_ahead(offset))
+        return [caller(service)(*SIGN, code=None).code for _ in range(2)]
+
+    assert [signs_at(offset) for offset in ("+0h", "+23h", "+25h")] == [[0, 7], [7, 7], [0, 7]]
+
+
+def test_a_quota_holds_exactly_when_two_services_race(serve, site):
+    site.keygen("key", "10/4")
+    services = [serve(grant(per_day=11), on=site) for _ in range(2)]
+
+    def status(number):
+        target = f"/v1/keys/key/sign?request-id={number // 2}"
+        return services[number % 2].http("POST", target, b"firmware", token_of("ci"))[0]
+
+    with ThreadPoolExecutor(32) as pool:
+        statuses = list(pool.map(status, range(64)))
+
+    assert statuses[::2] == statuses[1::2] and sorted(statuses) == [200] * 22 + [403] * 42
+    assert spent(site) == 11 == site.json("audit", "key")["signatures"]
+
+
+def test_sighup_changes_the_policy_and_a_wrong_one_changes_nothing(serve, caller, host):
+    host.keygen("added")
+    service = serve()
+    old, new = caller(service), caller(service, "new")
+    service.reload({"grants": [grant("new", keys=["key", "added"])]})
+    old(*SIGN, code=7)
+    new("sign", "--key", "added", "fw")
+
+    service.reload({"grants": [grant(per_dya=1)]})
+    assert "not reloaded" in service.log and "per_dya" in service.log
+    old(*SIGN, code=7)
+    new(*SIGN)
+
+
+def test_a_grant_that_is_withdrawn_during_an_upload_signs_nothing(serve, host):
+    service = serve()
+    with service.connect() as connection:
+        head = f"POST /v1/keys/key/sign HTTP/1.1\r\nAuthorization: Bearer {token_of('ci')}\r\nContent-Length: 2\r\n"
+        connection.sendall(f"{head}Expect: 100-continue\r\n\r\n".encode())
+        assert b" 100 " in connection.recv(1000)
+        service.reload({"grants": [grant(may=["read"])]})
+        connection.sendall(b"ab")
+        assert b" 403 " in connection.recv(1000)
+    assert spent(host) == 0
+
+
+def test_a_policy_that_could_be_misread_is_refused(host):
+    issuer = {"issuer": "https://ci.example", "audience": "hbsign", "jwks_file": "keys.json"}
+    job = {"name": "job", "issuer": "https://ci.example", "keys": ["key"], "may": ["sign"]}
+    host.write("keys.json", '{"keys": []}')
+    wrong_grants = [
+        (grant(per_dya=1), "per_dya"),
+        (grant(per_day="20"), "per_day"),
+        (grant(per_day=None), "per_day"),
+        (grant(per_day=-1), "per_day"),
+        (grant(max_tune=64), "max_tune"),
+        (grant(approvals=0), "approvals"),
+        (grant(approvals=1, approval_lifetime="8d"), "approval_lifetime"),
+        (grant(formats=[]), "formats"),
+        (grant(formats=["imgae"]), "imgae"),
+        (grant(max_security_counter=3), "raw or lms"),
+        (grant(max_security_counter=3, formats=["image", "lms"]), "raw or lms"),
+        (grant(may=["admin"]), "admin"),
+        (grant(keys=["missing"]), "missing"),
+        (grant("a/b"), "name"),
+        (grant(actor_ids=[42]), "actor_ids"),
+        (grant(token_sha256="the token itself"), "token_sha256"),
+        (grant(issuer="https://ci.example"), "static token"),
+        (job, "everyone"),
+        (job | {"claims": {"repository_id": "*"}}, "everyone"),
+        (job | {"claims": {"repository_id": 7}}, "repository_id"),
+        (job | {"claims": {"repository_id": "7"}, "issuer": "https://other.example"}, "issuer"),
+    ]
+    policies = [(json.dumps({"issuers": [issuer], "grants": [wrong]}), word) for wrong, word in wrong_grants] + [
+        (json.dumps({"grants": [grant(), grant()]}), "twice"),
+        (json.dumps({"grants": [grant(per_day=1)]}).replace('"per_day"', '"per_day": 9, "per_day"'), "twice"),
+        (json.dumps({"grants": [], "grant": []}), "unknown field"),
+        (json.dumps({"grants": [], "issuers": [issuer | {"jwks_file": "absent"}]}), "absent"),
+        (json.dumps({"grants": [], "issuers": [issuer | {"audience": ""}]}), "audience"),
+        (json.dumps({"grants": [grant()], "keys": {"key": {"fingerprint": "00" * 32}}}), "fingerprint"),
+        ('{"grants": [],}', "not JSON"),
+    ]
+    for text, word in policies:
+        host.write("policy.json", text)
+        refusal = host.start("serve", "--policy", "policy.json", "--listen", "127.0.0.1:0").wait(code=2, timeout=60)
+        assert word in refusal.stderr, text
+
+
+def test_serve_warns_of_a_key_that_is_not_fully_protected(serve, hbsign, postgres):
+    hbsign.store, hbsign.witness = postgres.new_database(), "none"
+    hbsign.keygen()
+    log = serve(on=hbsign).log
+    assert [fault for fault in ("not sealed", "no witness", "no fingerprint") if fault not in log] == []

@@ -1,0 +1,226 @@
+"""`--server` gives what the same command gives beside the store."""
+
+import json
+import socket
+from contextlib import closing
+
+import pytest
+
+from harness.process import run
+from harness.relay import Relay
+from harness.service import Service, grant, tls_files, token_of
+
+SIGN = ("sign", "--key", "key", "fw")
+IMAGE = ("--image-version", "1.2.3", "--security-counter", 4)
+CALLS = [
+    (),
+    ("--format", "lms", "-o", "named"),
+    ("--format", "image", *IMAGE, "--header-size", 1024, "--bare-lms"),
+    ("--format", "image", *IMAGE, "--tune", 10),
+    ("--format", "mcuboot-lms", "--tune", 10, "--tune-in", "randomizer"),
+    ("--format", "cms", "--tune", 10),
+    ("--format", "cose"),
+    ("--tune", 10, "-o", "pair"),
+    ("empty", "second"),
+]
+
+
+def files_of(user):
+    return {path.name: path.read_bytes() for path in user.dir.iterdir() if path.is_file()}
+
+
+def test_every_format_gives_the_bytes_and_json_of_a_local_sign(serve, caller, new_hbsign):
+    """A local call under the service's own request id is a retry of it, so even the signatures are the same."""
+    host = new_hbsign("host")
+    host.keygen("key", "10/8")
+    service = serve(on=host)
+    for number, options in enumerate(CALLS):
+        remote, local = caller(service), new_hbsign(f"local{number}")
+        local.store, local.witness = host.store, host.witness
+        for user in (remote, local):
+            for name, content in {"fw": b"firmware" * 100, "empty": b"", "second": b"2"}.items():
+                user.write(name, content)
+
+        got = remote("--json", *SIGN, *options, "--request-id", number).records
+        wanted = local("--json", *SIGN, *options, "--request-id", f"ci/{number}").records
+
+        assert got == [record | {"request_id": str(number)} for record in wanted]
+        assert files_of(remote) == files_of(local) and len(files_of(remote)) > 3
+        again = remote(*SIGN, *options, "--request-id", number)
+        assert again.stdout == local(*SIGN, *options, "--request-id", f"ci/{number}").stdout
+    assert host.json("audit", "key")["signatures"] == len(CALLS) + 2
+
+
+@pytest.mark.sanitized
+def test_failures_have_the_exit_codes_of_a_local_sign(serve, caller, new_hbsign):
+    host = new_hbsign("host")
+    host.keygen("key", "5/4")
+    user = caller(serve(on=host))
+    user(*SIGN, "--request-id", "first")
+    user.write("other", "other")
+
+    assert "already exists" in user(*SIGN, code=2).stderr
+    assert "already exists" in user(*SIGN, "--request-id", "second", code=2).stderr
+    assert '"first" was used' in user("sign", "--key", "key", "other", "--request-id", "first", code=2).stderr
+    user(*SIGN, "--force", "--image-version", "1", code=2)
+    user(*SIGN, "--force", "--expect-pub", new_hbsign("other").keygen(), code=2)
+    user(*SIGN, "--force", "-o", "no/such/folder", code=2)
+    user("sign", "--key", "key", "missing", code=2)
+    assert host.json("status", "key")["next_index"] == 1
+
+    piped = user("sign", "--key", "key", "-", stdin=b"other").output
+    user("verify", "--pub", host.dir / "key.pub", "other", "--sig", user.write("piped", piped))
+    host("key", "advance", "key", "--to", 31)
+    assert "running low" in user(*SIGN, "--force").stderr
+    assert set(user.json(*SIGN, "--force", code=3)) == {"error", "hint"}
+
+
+def test_an_exported_search_runs_elsewhere_and_finishes(serve, caller, host):
+    user = caller(serve())
+    call = (*SIGN, "--tune", 12, "--request-id", "far")
+    exported = user.json(*call, "--export-job", "job")
+    assert (exported["index"], exported["trials"], exported["job_file"]) == (0, 4096, "job")
+    for shard in (1, 2):
+        user("search", "job", "--shard", f"{shard}/2", "-o", f"part{shard}")
+
+    user(*call, "--results", "part1", code=2)
+    assert user.json(*call, "--results", "part1", "--results", "part2")["trials"] == 4096
+    user("verify", "--pub", host.dir / "key.pub", "fw.tuned")
+
+
+def test_no_option_names_a_file_of_the_service(serve, caller, host):
+    service = serve()
+    user, call = caller(service), (*SIGN, "--tune", 4, "--request-id", "far")
+    user(*call, "--export-job", "job")
+    user("search", "job", "-o", host.dir / "result")
+
+    target = "/v1/keys/key/sign?tune=4&request-id=far&"
+    for option in ("results=result", "output=written", "export-job=written", "expect-pub=key.pub", "store=written"):
+        assert service.http("POST", target + option, user.read("fw"), token_of("ci"))[0] == 400
+    assert host.json("audit", "key")["signatures"] == 0 and not (host.dir / "written").exists()
+
+
+def test_status_pubkey_and_log_say_what_they_say_beside_the_store(serve, caller, host):
+    host.keygen("hidden")
+    user = caller(serve())
+    user(*SIGN, "--tune", 4, "--request-id", "one")
+    for command in (("status", "key"), ("log", "key"), ("pubkey", "key"), ("pubkey", "key", "--format", "c")):
+        for style in ((), ("--json",)):
+            assert user(*style, *command).output == host(*style, *command).output != b""
+    assert user("--json", "status").records == [host.json("status", "key")]
+    for command in ("status", "log", "pubkey"):
+        assert user(command, "hidden", code=7).stderr.replace("hidden", "none") == user(command, "none", code=7).stderr
+
+
+def test_a_store_on_the_command_line_outranks_the_servers_variable(serve, caller, host):
+    user = caller(serve(), "nobody")
+    user("status", code=7)
+    user("status", "--store", host.store, "--witness", host.witness)
+
+
+def test_curl_can_sign(serve, host):
+    service = serve(tls=True)
+    firmware = host.write("fw", b"firmware")
+    curl = ["curl", "--fail", "--silent", "--noproxy", "*", "--cacert", service.certificate]
+    curl += ["--oauth2-bearer", token_of("ci"), "--data-binary", f"@{firmware}"]
+    url = f"{service.url}/v1/keys/key/sign?format=image&image-version=1.2.3%2B4&request-id=a%20b&file=fw.bin"
+
+    host.write("fw.img", run(*curl, "--header", "Accept: application/octet-stream", url).output)
+
+    assert host.json("verify", "--pub", "key.pub", "--format", "image", "fw.img")["image_version"] == "1.2.3+4"
+    answer = run(*curl, "--header", "Transfer-Encoding: chunked", url).record
+    assert (answer["index"], answer["request_id"]) == (0, "a b")
+    assert bytes.fromhex(answer["signature"]) in host.read("fw.img")
+    assert host("--json", "log", "key").records[-1]["file"] == "fw.bin"
+
+
+def test_a_lost_answer_is_asked_for_again_and_spends_one_index(serve, caller, host):
+    service, lost = serve(), []
+
+    def lose_twice(answer):
+        if b'"signature"' not in answer or len(lost) == 2:
+            return answer
+        return lost.append(answer)
+
+    user = caller(service)
+    with closing(Relay(service.port, lose_twice)) as relay:
+        user(*SIGN, "--server", relay.url)
+    assert len(lost) == 2 and all(user.read("fw.sig").hex().encode() in answer for answer in lost)
+    assert host.json("status", "key")["next_index"] == 1
+
+
+def test_a_wrong_signature_from_the_service_is_never_written(serve, caller):
+    def spoil(answer):
+        at = answer.find(b'"signature"') + 200
+        return answer if at < 200 else answer[:at] + (b"1" if answer[at] == ord("0") else b"0") + answer[at + 1 :]
+
+    service = serve()
+    user = caller(service)
+    with closing(Relay(service.port, spoil)) as relay:
+        assert "does not verify" in user(*SIGN, "--server", relay.url, code=1).stderr
+    assert set(files_of(user)) == {"fw"}
+
+
+def test_the_client_waits_for_a_service_that_restarts(serve, caller):
+    service = serve()
+    assert service.stop() == 0
+    waiting = caller(service).start(*SIGN, "--verbose")
+    assert b"trying again" in waiting.popen.stderr.readline()
+    service.start()
+    waiting.wait()
+
+
+@pytest.mark.sanitized
+def test_tls_needs_the_right_ca_and_name_and_passes_through_a_proxy(serve, caller, tmp_path):
+    service = serve(tls=True)
+    user = caller(service)
+    user("status", "--server-ca", tls_files(tmp_path)[0], code=2)
+    user("status", "--server", service.url.replace("127.0.0.1", "localhost"), code=2)
+    user("status", env={"HBSIGN_SERVER_CA": None, "SSL_CERT_FILE": None, "CURL_CA_BUNDLE": None}, code=2)
+    user("status", env={"HBSIGN_SERVER_CA": None, "SSL_CERT_FILE": service.certificate})
+
+    with closing(Relay(service.port, as_proxy=True)) as proxy:
+        user(*SIGN, env={"HTTPS_PROXY": proxy.url})
+    assert proxy.sent.startswith(f"CONNECT 127.0.0.1:{service.port} ".encode())
+    assert token_of("ci").encode() not in proxy.sent
+
+
+def test_plain_http_is_for_loopback_only(serve, caller, host):
+    service = serve()
+    user = caller(service)
+    with closing(Relay(service.port, as_proxy=True)) as proxy:
+        proxies = dict.fromkeys(("http_proxy", "all_proxy"), proxy.url)
+        user("status", env=proxies)
+        # This name leads to the test's own listener, should the check ever fail.
+        refused = user("status", "--server", proxy.url.replace("127.0.0.1", "sign.localhost"), code=2)
+        assert "loopback only" in refused.stderr
+        assert "hunter2" not in user("status", "--server", proxy.url.replace("//", "//me:hunter2@"), code=2).stderr
+    assert proxy.sent == b""
+
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        listen = ("serve", "--policy", service.policy_file, "--listen")
+        assert "loopback only" in host(*listen, f"0.0.0.0:{taken.getsockname()[1]}", code=2).stderr
+        assert "in use" in host(*listen, f"127.0.0.1:{taken.getsockname()[1]}", code=2).stderr
+
+
+def test_a_sealed_key_is_unlocked_once_and_no_secret_is_shown(caller, new_hbsign):
+    host, passphrase = new_hbsign("host"), "correct horse battery staple"
+    secret = host.write("key.pass", f"{passphrase}\n")
+    fingerprint = host.json("keygen", "key", "--params", "5/4", "--passphrase-file", secret)["fingerprint"]
+    policy = {"keys": {"key": {"passphrase_file": "../key.pass", "fingerprint": fingerprint}}, "grants": [grant()]}
+    with closing(Service(host, policy, "--verbose")) as service:
+        secret.unlink()
+        user = caller(service)
+        shown = user(*SIGN, "-v").stderr
+        service.reload(policy)
+        shown += user(*SIGN, "--force").stdout + user("--json", "log", "key").stdout
+        service.http("GET", f"/v1/keys?access_token={token_of('ci')}")
+        health, metrics = (service.http("GET", route) for route in ("/healthz", "/metrics"))
+
+    assert (health[0], json.loads(health[1]), metrics[0]) == (200, {"healthy": True}, 200)
+    lines = metrics[1].decode().splitlines()
+    assert {'hbsign_key_remaining{key="key"} 30', 'hbsign_signatures_total{key="key"} 2'} <= set(lines)
+    assert 'hbsign_requests_total{status="401"} 1' in lines
+    shown += service.log + metrics[1].decode()
+    assert "warning" not in service.log
+    assert [text for text in (passphrase, token_of("ci"), grant()["token_sha256"]) if text in shown] == []

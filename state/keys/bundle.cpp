@@ -31,15 +31,15 @@ Bundle bundle_of(const Cells& cells) {
                  "first_index", "end_index", "destination"},
                 cells};
   const auto parameters = sign::ParameterSet::parse(row.text("params"));
-  Bundle bundle{{{.parameters = parameters,
-                  .public_key = {parameters.scheme(), row.bytes("public_key")},
-                  .formats = split_formats(row.text("formats")),
-                  .range_id = row.text("range_id"),
-                  .first_index = row.number("first_index"),
-                  .next_index = row.number("first_index"),
-                  .end_index = row.number("end_index"),
-                  .sealed = needs_passphrase(row.bytes("sealed_seed"))},
-                 row.bytes("sealed_seed")},
+  Bundle bundle{KeyRecord{KeyInfo{.parameters = parameters,
+                                  .public_key = {parameters.scheme(), row.bytes("public_key")},
+                                  .formats = split_formats(row.text("formats")),
+                                  .range_id = row.text("range_id"),
+                                  .first_index = row.number("first_index"),
+                                  .next_index = row.number("first_index"),
+                                  .end_index = row.number("end_index"),
+                                  .sealed = needs_passphrase(row.bytes("sealed_seed"))},
+                          row.bytes("sealed_seed")},
                 row.text("destination"),
                 {}};
   for (std::size_t cell = fixed_cells; cell < cells.size(); cell += cells_per_link) {

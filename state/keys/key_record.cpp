@@ -14,26 +14,26 @@ KeyRecord key_of(const Row& row) {
   const auto parameters = sign::ParameterSet::parse(row.text("params"));
   const auto [state, reuse] = read_state_word(row.text("state"));
   const Bytes sealed_seed = row.bytes("sealed_seed");
-  return {
-      {.id = row.number("id"),
-       .name = row.user_text("name"),
-       .parameters = parameters,
-       .public_key = {parameters.scheme(), row.bytes("public_key")},
-       .formats = split_formats(row.text("formats")),
-       .range_id = row.text("range_id"),
-       .first_index = row.number("first_index"),
-       .next_index = row.number("next_index"),
-       .end_index = row.number("end_index"),
-       .state = state,
-       .reuse = reuse,
-       .witnessed = row.number("witnessed") != 0,
-       .sealed = sealed_seed.empty() ? std::nullopt : std::optional{needs_passphrase(sealed_seed)}},
-      sealed_seed,
-      row.number("void_below"),
-      row.text("placement"),
-      row.number("sequence"),
-      row.bytes("head"),
-      row.bytes("anchor")};
+  return {KeyInfo{.id = row.number("id"),
+                  .name = row.user_text("name"),
+                  .parameters = parameters,
+                  .public_key = {parameters.scheme(), row.bytes("public_key")},
+                  .formats = split_formats(row.text("formats")),
+                  .range_id = row.text("range_id"),
+                  .first_index = row.number("first_index"),
+                  .next_index = row.number("next_index"),
+                  .end_index = row.number("end_index"),
+                  .state = state,
+                  .reuse = reuse,
+                  .witnessed = row.number("witnessed") != 0,
+                  .sealed = sealed_seed.empty() ? std::nullopt
+                                                : std::optional{needs_passphrase(sealed_seed)}},
+          sealed_seed,
+          row.number("void_below"),
+          row.text("placement"),
+          row.number("sequence"),
+          row.bytes("head"),
+          row.bytes("anchor")};
 }
 
 void check_range(const KeyRecord& key) {

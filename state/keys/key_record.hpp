@@ -14,6 +14,8 @@ std::pair<KeyState, Reuse> read_state_word(std::string_view word);
 // The range id of a key that was generated, or imported from another signer, and not split off.
 inline constexpr std::string_view origin_range = "origin";
 
+// Name the type of each nested aggregate that you initialise: after bare braces, GCC 12.2 destroys
+// its members twice if a later initialiser throws.
 struct KeyRecord : KeyInfo {
   Bytes sealed_seed;             // Empty for a role that may not see it.
   std::uint64_t void_below = 0;  // Reservations below this index can no longer be signed.

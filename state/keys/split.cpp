@@ -153,8 +153,7 @@ Split Session::split(const SplitOrder& order, const sign::Resources& resources,
                      const std::function<void(ByteView)>& deliver) const {
   const auto& [key, secret, sealed_seed] = *unlocked_;
   Split split = commit_split(*key.pool_, key.info(), secret, order);
-  Bundle bundle{{key.info(), sealed_seed},
-                split.destination,
+  Bundle bundle{KeyRecord{key.info(), sealed_seed}, split.destination,
                 shared_links({*key.pool_, key.info().id}, secret, split, resources)};
   bundle.key.range_id = split.range_id;
   bundle.key.first_index = split.first_index;

@@ -5,14 +5,16 @@ set -euo pipefail
 
 stages=(install lint build unit pytest tidy sanitize)
 usage="usage: tests/run.sh [STAGE...] [-- PYTEST_ARGUMENT...]
-Runs the named stages, or else all of them:
+Runs the named stages, or else all of these:
   install   Debian packages, the Python environment build/venv, Bouncy Castle
   lint      clang-format, ruff, mypy, shellcheck
   build     the release preset with its tests, warnings as errors
   unit      the C and C++ unit tests
   pytest    command-line, store, interop, device and packaging tests
   tidy      clang-tidy
-  sanitize  the unit tests and some command-line tests under ASan and UBSan"
+  sanitize  the unit tests and some command-line tests under ASan and UBSan
+This one runs only when it is named:
+  prove     every proof in tests/proofs, of which the pytest stage runs a few"
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck source=app/packages.sh
@@ -74,6 +76,10 @@ stage_unit() {
 
 stage_pytest() {
   pytest --quiet --numprocesses "$jobs" --dist loadfile --durations 10 "${pytest_arguments[@]}"
+}
+
+stage_prove() {
+  pytest --slow --numprocesses "$jobs" --durations 10 tests/proofs "${pytest_arguments[@]}"
 }
 
 stage_tidy() {

@@ -1,25 +1,33 @@
-"""The rules of a store and its witness, with no files, locks or cryptography. Commands give their exit code."""
+"""The manual's rules for a store and its witness, with no files, locks or cryptography. Commands give their exit code.
+
+A copy of a store is healthy if its history begins with the last one that the witness has seen. How hbsign finds that
+out, with hashes and anchors, is no part of this.
+"""
 
 from dataclasses import dataclass, field
+from itertools import count as counter
 
 OK, USAGE, EXHAUSTED, UNSAFE = 0, 2, 3, 4
 
 Span = tuple[int, int]
 """A first index and an end."""
 
+History = tuple[int, ...]
+"""Changes in their order. No two changes have one number, whichever copies made them."""
+
+_changes = counter()
+
 
 @dataclass
 class Witness:
-    """What the witness knows of one range. A version stands for the head of the log."""
+    """What the witness knows of one range."""
 
     next: int
     end: int
-    version: int = 0
+    seen: History = ()
     retired: bool = False
     lost: bool = False
     """The record is gone, and only the operator remembers the rest."""
-
-    versions: int = 0
 
 
 @dataclass
@@ -30,8 +38,7 @@ class Range:
     first: int
     next: int
     end: int
-    version: int = 0
-    anchor: int | None = None
+    history: History = ()
     retired: bool = False
     moved: bool = False
     """The engine itself knows that this is a copy."""
@@ -43,7 +50,8 @@ class Range:
 
     @property
     def frozen(self) -> bool:
-        return self.witness.lost or self.moved or self.witness.version not in (self.version, self.anchor)
+        seen = self.witness.seen
+        return self.witness.lost or self.moved or self.history[: len(seen)] != seen
 
     @property
     def state(self) -> str:
@@ -54,15 +62,14 @@ class Range:
     def commit(self, crash: bool = False) -> int:
         """With `crash`, the process dies between the store and the witness."""
         witness = self.witness
-        witness.versions += 1
-        self.version, self.anchor = witness.versions, None if witness.lost else witness.version
+        self.history += (next(_changes),)
         if not crash:
-            witness.version, witness.next, witness.end = self.version, self.next, self.end
+            witness.seen, witness.next, witness.end = self.history, self.next, self.end
             witness.retired, witness.lost = self.retired, False
         return OK
 
     def catch_up(self) -> int:
-        return OK if self.version == self.witness.version else self.commit()
+        return OK if self.history == self.witness.seen else self.commit()
 
     def refusal(self) -> int:
         return EXHAUSTED if self.retired else UNSAFE if self.frozen else OK
@@ -130,6 +137,5 @@ class Range:
         was_retired, self.retired = self.retired, True
         self.pending.clear()
         if self.frozen:
-            self.version, self.anchor = -1, None
-            return OK
+            return self.commit(crash=True)  # It retires only its own copy.
         return self.catch_up() if was_retired else self.commit()

@@ -172,7 +172,7 @@ class Walk:
         crash = self.random.random() < 0.3
         if name in self.store.ranges or any(one.first < end and first < one.end for one in self.store.ranges.values()):
             code = USAGE
-        elif bundle.witness and (bundle.witness.version != 0 or bundle.witness.lost):
+        elif bundle.witness and (bundle.witness.seen or bundle.witness.lost):
             code = UNSAFE
         else:
             bundle.witness = bundle.witness or Witness(first, end)

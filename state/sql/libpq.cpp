@@ -39,7 +39,7 @@ Row row_of(const PGresult* result, int row) {
 Error failure_of(std::string_view code, const std::string& cause) {
   if (code == "42501" || code == "3F000") {
     return {Failure::usage, cause,
-            "grant this user that right; to make or upgrade a store, let this user create tables "
+            "grant this user that right; to make a store, let this user create tables "
             "in its schema"};
   }
   if (code == "25006") return {Failure::usage, cause, "use a user and a database that may write"};

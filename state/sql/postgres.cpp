@@ -150,7 +150,8 @@ std::uint64_t Postgres::format() {
 }
 
 void Postgres::set_format(std::uint64_t format) {
-  execute("CREATE TABLE IF NOT EXISTS " + format_table() + " (version BIGINT NOT NULL)");
+  // Even IF NOT EXISTS would need the right to create tables, which an upgrade does not.
+  if (this->format() == 0) execute("CREATE TABLE " + format_table() + " (version BIGINT NOT NULL)");
   execute("DELETE FROM " + format_table());
   execute("INSERT INTO " + format_table() + " VALUES ($1)", {format});
 }

@@ -42,10 +42,16 @@ std::optional<File> locked_file(const fs::path& path, int flags, int how) {
   }
 }
 
+// The file and the sector that were synced last. One signature reads its record several times.
+using Durable = std::pair<fs::path, std::string>;
+
 class RecordFile final : public WitnessLock {
  public:
-  RecordFile(fs::path path, std::string what, IfMissing if_missing, Hooks hooks)
-      : path_{std::move(path)}, what_{std::move(what)}, hooks_{std::move(hooks)} {
+  RecordFile(fs::path path, std::string what, IfMissing if_missing, Hooks hooks, Durable& durable)
+      : path_{std::move(path)},
+        what_{std::move(what)},
+        hooks_{std::move(hooks)},
+        durable_{durable} {
     explaining_failures(what_, [&] {
       if (if_missing == IfMissing::create) {
         make_private_directories(path_.parent_path());
@@ -63,10 +69,11 @@ class RecordFile final : public WitnessLock {
     Bytes sector(sector_size);
     explaining_failures(what_, [&] {
       sector.resize(file_.read_at(0, sector));
-      if (read_only_) return;
+      if (read_only_ || durable_ == Durable{path_, text_of(sector)}) return;
       // Its last writer may have died before it synced the data, or the new file's name.
       sync(sector);
       sync_directory(path_.parent_path());
+      durable_ = {path_, std::string{text_of(sector)}};
     });
     // A power cut during the first write can keep the file's length without its data.
     if (std::ranges::all_of(sector, [](auto byte) { return byte == 0; })) return std::nullopt;
@@ -88,6 +95,7 @@ class RecordFile final : public WitnessLock {
     explaining_failures(what_, [&] {
       file_.write_at(0, bytes_of(sector));
       sync(bytes_of(sector));
+      durable_ = {path_, sector};
     });
   }
 
@@ -98,11 +106,13 @@ class RecordFile final : public WitnessLock {
       File file = younger_file(draft);
       check_system_call(flock(file.descriptor(), LOCK_EX | LOCK_NB));
       keep_ownership(file);
-      file.write(bytes_of(sector_of(record(birth_time(file)))));
+      const std::string sector = sector_of(record(birth_time(file)));
+      file.write(bytes_of(sector));
       file.sync();
       check_system_call(rename(draft.c_str(), path_.c_str()));
       const File old = std::exchange(file_, std::move(file));
       sync_directory(path_.parent_path());
+      durable_ = {path_, sector};
       // A backup made of hard links still has the old file, birth time and all, and an earlier
       // version of hbsign may be waiting for its lock. Neither may find a record in it.
       check_system_call(ftruncate(old.descriptor(), 0));
@@ -164,6 +174,7 @@ class RecordFile final : public WitnessLock {
   fs::path path_;
   std::string what_;
   Hooks hooks_;
+  Durable& durable_;
   bool read_only_ = false;
   File file_;
 };
@@ -174,7 +185,8 @@ class DirectoryWitness final : public Witness {
       : directory_{path}, hooks_{std::move(hooks)} {}
 
   std::unique_ptr<WitnessLock> lock(const std::string& name, IfMissing if_missing) override {
-    return std::make_unique<RecordFile>(directory_ / name, description(), if_missing, hooks_);
+    return std::make_unique<RecordFile>(directory_ / name, description(), if_missing, hooks_,
+                                        durable_);
   }
 
   std::string description() const override { return "the witness " + in_quotes(directory_); }
@@ -188,6 +200,7 @@ class DirectoryWitness final : public Witness {
  private:
   fs::path directory_;
   Hooks hooks_;
+  Durable durable_;
 };
 
 }  // namespace

@@ -6,12 +6,14 @@ and `audit` must be clean. A retry after a fault sees what the failed try never 
 too. Replaying a whole trace must give exactly the real files, which shows that the shim misses no write.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing
 
 import pytest
 
 from crash.users import set_up
 from harness.cli import Hbsign
+from harness.postgres import Server
 
 
 @pytest.fixture
@@ -22,3 +24,10 @@ def new_user(new_hbsign: Callable[[str], Hbsign], request: pytest.FixtureRequest
         return set_up(new_hbsign(name), setup, request.getfixturevalue("postgres") if "postgres" in setup else None)
 
     return make
+
+
+@pytest.fixture(scope="module")
+def own_postgres() -> Iterator[Server]:
+    """A server that the tests of one file may stop and change, if they put it back as it was."""
+    with closing(Server()) as server:
+        yield server.initialise().start()

@@ -192,6 +192,44 @@ class XmssSplit(Xmss, Split):
     pass
 
 
+class PinnedSign(Sign):
+    """Each write to the witness of a pinned key is a new file."""
+
+    def prepare(self) -> None:
+        super().prepare()
+        assert self.user.json("key", "pin", self.key)["pinned"]
+
+
+class PinnedSplit(Split):
+    def prepare(self) -> None:
+        super().prepare()
+        assert self.user.json("key", "pin", self.key)["pinned"]
+
+
+class PinnedKeygen(Keygen):
+    """With the default witness, which pins a new key."""
+
+    def prepare(self) -> None:
+        self.user.witness = None
+        super().prepare()
+
+    def check(self, released: Released, finished: bool) -> None:
+        super().check(released, finished)
+        assert self.user.json("status", self.key)["pinned"]
+
+
+class Pin(Scenario):
+    def prepare(self) -> None:
+        self.user.keygen(self.key, self.key_params)
+        self.command = ["key", "pin", self.key]
+
+    def check(self, released: Released, finished: bool) -> None:
+        assert self.user.json("status", self.key)["pinned"] or not finished, "the pin was lost"
+        assert sign_new(self.user, self.ledger(self.user.read(f"{self.key}.pub")), key=self.key) == 0
+        assert_clean(self.user, key=self.key)
+
+
 SCENARIOS: list[type[Scenario]] = [Sign, TunedSign, Keygen, Split, Import, Passwd]
 XMSS_SCENARIOS: list[type[Scenario]] = [XmssSign, XmssSplit]
 """Those in which a parent leaf signs, which is where the schemes differ."""
+PINNED_SCENARIOS: list[type[Scenario]] = [PinnedSign, PinnedSplit, PinnedKeygen, Pin]

@@ -7,7 +7,19 @@ from random import Random
 import pytest
 
 from crash.disk import Disk, everything, no_data, nothing, read_image, write_image
-from crash.scenarios import SCENARIOS, XMSS_SCENARIOS, Import, Keygen, Passwd, Sign, Split, XmssSign
+from crash.scenarios import (
+    PINNED_SCENARIOS,
+    SCENARIOS,
+    XMSS_SCENARIOS,
+    Import,
+    Keygen,
+    Passwd,
+    PinnedSign,
+    PinnedSplit,
+    Sign,
+    Split,
+    XmssSign,
+)
 from crash.shim import Shim, landmarks
 from crash.users import SQLITE
 
@@ -94,19 +106,21 @@ def sampled(bench):
     return [(FAULTS[number % len(FAULTS)], at) for number, at in enumerate(points)]
 
 
-@pytest.mark.parametrize("kind", SCENARIOS)
+@pytest.mark.parametrize("kind", [*SCENARIOS, PinnedSign])
 def test_a_fault_reuses_loses_and_freezes_nothing(bench, kind):
     bench = bench(kind)
     for fault, at in sampled(bench):
         bench.fault(fault, at)
 
 
-@pytest.mark.parametrize("kind", SCENARIOS + XMSS_SCENARIOS)
+@pytest.mark.parametrize("kind", SCENARIOS + XMSS_SCENARIOS + PINNED_SCENARIOS)
 def test_a_power_cut_reuses_loses_and_freezes_nothing(bench, kind):
     assert bench(kind).cut_everywhere([nothing]) >= 4
 
 
-@pytest.mark.parametrize("kind, fault", [(Keygen, "kill"), (Sign, "ENOSPC"), (Split, "ENOSPC"), (Import, "kill")])
+@pytest.mark.parametrize(
+    "kind, fault", [(Keygen, "kill"), (Sign, "ENOSPC"), (Split, "ENOSPC"), (Import, "kill"), (PinnedSign, "kill")]
+)
 def test_a_retry_makes_durable_what_the_failed_try_did_not_sync(bench, kind, fault):
     bench = bench(kind)
     for at, step in enumerate(bench.steps):
@@ -124,7 +138,7 @@ def test_a_bundle_imports_after_a_power_cut_left_its_witness_record_as_zeros(ben
 
 @pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
-@pytest.mark.parametrize("kind", SCENARIOS + XMSS_SCENARIOS)
+@pytest.mark.parametrize("kind", SCENARIOS + XMSS_SCENARIOS + PINNED_SCENARIOS)
 def test_every_fault_at_every_step(bench, kind, fault):
     bench = bench(kind)
     for at in range(len(bench.steps)):
@@ -135,7 +149,7 @@ def test_every_fault_at_every_step(bench, kind, fault):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", SCENARIOS + XMSS_SCENARIOS)
+@pytest.mark.parametrize("kind", SCENARIOS + XMSS_SCENARIOS + PINNED_SCENARIOS)
 def test_every_power_cut_whatever_part_of_the_unsynced_writes_it_keeps(bench, kind):
     random = Random(1)
 
@@ -158,6 +172,7 @@ def test_every_power_cut_whatever_part_of_the_unsynced_writes_it_keeps(bench, ki
         (Keygen, "user/state", "is frozen"),
         (Split, "user/data", "is frozen"),
         (Split, "user/state", "expected exit 4"),
+        (PinnedSplit, "user/state", "expected exit 4|is frozen"),
     ],
 )
 def test_the_power_cut_test_fails_without_the_syncs_of_store_witness_or_output(bench, kind, unsynced, complaint):

@@ -122,6 +122,14 @@ def test_nor_do_they_with_an_xmss_key(new_user, signatures):
     Race(user, ledger, signatures, kills=signatures // 10).run(8)
 
 
+@pytest.mark.parametrize("signatures", [200, pytest.param(10_000, marks=[pytest.mark.slow, pytest.mark.timeout(3600)])])
+def test_nor_with_a_pinned_key_whose_lock_moves_from_file_to_file(new_user, signatures):
+    user = new_user("user", SQLITE)
+    ledger = new_key(user, levels=3)
+    user("key", "pin", "key")
+    Race(user, ledger, signatures, kills=signatures // 10).run(32)
+
+
 def test_the_race_test_fails_without_the_row_lock(new_user, postgres):
     def without_lock(statement):
         time.sleep(0.05 if COMMIT in statement else 0)
@@ -224,8 +232,12 @@ class Interleaver:
             assert sorted(result.code for result in results) == [0, 4], "\n".join(map(str, results))
 
 
-def test_a_copy_used_at_any_moment_of_a_signing_shares_no_index(new_user, tmp_path):
-    Interleaver(new_user, tmp_path).sign_on_copies()
+@pytest.mark.parametrize("pinned", [False, True])
+def test_a_copy_used_at_any_moment_of_a_signing_shares_no_index(new_user, tmp_path, pinned):
+    interleaver = Interleaver(new_user, tmp_path)
+    if pinned:
+        interleaver.user("key", "pin", "key")
+    interleaver.sign_on_copies()
 
 
 def test_the_copy_test_sees_an_index_twice_without_the_witness_lock(new_user, tmp_path):

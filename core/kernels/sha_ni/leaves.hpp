@@ -27,9 +27,10 @@ class LmsChainEnds {
 
     std::memset(places, nowhere, sizeof places);
     for (unsigned half = 0; half < 2; ++half) {
-      for (std::uint8_t place = 0; place < sizeof(Quad); ++place) {
-        const unsigned byte = 4 * ShaNi::layout[half][place / 4] + 3 - place % 4U;
-        if (byte < n) places[half][LmsLayout::chain_value + byte] = place;
+      for (unsigned place = 0; place < sizeof(Quad); ++place) {
+        const unsigned byte = 4 * ShaNi::layout[half][place / 4] + 3 - place % 4;
+        if (byte < n)
+          places[half][LmsLayout::chain_value + byte] = static_cast<std::uint8_t>(place);
       }
     }
     for (std::size_t q = 0; q < 4; ++q) {

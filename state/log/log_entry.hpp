@@ -43,9 +43,8 @@ struct LogEntry {
   Bytes evidence = {};
 
   // Set by append_to_log().
-  std::uint64_t sequence =
-      0;  // From 1. After a recovery it goes on from the witness's, if that is higher.
-  std::uint64_t time_us = 0;  // Since 1970, UTC.
+  std::uint64_t sequence = 0;  // From 1. A recovery may jump to the witness's.
+  std::uint64_t time_us = 0;   // Since 1970, UTC.
   Bytes previous = {};
 
   Bytes hash() const;

@@ -60,6 +60,8 @@ class Json {
 };
 
 struct Json::Member {
+  Member(std::string its_name, Json its_value)
+      : name{std::move(its_name)}, value{std::move(its_value)} {}
   std::string name;
   Json value;
 };

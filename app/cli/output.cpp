@@ -123,7 +123,7 @@ void Output::refuse_if_blocked() const {
 }
 
 void Output::refuse_if_input(const Arguments& arguments, std::vector<std::string> inputs) const {
-  inputs.emplace_back("--passphrase-file");
+  inputs.insert(inputs.end(), {"--passphrase-file", "--token-file", "--server-ca"});
   for (const std::string& name : inputs) {
     for (const std::string& input : arguments.all(name)) {
       if (input.empty() || input == "-" || resolved(input) != target_) continue;

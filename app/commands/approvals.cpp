@@ -43,7 +43,7 @@ class RequestReport {
 
 int run_approvals(const Arguments& arguments) {
   RequestReport shown;
-  service::Remote{arguments}.get("/v1/approvals", std::ref(shown));
+  service::Remote{arguments}.get("/v1/approvals", std::ref(shown), service::Lines::any);
   if (shown.empty()) note("no request is open");
   return 0;
 }

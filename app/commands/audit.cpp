@@ -60,9 +60,19 @@ void report_sound(const Fields::value_type& subject, const std::string& title,
 // Whoever can write the store can add entries, but only the seed's holder can make their MACs.
 void check_macs(const state::Key& key, const state::Session& session) {
   std::vector<std::uint64_t> forged;
+  bool macs_began = false;  // The first release's signatures have neither detail nor MAC.
   key.read_log([&](const state::LogEntry& entry) {
-    if (entry.detail.starts_with('{') && !session.is_authentic(entry))
+    namespace event = state::event;
+    const bool names_someone =
+        entry.event == event::request || entry.event == event::approve ||
+        entry.event == event::admit || entry.detail.starts_with('{') ||
+        (entry.event == event::sign && (macs_began || !entry.detail.empty()));
+    if (!names_someone) return;
+    if (session.is_authentic(entry)) {
+      macs_began = true;
+    } else {
       forged.push_back(entry.sequence);
+    }
   });
   if (forged.empty()) return;
   throw Error{Failure::unsafe,

@@ -8,6 +8,7 @@ namespace hbsign::app::service::limits {
 
 inline constexpr std::size_t connections = 256;
 inline constexpr std::size_t calls_per_grant = 64;  // At one time.
+inline constexpr std::size_t log_readers = 3;  // Each holds one of the store's few connections.
 
 inline constexpr std::size_t head = 16 << 10;  // The request line and headers.
 inline constexpr std::uint64_t body = std::uint64_t{4} << 30;

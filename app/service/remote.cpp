@@ -136,23 +136,27 @@ std::string Remote::path_of_key(const std::string& name) {
   return "/v1/keys/" + percent_encoded(name);
 }
 
-void Remote::get(const std::string& path, const Visit& visit) { call({.url = url_ + path}, visit); }
-
-void Remote::post(const std::string& path, const Source& body, const Visit& visit) {
-  call({.url = url_ + path, .body = &body, .body_type = call_type}, visit);
+void Remote::get(const std::string& path, const Visit& visit, Lines lines) {
+  call({.url = url_ + path}, visit, lines);
 }
 
-void Remote::call(HttpRequest request, const Visit& visit) {
+void Remote::post(const std::string& path, const Source& body, const Visit& visit, Lines lines) {
+  call({.url = url_ + path, .body = &body, .body_type = call_type}, visit, lines);
+}
+
+void Remote::call(HttpRequest request, const Visit& visit, Lines lines) {
   std::size_t visited = 0;
   for (unsigned retries = 0;; ++retries) {
     const auto began = std::chrono::steady_clock::now();
     try {
       request.token = token();
-      return try_once(request, [&, seen = std::size_t{0}](const Json& line) mutable {
+      try_once(request, [&, seen = std::size_t{0}](const Json& line) mutable {
         if (++seen <= visited) return;
         visited = seen;
         visit(line);
       });
+      if (visited == 0 && lines == Lines::some) throw unexpected_answer("is empty");
+      return;
     } catch (const ConnectionLost& error) {
       if (std::chrono::steady_clock::now() - began > long_try && request.body != nullptr)
         retries = 0;

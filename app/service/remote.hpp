@@ -17,6 +17,8 @@ bool uses_server(const Arguments& arguments);
 // Sleeps, and throws Error if it is interrupted.
 void pause_for(std::chrono::duration<double> time);
 
+enum class Lines { some, any };  // Whether an answer may be empty.
+
 class Remote {
  public:
   using Visit = std::function<void(const Json&)>;
@@ -25,13 +27,14 @@ class Remote {
 
   // Visits each line of the answer once. The request is repeated after a lost connection, so it
   // must be one that can be. Throws Error.
-  void get(const std::string& path, const Visit& visit);
-  void post(const std::string& path, const Source& body, const Visit& visit);
+  void get(const std::string& path, const Visit& visit, Lines lines = Lines::some);
+  void post(const std::string& path, const Source& body, const Visit& visit,
+            Lines lines = Lines::some);
 
   static std::string path_of_key(const std::string& name);
 
  private:
-  void call(HttpRequest request, const Visit& visit);
+  void call(HttpRequest request, const Visit& visit, Lines lines);
   void try_once(const HttpRequest& request, const Visit& visit);
   std::string token();
 

@@ -14,7 +14,7 @@ state::KeyInfo fetch_key(Remote& remote, const std::string& name) {
   const std::uint64_t first = whole_in(line, "first_index");
   return {.name = name,
           .parameters = parameters,
-          .public_key = {parameters.scheme(), bytes_in(line, "public_key")},
+          .public_key = PublicKey{parameters.scheme(), bytes_in(line, "public_key")},
           .formats = {},
           .range_id = text_in(line, "range"),
           .first_index = first,
@@ -94,7 +94,7 @@ std::vector<Json> RemoteKey::call(const state::Order& order, bool only_if_reserv
   };
   for (;;) {
     try {
-      remote_.post(Remote::path_of_key(info_.name) + "/sign", body, take);
+      remote_.post(Remote::path_of_key(info_.name) + "/sign", body, take, Lines::any);
       break;
     } catch (const Error& error) {
       if (error.reason() != Reason::awaits_approval) throw;

@@ -47,27 +47,27 @@ struct Routes::Route {
   std::string query;
 };
 
-// One of the calls that a grant may have under way.
+// One of the `most` calls of a kind that may be under way.
 class Routes::Seat {
  public:
-  Seat(Routes& routes, const std::string& grant) : routes_{routes}, grant_{grant} {
+  Seat(Routes& routes, std::string kind, std::size_t most)
+      : routes_{routes}, kind_{std::move(kind)} {
     const std::scoped_lock lock{routes_.mutex_};
-    if (routes_.calls_[grant_] == limits::calls_per_grant) {
+    if (routes_.calls_[kind_] == most) {
       throw HttpError{429,
-                      {Failure::retry,
-                       "grant " + in_quotes(grant) + " has too many calls under way", "try again"}};
+                      {Failure::retry, "too many calls " + kind_ + " are under way", "try again"}};
     }
-    ++routes_.calls_[grant_];
+    ++routes_.calls_[kind_];
   }
   Seat(const Seat&) = delete;
   ~Seat() {
     const std::scoped_lock lock{routes_.mutex_};
-    --routes_.calls_[grant_];
+    --routes_.calls_[kind_];
   }
 
  private:
   Routes& routes_;
-  std::string grant_;
+  std::string kind_;
 };
 
 Routes::Routes(const Arguments& arguments)
@@ -106,7 +106,7 @@ void Routes::handle(Exchange& exchange, const std::function<void()>& trust) {
   } else {
     const Caller caller{current->policy, exchange.header("Authorization")};
     const std::string& grant = caller.grants().front()->name;
-    const Seat seat{*this, grant};
+    const Seat seat{*this, "of grant " + in_quotes(grant), limits::calls_per_grant};
     trust();
     if (route.pattern == "POST /v1/keys/*/sign") {
       sign(exchange, route, caller);
@@ -120,7 +120,7 @@ void Routes::handle(Exchange& exchange, const std::function<void()>& trust) {
 }
 
 void Routes::tell(const Route& route, const Caller& caller, const Keyring& keyring,
-                  const Say& say) const {
+                  const Say& say) {
   const auto readable = [&]() -> const state::Key& {
     caller.grant_to(Right::read, route.name);
     return keyring.keys.at(route.name).key;
@@ -136,6 +136,7 @@ void Routes::tell(const Route& route, const Caller& caller, const Keyring& keyri
     say(json_of(status_fields(readable().status())));
   } else if (route.pattern == "GET /v1/keys/*/log") {
     const state::Key& key = readable();
+    const Seat seat{*this, "for a log", limits::log_readers};
     key.read_log([&](const state::LogEntry& entry) { say(log_line(entry, key.info())); });
   } else if (route.pattern == "GET /v1/keys/*/public") {
     if (!caller.may(Right::sign, route.name) && !caller.may(Right::approve, route.name) &&

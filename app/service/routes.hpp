@@ -26,7 +26,7 @@ class Routes final : public Handler {
   class Seat;
 
   std::shared_ptr<const Keyring> keyring();
-  void tell(const Route& route, const Caller& caller, const Keyring& keyring, const Say& say) const;
+  void tell(const Route& route, const Caller& caller, const Keyring& keyring, const Say& say);
   void sign(Exchange& exchange, const Route& route, const Caller& caller);
 
   const Arguments& arguments_;
@@ -35,7 +35,7 @@ class Routes final : public Handler {
   Metrics metrics_;
   std::mutex mutex_;  // For what follows.
   std::shared_ptr<const Keyring> keyring_;
-  std::map<std::string, std::size_t> calls_;  // Under way, by grant.
+  std::map<std::string, std::size_t> calls_;  // Under way, by kind.
 };
 
 }  // namespace hbsign::app::service

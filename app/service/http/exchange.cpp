@@ -181,6 +181,7 @@ void Exchange::answer_in_pieces(const Headers& headers,
     append(gathered, piece);
     if (gathered.size() >= limits::step) send(std::exchange(gathered, {}), true);
   });
+  if (!answered()) return answer(200, headers, text_of(gathered));
   send(gathered, false);
   state_->reusable = reusable;
 }

@@ -197,3 +197,14 @@ def test_sigterm_lets_a_call_finish_and_takes_no_new_one(serve, host):
         assert status_of(busy) == 200
     assert service.stop() == 0
     assert host.json("audit", "key")["signatures"] == 1
+
+
+@pytest.mark.slow
+def test_a_search_that_outlasts_the_drain_goes_on_after_the_restart(serve, caller, host):
+    service = serve(grant(max_tune=50))
+    running = caller(service).start(*SIGN, "--tune-time", "25s")
+    wait_until(lambda: host.json("status", "key")["next_index"] == 1, "the search to begin")
+    assert service.stop() == 0
+    service.start()
+    running.wait()
+    assert "resuming the search" in service.log and host.json("status", "key")["next_index"] == 1

@@ -6,6 +6,8 @@ from contextlib import closing
 
 import pytest
 
+from harness import ROOT
+from harness.postgres import wait_until
 from harness.process import run
 from harness.relay import Relay
 from harness.service import Service, grant, tls_files, token_of
@@ -159,6 +161,34 @@ def test_a_wrong_signature_from_the_service_is_never_written(serve, caller):
     with closing(Relay(service.port, spoil)) as relay:
         assert "does not verify" in user(*SIGN, "--server", relay.url, code=1).stderr
     assert set(files_of(user)) == {"fw"}
+
+
+@pytest.mark.parametrize("body", [b"", b"<html>Welcome</html>\n", b"{}\n"])
+def test_another_servers_200_is_no_success(serve, caller, body):
+    service = serve()
+    user, page = caller(service), b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
+    with closing(Relay(service.port, lambda _: page)) as relay:
+        for command in (SIGN, ("status", "--check"), ("approve", "0" * 32), ("log", "key", "--export", "log")):
+            user(*command, "--server", relay.url, code=6)
+    assert set(files_of(user)) == {"fw"}
+
+
+def test_the_systemd_unit_starts_reloads_and_stops_the_service(host):
+    """Its commands run as written, with the test's folder for /etc/hbsign."""
+    lines = (ROOT / "app/packaging/hbsign.service").read_text().replace("\\\n", "").splitlines()
+    unit = dict(line.replace("/etc/hbsign", str(host.dir)).split("=", 1) for line in lines if "=" in line)
+    host.write("policy.json", json.dumps({"grants": [grant()]}))
+    old_certificate = host.write("old.crt", tls_files(host.dir)[0].read_bytes())
+    service = host.start(*unit["ExecStart"].replace("${LISTEN}", "127.0.0.1:0").split()[1:], "--json")
+    url = json.loads(service.popen.stdout.readline())["listening"]
+    status, env = ("status", "--server", url, "--server-ca"), {"HBSIGN_TOKEN": token_of("ci"), "no_proxy": "*"}
+    host(*status, old_certificate, env=env)
+
+    new_certificate, _ = tls_files(host.dir)
+    run("bash", "-c", unit["ExecReload"], env={"MAINPID": str(service.popen.pid)})
+    wait_until(lambda: host(*status, new_certificate, env=env, code=None).code == 0, "the new certificate")
+    service.popen.terminate()
+    service.wait()
 
 
 def test_the_client_waits_for_a_service_that_restarts(serve, caller):

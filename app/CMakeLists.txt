@@ -24,9 +24,12 @@ hbsign_library(hbsign_app
     cli/sign_request.cpp
     cli/store_access.cpp
     cli/terminal.cpp
+    cli/trust_options.cpp
     commands/approvals.cpp
     commands/audit.cpp
     commands/cert.cpp
+    commands/cert_crl.cpp
+    commands/cert_signing.cpp
     commands/commands.cpp
     commands/estimate.cpp
     commands/init.cpp

@@ -53,7 +53,13 @@ const std::vector<OptionRow>& option_table() {
       {"header-in-place", &Given::header_in_place, mcuboot, "",
        "Images: the input starts with blank room for the header"},
       {"bare-lms", &Given::bare_lms, mcuboot, "",
-       "Images: carry a one-level signature without the HSS prefix"}};
+       "Images: carry a one-level signature without the HSS prefix"},
+      {"cert",
+       &Given::cert,
+       {Format::cms},
+       "FILE",
+       "CMS: enclose the signer's certificate, and any chain in that file"},
+      {"attached", &Given::attached, {Format::cms}, "", "CMS: enclose the content"}};
   return table;
 }
 
@@ -75,11 +81,11 @@ std::vector<std::pair<std::string, OptionValue>> listed(const FormatOptions& giv
 void check_content_size(const Source& content, const EnvelopeOptions& options) {
   const FormatRow& row = row_of(options.format);
   if (row.shape == Shape::image) check_firmware_size(content, options.given);
-  if (content.size() <= row.max_content) return;
+  const std::uint64_t most = options.given.attached ? max_attached_content : row.max_content;
+  if (content.size() <= most) return;
   throw Error{Failure::usage,
               "the file has " + std::to_string(content.size()) + " bytes, and the format " +
-                  std::string{row.name} + " holds at most " +
-                  std::to_string(row.max_content >> 20) + " MiB",
+                  std::string{row.name} + " holds at most " + std::to_string(most >> 20) + " MiB",
               Reason::content_too_large};
 }
 

@@ -17,6 +17,9 @@ struct FormatOptions {
   std::optional<std::uint64_t> header_size;
   bool header_in_place = false;
   bool bare_lms = false;
+  std::optional<std::string> cert;  // The file's content.
+  bool attached = false;
+  bool as_pem = false;  // For x509. It changes nothing that is signed, and is not in the table.
 };
 
 struct OptionRow {
@@ -27,7 +30,7 @@ struct OptionRow {
   std::string name;
   std::variant<Switch, Number, Text> member;
   std::vector<Format> formats;  // Those that take it.
-  std::string value_name;
+  std::string value_name;       // For "FILE" the value is that file's content, never its path.
   std::string help;
   std::uint64_t most = 1;  // Of a number.
 };
@@ -50,6 +53,8 @@ struct EnvelopeOptions {
 struct ImageFacts {
   std::optional<std::string> image_version;
   std::optional<std::uint32_t> security_counter;
+  std::optional<std::string> subject = {};  // Of a certificate or request.
+  std::optional<std::string> serial = {};
 };
 
 // A pure function of content and options, with no clock and no randomness: a retried request must

@@ -1,11 +1,19 @@
 #include "formats/reading.hpp"
 
+#include "core/support/sha256.hpp"
+
 namespace hbsign::formats {
 namespace {
 
 Error not_valid(const std::string& cause) {
   return {Failure::invalid, cause,
           "check that key, file and signature belong together; do not use the file as it is"};
+}
+
+Sha256Digest hash_of(const Stream& content) {
+  Sha256 hash;
+  content([&](ByteView piece) { hash.update(piece); });
+  return hash.finish();
 }
 
 Verified accept_one(const FoundSignature& found, const PublicKey& key) {
@@ -40,6 +48,19 @@ const Source& open_detached(const ContentFile& content) {
   if (content) return content();
   throw Error{Failure::usage, "the signature is detached: it does not hold what was signed",
               Reason::content_needed};
+}
+
+void check_extractable(const Stream& attached, const Policy& policy) {
+  if (attached || !policy.needs_attached) return;
+  throw Error{Failure::usage, "the signature is detached, so there is nothing to extract",
+              Reason::nothing_to_extract};
+}
+
+void check_same_content(const Stream& attached, const Policy& policy) {
+  if (!attached || !policy.content || hash_of(attached) == hash_of(stream_of(policy.content())))
+    return;
+  throw Error{Failure::invalid, "the file differs from the content inside its signature",
+              "check that the signature belongs to this file; do not use the file as it is"};
 }
 
 Verified accept(const sign::Verdict& verdict, Facts facts) {

@@ -18,6 +18,10 @@ Bytes read_container(const Source& file);
 // The content of a detached signature. Throws Error if `content` is null.
 const Source& open_detached(const ContentFile& content);
 
+// What the policy asks of a container's content, before and after its signature is judged.
+void check_extractable(const Stream& attached, const Policy& policy);
+void check_same_content(const Stream& attached, const Policy& policy);
+
 // These return only if the signature is good. Otherwise they throw Error (invalid).
 Verified accept(const sign::Verdict& verdict, Facts facts);
 Verified accept_any(const Container& container, const PublicKey& key);

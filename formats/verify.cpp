@@ -1,6 +1,5 @@
 #include "formats/verify.hpp"
 
-#include "core/support/sha256.hpp"
 #include "formats/cms/cms.hpp"
 #include "formats/codec/armour.hpp"
 #include "formats/cose/cose.hpp"
@@ -10,12 +9,6 @@
 
 namespace hbsign::formats {
 namespace {
-
-Sha256Digest hash_of(const Stream& content) {
-  Sha256 hash;
-  content([&](ByteView piece) { hash.update(piece); });
-  return hash.finish();
-}
 
 bool starts_with_cms_label(ByteView start) {
   return text_of(start).starts_with("-----BEGIN CMS-") ||
@@ -69,17 +62,10 @@ Verified verify(Format format, const PublicKey& key, const Source& file, const P
   if (const auto verifier = row_of(format).verifier) return verifier(format, signer, file, policy);
 
   const Container container = open_container(format, file, signer.scheme, policy.content);
-  if (policy.needs_attached && !container.attached) {
-    throw Error{Failure::usage, "the signature is detached, so there is nothing to extract",
-                Reason::nothing_to_extract};
-  }
+  check_extractable(container.attached, policy);
   Verified verified = accept_any(container, signer);
   verified.attached = container.attached;
-  if (container.attached && policy.content &&
-      hash_of(container.attached) != hash_of(stream_of(policy.content()))) {
-    throw Error{Failure::invalid, "the file differs from the content inside its signature",
-                "check that the signature belongs to this file; do not use the file as it is"};
-  }
+  check_same_content(container.attached, policy);
   return verified;
 }
 

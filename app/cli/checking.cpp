@@ -1,6 +1,7 @@
 #include "app/cli/checking.hpp"
 
 #include "app/cli/input.hpp"
+#include "app/cli/trust_options.hpp"
 #include "formats/keys/public_key.hpp"
 
 namespace hbsign::app {
@@ -20,6 +21,7 @@ std::optional<Scheme> scheme_from(const Arguments& arguments) {
 PublicKey trusted_key(const Arguments& arguments) {
   const Bytes file = read_file(arguments.required("--pub"), "public key", max_key_file);
   PublicKey key = formats::read_public_key(file, scheme_from(arguments));
+  warn_of_dates(file);
   const std::string params = sign::key_params(key);
   if (sign::is_experimental(key) && !arguments.has("--experimental")) {
     throw Error{Failure::usage, "the key is of the research variant " + params,

@@ -1,5 +1,8 @@
 #include "app/cli/format_options.hpp"
 
+#include "app/cli/input.hpp"
+#include "app/cli/trust_options.hpp"
+
 namespace hbsign::app {
 
 using formats::OptionRow;
@@ -33,6 +36,10 @@ formats::FormatOptions format_options_from(const Arguments& arguments) {
       given.** on = arguments.has(flag);
     } else if (const auto* number = std::get_if<OptionRow::Number>(&row.member)) {
       given.** number = arguments.number(flag, 0, row.most);
+    } else if (const auto path = arguments.text(flag); path && row.value_name == "FILE") {
+      const Bytes file = read_file(*path, flag + " file", max_key_file);
+      warn_of_dates(file);
+      given.*std::get<OptionRow::Text>(row.member) = text_of(file);
     } else {
       given.*std::get<OptionRow::Text>(row.member) = arguments.text(flag);
     }

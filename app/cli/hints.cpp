@@ -127,7 +127,7 @@ std::string remedy_for(Reason reason, const std::vector<std::string>& details) {
       return "add --tune-in randomizer, or sign without tuning";
     case Reason::content_too_large:
       return "sign a manifest with the file's hash, or use --format raw or cms, which have no "
-             "limit";
+             "limit unless --attached";
     case Reason::header_size_needed:
       return "add --header-size with the size that the firmware was linked for";
     case Reason::header_not_blank:
@@ -155,6 +155,18 @@ std::string remedy_for(Reason reason, const std::vector<std::string>& details) {
              "\"cert issue --ca\" makes it";
     case Reason::subject_needed:
       return "name one with --subject";
+    case Reason::bad_next_update:
+      return "give --next-update a date in the future";
+    case Reason::no_trusted_root:
+      return "check that --ca holds the root, and that the file or --ca holds each CA below it";
+    case Reason::certificate_out_of_date:
+      return "check the clock; --at judges the chain as of another date";
+    case Reason::current_list_needed:
+      return "give --crl a list from each CA of the chain that is current now, or at --at";
+    case Reason::wrong_purpose:
+      return "ask for a certificate with that usage, or choose another --purpose";
+    case Reason::signer_certificate_needed:
+      return "sign with --cert, or add the signer's certificate with another --ca";
   }
   return {};
 }

@@ -33,6 +33,7 @@ Command key_split_command();
 Command key_import_command();
 
 std::vector<Command> cert_commands();  // The group, then its members.
+Command cert_crl_command();
 
 // Options that several commands share.
 Option key_name_argument();

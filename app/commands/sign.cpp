@@ -76,7 +76,7 @@ class Destinations {
     std::set<std::filesystem::path> taken;
     for (const state::Item& item : request.items) taken.insert(resolved(item.name));
     const auto claim = [&](const Output& output) {
-      output.refuse_if_input(arguments, {"--expect-pub", "--results"});
+      output.refuse_if_input(arguments, {"--expect-pub", "--results", "--cert"});
       if (output.path() == "-" || taken.insert(resolved(output.path())).second) return;
       throw Error{Failure::usage,
                   "the output " + in_quotes(output.path()) +

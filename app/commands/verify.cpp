@@ -5,6 +5,7 @@
 #include "app/cli/hints.hpp"
 #include "app/cli/input.hpp"
 #include "app/cli/output.hpp"
+#include "app/cli/trust_options.hpp"
 #include "app/commands/commands.hpp"
 #include "formats/codec/armour.hpp"
 #include "formats/keys/public_key.hpp"
@@ -40,7 +41,9 @@ void check_options(const Arguments& arguments, Format format) {
   }
 
   int from_input = 0;
-  for (const char* name : {"FILE", "--sig", "--pub"}) from_input += arguments.text(name) == "-";
+  for (const char* name : {"FILE", "--sig", "--pub", "--ca", "--crl"}) {
+    for (const std::string& path : arguments.all(name)) from_input += path == "-";
+  }
   if (from_input > 1) {
     throw Error{Failure::usage, "only one file can come from standard input", "name the others"};
   }
@@ -59,12 +62,13 @@ class Verification {
   explicit Verification(const Arguments& arguments, Format format)
       : arguments_{arguments},
         format_{format},
-        key_{key_for(format, trusted_key(arguments))},
+        trust_{trust_from(arguments, format)},
+        key_{trust_ ? PublicKey{} : key_for(format, trusted_key(arguments))},
         path_{arguments.required("FILE")},
         file_{path_, "file", pipe_limit(arguments, format)} {
     if (const auto path = arguments.text("--extract")) {
       extract_.emplace(*path, Content::binary, arguments.has("--force"));
-      extract_->refuse_if_input(arguments, {"--pub", "--sig"});
+      extract_->refuse_if_input(arguments, {"--pub", "--sig", "--ca", "--crl"});
       extract_->refuse_if_blocked();
     }
   }
@@ -92,8 +96,9 @@ class Verification {
       signature_.emplace(*path, "signature", formats::max_container_size);
       policy.content = [this]() -> const Source& { return file_; };
     }
-    formats::Verified verified =
-        formats::verify(format_, key_, signature_ ? *signature_ : file_, policy);
+    const Source& judged = signature_ ? *signature_ : file_;
+    formats::Verified verified = trust_ ? formats::verify(format_, *trust_, judged, policy)
+                                        : formats::verify(format_, key_, judged, policy);
     if (extract_) extract_->write(verified.attached);
     return verified;
   }
@@ -131,7 +136,7 @@ class Verification {
     if (arguments_.has("--sig") && !signature_) return std::nullopt;
     const std::optional<Format> seen = formats::recognise(signature_ ? *signature_ : file_);
     if (seen && seen != format_) return "this looks like a container: use " + flag_of(*seen);
-    if (signature_) return other_lms_encoding(*signature_);
+    if (signature_) return trust_ ? std::nullopt : other_lms_encoding(*signature_);
     if (seen == Format::cms && !arguments_.has("--attached") && !is_meant_as_container()) {
       return "if you expect FILE to be a CMS container, add --attached; if not, do not use it";
     }
@@ -167,7 +172,8 @@ class Verification {
 
   const Arguments& arguments_;
   Format format_;
-  PublicKey key_;
+  std::optional<formats::Trust> trust_;
+  PublicKey key_;  // Unless there is trust_.
   std::string path_;
   InputFile file_;
   std::optional<InputFile> signature_;
@@ -183,13 +189,15 @@ int run_verify(const Arguments& arguments) try {
                 {"params", verified.params},
                 {"index", verified.index},
                 {"chain_steps", verified.chain_steps}};
+  if (verified.params.empty()) fields.resize(1);  // A classical signature has none of those.
   add_facts(fields, verified.facts);
-  if (format == Format::x509) fields.emplace_back("path_validated", false);
+  const bool lacks_path = format == Format::x509 && !arguments.has("--ca");
+  if (lacks_path) fields.emplace_back("path_validated", false);
   report(fields);
-  if (format == Format::x509) {
+  if (lacks_path) {
     note(
         "only the signature was checked: this is not path validation, which also checks dates, "
-        "names, constraints and revocation");
+        "names, constraints and revocation; --ca does that");
   }
   return 0;
 } catch (const Error& error) {
@@ -201,7 +209,7 @@ int run_verify(const Arguments& arguments) try {
 }  // namespace
 
 Command verify_command() {
-  return {
+  Command command{
       .name = "verify",
       .summary = "Check a signature",
       .description =
@@ -210,7 +218,7 @@ Command verify_command() {
       .options =
           {{"FILE", "", "The signed file; or the image or container that holds what was signed",
             Takes::one, true},
-           {"--pub", "FILE", "The signer's public key or certificate", Takes::one, true},
+           {"--pub", "FILE", "The signer's public key or certificate"},
            {"--sig", "FILE", "The detached signature (default: FILE.sig, or FILE.p7s for cms)"},
            format_option("What was signed, and how (default: raw)", formats::format_names()),
            scheme_option("The scheme of a raw public key"),
@@ -222,8 +230,10 @@ Command verify_command() {
       .examples = {"hbsign verify --pub boot.pub firmware.bin",
                    "hbsign verify --pub boot.pub --format image --min-security-counter 7 app.img",
                    "hbsign verify --pub key.bin --scheme xmss --sig release.sig release.tar",
-                   "hbsign verify --pub root.crt --format x509 signer.crt"},
+                   "hbsign verify --ca root.crt --crl root.crl --format cms firmware.bin"},
       .run = run_verify};
+  for (const Option& option : trust_options()) command.options.push_back(option);
+  return command;
 }
 
 }  // namespace hbsign::app

@@ -69,6 +69,12 @@ enum class Reason {
   no_ca_allowed,
   wrong_issuer,
   subject_needed,
+  bad_next_update,
+  no_trusted_root,
+  certificate_out_of_date,
+  current_list_needed,
+  wrong_purpose,
+  signer_certificate_needed,
 };
 
 }  // namespace hbsign

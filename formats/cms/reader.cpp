@@ -1,11 +1,9 @@
-#include <openssl/cms.h>
-
 #include <algorithm>
 #include <cstring>
 
-#include "formats/cms/cms.hpp"
+#include "formats/cms/signed_data.hpp"
 #include "formats/codec/armour.hpp"
-#include "formats/codec/asn1.hpp"
+#include "formats/x509/x509.hpp"
 
 namespace hbsign::formats {
 namespace {
@@ -121,20 +119,17 @@ void check_digest(const PublicKey& key, const Bytes& digest, const Stream& conte
   }
 }
 
-struct SignedData {
-  ByteView file;
-  const ASN1_OBJECT* content_type;
-  Stream content;
-};
+}  // namespace
 
 // The signer's identifier and algorithms are not signed, so they are not used: the key that the
 // caller trusts fixes both algorithms.
 FoundSignature signature_of(CMS_SignerInfo* signer, const SignedData& data) {
+  const ASN1_OBJECT* content_type = CMS_get0_eContentType(data.cms.get());
   FoundSignature found;
   found.bytes = to_bytes(asn1::view(CMS_SignerInfo_get0_signature(signer)));
   const int count = CMS_signed_get_attr_count(signer);
   if (count < 0) {
-    if (OBJ_obj2nid(data.content_type) != NID_pkcs7_data) {
+    if (OBJ_obj2nid(content_type) != NID_pkcs7_data) {
       throw forbidden("CMS content of a type other than id-data has no signed attributes");
     }
     found.message = refusing_stripped_attributes(data.content);
@@ -144,7 +139,7 @@ FoundSignature signature_of(CMS_SignerInfo* signer, const SignedData& data) {
 
   const auto* type = static_cast<const ASN1_OBJECT*>(
       required_value(signer, NID_pkcs9_contentType, V_ASN1_OBJECT, "content-type"));
-  if (OBJ_cmp(type, data.content_type) != 0) {
+  if (OBJ_cmp(type, content_type) != 0) {
     throw forbidden("the CMS content is not of the signed content-type");
   }
   const Bytes digest = to_bytes(asn1::view(static_cast<const ASN1_OCTET_STRING*>(
@@ -165,43 +160,49 @@ FoundSignature signature_of(CMS_SignerInfo* signer, const SignedData& data) {
   return found;
 }
 
-// One signer's faults do not spoil another's signature.
-std::vector<FoundSignature> signatures_of(CMS_ContentInfo* cms, const SignedData& data) {
-  const STACK_OF(CMS_SignerInfo)* signers = CMS_get0_SignerInfos(cms);
-  const int count = sk_CMS_SignerInfo_num(signers);
-  if (count <= 0) throw malformed("the CMS message has no signer");
-  if (static_cast<std::size_t>(count) > max_signers) {
+SignedData read_signed_data(const Source& file, const ContentFile& content) {
+  Bytes der = unarmour_signed(read_container(file), "the CMS file");
+  check_element_count(der);
+  auto cms = asn1::decode(der, d2i_CMS_ContentInfo, CMS_ContentInfo_free);
+  if (!cms || OBJ_obj2nid(CMS_get0_type(cms.get())) != NID_pkcs7_signed) throw not_signed_data();
+  SignedData data{std::move(der), std::move(cms)};
+
+  const STACK_OF(CMS_SignerInfo)* signers = CMS_get0_SignerInfos(data.cms.get());
+  for (int i = 0; i < sk_CMS_SignerInfo_num(signers); ++i) {
+    data.signers.push_back(sk_CMS_SignerInfo_value(signers, i));
+  }
+  if (data.signers.empty()) throw malformed("the CMS message has no signer");
+  if (data.signers.size() > max_signers) {
     throw malformed("the CMS message has more than " + std::to_string(max_signers) + " signers");
   }
-  std::vector<FoundSignature> signatures;
-  for (int i = 0; i < count; ++i) {
-    try {
-      signatures.push_back(signature_of(sk_CMS_SignerInfo_value(signers, i), data));
-    } catch (const Error&) {
-      if (signatures.empty() && i + 1 == count) throw;
-    }
+  const asn1::Owned<STACK_OF(X509)> enclosed{CMS_get1_certs(data.cms.get()), free_certificates};
+  for (int i = 0; i < sk_X509_num(enclosed.get()); ++i) {
+    data.certificates.push_back(asn1::encode(sk_X509_value(enclosed.get(), i), i2d_X509));
   }
-  return signatures;
+  data.content = [content](const Sink& sink) { open_detached(content).stream(sink); };
+  if (const ASN1_OCTET_STRING* inside = *CMS_get0_content(data.cms.get())) {
+    data.content = data.attached = stream_of(to_bytes(asn1::view(inside)));
+  }
+  return data;
 }
 
-}  // namespace
-
 Container open_cms(const Source& file, Scheme, const ContentFile& content) {
-  const Bytes der = unarmour_signed(read_container(file), "the CMS file");
-  check_element_count(der);
-  const auto cms = asn1::decode(der, d2i_CMS_ContentInfo, CMS_ContentInfo_free);
-  if (!cms || OBJ_obj2nid(CMS_get0_type(cms.get())) != NID_pkcs7_signed) {
-    throw not_signed_data();
-  }
-
+  const SignedData data = read_signed_data(file, content);
   Container container;
-  SignedData data{der, CMS_get0_eContentType(cms.get()),
-                  [content](const Sink& sink) { open_detached(content).stream(sink); }};
-  if (const ASN1_OCTET_STRING* inside = *CMS_get0_content(cms.get())) {
-    data.content = container.attached = stream_of(to_bytes(asn1::view(inside)));
+  container.attached = data.attached;
+  if (const ASN1_OCTET_STRING* inside = *CMS_get0_content(data.cms.get())) {
     container.layout.emplace_back("content_size", asn1::view(inside).size());
   }
-  container.signatures = signatures_of(cms.get(), data);
+  if (!data.certificates.empty()) {
+    container.layout.emplace_back("certificates", data.certificates.size());
+  }
+  for (CMS_SignerInfo* signer : data.signers) {
+    try {
+      container.signatures.push_back(signature_of(signer, data));
+    } catch (const Error&) {  // One signer's faults do not spoil another's signature.
+      if (container.signatures.empty() && signer == data.signers.back()) throw;
+    }
+  }
   container.signed_fields = {"content"};
   if (container.signatures.front().check_content)
     container.signed_fields.emplace_back("signed attributes");

@@ -1,8 +1,12 @@
 #include <openssl/evp.h>
 
+#include <array>
+#include <set>
+
 #include "core/support/sha256.hpp"
 #include "formats/cms/cms.hpp"
-#include "formats/codec/asn1.hpp"
+#include "formats/x509/path.hpp"
+#include "formats/x509/x509.hpp"
 
 namespace hbsign::formats {
 namespace {
@@ -17,7 +21,11 @@ constexpr const char* sha256_oid = "2.16.840.1.101.3.4.2.1";
 constexpr const char* shake256_oid = "2.16.840.1.101.3.4.2.12";
 
 constexpr std::size_t shake256_size = 64;  // What shake256_oid stands for: RFC 8702, Section 3.1.
-constexpr std::uint8_t version_with_key_identifier = 3;  // RFC 5652, Sections 5.1 and 5.3.
+// RFC 5652, Sections 5.1 and 5.3.
+constexpr std::uint8_t version_with_issuer_and_serial = 1;
+constexpr std::uint8_t version_with_key_identifier = 3;
+
+constexpr std::size_t max_enclosed_size = 768 << 10;  // Of the 1 MiB around attached content.
 
 Bytes attribute(const char* oid, ByteView value) { return sequence({object(oid), set({value})}); }
 
@@ -37,10 +45,67 @@ Message signed_attributes(ByteView digest, const EnvelopeOptions& options) {
   return message;
 }
 
+struct SignerName {
+  std::uint8_t version;
+  Bytes identifier;
+  Bytes certificates = {};  // The whole field, or nothing.
+};
+
+SignerName name_by_certificate(const PublicKey& key, ByteView file) {
+  std::set<Bytes> chain;  // In the order of DER.
+  Bytes identifier;
+  for (const Bytes& der : read_certificates(file, "the certificate file")) {
+    chain.insert(bare_certificate(der));
+    const auto certificate = decode_certificate(der);
+    if (!identifier.empty() || asn1::key_of(X509_get_X509_PUBKEY(certificate.get())) != key)
+      continue;
+    identifier =
+        sequence({asn1::encode(X509_get_issuer_name(certificate.get()), i2d_X509_NAME),
+                  asn1::encode(X509_get0_serialNumber(certificate.get()), i2d_ASN1_INTEGER)});
+  }
+  if (identifier.empty()) {
+    throw Error{Failure::usage, "no certificate in the file is for this key",
+                "give the signer's own certificate, with any of its chain in the same file"};
+  }
+  Bytes all;
+  for (const Bytes& certificate : chain) append(all, certificate);
+  if (chain.size() > max_enclosed_certificates || all.size() > max_enclosed_size) {
+    throw Error{Failure::usage, "CMS encloses at most 32 certificates, of 768 KiB in all",
+                "give only the signer's certificate and those between it and its root"};
+  }
+  return {version_with_issuer_and_serial, identifier, asn1::tagged(0, {all})};
+}
+
+SignerName name_signer(const EnvelopeOptions& options) {
+  if (options.given.cert) return name_by_certificate(options.key, bytes_of(*options.given.cert));
+  return {version_with_key_identifier,
+          asn1::tagged_primitive(0, asn1::key_identifier(options.key.bytes))};
+}
+
+// The DER around content that is not in memory, built from the inside out.
+struct Surround {
+  std::uint64_t content_size;
+  Bytes before = {};
+  Bytes after = {};
+
+  void wrap(int tag_class, int tag, ByteView first = {}, ByteView last = {}) {
+    before.insert(before.begin(), first.begin(), first.end());
+    append(after, last);
+    const int constructed = tag_class == V_ASN1_UNIVERSAL && tag == V_ASN1_OCTET_STRING ? 0 : 1;
+    const auto size = static_cast<int>(before.size() + content_size + after.size());
+    std::array<unsigned char, 8> header{};
+    unsigned char* end = header.data();
+    ASN1_put_object(&end, constructed, size, tag, tag_class);
+    before.insert(before.begin(), header.data(), end);
+  }
+};
+
 class CmsEnvelope final : public Envelope {
  public:
   CmsEnvelope(const Source& content, const EnvelopeOptions& options)
-      : hash_{content_hash_of(options.key)}, key_id_{asn1::key_identifier(options.key.bytes)} {
+      : attached_{options.given.attached ? &content : nullptr},
+        hash_{content_hash_of(options.key)},
+        name_{name_signer(options)} {
     message_ = signed_attributes(digest_content(hash_, shake256_size, stream_of(content)), options);
   }
 
@@ -51,20 +116,35 @@ class CmsEnvelope final : public Envelope {
     message_.stream(counter, [&](ByteView piece) { append(attributes, piece); });
     attributes.at(0) = signed_attributes_tag;
 
-    const Bytes version = asn1::small_integer(version_with_key_identifier);
+    const Bytes version = asn1::small_integer(name_.version);
     const Bytes digest =
         sequence({object(hash_ == ContentHash::sha256 ? sha256_oid : shake256_oid)});
     const Bytes signer =
-        sequence({version, asn1::tagged_primitive(0, key_id_), digest, attributes,
+        sequence({version, name_.identifier, digest, attributes,
                   asn1::algorithm_identifier(Scheme::hss), octet_string(signature)});
-    const Bytes detached = sequence({object(data_oid)});
-    const Bytes signed_data = sequence({version, set({digest}), detached, set({signer})});
-    out(sequence({object(signed_data_oid), asn1::tagged(0, {signed_data})}));
+    Bytes first = version;
+    append(first, set({digest}));
+    Bytes last = name_.certificates;
+    append(last, set({signer}));
+
+    Surround der{attached_ != nullptr ? attached_->size() : 0};
+    if (attached_ != nullptr) {
+      der.wrap(V_ASN1_UNIVERSAL, V_ASN1_OCTET_STRING);
+      der.wrap(V_ASN1_CONTEXT_SPECIFIC, 0);
+    }
+    der.wrap(V_ASN1_UNIVERSAL, V_ASN1_SEQUENCE, object(data_oid));  // EncapsulatedContentInfo.
+    der.wrap(V_ASN1_UNIVERSAL, V_ASN1_SEQUENCE, first, last);       // SignedData.
+    der.wrap(V_ASN1_CONTEXT_SPECIFIC, 0);
+    der.wrap(V_ASN1_UNIVERSAL, V_ASN1_SEQUENCE, object(signed_data_oid));  // ContentInfo.
+    out(der.before);
+    if (attached_ != nullptr) attached_->stream(out);
+    out(der.after);
   }
 
  private:
+  const Source* attached_;
   ContentHash hash_;
-  Bytes key_id_;
+  SignerName name_;
   Message message_;
 };
 

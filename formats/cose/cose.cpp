@@ -22,6 +22,8 @@ constexpr std::int64_t header_key_id = 4;
 constexpr std::int64_t key_type = 1;
 constexpr std::int64_t key_id_label = 2;
 constexpr std::int64_t key_algorithm = 3;
+constexpr std::int64_t key_operations = 4;
+constexpr std::int64_t operation_verify = 2;
 
 // RFC 8778, Section 6.
 constexpr std::int64_t algorithm_hss = -46;
@@ -192,6 +194,19 @@ Parsed parse_cose(ByteView bytes) {
   return parsed;
 }
 
+// RFC 8778, Section 3: a key that lists its operations must list this one.
+void check_may_verify(Reader& reader, const Head& operations) {
+  if (operations.kind != Kind::array) throw malformed("the COSE key's key_ops is not an array");
+  bool may_verify = false;
+  for (std::uint64_t i = 0; operations.indefinite || i < operations.value; ++i) {
+    const Head operation = reader.next();
+    if (operations.indefinite && operation.kind == Kind::stop) break;
+    reader.skip_inside(operation);
+    may_verify = may_verify || operation.is_integer(operation_verify);
+  }
+  if (!may_verify) throw malformed("the COSE key's key_ops does not allow it to verify");
+}
+
 }  // namespace
 
 std::unique_ptr<Envelope> make_cose_envelope(const Source& content,
@@ -260,6 +275,7 @@ PublicKey read_cose_key(ByteView bytes) try {
   std::optional<ByteView> key;
   read_map(reader, "the COSE key", [&](const Head& label) {
     const Head value = reader.next();
+    if (label.is_integer(key_operations)) return check_may_verify(reader, value);
     reader.skip_inside(value);
     if (label.is_integer(key_type)) has_hss_type = value.is_integer(key_type_hss);
     if (label.is_integer(key_bytes) && value.kind == Kind::bytes) key = value.string;

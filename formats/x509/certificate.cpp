@@ -3,7 +3,7 @@
 #include <openssl/bn.h>
 
 #include "core/support/error.hpp"
-#include "formats/format.hpp"
+#include "formats/codec/armour.hpp"
 #include "formats/x509/extensions.hpp"
 #include "formats/x509/name.hpp"
 #include "formats/x509/x509.hpp"
@@ -54,11 +54,6 @@ Bytes computed_key_identifier(const X509* certificate) {
   return asn1::key_identifier(asn1::view(X509_get0_pubkey_bitstr(certificate)));
 }
 
-Bytes key_identifier_of(X509* certificate) {
-  const ASN1_OCTET_STRING* stated = X509_get0_subject_key_id(certificate);
-  return stated != nullptr ? to_bytes(asn1::view(stated)) : computed_key_identifier(certificate);
-}
-
 void add_extensions(X509* certificate, X509* issuer, const CertificateFields& fields) {
   if (fields.path_length && !fields.ca) {
     throw Error{Failure::usage, "only a CA's certificate has a path length",
@@ -69,11 +64,14 @@ void add_extensions(X509* certificate, X509* issuer, const CertificateFields& fi
   Extensions extensions;
   extensions.set(fields.ca ? "basicConstraints=critical,CA:TRUE" + path
                            : "basicConstraints=critical,CA:FALSE");
-  extensions.set(fields.ca ? "keyUsage=critical,digitalSignature,keyCertSign,cRLSign"
-                           : "keyUsage=critical,digitalSignature");
   extensions.set("subjectKeyIdentifier=" + to_hex(computed_key_identifier(certificate)));
   if (issuer != nullptr) extensions.set_authority_key(key_identifier_of(issuer));
   for (const std::string& text : fields.extensions) extensions.set(text);
+  if (!extensions.has(NID_key_usage)) {
+    extensions.set(extensions.make_a_ca() ? "keyUsage=critical,digitalSignature,keyCertSign,cRLSign"
+                                          : "keyUsage=critical,digitalSignature");
+  }
+  extensions.check_they_agree();
   if (asn1::key_of(X509_get_X509_PUBKEY(certificate))) extensions.check_usage_is_for_signatures();
   if (issuer != nullptr && X509_get_pathlen(issuer) == 0 && extensions.make_a_ca()) {
     throw Error{Failure::usage, "the issuer's path length of 0 allows no CA below it",
@@ -107,11 +105,28 @@ Owned<X509_REQ> decode_request(ByteView der) {
   return request;
 }
 
+// A classical key or certificate. Null for anything else.
+Owned<EVP_PKEY> classical_key_in(ByteView file) {
+  const std::vector<Block> blocks = unarmour(file, "the public key file");
+  const auto info = asn1::decode(blocks.front().bytes, d2i_X509_PUBKEY, X509_PUBKEY_free);
+  const auto certificate = decode_certificate(blocks.front().bytes);
+  const X509_PUBKEY* found = certificate ? X509_get_X509_PUBKEY(certificate.get()) : info.get();
+  const bool is_classical = blocks.size() == 1 && found != nullptr && !asn1::key_of(found);
+  return {is_classical ? X509_PUBKEY_get(found) : nullptr, EVP_PKEY_free};
+}
+
+}  // namespace
+
+Bytes key_identifier_of(X509* certificate) {
+  const ASN1_OCTET_STRING* stated = X509_get0_subject_key_id(certificate);
+  return stated != nullptr ? to_bytes(asn1::view(stated)) : computed_key_identifier(certificate);
+}
+
 Owned<X509> decode_issuer(ByteView der, const PublicKey& key) {
   const auto refusal = [](const std::string& cause) {
     return Error{Failure::usage, cause, Reason::wrong_issuer};
   };
-  auto issuer = asn1::decode(der, d2i_X509, X509_free);
+  auto issuer = decode_certificate(der);
   if (!issuer) throw refusal("the issuer's file is not a well-formed certificate");
   if (asn1::key_of(X509_get_X509_PUBKEY(issuer.get())) != key) {
     throw refusal("the issuer's certificate is for another key");
@@ -121,8 +136,6 @@ Owned<X509> decode_issuer(ByteView der, const PublicKey& key) {
   }
   return issuer;
 }
-
-}  // namespace
 
 Bytes self_signed_body(const PublicKey& key, const CertificateFields& fields) {
   check_format_fits(Format::x509, key);
@@ -171,19 +184,28 @@ Bytes issued_body(const PublicKey& key, ByteView issuer_der, ByteView request_de
   return finish_body(certificate.get(), key.scheme, issuer.get(), fields);
 }
 
-std::unique_ptr<Envelope> make_x509_envelope(const Source& body, const EnvelopeOptions& options) {
-  struct Signable final : Envelope {
-    const Message& message() const override { return to_be_signed; }
-    void write(std::optional<Counter>, ByteView signature, const Sink& out) const override {
-      out(asn1::sequence({to_be_signed.tail, algorithm, asn1::bit_string(signature)}));
-    }
-    Message to_be_signed;
-    Bytes algorithm;
-  };
-  auto envelope = std::make_unique<Signable>();
-  envelope->to_be_signed.tail = read_all(body);
-  envelope->algorithm = asn1::algorithm_identifier(options.key.scheme);
-  return envelope;
+Bytes issued_body_for_key(const PublicKey& key, ByteView issuer_der, ByteView subject_key_file,
+                          std::optional<Scheme> scheme, const CertificateFields& fields) {
+  check_format_fits(Format::x509, key);
+  const auto issuer = decode_issuer(issuer_der, key);
+  const auto certificate = own(X509_new(), X509_free);
+  must(X509_set_subject_name(certificate.get(), parse_name(fields.subject.value_or("")).get()) ==
+       1);
+  if (const auto classical = classical_key_in(subject_key_file)) {
+    must(X509_set_pubkey(certificate.get(), classical.get()) == 1);
+  } else {
+    const PublicKey subject_key = with_hss_prefix(read_public_key(subject_key_file, scheme));
+    check_format_fits(Format::x509, subject_key);
+    set_key(X509_get_X509_PUBKEY(certificate.get()), subject_key);
+  }
+  return finish_body(certificate.get(), key.scheme, issuer.get(), fields);
+}
+
+std::optional<std::string> issuer_expiry_before(ByteView issuer, std::time_t time) {
+  const auto certificate = decode_certificate(issuer);
+  const ASN1_TIME* end = certificate ? X509_get0_notAfter(certificate.get()) : nullptr;
+  if (end == nullptr || ASN1_TIME_cmp_time_t(end, time) != -1) return std::nullopt;
+  return time_text(end);
 }
 
 RequestSummary examine_request(ByteView der) {

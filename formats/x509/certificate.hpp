@@ -1,5 +1,5 @@
-// Builds certificates (RFC 5280) and certification requests (RFC 2986) by RFC 9802, up to the
-// signature. Every function throws Error for what must not be signed.
+// Builds certificates and revocation lists (RFC 5280) and requests (RFC 2986) by RFC 9802, up to
+// the signature. Every function throws Error for what must not be signed.
 #pragma once
 
 #include <ctime>
@@ -25,7 +25,15 @@ struct CertificateFields {
   std::vector<std::string> extensions;
 };
 
-// Each of these three gives the DER that is to be signed.
+// Certificates and lists are DER.
+struct ListFields {
+  std::optional<Bytes> previous;  // Its entries are carried forward, and its number is raised.
+  std::vector<Bytes> revoked;     // Certificates to add.
+  std::time_t this_update = 0;
+  std::time_t next_update = 0;
+};
+
+// Each function named after a body gives the DER that is to be signed.
 Bytes self_signed_body(const PublicKey& key, const CertificateFields& fields);
 Bytes request_body(const PublicKey& key, const std::string& subject,
                    const std::vector<std::string>& extensions);
@@ -34,6 +42,17 @@ Bytes request_body(const PublicKey& key, const std::string& subject,
 // one, the subject are taken. The caller has checked its signature. Both are DER.
 Bytes issued_body(const PublicKey& key, ByteView issuer, ByteView request,
                   const CertificateFields& fields);
+
+// The same for a key that has signed no request: a classical one, or any that read_public_key()
+// takes. Nothing shows that the subject holds its private key.
+Bytes issued_body_for_key(const PublicKey& key, ByteView issuer, ByteView subject_key_file,
+                          std::optional<Scheme> scheme, const CertificateFields& fields);
+
+// The previous list and the revoked certificates must be this issuer's.
+Bytes revocation_list_body(const PublicKey& key, ByteView issuer, const ListFields& fields);
+
+// The date on which the certificate `issuer` expires, if that is before `time`.
+std::optional<std::string> issuer_expiry_before(ByteView issuer, std::time_t time);
 
 struct RequestSummary {
   // If set, the request's signature is hash-based and still unchecked. A classical one is good.

@@ -58,6 +58,11 @@ void Extensions::set_authority_key(ByteView identifier) {
           .get());
 }
 
+void Extensions::set_list_number(const BIGNUM* number) {
+  const auto integer = own(BN_to_ASN1_INTEGER(number, nullptr), ASN1_INTEGER_free);
+  put(own(X509V3_EXT_i2d(NID_crl_number, 0, integer.get()), X509_EXTENSION_free).get());
+}
+
 void Extensions::put(X509_EXTENSION* extension) {
   X509_EXTENSIONS* list = list_.get();
   const int earlier = X509v3_get_ext_by_OBJ(list, X509_EXTENSION_get_object(extension), -1);
@@ -65,22 +70,54 @@ void Extensions::put(X509_EXTENSION* extension) {
   must(X509v3_add_ext(&list, extension, -1) != nullptr);
 }
 
-bool Extensions::make_a_ca() const {
-  const asn1::Owned<BASIC_CONSTRAINTS> constraints{
-      static_cast<BASIC_CONSTRAINTS*>(
-          X509V3_get_d2i(list(), NID_basic_constraints, nullptr, nullptr)),
-      BASIC_CONSTRAINTS_free};
-  return constraints && constraints->ca != 0;
+bool Extensions::is_critical(int kind) const {
+  return has(kind) && X509_EXTENSION_get_critical(
+                          X509v3_get_ext(list(), X509v3_get_ext_by_NID(list(), kind, -1))) == 1;
+}
+
+asn1::Owned<BASIC_CONSTRAINTS> Extensions::constraints() const {
+  return {static_cast<BASIC_CONSTRAINTS*>(
+              X509V3_get_d2i(list(), NID_basic_constraints, nullptr, nullptr)),
+          BASIC_CONSTRAINTS_free};
+}
+
+Bytes Extensions::usage() const {
+  const asn1::Owned<ASN1_BIT_STRING> bits{
+      static_cast<ASN1_BIT_STRING*>(X509V3_get_d2i(list(), NID_key_usage, nullptr, nullptr)),
+      ASN1_BIT_STRING_free};
+  return bits ? to_bytes(asn1::view(bits.get())) : Bytes{};
+}
+
+bool Extensions::make_a_ca() const { return constraints() && constraints()->ca != 0; }
+
+void Extensions::check_they_agree() const {
+  const auto forbid = [](bool is_so, const std::string& what, const char* remedy) {
+    if (is_so) throw Error{Failure::usage, "RFC 5280 forbids " + what, remedy};
+  };
+  const char* make_a_ca_or_drop = "make it a CA's certificate, or leave that out";
+  forbid(!constraints() || usage().empty(), "a malformed basicConstraints or an empty keyUsage",
+         "write them by name, as in x509v3_config(5)");
+  const bool is_ca = make_a_ca();
+  const bool signs_certificates = (usage().front() & KU_KEY_CERT_SIGN) != 0;
+  const auto basic = constraints();
+  forbid(is_ca && !is_critical(NID_basic_constraints), "CA:TRUE unless it is critical",
+         "write basicConstraints=critical,CA:TRUE");
+  forbid(signs_certificates && !is_ca, "keyCertSign with CA:FALSE", make_a_ca_or_drop);
+  forbid(basic->pathlen != nullptr && !is_ca, "a path length with CA:FALSE", make_a_ca_or_drop);
+  forbid(basic->pathlen != nullptr && !signs_certificates, "a path length without keyCertSign",
+         "add keyCertSign to keyUsage, or leave out the path length");
+  forbid(basic->pathlen != nullptr && ASN1_STRING_type(basic->pathlen) == V_ASN1_NEG_INTEGER,
+         "a negative path length", "give 0 or more");
+  forbid(has(NID_name_constraints) && !is_ca, "nameConstraints with CA:FALSE", make_a_ca_or_drop);
+  forbid(is_critical(NID_subject_key_identifier) || is_critical(NID_authority_key_identifier),
+         "a critical key identifier", "leave out \"critical\"");
 }
 
 void Extensions::check_usage_is_for_signatures() const {
   constexpr std::uint8_t allowed =
       KU_DIGITAL_SIGNATURE | KU_NON_REPUDIATION | KU_KEY_CERT_SIGN | KU_CRL_SIGN;
-  if (X509v3_get_ext_by_NID(list(), NID_key_usage, -1) < 0) return;
-  const asn1::Owned<ASN1_BIT_STRING> usage{
-      static_cast<ASN1_BIT_STRING*>(X509V3_get_d2i(list(), NID_key_usage, nullptr, nullptr)),
-      ASN1_BIT_STRING_free};
-  const ByteView bits = usage ? asn1::view(usage.get()) : ByteView{};
+  if (!has(NID_key_usage)) return;
+  const Bytes bits = usage();
   if (bits.size() != 1 || bits[0] == 0 || (bits[0] | allowed) != allowed) {
     throw Error{Failure::usage, "RFC 9802 does not allow this keyUsage for a hash-based key",
                 "choose among digitalSignature, nonRepudiation, keyCertSign and cRLSign"};

@@ -18,8 +18,13 @@ class Extensions {
   // removes it. Throws Error.
   void set(const std::string& text);
   void set_authority_key(ByteView identifier);
+  void set_list_number(const BIGNUM* number);
 
+  bool has(int kind) const { return X509v3_get_ext_by_NID(list(), kind, -1) >= 0; }
   bool make_a_ca() const;
+
+  // Throws Error if RFC 5280, Section 4.2.1 forbids a certificate to have these together.
+  void check_they_agree() const;
 
   // Throws Error if the key usage is one that RFC 9802, Section 6 denies to a hash-based key.
   void check_usage_is_for_signatures() const;
@@ -28,6 +33,9 @@ class Extensions {
 
  private:
   void put(X509_EXTENSION* extension);
+  bool is_critical(int kind) const;
+  asn1::Owned<BASIC_CONSTRAINTS> constraints() const;
+  Bytes usage() const;  // Empty if it is missing or malformed.
 
   asn1::Owned<X509_EXTENSIONS> list_;
 };

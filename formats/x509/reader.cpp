@@ -13,18 +13,6 @@
 namespace hbsign::formats {
 namespace {
 
-std::string time_text(const ASN1_TIME* time) {
-  std::tm parts{};
-  if (ASN1_TIME_to_tm(time, &parts) != 1) throw malformed("a date in the certificate is malformed");
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
-}
-
-std::string key_kind(const X509_PUBKEY* info) {
-  const std::optional<PublicKey> key = asn1::key_of(info);
-  return key ? name_of(key->scheme) : asn1::algorithm_name(info);
-}
-
 // The first element of the outer SEQUENCE, exactly as it stands in the file.
 Bytes to_be_signed(ByteView der) {
   const std::optional<asn1::Header> outer = asn1::read_header(der);
@@ -61,10 +49,6 @@ FoundSignature signature_of(ByteView der, const X509_ALGOR* algorithm,
   return found;
 }
 
-std::string serial_text(const ASN1_INTEGER* serial) {
-  return (ASN1_STRING_type(serial) == V_ASN1_NEG_INTEGER ? "-" : "") + to_hex(asn1::view(serial));
-}
-
 FoundSignature certificate_signature(ByteView der, X509* certificate) {
   const ASN1_BIT_STRING* signature = nullptr;
   const X509_ALGOR* algorithm = nullptr;
@@ -74,14 +58,7 @@ FoundSignature certificate_signature(ByteView der, X509* certificate) {
     throw malformed("the certificate names two different signature algorithms");
   }
   FoundSignature found = signature_of(der, algorithm, signature);
-  found.facts = {{"type", std::string{"certificate"}},
-                 {"subject", name_text(X509_get_subject_name(certificate))},
-                 {"issuer", name_text(X509_get_issuer_name(certificate))},
-                 {"serial", serial_text(X509_get0_serialNumber(certificate))},
-                 {"not_before", time_text(X509_get0_notBefore(certificate))},
-                 {"not_after", time_text(X509_get0_notAfter(certificate))},
-                 {"ca", (X509_get_extension_flags(certificate) & EXFLAG_CA) != 0},
-                 {"subject_key", key_kind(X509_get_X509_PUBKEY(certificate))}};
+  found.facts = certificate_facts(certificate);
   return found;
 }
 
@@ -96,14 +73,94 @@ FoundSignature request_signature(ByteView der, X509_REQ* request) {
   return found;
 }
 
+FoundSignature list_signature(ByteView der, X509_CRL* list) {
+  const ASN1_BIT_STRING* signature = nullptr;
+  const X509_ALGOR* algorithm = nullptr;
+  X509_CRL_get0_signature(list, &signature, &algorithm);
+  FoundSignature found = signature_of(der, algorithm, signature);
+  // RFC 5280, Section 5.1.1.2. OpenSSL 3.0 does not hand out the inner one, which follows at most
+  // a version of three bytes.
+  const Bytes body = to_be_signed(der);
+  const std::size_t inner = text_of(body).find(text_of(asn1::encode(algorithm, i2d_X509_ALGOR)));
+  if (inner != asn1::read_header(body).value_or(asn1::Header{}).size +
+                   (X509_CRL_get_version(list) == X509_CRL_VERSION_1 ? 0 : 3)) {
+    throw malformed("the revocation list names two different signature algorithms");
+  }
+
+  const STACK_OF(X509_REVOKED)* entries = X509_CRL_get_REVOKED(list);
+  std::vector<std::string> serials(
+      static_cast<std::size_t>(std::max(sk_X509_REVOKED_num(entries), 0)));
+  for (int i = 0; std::string & serial : serials) {
+    serial = serial_text(X509_REVOKED_get0_serialNumber(sk_X509_REVOKED_value(entries, i++)));
+  }
+  found.facts = {{"type", std::string{"revocation list"}},
+                 {"issuer", name_text(X509_CRL_get_issuer(list))},
+                 {"this_update", time_text(X509_CRL_get0_lastUpdate(list))}};
+  if (const ASN1_TIME* next = X509_CRL_get0_nextUpdate(list)) {
+    found.facts.emplace_back("next_update", time_text(next));
+  }
+  if (const auto number = number_of(list); number && BN_num_bits(number.get()) <= BN_BITS2) {
+    found.facts.emplace_back("list_number", std::uint64_t{BN_get_word(number.get())});
+  }
+  found.facts.emplace_back("revoked", serials);
+  return found;
+}
+
 }  // namespace
 
-Container open_x509(const Source& file, Scheme, const ContentFile&) {
+std::string time_text(const ASN1_TIME* time) {
+  std::tm parts{};
+  if (ASN1_TIME_to_tm(time, &parts) != 1) throw malformed("a date in the certificate is malformed");
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
+}
+
+std::string serial_text(const ASN1_INTEGER* serial) {
+  return (ASN1_STRING_type(serial) == V_ASN1_NEG_INTEGER ? "-" : "") + to_hex(asn1::view(serial));
+}
+
+std::string key_kind(const X509_PUBKEY* info) {
+  const std::optional<PublicKey> key = asn1::key_of(info);
+  return key ? name_of(key->scheme) : asn1::algorithm_name(info);
+}
+
+std::string title_of(const X509* certificate) {
+  return "the certificate of " + in_quotes(name_text(X509_get_subject_name(certificate)));
+}
+
+Facts certificate_facts(X509* certificate) {
+  return {{"type", std::string{"certificate"}},
+          {"subject", name_text(X509_get_subject_name(certificate))},
+          {"issuer", name_text(X509_get_issuer_name(certificate))},
+          {"serial", serial_text(X509_get0_serialNumber(certificate))},
+          {"not_before", time_text(X509_get0_notBefore(certificate))},
+          {"not_after", time_text(X509_get0_notAfter(certificate))},
+          {"ca", (X509_get_extension_flags(certificate) & EXFLAG_CA) != 0},
+          {"subject_key", key_kind(X509_get_X509_PUBKEY(certificate))}};
+}
+
+asn1::Owned<X509> decode_certificate(ByteView der) {
+  return asn1::decode(der, d2i_X509_AUX, X509_free);
+}
+
+Bytes bare_certificate(ByteView der) {
+  const auto certificate = decode_certificate(der);
+  if (!certificate) throw malformed("a certificate is not well formed");
+  return asn1::encode(certificate.get(), i2d_X509);
+}
+
+void free_certificates(STACK_OF(X509) * certificates) { sk_X509_pop_free(certificates, X509_free); }
+
+Bytes read_x509_file(const Source& file) {
   if (file.size() > max_certificate_size) {
     throw Error{Failure::usage, "the certificate is larger than the limit of 1 MiB",
                 "check that this is the right file"};
   }
-  const Bytes der = unarmour_signed(read_all(file), "the certificate file");
+  return read_all(file);
+}
+
+Container open_x509(const Source& file, Scheme, const ContentFile&) {
+  const Bytes der = unarmour_signed(read_x509_file(file), "the certificate file");
   Container container;
   container.unsigned_fields = {"outer signature algorithm"};
   if (const auto certificate = asn1::decode(der, d2i_X509, X509_free)) {
@@ -113,8 +170,12 @@ Container open_x509(const Source& file, Scheme, const ContentFile&) {
   } else if (const auto request = asn1::decode(der, d2i_X509_REQ, X509_REQ_free)) {
     container.signatures = {request_signature(der, request.get())};
     container.signed_fields = {"subject", "subject key", "attributes"};
+  } else if (const auto list = asn1::decode(der, d2i_X509_CRL, X509_CRL_free)) {
+    container.signatures = {list_signature(der, list.get())};
+    container.signed_fields = {"signature algorithm", "issuer", "dates", "entries", "extensions"};
   } else {
-    throw malformed("the file is not a well-formed X.509 certificate or request");
+    throw malformed(
+        "the file is not a well-formed X.509 certificate or request, nor a revocation list");
   }
   return container;
 }
@@ -130,7 +191,8 @@ Verified verify_x509(Format, const PublicKey& key, const Source& file, const Pol
 }
 
 bool is_x509(ByteView der) {
-  return asn1::decode(der, d2i_X509, X509_free) || asn1::decode(der, d2i_X509_REQ, X509_REQ_free);
+  return asn1::decode(der, d2i_X509, X509_free) || asn1::decode(der, d2i_X509_REQ, X509_REQ_free) ||
+         asn1::decode(der, d2i_X509_CRL, X509_CRL_free);
 }
 
 }  // namespace hbsign::formats

@@ -1,7 +1,7 @@
-// Reads certificates (RFC 5280) and certification requests (RFC 2986) by RFC 9802.
+// Reads certificates and revocation lists (RFC 5280) and requests (RFC 2986) by RFC 9802.
 #pragma once
 
-#include "formats/envelope.hpp"
+#include "formats/codec/asn1.hpp"
 #include "formats/reading.hpp"
 
 namespace hbsign::formats {
@@ -9,11 +9,33 @@ namespace hbsign::formats {
 // `body` is the part that is to be signed, as certificate.hpp makes it.
 std::unique_ptr<Envelope> make_x509_envelope(const Source& body, const EnvelopeOptions& options);
 
-// A certificate or a request with a hash-based signature, as DER or PEM. Throws Error.
+// Any of the three with a hash-based signature, as DER or PEM. Throws Error.
 Container open_x509(const Source& file, Scheme, const ContentFile&);
 Verified verify_x509(Format, const PublicKey& key, const Source& file, const Policy&);
 
-// Whether `der` is a certificate or a request, whatever its algorithms.
+// Whether `der` is one of them, whatever its algorithms.
 bool is_x509(ByteView der);
+
+// Throws Error beyond max_certificate_size.
+Bytes read_x509_file(const Source& file);
+
+// `der` may end in OpenSSL's trust settings. The first gives null for what is no certificate. The
+// second throws Error, and leaves the settings out.
+asn1::Owned<X509> decode_certificate(ByteView der);
+Bytes bare_certificate(ByteView der);
+void free_certificates(STACK_OF(X509) * certificates);
+
+// Throws Error unless `der` is a CA certificate of `key`.
+asn1::Owned<X509> decode_issuer(ByteView der, const PublicKey& key);
+
+Bytes key_identifier_of(X509* certificate);
+asn1::Owned<BIGNUM> number_of(const X509_CRL* list);  // Null if it has none.
+
+// For reports and messages.
+Facts certificate_facts(X509* certificate);
+std::string title_of(const X509* certificate);  // `the certificate of "CN=A"`.
+std::string serial_text(const ASN1_INTEGER* serial);
+std::string key_kind(const X509_PUBKEY* info);
+std::string time_text(const ASN1_TIME* time);
 
 }  // namespace hbsign::formats

@@ -51,6 +51,8 @@ std::string evidence_of(const Request& request, const Signed& made) {
   const formats::ImageFacts facts = made.envelope->facts();
   if (facts.image_version) evidence["image_version"] = *facts.image_version;
   if (facts.security_counter) evidence["security_counter"] = *facts.security_counter;
+  if (facts.subject) evidence["subject"] = *facts.subject;
+  if (facts.serial) evidence["serial"] = *facts.serial;
   return evidence.dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace);
 }
 

@@ -48,6 +48,14 @@ def test_der_raw_and_cose_keys_verify_as_binary_hex_or_base64(hbsign):
             assert verify_with(hbsign, key, *options) == expected
 
 
+def test_a_cose_key_that_lists_its_operations_must_list_verify(hbsign):
+    indefinite = b"\xa3\x04\x9f\x01\x02\xff" + cbor2.dumps({1: 5, -1: RAW})[1:]
+    for key in cbor2.dumps({1: 5, 4: [2], -1: RAW}), cbor2.dumps({1: 5, 4: ["x", [1], 2], -1: RAW}), indefinite:
+        assert verify_with(hbsign, key)["valid"]
+    for operations in [1], [], [[2]], 2:
+        assert "key_ops" in verify_with(hbsign, cbor2.dumps({1: 5, 4: operations, -1: RAW}), code=2)["error"]
+
+
 def test_a_certificate_a_repeated_key_and_a_pem_file_in_base64_serve_as_the_key(hbsign):
     for key in (SAMPLES / "hss.crt").read_bytes(), PEM + PEM, base64.b64encode(PEM):
         assert verify_with(hbsign, key)["valid"]

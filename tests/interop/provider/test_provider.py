@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from cli.formats.layouts import Node, SignedData, flipped, pem_body
+from cli.formats.pki import CODE_SIGNING, Pki
 from harness import vectors
 from harness.peers.openssl import OpenSSL, build_provider_alone, from_conda_forge
 from harness.process import run
@@ -81,6 +82,21 @@ def verify_cms(openssl, hbsign, signature, *options, code=0):
     return openssl("cms", *arguments, *options, code=code, cwd=hbsign.dir)
 
 
+def check_list(openssl, hbsign, der, revoked):
+    """It verifies under root.crt and revokes the certificate, but not with a bit changed in its body or signature."""
+
+    def verify(crl):  # OpenSSL 3.0 exits with 0 whatever it finds.
+        arguments = ["-verify", "-noout", "-CAfile", "root.crt", "-inform", "DER", "-in", hbsign.write("checked", crl)]
+        return openssl("crl", *arguments, cwd=hbsign.dir, code=None).stderr
+
+    assert "verify OK" in verify(der)
+    arguments = ["-crl_check", "-CRLfile", "checked", "-CAfile", "root.crt", revoked]
+    assert "certificate revoked" in openssl("verify", *arguments, cwd=hbsign.dir, code=2).stderr
+    serial = Node.parse(der)[0][5][0][0].value
+    for offset in (der.index(Node(0x02, serial).der() + b"\x17") + 1 + len(serial), -1):
+        assert "verify failure" in verify(flipped(der, offset))
+
+
 def test_the_projects_own_vectors_get_the_right_verdict(verdicts):
     assert wrong_verdicts(verdicts, vectors.read(vectors.OWN / "verify")) == []
 
@@ -124,6 +140,28 @@ def test_our_keys_certificates_requests_and_signatures(openssl, hbsign, params):
         openssl(*pkeyutl, "file", "-sigfile", hbsign.write("wrong.sig", wrong), cwd=hbsign.dir, code=1)
 
 
+@pytest.mark.parametrize("params", SETS)
+def test_our_lists_and_our_cms_under_a_chain(openssl, hbsign, params):
+    pki = Pki(hbsign)
+    pki.root("root", params=params)
+    pki.issue("root", "sub", "--ca")
+    pki.issue("sub", "signer", *CODE_SIGNING, params="5/4,5/4")
+    pki.crl("root", "root.crl", "--revoke", "sub.crt", "--der")
+    check_list(openssl, hbsign, hbsign.read("root.crl"), "sub.crt")
+
+    sign = ["sign", "--key", "signer", "--format", "cms", "--cert", pki.join("chain.pem", "signer.crt", "sub.crt")]
+    for how in [], ["--tune", 12], ["--attached"], ["--attached", "--tune", 12]:
+        hbsign(*sign, *how, "--force", hbsign.write("file", CONTENT))
+        signature = hbsign.read("file.p7s")
+        options = ["-CAfile", "root.crt", "-purpose", "any", *([] if "--attached" in how else ["-content", "file"])]
+        assert verify_cms(openssl, hbsign, signature, *options).output == CONTENT
+        verify_cms(openssl, hbsign, flipped(signature, -1), *options, code=4)
+        enclosed = pem_body(hbsign.read("signer.crt"))
+        verify_cms(openssl, hbsign, signature.replace(enclosed, flipped(enclosed, -1)), *options, code=4)
+        hbsign.write("file", flipped(CONTENT, 0))
+        verify_cms(openssl, hbsign, signature.replace(CONTENT, flipped(CONTENT, 0)), *options, code=4)
+
+
 @pytest.mark.parametrize(
     "name",
     ["rfc9802-hss", "rfc9802-xmss", "rfc9802-xmssmt", "legacy-xmss-bouncycastle", "legacy-xmss-isara"],
@@ -143,7 +181,10 @@ def test_published_certificates(openssl, hbsign, name):
 def test_bouncy_castles_certificates_and_signatures(openssl, hbsign, bouncycastle, params):
     root = bouncycastle.self_sign(params)
     check_certificate(openssl, hbsign, root, root, SETS[params])
-    check_certificate(openssl, hbsign, bouncycastle.issue(params, bouncycastle.request(params)), root, SETS[params])
+    leaf = bouncycastle.issue(params, bouncycastle.request(params))
+    check_certificate(openssl, hbsign, leaf, root, SETS[params])
+    hbsign.write("root.crt", as_pem(root))
+    check_list(openssl, hbsign, bouncycastle.revocation_list(params, leaf), hbsign.write("leaf.crt", as_pem(leaf)))
 
     (signed,) = bouncycastle.sign(SETS[params].replace("^", "").lower(), params, [CONTENT], b"seed")
     key = hbsign.write("key.der", key_info(signed.scheme, signed.public_key))

@@ -106,6 +106,14 @@ class BouncyCastle:
         """`issuer` is a certificate or a public key."""
         return self._accepts("verify-certificate", certificate, issuer)
 
+    def validate_path(self, chain: Sequence[bytes], lists: Sequence[bytes]) -> bool:
+        """By RFC 5280, Section 6, with revocation. `chain` ends with the trusted root."""
+        return self._accepts("validate-path", str(len(chain)), *chain, *lists)
+
+    def revocation_list(self, params: str, certificate: bytes) -> bytes:
+        """A list by `self_sign(params)` that revokes the certificate."""
+        return self._call("revoke", _set(params), certificate)[0]
+
     def sign_cms(self, params: str, content: bytes, *, attributes: bool = True, attached: bool = False) -> bytes:
         """SignedData that encloses a root certificate of the signer."""
         return self._call("sign-cms", _set(params), content, str(attributes), str(attached))[0]

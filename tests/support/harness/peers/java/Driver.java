@@ -48,6 +48,8 @@ final class Driver {
       case "issue" -> List.of(Pki.issue(r.set(), r.bytes(2)));
       case "verify-request" -> verdict(Pki.verifyRequest(r.bytes(1)));
       case "verify-certificate" -> verdict(Pki.verifyCertificate(r.bytes(1), r.bytes(2)));
+      case "validate-path" -> Pki.validatePath(r.rest(2), Integer.parseInt(r.text(1)));
+      case "revoke" -> List.of(Pki.revoke(r.set(), r.bytes(2)));
       case "sign-cms" -> List.of(Pki.signCms(r.set(), r.bytes(2), r.flag(3), r.flag(4)));
       case "verify-cms" ->
           verdict(Pki.verifyCms(r.bytes(1), r.bytes(2), r.rest(3).stream().findFirst()));

@@ -2,6 +2,14 @@ import java.io.ByteArrayInputStream;
 import java.io.InputStreamReader;
 import java.math.BigInteger;
 import java.security.*;
+import java.security.cert.CRL;
+import java.security.cert.CertPathValidator;
+import java.security.cert.CertStore;
+import java.security.cert.CertificateFactory;
+import java.security.cert.CollectionCertStoreParameters;
+import java.security.cert.PKIXParameters;
+import java.security.cert.TrustAnchor;
+import java.security.cert.X509Certificate;
 import java.security.spec.ECGenParameterSpec;
 import java.time.Duration;
 import java.time.Instant;
@@ -10,6 +18,7 @@ import org.bouncycastle.asn1.ASN1Sequence;
 import org.bouncycastle.asn1.x500.X500Name;
 import org.bouncycastle.asn1.x509.*;
 import org.bouncycastle.cert.X509CertificateHolder;
+import org.bouncycastle.cert.X509v2CRLBuilder;
 import org.bouncycastle.cert.X509v3CertificateBuilder;
 import org.bouncycastle.cms.*;
 import org.bouncycastle.cms.jcajce.*;
@@ -46,7 +55,8 @@ final class Pki {
   static X509CertificateHolder selfSign(ParameterSet set) throws Exception {
     return certificate(ROOT, SubjectPublicKeyInfo.getInstance(keys(set).getPublic().getEncoded()))
         .addExtension(Extension.basicConstraints, true, new BasicConstraints(true))
-        .addExtension(Extension.keyUsage, true, new KeyUsage(KeyUsage.keyCertSign | KeyUsage.digitalSignature))
+        .addExtension(Extension.keyUsage, true,
+                      new KeyUsage(KeyUsage.keyCertSign | KeyUsage.cRLSign | KeyUsage.digitalSignature))
         .build(signer(set));
   }
 
@@ -67,6 +77,32 @@ final class Pki {
 
   static boolean verifyCertificate(byte[] certificate, byte[] issuer) throws Exception {
     return new X509CertificateHolder(der(certificate)).isSignatureValid(verifier(issuer));
+  }
+
+  /** `files` are a chain of `length` certificates that ends with its root, and then lists. */
+  static List<byte[]> validatePath(List<byte[]> files, int length) throws Exception {
+    var factory = CertificateFactory.getInstance("X.509", "BC");
+    var chain = new ArrayList<X509Certificate>();
+    var lists = new ArrayList<CRL>();
+    for (var file : files) {
+      var in = new ByteArrayInputStream(der(file));
+      if (chain.size() < length) chain.add((X509Certificate) factory.generateCertificate(in));
+      else lists.add(factory.generateCRL(in));
+    }
+    var rules = new PKIXParameters(Set.of(new TrustAnchor(chain.remove(length - 1), null)));
+    rules.addCertStore(CertStore.getInstance("Collection", new CollectionCertStoreParameters(lists), "BC"));
+    rules.setRevocationEnabled(true);
+    CertPathValidator.getInstance("PKIX", "BC").validate(factory.generateCertPath(chain), rules);
+    return List.of();
+  }
+
+  static byte[] revoke(ParameterSet set, byte[] certificate) throws Exception {
+    var before = Date.from(Instant.now().minusSeconds(60));
+    return new X509v2CRLBuilder(ROOT, before)
+        .setNextUpdate(Date.from(Instant.now().plus(Duration.ofDays(1))))
+        .addCRLEntry(new X509CertificateHolder(der(certificate)).getSerialNumber(), before, 0)
+        .build(signer(set))
+        .getEncoded();
   }
 
   static byte[] signCms(ParameterSet set, byte[] content, boolean attributes, boolean attached) throws Exception {

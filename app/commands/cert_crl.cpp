@@ -1,0 +1,67 @@
+#include "app/cli/store_access.hpp"
+#include "app/cli/trust_options.hpp"
+#include "app/commands/cert_signing.hpp"
+#include "app/commands/commands.hpp"
+#include "formats/x509/certificate.hpp"
+
+namespace hbsign::app {
+namespace {
+
+constexpr std::time_t list_days = 365;
+
+formats::ListFields list_fields_from(const Arguments& arguments) {
+  const std::optional<std::string> previous = arguments.text("--previous");
+  if (arguments.has("--first") == previous.has_value()) {
+    throw Error{Failure::usage, "a list needs either --first or --previous",
+                "name the issuer's last list with --previous, or its entries would be valid again; "
+                "give --first only if there is none"};
+  }
+  const std::optional<std::string> next = arguments.text("--next-update");
+  formats::ListFields fields;
+  if (previous) fields.previous = read_der(*previous, "previous list");
+  fields.revoked =
+      read_each(arguments.all("--revoke"), "certificate file", formats::read_certificates);
+  fields.this_update = std::time(nullptr);
+  fields.next_update =
+      next ? formats::parse_time(*next) : fields.this_update + list_days * seconds_per_day;
+  return fields;
+}
+
+int make_list(const Arguments& arguments) {
+  const std::string name = arguments.required("--key");
+  const formats::ListFields fields = list_fields_from(arguments);
+  const state::Key key = open_store(arguments).key(name);
+  const Bytes issuer = read_der(arguments.required("--issuer"), "issuer's certificate");
+  Draft draft{"revocation list",
+              formats::revocation_list_body(key.info().public_key, issuer, fields),
+              name + ".crl",
+              {issuer, fields.previous.value_or(Bytes{})}};
+  draft.inputs.insert(draft.inputs.end(), fields.revoked.begin(), fields.revoked.end());
+  return sign_draft(arguments, key, draft);
+}
+
+}  // namespace
+
+Command cert_crl_command() {
+  return {
+      .name = "cert crl",
+      .summary = "Make a revocation list",
+      .description =
+          "Carries the previous list's entries forward, adds the revoked certificates, and raises "
+          "the number. Verifiers refuse a list after its next update, so issue another before "
+          "then.",
+      .options = with_signing_options(
+          {issuer_option(),
+           {"--first", "", "The issuer has made no list before", Takes::nothing},
+           {"--previous", "FILE", "The issuer's last list"},
+           {"--revoke", "FILE", "Revoke each certificate in this file", Takes::many},
+           {"--next-update", "DATE",
+            "When the next list is due (default: in " + std::to_string(list_days) + " days)"}},
+          "NAME.crl"),
+      .examples = {"hbsign cert crl --key root --issuer root.crt --first -o 1.crl",
+                   "hbsign cert crl --key root --issuer root.crt --previous 1.crl --revoke "
+                   "signer.crt -o 2.crl"},
+      .run = make_list};
+}
+
+}  // namespace hbsign::app

@@ -1,0 +1,91 @@
+// The verdict on CMS whose signer is known only by a certificate.
+#include "formats/cms/signed_data.hpp"
+#include "formats/x509/name.hpp"
+#include "formats/x509/path.hpp"
+#include "formats/x509/x509.hpp"
+
+namespace hbsign::formats {
+namespace {
+
+constexpr int shortest_classical_digest = 28;  // 112 bits against collisions, as for the path.
+
+// What CMS_verify() does, but for one signer and with the content as a stream.
+void check_classical(CMS_SignerInfo* signer, X509* certificate, const SignedData& data,
+                     const FoundSignature& found) {
+  X509_ALGOR* digest = nullptr;
+  CMS_SignerInfo_get0_algs(signer, nullptr, nullptr, &digest, nullptr);
+  const EVP_MD* hash = EVP_get_digestbyobj(digest->algorithm);
+  const auto hashing = asn1::own(BIO_new(BIO_f_md()), BIO_free_all);
+  BIO_push(hashing.get(), asn1::own(BIO_new(BIO_s_null()), BIO_free_all).release());
+  if (hash == nullptr || EVP_MD_get_size(hash) < shortest_classical_digest ||
+      BIO_ctrl(hashing.get(), BIO_C_SET_MD, 0, const_cast<EVP_MD*>(hash)) != 1) {
+    throw Error{Failure::invalid,
+                "the signer's digest, " + asn1::name_of(digest->algorithm) + ", is weak or unknown",
+                "ask for a signature with SHA-256 or stronger"};
+  }
+
+  const bool has_attributes = CMS_signed_get_attr_count(signer) >= 0;
+  const Stream& content = has_attributes ? data.content : found.message;
+  content([&](ByteView piece) {
+    std::size_t taken = 0;
+    BIO_write_ex(hashing.get(), piece.data(), piece.size(), &taken);
+    asn1::must(taken == piece.size());
+  });
+  CMS_SignerInfo_set1_signer_cert(signer, certificate);
+  if ((has_attributes && CMS_SignerInfo_verify(signer) != 1) ||
+      CMS_SignerInfo_verify_content(signer, hashing.get()) != 1) {
+    throw Error{Failure::invalid, "the signature is not the certified key's on this content",
+                "check that the signature belongs to this file; do not use the file as it is"};
+  }
+}
+
+Verified accept_signer(CMS_SignerInfo* signer, X509* certificate, const SignedData& data) {
+  const FoundSignature found = signature_of(signer, data);
+  const X509_PUBKEY* info = X509_get_X509_PUBKEY(certificate);
+  Verified verified{"", 0, 0, found.facts};
+  if (const auto key = asn1::key_of(info)) {
+    verified = accept_any({.signatures = {found}, .signed_fields = {}}, *key);
+  } else {
+    check_classical(signer, certificate, data, found);
+  }
+  verified.facts.emplace_back("signer", name_text(X509_get_subject_name(certificate)));
+  verified.facts.emplace_back("signer_key", key_kind(info));
+  verified.attached = data.attached;
+  return verified;
+}
+
+}  // namespace
+
+// Anyone can add signers and certificates, so one good pair is enough.
+Verified verify_certified_cms(const PathValidator& validator, const Source& file,
+                              const Policy& policy) {
+  const SignedData data = read_signed_data(file, policy.content);
+  check_extractable(data.attached, policy);
+  std::vector<Bytes> candidates = validator.trust().certificates;
+  candidates.insert(candidates.begin(), data.certificates.begin(), data.certificates.end());
+
+  std::optional<Error> first_refusal;
+  for (const Bytes& der : candidates) {
+    const auto certificate = decode_certificate(der);
+    std::optional<Path> path;
+    for (CMS_SignerInfo* signer : data.signers) {
+      if (!certificate || CMS_SignerInfo_cert_cmp(signer, certificate.get()) != 0) continue;
+      try {
+        if (!path) path = validator.validate(der, data.certificates);
+        Verified verified = accept_signer(signer, certificate.get(), data);
+        check_same_content(data.attached, policy);
+        verified.facts.insert(verified.facts.end(), path->facts.begin(), path->facts.end());
+        return verified;
+      } catch (const Error& error) {
+        if (error.failure() != Failure::invalid) throw;
+        if (!first_refusal) first_refusal = error;
+        if (!path) break;
+      }
+    }
+  }
+  throw first_refusal.value_or(Error{Failure::invalid,
+                                     "the signature encloses no certificate of its signer",
+                                     Reason::signer_certificate_needed});
+}
+
+}  // namespace hbsign::formats

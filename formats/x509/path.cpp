@@ -1,0 +1,170 @@
+#include "formats/x509/path.hpp"
+
+#include <openssl/x509v3.h>
+
+#include <algorithm>
+
+#include "formats/x509/name.hpp"
+#include "formats/x509/x509.hpp"
+#include "hbs/provider.h"
+
+namespace hbsign::formats {
+namespace {
+
+constexpr int at_least_112_bits = 2;  // An authentication level: no SHA-1, and no RSA-1024.
+
+void unload(OSSL_PROVIDER* provider) { OSSL_PROVIDER_unload(provider); }
+void free_borrowed_lists(STACK_OF(X509_CRL) * lists) { sk_X509_CRL_free(lists); }
+
+// OpenSSL 3.0 rates a signature by its digest, and so rates one without a digest at nothing. The
+// issuer's key, which fixes the strength of a hash-based signature, is rated as well.
+int excuse_missing_digest(int is_good, X509_STORE_CTX* context) {
+  if (is_good != 0) return 1;
+  if (X509_STORE_CTX_get_error(context) != X509_V_ERR_CA_MD_TOO_WEAK) return 0;
+  return asn1::scheme_of(X509_get0_tbs_sigalg(X509_STORE_CTX_get_current_cert(context))) ? 1 : 0;
+}
+
+Reason reason_for(int error) {
+  switch (error) {
+    case X509_V_ERR_CERT_HAS_EXPIRED:
+    case X509_V_ERR_CERT_NOT_YET_VALID:
+      return Reason::certificate_out_of_date;
+    case X509_V_ERR_UNABLE_TO_GET_CRL:
+    case X509_V_ERR_CRL_HAS_EXPIRED:
+    case X509_V_ERR_CRL_NOT_YET_VALID:
+    case X509_V_ERR_CRL_SIGNATURE_FAILURE:
+      return Reason::current_list_needed;
+    case X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT:
+    case X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT_LOCALLY:
+    case X509_V_ERR_DEPTH_ZERO_SELF_SIGNED_CERT:
+    case X509_V_ERR_SELF_SIGNED_CERT_IN_CHAIN:
+      return Reason::no_trusted_root;
+    case X509_V_ERR_INVALID_PURPOSE:
+      return Reason::wrong_purpose;
+    default:
+      return Reason::other;
+  }
+}
+
+Error refusal_of(const X509* certificate, int error, const std::string& more = "") {
+  const std::string where = certificate == nullptr ? "" : " at " + title_of(certificate);
+  const std::string cause = "the chain fails" + where + ": " + X509_verify_cert_error_string(error);
+  return Error{Failure::invalid, cause + more, reason_for(error)}.with_hint(
+      "do not use the file as it is");
+}
+
+// libcrypto has no purpose for code before 3.2. An extension that is absent allows everything.
+void check_purpose(const STACK_OF(X509) * chain, Purpose purpose) {
+  if (purpose == Purpose::any) return;
+  const bool is_code = purpose == Purpose::code_signing;
+  const std::uint32_t wanted = XKU_ANYEKU | (is_code ? XKU_CODE_SIGN : XKU_SMIME);
+  for (int i = 0; i < sk_X509_num(chain); ++i) {
+    X509* certificate = sk_X509_value(chain, i);
+    if ((X509_get_extended_key_usage(certificate) & wanted) == 0) {
+      throw refusal_of(certificate, X509_V_ERR_INVALID_PURPOSE,
+                       is_code ? " (it lacks codeSigning)" : " (it lacks emailProtection)");
+    }
+  }
+  X509* signer = sk_X509_value(chain, 0);
+  const std::uint32_t signing = KU_DIGITAL_SIGNATURE | (is_code ? 0 : KU_NON_REPUDIATION);
+  if ((X509_get_key_usage(signer) & signing) == 0) {
+    throw refusal_of(signer, X509_V_ERR_INVALID_PURPOSE, " (it lacks digitalSignature)");
+  }
+}
+
+bool has_higher_number(const asn1::Owned<X509_CRL>& a, const asn1::Owned<X509_CRL>& b) {
+  const auto first = number_of(a.get());
+  const auto second = number_of(b.get());
+  return first && (!second || BN_cmp(first.get(), second.get()) > 0);
+}
+
+// Decodes into an object that knows its library context. libcrypto may free it if that fails.
+template <typename T>
+asn1::Owned<T> decode_into(asn1::Owned<T> blank, ByteView der,
+                           T* (*d2i)(T**, const unsigned char**, long)) {
+  const unsigned char* next = der.data();
+  T* object = blank.release();
+  const bool is_read = d2i(&object, &next, static_cast<long>(der.size())) != nullptr;
+  blank.reset(object);
+  if (!is_read) throw malformed("a certificate or revocation list is not well formed");
+  return blank;
+}
+
+}  // namespace
+
+PathValidator::PathValidator(const Trust& trust)
+    : trust_{trust},
+      library_{asn1::own(OSSL_LIB_CTX_new(), OSSL_LIB_CTX_free)},
+      store_{asn1::own(X509_STORE_new(), X509_STORE_free)} {
+  asn1::must(OSSL_PROVIDER_add_builtin(library_.get(), "hbsign", hbs_provider_init) == 1);
+  for (const char* name : {"default", "hbsign"}) {
+    providers_.push_back(asn1::own(OSSL_PROVIDER_load(library_.get(), name), unload));
+  }
+  // An OpenSSL with LMS of its own claims the same OID.
+  asn1::must(EVP_set_default_properties(library_.get(), "?provider=hbsign") == 1);
+
+  for (const Bytes& der : trust.certificates) {
+    asn1::must(X509_STORE_add_cert(store_.get(), load_certificate(der).get()) == 1);
+  }
+  for (const Bytes& der : trust.lists) lists_.push_back(load_list(der));
+  // Of an issuer's lists libcrypto takes the latest, and of those from one second the first.
+  std::ranges::sort(lists_, has_higher_number);
+
+  X509_VERIFY_PARAM* rules = X509_STORE_get0_param(store_.get());
+  X509_VERIFY_PARAM_set_auth_level(rules, at_least_112_bits);
+  X509_VERIFY_PARAM_set_flags(rules, X509_V_FLAG_CHECK_SS_SIGNATURE);
+  // This matters only for a TRUSTED CERTIFICATE, which lists what it is trusted for.
+  X509_VERIFY_PARAM_set_trust(
+      rules, trust.purpose == Purpose::email ? X509_TRUST_EMAIL : X509_TRUST_OBJECT_SIGN);
+  if (!lists_.empty()) {
+    X509_VERIFY_PARAM_set_flags(rules, X509_V_FLAG_CRL_CHECK | X509_V_FLAG_CRL_CHECK_ALL);
+  }
+  if (trust.at) X509_VERIFY_PARAM_set_time(rules, *trust.at);
+  X509_STORE_set_verify_cb(store_.get(), excuse_missing_digest);
+}
+
+asn1::Owned<X509> PathValidator::load_certificate(ByteView der) const {
+  return decode_into(asn1::own(X509_new_ex(library_.get(), nullptr), X509_free), der, d2i_X509_AUX);
+}
+
+asn1::Owned<X509_CRL> PathValidator::load_list(ByteView der) const {
+  return decode_into(asn1::own(X509_CRL_new_ex(library_.get(), nullptr), X509_CRL_free), der,
+                     d2i_X509_CRL);
+}
+
+Path PathValidator::validate(ByteView certificate, const std::vector<Bytes>& enclosed) const {
+  if (enclosed.size() > max_enclosed_certificates) {
+    throw malformed("the file has more than " + std::to_string(max_enclosed_certificates) +
+                    " certificates");
+  }
+  // A file must not bring trust settings of its own.
+  const auto load_untrusted = [&](ByteView der) { return load_certificate(bare_certificate(der)); };
+  const auto first = load_untrusted(certificate);
+  const auto others = asn1::own(sk_X509_new_null(), free_certificates);
+  for (const Bytes& der : enclosed) {
+    asn1::must(X509_add_cert(others.get(), load_untrusted(der).get(), X509_ADD_FLAG_UP_REF) == 1);
+  }
+  const auto lists = asn1::own(sk_X509_CRL_new_null(), free_borrowed_lists);
+  for (const auto& list : lists_) asn1::must(sk_X509_CRL_push(lists.get(), list.get()) > 0);
+
+  const auto context =
+      asn1::own(X509_STORE_CTX_new_ex(library_.get(), nullptr), X509_STORE_CTX_free);
+  asn1::must(X509_STORE_CTX_init(context.get(), store_.get(), first.get(), others.get()) == 1);
+  X509_STORE_CTX_set0_crls(context.get(), lists.get());
+  if (X509_verify_cert(context.get()) != 1) {
+    throw refusal_of(X509_STORE_CTX_get_current_cert(context.get()),
+                     X509_STORE_CTX_get_error(context.get()));
+  }
+  const STACK_OF(X509)* chain = X509_STORE_CTX_get0_chain(context.get());
+  check_purpose(chain, trust_.purpose);
+
+  std::vector<std::string> names(static_cast<std::size_t>(sk_X509_num(chain)));
+  for (int i = 0; std::string & name : names) {
+    name = name_text(X509_get_subject_name(sk_X509_value(chain, i++)));
+  }
+  const X509* issuer = sk_X509_value(chain, names.size() > 1 ? 1 : 0);
+  return {asn1::key_of(X509_get_X509_PUBKEY(issuer)),
+          {{"path_validated", true}, {"revocation_checked", !lists_.empty()}, {"chain", names}}};
+}
+
+}  // namespace hbsign::formats

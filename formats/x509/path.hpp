@@ -1,0 +1,41 @@
+// Asks libcrypto for a valid path from a certificate to a trusted root.
+#pragma once
+
+#include <openssl/provider.h>
+
+#include "formats/codec/asn1.hpp"
+#include "formats/x509/trust.hpp"
+
+namespace hbsign::formats {
+
+// Anyone can enclose certificates, and each may cost a path of signatures.
+inline constexpr std::size_t max_enclosed_certificates = 32;
+
+struct Path {
+  std::optional<PublicKey> issuer_key;  // Of the first certificate, if it is a hash-based key.
+  Facts facts;
+};
+
+// It has a library context of its own, with our provider built in, so nothing else in the process
+// pays for that, and no configuration file has a say. Borrows `trust`.
+class PathValidator {
+ public:
+  explicit PathValidator(const Trust& trust);
+
+  const Trust& trust() const { return trust_; }
+
+  // `enclosed` may help to build the path, but are not trusted. Throws Error (invalid).
+  Path validate(ByteView certificate, const std::vector<Bytes>& enclosed) const;
+
+ private:
+  asn1::Owned<X509> load_certificate(ByteView der) const;
+  asn1::Owned<X509_CRL> load_list(ByteView der) const;
+
+  const Trust& trust_;
+  asn1::Owned<OSSL_LIB_CTX> library_;
+  std::vector<asn1::Owned<OSSL_PROVIDER>> providers_;
+  asn1::Owned<X509_STORE> store_;
+  std::vector<asn1::Owned<X509_CRL>> lists_;  // The highest number first.
+};
+
+}  // namespace hbsign::formats

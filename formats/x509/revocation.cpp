@@ -1,0 +1,132 @@
+#include <openssl/bn.h>
+
+#include "formats/x509/certificate.hpp"
+#include "formats/x509/extensions.hpp"
+#include "formats/x509/name.hpp"
+#include "formats/x509/x509.hpp"
+
+namespace hbsign::formats {
+namespace {
+
+constexpr std::uint8_t list_version_2 = 1;
+// With the longest signature and as PEM, such a list is still below max_certificate_size.
+constexpr std::size_t max_list_body = 640 << 10;
+
+asn1::Owned<ASN1_TIME> time_of(std::time_t time) {
+  return asn1::own(ASN1_TIME_set(nullptr, time), ASN1_TIME_free);
+}
+
+// Serial and list numbers mean nothing across issuers, so both name and key must be this one's.
+void check_issued_by(const PublicKey& key, const X509* issuer, ByteView der,
+                     const X509_NAME* named_issuer, const std::string& what) {
+  const auto refusal = [&](const std::string& cause) {
+    return Error{Failure::usage, what + cause,
+                 "check that it comes from this issuer, and is whole"};
+  };
+  if (X509_NAME_cmp(named_issuer, X509_get_subject_name(issuer)) != 0) {
+    throw refusal(" was issued by " + in_quotes(name_text(named_issuer)) + ", not by " +
+                  in_quotes(name_text(X509_get_subject_name(issuer))));
+  }
+  try {
+    verify_x509(Format::x509, key, MemorySource{to_bytes(der)}, {});
+  } catch (const Error& error) {
+    throw error.failure() == Failure::invalid ? refusal(" is not signed by this key") : error;
+  }
+}
+
+// The previous list, or an empty one. It serves to hold the entries.
+asn1::Owned<X509_CRL> list_to_continue(const PublicKey& key, const X509* issuer,
+                                       const ListFields& fields) {
+  if (!fields.previous) return asn1::own(X509_CRL_new(), X509_CRL_free);
+  auto list = asn1::decode(*fields.previous, d2i_X509_CRL, X509_CRL_free);
+  if (!list || !number_of(list.get())) {
+    throw Error{Failure::usage, "the previous list is not a revocation list with a number",
+                "give the last list that this issuer made"};
+  }
+  check_issued_by(key, issuer, *fields.previous, X509_CRL_get_issuer(list.get()),
+                  "the previous list");
+  const ASN1_TIME* made = X509_CRL_get0_lastUpdate(list.get());
+  if (ASN1_TIME_cmp_time_t(made, fields.this_update) == 1) {
+    throw Error{Failure::usage,
+                "the previous list is dated " + time_text(made) + ", so verifiers would prefer it",
+                "check this machine's clock"};
+  }
+  return list;
+}
+
+void add_revoked(X509_CRL* list, X509* certificate, std::time_t now) {
+  const STACK_OF(X509_REVOKED)* entries = X509_CRL_get_REVOKED(list);
+  for (int i = 0; i < sk_X509_REVOKED_num(entries); ++i) {
+    const ASN1_INTEGER* listed = X509_REVOKED_get0_serialNumber(sk_X509_REVOKED_value(entries, i));
+    if (ASN1_INTEGER_cmp(listed, X509_get0_serialNumber(certificate)) == 0) return;
+  }
+  auto entry = asn1::own(X509_REVOKED_new(), X509_REVOKED_free);
+  asn1::must(X509_REVOKED_set_serialNumber(entry.get(), X509_get_serialNumber(certificate)) == 1 &&
+             X509_REVOKED_set_revocationDate(entry.get(), time_of(now).get()) == 1 &&
+             X509_CRL_add0_revoked(list, entry.release()) == 1);
+}
+
+// RFC 5280, Section 5.1.2.6: a list without entries leaves the field out.
+Bytes encode_revoked(X509_CRL* list) {
+  const STACK_OF(X509_REVOKED)* entries = X509_CRL_get_REVOKED(list);
+  Bytes encoded;
+  for (int i = 0; i < sk_X509_REVOKED_num(entries); ++i) {
+    append(encoded, asn1::encode(sk_X509_REVOKED_value(entries, i), i2d_X509_REVOKED));
+  }
+  return encoded.empty() ? encoded : asn1::sequence({encoded});
+}
+
+Bytes encode_list_extensions(const X509_CRL* previous, X509* issuer) {
+  auto number = number_of(previous);
+  if (!number) number = asn1::own(BN_new(), BN_free);
+  asn1::must(BN_add_word(number.get(), 1) == 1);
+  Extensions extensions;
+  extensions.set_authority_key(key_identifier_of(issuer));
+  extensions.set_list_number(number.get());
+  return asn1::tagged(0, {asn1::encode(extensions.list(), i2d_X509_EXTENSIONS)});
+}
+
+}  // namespace
+
+asn1::Owned<BIGNUM> number_of(const X509_CRL* list) {
+  const asn1::Owned<ASN1_INTEGER> number{
+      static_cast<ASN1_INTEGER*>(X509_CRL_get_ext_d2i(list, NID_crl_number, nullptr, nullptr)),
+      ASN1_INTEGER_free};
+  return {number ? ASN1_INTEGER_to_BN(number.get(), nullptr) : nullptr, BN_free};
+}
+
+// OpenSSL 3.0 names a list's algorithm only while it signs, so the body is put together here.
+Bytes revocation_list_body(const PublicKey& key, ByteView issuer_der, const ListFields& fields) {
+  check_format_fits(Format::x509, key);
+  const auto issuer = decode_issuer(issuer_der, key);
+  if ((X509_get_key_usage(issuer.get()) & KU_CRL_SIGN) == 0) {
+    throw Error{Failure::usage,
+                "the issuer's certificate does not allow it to sign revocation lists",
+                Reason::wrong_issuer};
+  }
+  if (fields.next_update <= fields.this_update) {
+    throw Error{Failure::usage, "the list would be out of date at once", Reason::bad_next_update};
+  }
+  const auto list = list_to_continue(key, issuer.get(), fields);
+  for (const Bytes& der : fields.revoked) {
+    const Bytes bare = bare_certificate(der);
+    const auto certificate = decode_certificate(bare);
+    check_issued_by(key, issuer.get(), bare, X509_get_issuer_name(certificate.get()),
+                    title_of(certificate.get()));
+    add_revoked(list.get(), certificate.get(), fields.this_update);
+  }
+
+  Bytes body = asn1::sequence(
+      {asn1::small_integer(list_version_2), asn1::algorithm_identifier(key.scheme),
+       asn1::encode(X509_get_subject_name(issuer.get()), i2d_X509_NAME),
+       asn1::encode(time_of(fields.this_update).get(), i2d_ASN1_TIME),
+       asn1::encode(time_of(fields.next_update).get(), i2d_ASN1_TIME), encode_revoked(list.get()),
+       encode_list_extensions(list.get(), issuer.get())});
+  if (body.size() > max_list_body) {
+    throw Error{Failure::usage, "the list would be larger than the limit of 640 KiB",
+                "revoke the issuer's own certificate, and go on with a new one"};
+  }
+  return body;
+}
+
+}  // namespace hbsign::formats

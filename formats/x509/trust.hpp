@@ -1,0 +1,33 @@
+// Verdicts by trusted roots in place of a key. libcrypto validates the path (RFC 5280, Section 6).
+#pragma once
+
+#include <ctime>
+
+#include "formats/verify.hpp"
+
+namespace hbsign::formats {
+
+enum class Purpose { any, code_signing, email };
+
+// Certificates and lists are DER.
+struct Trust {
+  std::vector<Bytes> certificates;     // A path ends in a self-signed one, and may use the others.
+  std::vector<Bytes> lists = {};       // If there is any, every issuer needs a current one.
+  std::optional<std::time_t> at = {};  // Or else now.
+  Purpose purpose = Purpose::any;
+};
+
+// Each certificate, or each revocation list, in a file that holds nothing else. Never empty.
+// Throws Error, which calls the file `subject`.
+std::vector<Bytes> read_certificates(ByteView file, const std::string& subject);
+std::vector<Bytes> read_revocation_lists(ByteView file, const std::string& subject);
+
+// What stands against the dates of a certificate in `file`, such as `the certificate of "CN=A"
+// expired on ...`. Nothing if they all hold at `time`, or if there are none.
+std::optional<std::string> doubt_about_dates(ByteView file, std::time_t time);
+
+// As verify() with a key, for cms and x509. An x509 file holds the certificate, and after it any
+// of its chain. If the signature on the file is a classical one, `params` is left empty.
+Verified verify(Format format, const Trust& trust, const Source& file, const Policy& policy = {});
+
+}  // namespace hbsign::formats

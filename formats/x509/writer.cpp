@@ -1,0 +1,57 @@
+// Puts the signature on the body of a certificate, request or revocation list.
+#include "formats/codec/armour.hpp"
+#include "formats/x509/name.hpp"
+#include "formats/x509/x509.hpp"
+
+namespace hbsign::formats {
+namespace {
+
+class X509Envelope final : public Envelope {
+ public:
+  // A retry signs the first try's body, so all that is said of it is read from its bytes.
+  X509Envelope(const Source& body, const EnvelopeOptions& options)
+      : algorithm_{asn1::algorithm_identifier(options.key.scheme)}, as_pem_{options.given.as_pem} {
+    message_.tail = read_all(body);
+    const Bytes blank = signed_with({});
+    if (const auto certificate = decode_certificate(blank)) {
+      label_ = "CERTIFICATE";
+      facts_.subject = name_text(X509_get_subject_name(certificate.get()));
+      facts_.serial = serial_text(X509_get0_serialNumber(certificate.get()));
+    } else if (const auto request = asn1::decode(blank, d2i_X509_REQ, X509_REQ_free)) {
+      label_ = "CERTIFICATE REQUEST";
+      facts_.subject = name_text(X509_REQ_get_subject_name(request.get()));
+    } else if (asn1::decode(blank, d2i_X509_CRL, X509_CRL_free)) {
+      label_ = "X509 CRL";
+    } else {
+      throw Error{Failure::usage, "the content is not the body of a certificate, request or list",
+                  "make these with \"hbsign cert\""};
+    }
+  }
+
+  const Message& message() const override { return message_; }
+  ImageFacts facts() const override { return facts_; }
+
+  void write(std::optional<Counter>, ByteView signature, const Sink& out) const override {
+    const Bytes der = signed_with(signature);
+    as_pem_ ? out(bytes_of(armour(label_, der))) : out(der);
+  }
+
+ private:
+  Bytes signed_with(ByteView signature) const {
+    return asn1::sequence({message_.tail, algorithm_, asn1::bit_string(signature)});
+  }
+
+  Bytes algorithm_;
+  bool as_pem_;
+  Message message_;
+  std::string label_;
+  ImageFacts facts_;
+};
+
+}  // namespace
+
+std::unique_ptr<Envelope> make_x509_envelope(const Source& body, const EnvelopeOptions& options) {
+  return std::make_unique<X509Envelope>(body, options);
+}
+
+}  // namespace hbsign::formats

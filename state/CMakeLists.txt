@@ -1,4 +1,7 @@
 find_package(SQLite3 3.31 REQUIRED)
+if(NOT TARGET SQLite3::SQLite3)  # Older CMake has only the name that 4.4 deprecates.
+  add_library(SQLite3::SQLite3 ALIAS SQLite::SQLite3)
+endif()
 # Only the header: the library is loaded when a PostgreSQL URL is named.
 find_path(LIBPQ_INCLUDE_DIR libpq-fe.h PATH_SUFFIXES postgresql pgsql REQUIRED)
 
@@ -52,4 +55,4 @@ hbsign_library(hbsign_state
 )
 target_include_directories(hbsign_state SYSTEM PRIVATE ${LIBPQ_INCLUDE_DIR})
 target_link_libraries(hbsign_state PUBLIC hbsign_formats hbsign_sign
-                      PRIVATE nlohmann_json::nlohmann_json SQLite::SQLite3 ${CMAKE_DL_LIBS})
+                      PRIVATE nlohmann_json::nlohmann_json SQLite3::SQLite3 ${CMAKE_DL_LIBS})

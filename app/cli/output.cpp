@@ -34,11 +34,15 @@ class Temporary {
 
   // Returns false if `target` exists.
   bool become(const fs::path& target) const {
+#ifdef RENAME_NOREPLACE
     int result = renameat2(AT_FDCWD, path_.c_str(), AT_FDCWD, target.c_str(), RENAME_NOREPLACE);
     // Some file systems lack that flag, and a link refuses to replace just as well.
     if (result != 0 && (errno == EINVAL || errno == ENOSYS)) {
       result = link(path_.c_str(), target.c_str());
     }
+#else  // As with musl.
+    const int result = link(path_.c_str(), target.c_str());
+#endif
     if (result != 0 && errno == EEXIST) return false;
     check_system_call(result);
     return true;

@@ -58,12 +58,13 @@ int sign_draft(const Arguments& arguments, const state::Key& key, const Draft& d
   }
 
   check_allowed(arguments, key.info().parameters);
-  state::Request request{.id = request_id_from(arguments),
-                         .format = formats::Format::x509,
-                         .items = {{output.path(), std::make_shared<MemorySource>(draft.body),
-                                    draft_hash(arguments, draft)}},
-                         .resources = resources_from(arguments),
-                         .evidence = local_evidence()};
+  state::Request request{
+      .id = request_id_from(arguments),
+      .format = formats::Format::x509,
+      .items = {state::Item{output.path(), std::make_shared<MemorySource>(draft.body),
+                            draft_hash(arguments, draft)}},
+      .resources = resources_from(arguments),
+      .evidence = local_evidence()};
   request.options.as_pem = !as_der;
   state::Order order = key.prepare(std::move(request));
   const std::optional<state::Signed> earlier = order.earlier(0);

@@ -53,6 +53,15 @@ def test_every_format_gives_the_bytes_and_json_of_a_local_sign(serve, caller, ne
     assert host.json("audit", "key")["signatures"] == len(CALLS) + 2
 
 
+def test_a_certificate_travels_as_its_content(serve, caller, host):
+    host("cert", "self-sign", "--key", "key", "--subject", "Signer")
+    user = caller(serve())
+    user(*SIGN, "--format", "cms", "--cert", "key.crt", code=2)
+    user.write("mine.crt", host.read("key.crt"))
+    user(*SIGN, "--format", "cms", "--cert", "mine.crt", "--attached")
+    assert user.json("verify", "--format", "cms", "--ca", "mine.crt", "fw.p7s")["signer"] == "CN=Signer"
+
+
 @pytest.mark.sanitized
 def test_failures_have_the_exit_codes_of_a_local_sign(serve, caller, new_hbsign):
     host = new_hbsign("host")

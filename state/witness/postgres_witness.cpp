@@ -43,16 +43,16 @@ class RecordRow final : public WitnessLock {
 
   void write(const std::string& record) override {
     Transaction transaction{database_, Access::write};
-    swap(record, transaction);
+    compare_and_swap(record, transaction);
   }
 
   void write_placed(const PlacedRecord& record) override {
     Transaction transaction{database_, Access::write};
-    swap(record(database_.next_placement("hbsign_witness")), transaction);
+    compare_and_swap(record(database_.next_placement("hbsign_witness")), transaction);
   }
 
  private:
-  void swap(const std::string& record, Transaction& transaction) {
+  void compare_and_swap(const std::string& record, Transaction& transaction) {
     const auto swapped =
         seen_ ? database_.execute(
                     "UPDATE hbsign_witness SET record = $2 WHERE name = $1 AND record = $3 "

@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import mean
 
 from device import chart
-from device.metering import blank_lms, blank_xmss, cycles_per_block, mean_cycles, measure, meter
+from device.metering import blank_lms, blank_xmss, cycles_per_block, mean_cycles, measure, meter, typical_shake
 from harness import ROOT
 from harness.cli import Hbsign
 from harness.vectors import OWN, Vector, read
@@ -119,11 +119,25 @@ def worst_case() -> str:
     return table(["One level, SHA-256", "Fast, n = 32", "Fast, n = 24", "Small, n = 32", "Small, n = 24"], rows)
 
 
+def shake() -> str:
+    cases = {
+        "LMS SHAKE H10/W4": ("lms", blank_lms(32, 4, 10, shake=True)),
+        "XMSS-SHAKE256_10_256": ("xmss", blank_xmss(32, 10, shake=True)),
+    }
+    rows = []
+    for name, (scheme, blank) in cases.items():
+        result = typical_shake(scheme)
+        worst, longer = measure("all", [blank, blank | {"message": "00" * (32 + 136 * 64)}], odd=True, worst=True)
+        block = f"{(longer.cycles - worst.cycles) / 64:,.0f}"
+        rows.append([name, millions(result.cycles), millions(worst.cycles), block, f"{result.stack:,} B"])
+    return table(["Set", "510 chain steps", "Worst case", "Cycles per 136 bytes of message", "RAM"], rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bench", type=Path, default=OWN / "bench", help="the folder of untuned benchmark vectors")
     parser.add_argument("--count", type=int, default=16, help="signatures for each point of the chart")
-    parser.add_argument("--only", action="append", metavar="TABLE", help="profiles, tuning, image or worst")
+    parser.add_argument("--only", action="append", metavar="TABLE", help="profiles, tuning, image, worst or shake")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         signer = Signer(Path(folder))
@@ -132,6 +146,7 @@ def main() -> None:
             "tuning": lambda: tuning(signer, args.count),
             "image": lambda: large_image(signer),
             "worst": worst_case,
+            "shake": shake,
         }
         for name in args.only or makers:
             made = makers[name]()

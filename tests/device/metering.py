@@ -31,19 +31,27 @@ def symbols(elf: Path) -> dict[str, int]:
 
 
 class ForcedMeter(m4meter.Meter):
-    """Replaces each digest, and so chooses how many steps are walked."""
+    """Replaces each digest, and so chooses how many steps are walked. It counts the levels in `levels`."""
 
     def __init__(self, path: Path, digest: bytes) -> None:
         super().__init__(path, "meter_verify")
         self.digest = digest
-        self.checksum = symbols(path)["hbs_append_checksum"]
+        self.symbols = symbols(path)
+        self.levels = 0
 
     def boot(self) -> Any:
         def force(cpu: Any, *_: Any) -> None:
             cpu.mem_write(cpu.reg_read(arm.UC_ARM_REG_R1), self.digest)
+            self.levels += 1
 
-        cpu = super().boot()
-        cpu.hook_add(uc.UC_HOOK_CODE, force, begin=self.checksum, end=self.checksum)
+        def agree(cpu: Any, *_: Any) -> None:
+            """HSS would stop at a lower level whose root is wrong. The verdict does not use memcmp."""
+            cpu.reg_write(arm.UC_ARM_REG_R1, cpu.reg_read(arm.UC_ARM_REG_R0))
+
+        cpu, self.levels = super().boot(), 0
+        for name, hook in (("hbs_append_checksum", force), ("memcmp", agree)):
+            if name in self.symbols:
+                cpu.hook_add(uc.UC_HOOK_CODE, hook, begin=self.symbols[name], end=self.symbols[name])
         return cpu
 
 
@@ -83,11 +91,11 @@ def blank_xmss(n: int, height: int, *, shake: bool = False) -> Vector:
     return blank_vector("xmss", oid.to_bytes(4) + bytes(2 * n), bytes(4 + n * (1 + 2 * n + 3 + height)))
 
 
-def typical(forced: ForcedMeter, blank: Vector, digit_bits: int = 4) -> m4meter.Result:
+def typical(forced: ForcedMeter, blank: Vector, digit_bits: int = 4, levels: int = 1) -> m4meter.Result:
     """The cost of a blank signature with a typical digest on each level."""
     forced.digest = TYPICAL[digit_bits]
     result = forced.run(m4meter.parse_vector(1, json.dumps(blank)), odd=False, strict=False, budget=BUDGET)
-    assert result.verdict == "right" and result.cycles > 510 * 1500, result  # Not refused early.
+    assert (result.verdict, forced.levels) == ("right", levels), result
     return result
 
 

@@ -218,7 +218,7 @@ def rewrite_cortex_m4() -> None:
     for row in rows:
         result = results[row["params"]]
         row |= {"million_cycles": f"{result.cycles / 1e6:.2f}", "stack_bytes": str(result.stack)}
-    CSV.write_text("".join(",".join(line) + "\n" for line in [rows[0].keys(), *(row.values() for row in rows)]))
+    CSV.write_text("".join(",".join(line) + "\n" for line in [[*rows[0]], *([*row.values()] for row in rows)]))
 
     def speedup(row: re.Match[str]) -> str:
         robust = results[re.sub("SIMPLE(_PRE)?", "ROBUST", row[2])]

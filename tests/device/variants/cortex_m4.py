@@ -60,4 +60,4 @@ def typical_cost(variant: Variant) -> m4meter.Result:
     else:
         key = variant.code(variant.height, layers) + bytes(64)
         signature = bytes((4 if layers == 1 else 2) + 32 + 32 * (chains + height) * layers)
-    return typical(_forced_meter(), blank_vector(variant.scheme, key, signature), digit_bits)
+    return typical(_forced_meter(), blank_vector(variant.scheme, key, signature), digit_bits, layers)

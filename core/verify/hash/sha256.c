@@ -17,15 +17,30 @@ const uint32_t hbs_sha256_k[64] = {
     0x19a4c116, 0x1e376c08, 0x2748774c, 0x34b0bcb5, 0x391c0cb3, 0x4ed8aa4a, 0x5b9cca4f, 0x682e6ff3,
     0x748f82ee, 0x78a5636f, 0x84c87814, 0x8cc70208, 0x90befffa, 0xa4506ceb, 0xbef9a3f7, 0xc67178f2};
 
+/*@ predicate sha256_is_open(hbs_sha256_state* sha) =
+      \valid(sha) && \initialized(sha->h + (0 .. 7)) && \initialized(&sha->size) &&
+      written(&sha->block[0], sha->size % 64); */
+
+/*@ ensures sha256_is_open(&state->sha256); */
 static void init(hbs_hash_state* state) {
   memcpy(state->sha256.h, hbs_sha256_iv, sizeof hbs_sha256_iv);
   state->sha256.size = 0;
 }
 
+/*@ requires \valid(state) && sha256_is_open(&state->sha256);
+    requires readable(data, size) && \separated(data + (0 .. size - 1), &state->sha256);
+    requires state->sha256.size + size <= UINT64_MAX;
+    assigns state->sha256;
+    ensures sha256_is_open(&state->sha256); */
 static void update(hbs_hash_state* state, const uint8_t* data, size_t size) {
   hbs_sha256_state* sha = &state->sha256;
   size_t used = (size_t)(sha->size % BLOCK_SIZE);
   sha->size += size;
+  /*@ loop invariant readable(data, size) && \separated(data + (0 .. size - 1), sha);
+      loop invariant used < 64 && (used + size) % 64 == sha->size % 64;
+      loop invariant \initialized(sha->h + (0 .. 7)) && written(&sha->block[0], used);
+      loop assigns data, size, used, sha->h[0 .. 7], sha->block[0 .. 63];
+      loop variant size; */
   while (size != 0) {
     size_t part = BLOCK_SIZE - used;
     if (!HBS_SMALL && used == 0 && size >= BLOCK_SIZE) {
@@ -45,6 +60,9 @@ static void update(hbs_hash_state* state, const uint8_t* data, size_t size) {
 }
 
 /* Section 5.1.1: a 1 bit, zeros, and the length in bits. */
+/*@ requires sha256_is_open(&state->sha256) && (size == 24 || size == 32);
+    requires writable(digest, size);
+    ensures readable(digest, size); */
 static void finish(hbs_hash_state* state, uint8_t* digest, size_t size) {
   hbs_sha256_state* sha = &state->sha256;
   const size_t used = (size_t)(sha->size % BLOCK_SIZE);

@@ -35,37 +35,66 @@ const uint64_t hbs_sha512_k[80] = {
 HBS_INLINE uint64_t rotr(uint64_t x, unsigned bits) { return x >> bits | x << (64 - bits); }
 
 /* Section 6.4.2, keeping only the last 16 words of the schedule. */
-void hbs_sha512_blocks(uint64_t state[8], const uint8_t* blocks, size_t count) {
-  for (; count != 0; count--, blocks += BLOCK_SIZE) {
-    uint64_t w[16];
-    uint64_t a = state[0], b = state[1], c = state[2], d = state[3];
-    uint64_t e = state[4], f = state[5], g = state[6], h = state[7];
-    for (size_t t = 0; t < 80; t++) {
-      if (t < 16) {
-        w[t] = (uint64_t)load_be32(blocks + 8 * t) << 32 | load_be32(blocks + 8 * t + 4);
-      } else {
-        const uint64_t x = w[(t - 15) % 16], y = w[(t - 2) % 16];
-        w[t % 16] += (rotr(x, 1) ^ rotr(x, 8) ^ x >> 7) + w[(t - 7) % 16] +
-                     (rotr(y, 19) ^ rotr(y, 61) ^ y >> 6);
-      }
-      const uint64_t t1 = h + (rotr(e, 14) ^ rotr(e, 18) ^ rotr(e, 41)) + (g ^ (e & (f ^ g))) +
-                          hbs_sha512_k[t] + w[t % 16];
-      const uint64_t t2 = (rotr(a, 28) ^ rotr(a, 34) ^ rotr(a, 39)) + (b ^ ((a ^ b) & (b ^ c)));
-      h = g, g = f, f = e, e = d + t1;
-      d = c, c = b, b = a, a = t1 + t2;
+/*@ requires \valid(state + (0 .. 7)) && \initialized(state + (0 .. 7));
+    requires readable(block, 128);
+    assigns state[0 .. 7] \from state[0 .. 7], block[0 .. 127];
+    ensures \initialized(state + (0 .. 7)); */
+HBS_INLINE void compress(uint64_t state[8], const uint8_t* block) {
+  uint64_t w[16];
+  uint64_t a = state[0], b = state[1], c = state[2], d = state[3];
+  uint64_t e = state[4], f = state[5], g = state[6], h = state[7];
+  for (size_t t = 0; t < 80; t++) {
+    if (t < 16) {
+      w[t] = (uint64_t)load_be32(block + 8 * t) << 32 | load_be32(block + 8 * t + 4);
+    } else {
+      const uint64_t x = w[(t - 15) % 16], y = w[(t - 2) % 16];
+      w[t % 16] += (rotr(x, 1) ^ rotr(x, 8) ^ x >> 7) + w[(t - 7) % 16] +
+                   (rotr(y, 19) ^ rotr(y, 61) ^ y >> 6);
     }
-    state[0] += a, state[1] += b, state[2] += c, state[3] += d;
-    state[4] += e, state[5] += f, state[6] += g, state[7] += h;
+    const uint64_t t1 = h + (rotr(e, 14) ^ rotr(e, 18) ^ rotr(e, 41)) + (g ^ (e & (f ^ g))) +
+                        hbs_sha512_k[t] + w[t % 16];
+    const uint64_t t2 = (rotr(a, 28) ^ rotr(a, 34) ^ rotr(a, 39)) + (b ^ ((a ^ b) & (b ^ c)));
+    h = g, g = f, f = e, e = d + t1;
+    d = c, c = b, b = a, a = t1 + t2;
   }
+  state[0] += a, state[1] += b, state[2] += c, state[3] += d;
+  state[4] += e, state[5] += f, state[6] += g, state[7] += h;
 }
 
+/*@ requires \valid(state + (0 .. 7)) && \initialized(state + (0 .. 7));
+    requires readable(blocks, 128 * count);
+    requires \separated(blocks + (0 .. 128 * count - 1), state + (0 .. 7));
+    assigns state[0 .. 7];
+    ensures \initialized(state + (0 .. 7)); */
+void hbs_sha512_blocks(uint64_t state[8], const uint8_t* blocks, size_t count) {
+  /*@ loop invariant readable(blocks, 128 * count) && \initialized(state + (0 .. 7));
+      loop invariant \separated(blocks + (0 .. 128 * count - 1), state + (0 .. 7));
+      loop assigns count, blocks, state[0 .. 7];
+      loop variant count; */
+  for (; count != 0; count--, blocks += BLOCK_SIZE) compress(state, blocks);
+}
+
+/*@ predicate sha512_is_open(hbs_sha512_state* sha) =
+      \valid(sha) && \initialized(sha->h + (0 .. 7)) && \initialized(&sha->size) &&
+      written(&sha->block[0], sha->size % 128); */
+
+/*@ ensures sha512_is_open(&state->sha512); */
 static void init(hbs_hash_state* state) {
   memcpy(state->sha512.h, hbs_sha512_iv, sizeof hbs_sha512_iv);
   state->sha512.size = 0;
 }
 
+/*@ requires \valid(state) && sha512_is_open(&state->sha512);
+    requires readable(data, size) && \separated(data + (0 .. size - 1), &state->sha512);
+    requires state->sha512.size + size <= UINT64_MAX;
+    assigns state->sha512;
+    ensures sha512_is_open(&state->sha512); */
 static void update(hbs_hash_state* state, const uint8_t* data, size_t size) {
   hbs_sha512_state* sha = &state->sha512;
+  /*@ loop invariant readable(data, size) && \separated(data + (0 .. size - 1), sha);
+      loop invariant sha512_is_open(sha) && sha->size + size <= UINT64_MAX;
+      loop assigns data, size, *sha;
+      loop variant size; */
   while (size != 0) {
     const size_t used = (size_t)(sha->size % BLOCK_SIZE);
     const size_t part = size < BLOCK_SIZE - used ? size : BLOCK_SIZE - used;
@@ -83,6 +112,8 @@ static void store_be64(uint8_t* p, uint64_t value) {
 }
 
 /* Section 5.1.2: a 1 bit, zeros, and the length in bits. */
+/*@ requires sha512_is_open(&state->sha512) && size == 64 && writable(digest, size);
+    ensures readable(digest, size); */
 static void finish(hbs_hash_state* state, uint8_t* digest, size_t size) {
   hbs_sha512_state* sha = &state->sha512;
   const size_t used = (size_t)(sha->size % BLOCK_SIZE);

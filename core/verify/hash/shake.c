@@ -25,6 +25,9 @@ const uint64_t hbs_keccak_round_constants[24] = {
 HBS_INLINE uint64_t rotl(uint64_t x, unsigned bits) { return x << bits | x >> (64 - bits) % 64; }
 
 /* Section 3.2. */
+/*@ requires \valid(lanes + (0 .. 24)) && \initialized(lanes + (0 .. 24));
+    assigns lanes[0 .. 24];
+    ensures \initialized(lanes + (0 .. 24)); */
 void hbs_keccak_f1600(uint64_t lanes[25]) {
   static const uint8_t rho[25] = {0,  1,  62, 28, 27, 36, 44, 6,  55, 20, 3,  10, 43,
                                   25, 39, 41, 45, 15, 21, 8,  18, 2,  61, 56, 14};
@@ -48,14 +51,34 @@ void hbs_keccak_f1600(uint64_t lanes[25]) {
   }
 }
 
+/*@ predicate sponge_is_open(hbs_keccak_state* sponge, integer rate) =
+      \valid(sponge) && \initialized(sponge->lanes + (0 .. 24)) &&
+      \initialized(&sponge->position) && (rate == 136 || rate == 168) && sponge->position < rate;
+
+    predicate can_absorb(hbs_keccak_state* sponge, integer rate, uint8_t* data, integer size) =
+      sponge_is_open(sponge, rate) && readable(data, size) &&
+      \separated(data + (0 .. size - 1), sponge); */
+
+/*@ ensures sponge_is_open(&state->keccak, 136); */
 static void init(hbs_hash_state* state) { memset(&state->keccak, 0, sizeof state->keccak); }
 
+/*@ requires \valid(sponge) && \initialized(sponge->lanes + (0 .. 24)) && position < 200;
+    assigns sponge->lanes[0 .. 24];
+    ensures \initialized(sponge->lanes + (0 .. 24)); */
 static void xor_byte(hbs_keccak_state* sponge, size_t position, uint8_t byte) {
   sponge->lanes[position / 8] ^= (uint64_t)byte << 8 * (position % 8);
 }
 
+/*@ requires can_absorb(sponge, rate, data, size);
+    assigns *sponge;
+    ensures sponge_is_open(sponge, rate); */
 static void absorb(hbs_keccak_state* sponge, size_t rate, const uint8_t* data, size_t size) {
   size_t position = sponge->position;
+  /*@ loop invariant readable(data, size) && position < rate;
+      loop invariant \initialized(sponge->lanes + (0 .. 24));
+      loop invariant \separated(data + (0 .. size - 1), sponge);
+      loop assigns data, size, position, sponge->lanes[0 .. 24];
+      loop variant size; */
   while (size != 0) {
     const size_t part = position % 8 == 0 && size >= 8 ? 8 : 1;
     if (part == 8) {
@@ -75,6 +98,9 @@ static void absorb(hbs_keccak_state* sponge, size_t rate, const uint8_t* data, s
 }
 
 /* Section 6.2: the suffix 1111, then pad10*1. */
+/*@ requires sponge_is_open(sponge, rate) && (size == 24 || size == 32 || size == 64);
+    requires writable(digest, size);
+    ensures readable(digest, size); */
 static void squeeze(hbs_keccak_state* sponge, size_t rate, uint8_t* digest, size_t size) {
   xor_byte(sponge, sponge->position, 0x1F);
   xor_byte(sponge, rate - 1, 0x80);
@@ -82,10 +108,14 @@ static void squeeze(hbs_keccak_state* sponge, size_t rate, uint8_t* digest, size
   for (size_t i = 0; i < size; i++) digest[i] = (uint8_t)(sponge->lanes[i / 8] >> 8 * (i % 8));
 }
 
+/*@ requires \valid(state) && can_absorb(&state->keccak, 168, data, size);
+    ensures sponge_is_open(&state->keccak, 168); */
 static void update_128(hbs_hash_state* state, const uint8_t* data, size_t size) {
   absorb(&state->keccak, RATE_128, data, size);
 }
 
+/*@ requires \valid(state) && can_absorb(&state->keccak, 136, data, size);
+    ensures sponge_is_open(&state->keccak, 136); */
 static void update_256(hbs_hash_state* state, const uint8_t* data, size_t size) {
   absorb(&state->keccak, RATE_256, data, size);
 }

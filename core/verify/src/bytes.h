@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "contracts.h"
+
 #if __STDC_HOSTED__
 #include <string.h>
 #else
@@ -24,6 +26,7 @@ int memcmp(const void* a, const void* b, size_t size);
 #define HBS_NOINLINE
 #endif
 
+/*@ requires in_bounds(p, 4); assigns \nothing; */
 HBS_INLINE uint32_t load_be32(const uint8_t* p) {
   return (uint32_t)p[0] << 24 | (uint32_t)p[1] << 16 | (uint32_t)p[2] << 8 | p[3];
 }
@@ -42,6 +45,7 @@ HBS_INLINE void store_be32(uint8_t* p, uint32_t value) {
 
 HBS_INLINE uint16_t load_le16(const uint8_t* p) { return (uint16_t)((uint32_t)p[1] << 8 | p[0]); }
 
+/*@ requires readable(p, 4); assigns \nothing; */
 HBS_INLINE uint32_t load_le32(const uint8_t* p) {
   return (uint32_t)p[3] << 24 | (uint32_t)p[2] << 16 | (uint32_t)p[1] << 8 | p[0];
 }

@@ -83,6 +83,10 @@ void hbs_chain_end(hbs_engine* engine, const hbs_ots* ots, uint32_t chain, uint8
 }
 
 /* RFC 8554, Algorithm 6a, steps 3 and 4; RFC 8391, Algorithm 13. */
+/*@ requires readable(ots->values, engine->tree.params.chains * engine->tree.params.n);
+    requires readable(path, engine->tree.params.height * engine->tree.params.n);
+    requires readable(&ots->digits->bytes[0], engine->tree.params.n + 2);
+    requires writable(out, engine->tree.params.n) && written(out, engine->tree.params.n); */
 void hbs_root_from_signature(hbs_engine* engine, const hbs_ots* ots, const uint8_t* path,
                              uint8_t* out) {
   const hbs_params* params = &engine->tree.params;
@@ -95,6 +99,7 @@ void hbs_root_from_signature(hbs_engine* engine, const hbs_ots* ots, const uint8
   params->construction->leaf(engine, ots, out);
 
   uint32_t index = ots->leaf;
+  /*@ loop unroll 25; */
   for (uint32_t height = 1; height <= params->height; height++, path += params->n) {
     const bool is_right = index & 1;
     index >>= 1;

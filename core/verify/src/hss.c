@@ -6,7 +6,27 @@
 
 #define TYPES_SIZE 8 /* The two types that start an LMS key. */
 
+/*@ predicate can_fill(hbs_tree* tree, hbs_level* out, hbs_options* options) =
+      \valid(tree) && \valid(out) && \separated(tree, out, options) && no_extra_sets(options);
+
+    predicate can_parse(hbs_inputs* inputs, hbs_tree* tree, hbs_level* out) =
+      \valid_read(inputs) && \separated(inputs, tree, out) &&
+      can_fill(tree, out, inputs->options) &&
+      \object_pointer(inputs->key.data) && in_bounds(inputs->key.data, inputs->key.size);
+
+    predicate has_key(hbs_tree* tree, hbs_level* out) =
+      is_lms_set(&tree->params) && out->root == tree->seed + HBS_LMS_ID_SIZE &&
+      in_bounds(tree->seed - TYPES_SIZE, TYPES_SIZE + HBS_LMS_ID_SIZE + tree->params.n);
+
+    predicate has_signature(hbs_params* params, hbs_level* out) =
+      in_bounds(out->randomizer, params->n) &&
+      in_bounds(out->ots.values, params->chains * params->n) &&
+      in_bounds(out->path, params->height * params->n); */
+
 /* An LMS key (Section 5.3) at the start of `room` bytes. */
+/*@ requires can_fill(tree, out, options) && in_bounds(key, room);
+    assigns tree->params, tree->seed, out->root;
+    ensures \result == HBS_READY ==> has_key(tree, out) && 24 + tree->params.n <= room; */
 static hbs_status parse_lms_key(const uint8_t* key, size_t room, const hbs_options* options,
                                 hbs_tree* tree, hbs_level* out) {
   if (room < TYPES_SIZE) return HBS_BAD_KEY;
@@ -20,6 +40,11 @@ static hbs_status parse_lms_key(const uint8_t* key, size_t room, const hbs_optio
 }
 
 /* An LMS signature (Section 5.4) at the start of `room` bytes. The key alone gives the sizes. */
+/*@ requires \valid(out) && \valid_read(params) && \separated(params, out) && is_lms_set(params);
+    requires in_bounds(signature, room);
+    assigns out->index, out->ots.leaf, out->randomizer, out->ots.values, out->path;
+    ensures \result ==> has_signature(params, out);
+    ensures \result ==> 12 + (1 + params->chains + params->height) * params->n <= room; */
 static bool parse_lms_signature(const uint8_t* signature, size_t room, const hbs_params* params,
                                 hbs_level* out) {
   if (room < hbs_signature_size(params)) return false;
@@ -33,6 +58,10 @@ static bool parse_lms_signature(const uint8_t* signature, size_t room, const hbs
          out->ots.leaf >> params->height == 0;
 }
 
+/*@ requires can_parse(inputs, tree, out);
+    assigns tree->params, tree->seed, out->root, out->count;
+    ensures \result == HBS_READY ==> has_key(tree, out);
+    ensures \result == HBS_READY ==> 1 <= out->count <= 8; */
 hbs_status hbs_hss_key(const hbs_inputs* inputs, hbs_tree* tree, hbs_level* out) {
   const uint8_t* key = inputs->key.data;
   size_t size = inputs->key.size;
@@ -50,6 +79,12 @@ hbs_status hbs_hss_key(const hbs_inputs* inputs, hbs_tree* tree, hbs_level* out)
 
 /* Section 6.3: Nspk, then a signature and the key that it signs for each upper level, and last the
  * message's signature. Levels differ in size, so finding one means reading all those above it. */
+/*@ requires can_parse(inputs, tree, out);
+    requires \object_pointer(inputs->signature);
+    requires in_bounds(inputs->signature, inputs->signature_size);
+    assigns tree->params, tree->seed, *out;
+    ensures \result == HBS_READY ==> has_key(tree, out) && has_signature(&tree->params, out);
+    ensures \result == HBS_READY ==> 1 <= out->count <= 8; */
 hbs_status hbs_hss_level(const hbs_inputs* inputs, uint32_t up, hbs_tree* tree, hbs_level* out) {
   const hbs_status status = hbs_hss_key(inputs, tree, out);
   if (status != HBS_READY) return status;
@@ -61,6 +96,10 @@ hbs_status hbs_hss_level(const hbs_inputs* inputs, uint32_t up, hbs_tree* tree, 
     next += 4;
     room -= 4;
   }
+  /*@ loop invariant in_bounds(next, room) && has_key(tree, out);
+      loop assigns level, next, room, tree->params, tree->seed, out->root, out->index,
+                   out->ots.leaf, out->randomizer, out->ots.values, out->path;
+      loop variant level; */
   for (uint32_t level = out->count - 1;; level--) {
     if (!parse_lms_signature(next, room, &tree->params, out)) return HBS_MALFORMED;
     size_t size = hbs_signature_size(&tree->params);

@@ -19,6 +19,11 @@ typedef struct entry {
   uint16_t size;
 } entry;
 
+/*@ requires size != 0 && offset <= SIZE_MAX && readable((uint8_t*)start + offset, size);
+    requires \object_pointer((uint8_t*)start) && writable(out, size);
+    requires \base_addr(out) != \base_addr((uint8_t*)start);
+    assigns out[0 .. size - 1];
+    ensures written(out, size); */
 bool hbs_read_mapped(void* start, uint64_t offset, uint8_t* out, size_t size) {
   memcpy(out, (const uint8_t*)start + (size_t)offset, size);
   return true;

@@ -1,6 +1,7 @@
 /* The standard parameter sets. Their codes run in regular families, so a few rows stand for all. */
 #include "hbs/params.h"
 
+#include "contracts.h"
 #include "hbs/engine.h"
 
 typedef struct family {
@@ -105,6 +106,9 @@ static bool find_standard(hbs_scheme scheme, uint32_t type, uint32_t ots_type, h
   return false;
 }
 
+/*@ requires \valid(out) && no_extra_sets(options);
+    assigns *out;
+    ensures \result && scheme == HBS_LMS ==> is_lms_set(out); */
 bool hbs_params_find(hbs_scheme scheme, uint32_t type, uint32_t ots_type,
                      const hbs_options* options, hbs_params* out) {
   out->scheme = scheme;
@@ -138,6 +142,9 @@ static bool is_lms(const hbs_params* params) {
   return !HBS_WITH_XMSS || (HBS_WITH_LMS && params->scheme == HBS_LMS);
 }
 
+/*@ requires \valid_read(params);
+    assigns \nothing;
+    ensures is_lms_set(params) ==> \result == 24 + params->n; */
 size_t hbs_key_size(const hbs_params* params) {
   return is_lms(params) ? 8U + HBS_LMS_ID_SIZE + params->n : 4U + 2U * params->n;
 }
@@ -146,6 +153,10 @@ size_t hbs_index_size(const hbs_params* params) {
   return params->scheme == HBS_XMSSMT ? ((size_t)params->height * params->layers + 7) / 8 : 4;
 }
 
+/*@ requires \valid_read(params);
+    assigns \nothing;
+    ensures is_lms_set(params) ==>
+      \result > 0 && \result == 12 + (1 + params->chains + params->height) * params->n; */
 size_t hbs_signature_size(const hbs_params* params) {
   const size_t per_tree = (size_t)params->chains + params->height;
   if (is_lms(params)) return 12 + (1 + per_tree) * params->n; /* q, two types; C. */

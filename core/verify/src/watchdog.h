@@ -12,15 +12,24 @@ HBS_INLINE void feed_watchdog(void) {
 }
 
 /* Hashes part of a message, which may be of any length. */
-HBS_INLINE void absorb_message(hbs_engine* engine, const uint8_t* data, size_t size) {
 #if HBS_WITH_WATCHDOG
+/*@ requires \valid(engine) && readable(data, size) && \separated(data + (0 .. size - 1), engine);
+    assigns engine->status; */
+HBS_INLINE void absorb_message(hbs_engine* engine, const uint8_t* data, size_t size) {
+  /*@ loop invariant readable(data, size) && \separated(data + (0 .. size - 1), engine);
+      loop assigns data, size, engine->status;
+      loop variant size; */
   for (; size > HBS_WATCHDOG_BYTES; data += HBS_WATCHDOG_BYTES, size -= HBS_WATCHDOG_BYTES) {
     hbs_stream_absorb(engine, &engine->stream, data, HBS_WATCHDOG_BYTES);
     feed_watchdog();
   }
-#endif
   hbs_stream_absorb(engine, &engine->stream, data, size);
   feed_watchdog();
 }
+#else
+HBS_INLINE void absorb_message(hbs_engine* engine, const uint8_t* data, size_t size) {
+  hbs_stream_absorb(engine, &engine->stream, data, size);
+}
+#endif
 
 #endif

@@ -15,6 +15,9 @@
 /* Left halves that wait in an L-tree: one for each 1 bit in the number of a chain. */
 #define LTREE_DEPTH (HBS_MAX_N > 32 ? 7 : 6)
 
+/*@ requires \initialized(&tree->layer) && \initialized(&tree->address) && writable(out, 32);
+    assigns out[0 .. 31] \from tree->layer, tree->address, type, word4, word5, word6;
+    ensures \initialized(out + (0 .. 31)); */
 HBS_NOINLINE void hbs_xmss_address(const hbs_tree* tree, uint32_t type, uint32_t word4,
                                    uint32_t word5, uint32_t word6, uint8_t out[HBS_ADDRESS_SIZE]) {
   store_be32(out, tree->layer);
@@ -29,6 +32,7 @@ HBS_NOINLINE void hbs_xmss_address(const hbs_tree* tree, uint32_t type, uint32_t
 
 /* toByte() of Section 2.4. Returns the end of what it wrote. */
 static uint8_t* write_number(uint8_t* out, uint64_t number, size_t width) {
+  /*@ loop unroll 64; */
   for (size_t i = width; i-- > 0; number >>= 8) out[i] = (uint8_t)number;
   return out + width;
 }
@@ -107,8 +111,10 @@ static void leaf(hbs_engine* engine, const hbs_ots* ots, uint8_t* out) {
   const uint32_t last = engine->tree.params.chains - 1U;
   uint8_t waiting[LTREE_DEPTH][HBS_MAX_N];
   size_t depth = 0;
+  /*@ loop unroll 131; */
   for (uint32_t chain = 0;; chain++) {
     hbs_chain_end(engine, ots, chain, out);
+    /*@ loop unroll 8; */
     for (uint32_t height = 0, index = chain; index != 0; height++, index >>= 1) {
       if (index & 1) {
         uint8_t address[HBS_ADDRESS_SIZE];

@@ -20,6 +20,14 @@ hbs_status hbs_xmssmt_key(const hbs_inputs* inputs, hbs_tree* tree, hbs_level* o
 
 /* Section 4.2.3: idx_sig || r, then a one-time signature and a path for each layer, bottom first.
  */
+/*@ ensures \result == HBS_READY ==>
+      \initialized(&tree->params) && out->count == tree->params.layers &&
+      \initialized(&tree->layer) && \initialized(&tree->address) &&
+      \initialized(&out->index) && \initialized(&out->ots.leaf) &&
+      readable(tree->seed, tree->params.n) && readable(out->root, tree->params.n) &&
+      readable(out->randomizer, tree->params.n) &&
+      readable(out->ots.values, tree->params.chains * tree->params.n) &&
+      readable(out->path, tree->params.height * tree->params.n); */
 hbs_status hbs_xmssmt_level(const hbs_inputs* inputs, uint32_t up, hbs_tree* tree, hbs_level* out) {
   const hbs_params* params = &tree->params;
   const hbs_status status = hbs_xmssmt_key(inputs, tree, out);

@@ -1,0 +1,103 @@
+"""The verifier has no undefined behaviour on any input, and the proofs would notice if it had."""
+
+import re
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from proofs.frama_c import VERIFIER
+from proofs.obligations import BUILDS, PROOFS
+
+pytestmark = pytest.mark.timeout(0)
+
+QUICK = {
+    *("sha256-block", "sha256-finish", "hss-parser-initialisation", "xmss-parser"),
+    *("lms-leaf", "lms-node", "lms-streaming", "image-parse", "image-verify"),
+}
+"""On the 32-bit build these fit an ordinary test run."""
+
+
+def cases():
+    for build_name, build in BUILDS.items():
+        for name, proof in PROOFS.items():
+            if name not in build.omits and not any(build.lacks(option) for option in proof.needs):
+                marks = [] if build_name == "32-bit" and name in QUICK else [pytest.mark.slow]
+                yield pytest.param(build, proof, id=f"{build_name}-{name}", marks=marks)
+
+
+@pytest.mark.parametrize(("build", "proof"), list(cases()))
+def test_the_proof_holds(build, proof, tmp_path):
+    assert proof.failures(build, tmp_path) == []
+
+
+def only(name, function):
+    return replace(PROOFS[name], functions=[function])
+
+
+# The source, its right and its faulty text, the proof, and what that must then report.
+FAULTS = {
+    "hss-over-read": (
+        "src/hss.c",
+        "if (room < TYPES_SIZE) return",
+        "if (room < TYPES_SIZE - 1) return",
+        only("hss-parser", "parse_lms_key"),
+        "load_be32.*requires",
+    ),
+    "xmss-over-read": (
+        "src/xmssmt.c",
+        "if (key->size < 4) return",
+        "if (key->size < 3) return",
+        PROOFS["xmss-parser"],
+        "load_be32: precondition|out of bounds",
+    ),
+    "image-over-read": (
+        "src/image.c",
+        "load_le16(bytes + 2)",
+        "load_le16(bytes + 3)",
+        PROOFS["image-parse"],
+        "out of bounds read",
+    ),
+    "missing-level-check": (
+        "src/hss.c",
+        "out->count < 1 || out->count > HBS_MAX_HSS_LEVELS",
+        "out->count < 1",
+        only("hss-parser", "hbs_hss_key"),
+        "hbs_hss_key_ensures",
+    ),
+    "wrapped-length": (
+        "src/reader.h",
+        "in->offset + size <= in->source->size",
+        "(uint32_t)(in->offset + size) <= in->source->size",
+        only("image-reader", "take"),
+        "take_call_(callers_read|hbs_read_mapped)_requires",
+    ),
+    "unchecked-signature-buffer": (
+        "src/reader.h",
+        "require(in, size <= room->size, HBS_TOO_LARGE)",
+        "require(in, size <= room->size + 1, HBS_TOO_LARGE)",
+        only("image-reader", "view"),
+        "view_call_take_requires",
+    ),
+    "uninitialised-counter": (
+        "src/image.c",
+        "  memset(counter, 0, 4);\n",
+        "",
+        PROOFS["image-parse"],
+        "load_le32: precondition",
+    ),
+}
+
+
+SLOW_FAULTS = {"unchecked-signature-buffer", "uninitialised-counter"}
+
+
+@pytest.mark.parametrize("name", [pytest.param(n, marks=[pytest.mark.slow] * (n in SLOW_FAULTS)) for n in FAULTS])
+def test_a_planted_fault_fails_the_proof(name, tmp_path):
+    source, right, faulty, proof, report = FAULTS[name]
+    copy = shutil.copytree(VERIFIER, tmp_path / "verify")
+    text = (copy / source).read_text()
+    assert text.count(right) == 1
+    (copy / source).write_text(text.replace(right, faulty))
+    failures = proof.failures(BUILDS["32-bit"], tmp_path, copy)
+    assert any(re.search(report, failure) for failure in failures), failures

@@ -45,6 +45,6 @@ def test_the_make_recipe_builds_examples_that_tell_good_from_bad(project, hbsign
     def answers(slot):
         return board.qemu(project / "guide.elf", hbsign.write("slot", slot), board.SLOT).stdout.split()
 
-    assert answers(image) == ["message:yes", "image:yes", "engine:yes", "broken-engine:no"]
+    assert answers(image) == ["message:yes", "image:yes", "mapped:yes", "engine:yes", "broken-engine:no"]
     changed = image[:600] + b"?" + image[601:]
-    assert answers(changed) == ["message:no", "image:no", "engine:no", "broken-engine:no"]
+    assert answers(changed) == ["message:no", "image:no", "mapped:no", "engine:no", "broken-engine:no"]

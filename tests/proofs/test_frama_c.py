@@ -84,7 +84,7 @@ FAULTS = {
         "  memset(counter, 0, 4);\n",
         "",
         PROOFS["image-parse"],
-        "load_le32: precondition",
+        "load_le32.*: precondition",
     ),
 }
 

@@ -46,6 +46,7 @@ int main(void) {
 
   report("message", is_signed(slot_start, size, found, trailer.signature.size));
   report("image", load_image(ram, sizeof ram, 3, &info).status == HBS_VALID && ram[255] == 255);
+  report("mapped", slot_is_signed(slot_start, SLOT_SIZE, 3, &info));
   for (int run = 0; run < 2; run++, engine_works = false) {
     const hbs_verdict verdict =
         hbs_verify(&boot_key, slot_start, size, found, trailer.signature.size, &with_engine);

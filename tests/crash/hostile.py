@@ -33,10 +33,8 @@ class WholeStore(Tables):
 
     def read(self) -> State:
         if self._server:
-            lists = self.sql(
-                "".join(f"SELECT array_to_json(array_agg(t)) FROM {name} t; \\echo ;\n" for name in self._names)
-            )
-            rows = [json.loads(text.strip() or "[]") for text in lists.split("\n;")[:-1]]
+            lists = (f"(SELECT coalesce(json_agg(t), '[]') FROM {name} t)" for name in self._names)
+            rows = json.loads(self.sql(f"SELECT json_build_array({', '.join(lists)})"))
             return {name: list(map(self._decoded, table)) for name, table in zip(self._names, rows, strict=True)}
         with closing(sqlite3.connect(self._store)) as database:
             database.row_factory = sqlite3.Row

@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 
 #include <map>
+#include <set>
 
 #include "core/sign/private_key.hpp"
 #include "core/support/hooks.hpp"
@@ -78,7 +79,7 @@ class Session {
 };
 
 struct Recovery {
-  std::optional<std::uint64_t> to;  // By default, the least that store and witness allow.
+  std::optional<std::uint64_t> to;  // By default the least that is left; after a reuse, halfway.
   std::optional<std::uint64_t> end;
   bool without_witness;  // The operator answers for `to` and `end`.
   bool moved;            // The operator answers that store and witness are the latest there are.
@@ -167,7 +168,7 @@ class Audit {
   Key key_;
   std::map<std::uint64_t, Sha256Digest> seen_;
   std::optional<std::uint64_t> reused_;
-  std::optional<std::uint64_t> highest_unknown_;
+  std::set<std::uint64_t> unknown_;
 };
 
 // As a witness's location: a PostgreSQL store's explicit choice to do without.

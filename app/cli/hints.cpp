@@ -66,8 +66,9 @@ std::string remedy_for(Reason reason, const std::vector<std::string>& details) {
       return "see \"hbsign log\", find the copy of the key that signed and stop it, then run "
              "\"hbsign key recover NAME --to INDEX\" beyond all that it may have used";
     case Reason::reuse_proven:
-      return "anyone may be able to forge with this key, so replace it; \"hbsign key recover NAME "
-             "--accept-reuse\" lets it sign the update that installs its successor";
+      return "anyone may be able to forge with this key, so replace it; to sign the update that "
+             "installs its successor, run \"hbsign key recover NAME --accept-reuse --to INDEX\" "
+             "beyond all that the other copy may have used";
     case Reason::may_not_import:
       return "name the witness that the store was created with; add --moved only if store and "
              "witness were moved, and no copy has imported this; failing that, make a new store, "

@@ -9,6 +9,7 @@ int run_pin(const Arguments& arguments) {
   const bool pinned = key.pin();
   report({{"key", key.info().name}, {"pinned", pinned}},
          {"Key " + in_quotes(key.info().name) + (pinned ? " is pinned" : " is not pinned")});
+  if (pinned) note("backups from before now are not pinned, so destroy them");
   return 0;
 }
 

@@ -45,7 +45,11 @@ std::string describe_entry(const state::LogEntry& entry, const Json& line) {
         in_quotes(entry.file) + describe_image(line) + "  sha256 " + to_hex(entry.sha256) + "  ";
   }
   if (!entry.request_id.empty()) text += "request " + in_quotes(entry.request_id) + "  ";
-  text += line["by"].is_null() ? entry.detail : "by " + describe_by(line["by"]);
+  // Nothing but a JSON object says who signed, so other text must not pass for that.
+  const bool stray = entry.event == state::event::sign && !entry.detail.empty();
+  text += !line["by"].is_null() ? "by " + describe_by(line["by"])
+          : stray               ? "note " + in_quotes(entry.detail)
+                                : entry.detail;
   for (const Json& approver : line["approved_by"].items()) {
     text += "  approved by " + in_quotes(approver.text().value_or(""));
   }

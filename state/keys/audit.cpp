@@ -45,6 +45,28 @@ struct Histories {
   }
 };
 
+void check_was_logged(KeyChange& view, const ReservationRecord& record) {
+  std::vector<Bytes> logged;
+  read_log_backwards(view.database(), view.key(), [&](const LogEntry& entry) {
+    if (entry.index == record.index && entry.event == event::sign) logged.push_back(entry.evidence);
+    return entry.index != record.index || entry.event != event::reserve;
+  });
+  if (logged != std::vector<Bytes>{to_bytes(sha256(record.signature))}) {
+    throw damaged("the record of index " + std::to_string(record.index));
+  }
+}
+
+// Where nothing vouches for the range, they may belong to one that was split off, and skipping past
+// them would give up all below. The recovery then checks them against the operator's bounds.
+void note_unknown(KeyChange& change, const std::set<std::uint64_t>& indices) {
+  if (change.is_proven())
+    return change.skip_to(std::min(*indices.rbegin() + 1, change.key().end_index));
+  for (const std::uint64_t index : indices) {
+    change.log(
+        {.event = event::freeze, .index = index, .count = 1, .detail = "unknown to the log"});
+  }
+}
+
 }  // namespace
 
 void Key::read_log(const std::function<void(const LogEntry&)>& visit) const {
@@ -125,8 +147,7 @@ Findings Audit::examine(const Signatures& signatures) {
   for (const auto& [index, signature] : signatures) {
     const Finding finding = findings.emplace_back(index, classify(index, signature)).second;
     if (finding == Finding::reused) reused_ = index;
-    if (finding == Finding::unknown)
-      highest_unknown_ = std::max(highest_unknown_.value_or(0), index);
+    if (finding == Finding::unknown) unknown_.insert(index);
   }
   return findings;
 }
@@ -145,7 +166,9 @@ Finding Audit::classify(std::uint64_t index, ByteView signature) {
   if (index < key.first_index || index >= end) return Finding::foreign;
   const std::optional<ReservationRecord> record = find_reservation(view.database(), key, index);
   if (record && record->is_signed()) {
-    return std::ranges::equal(record->signature, signature) ? Finding::logged : Finding::reused;
+    if (std::ranges::equal(record->signature, signature)) return Finding::logged;
+    check_was_logged(view, *record);  // The mark is for good, so a row alone must not cause it.
+    return Finding::reused;
   }
   const bool given_up = record ? record->is_void(key) : index < key.next_index;
   return given_up ? Finding::skipped : Finding::unknown;
@@ -156,8 +179,7 @@ void Audit::freeze(const Key& range, const std::string& cause) const {
   KeyRecord& key = change.key();
   if (key.state == KeyState::retired && !reused_) return;
   if (key.state != KeyState::retired) {
-    if (highest_unknown_ && key.id == key_.info().id)
-      change.skip_to(std::min(*highest_unknown_ + 1, key.end_index));
+    if (!unknown_.empty() && key.id == key_.info().id) note_unknown(change, unknown_);
     key.state = KeyState::frozen;
   }
   if (reused_) key.reuse = Reuse::proven;
@@ -166,10 +188,10 @@ void Audit::freeze(const Key& range, const std::string& cause) const {
 }
 
 void Audit::conclude() const {
-  if (!reused_ && !highest_unknown_) return;
+  if (!reused_ && unknown_.empty()) return;
   const std::string cause =
       reused_ ? "index " + std::to_string(*reused_) + " was used twice"
-              : "index " + std::to_string(*highest_unknown_) + " is unknown to the log";
+              : "index " + std::to_string(*unknown_.rbegin()) + " is unknown to the log";
   const std::string key = "; key " + in_quotes(key_.info().name);
   try {
     freeze(key_, cause);

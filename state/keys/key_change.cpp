@@ -58,7 +58,7 @@ KeyChange::KeyChange(Pool& pool, const KeyInfo& key, Intent intent)
   if (intent != Intent::read && !key_.witnessed && has_unknown_part(seen_.store_placement)) {
     throw placement_unknown();
   }
-  if (intent != Intent::read && lock_ && said) lock_->require_writable();
+  if (intent == Intent::check && said) lock_->require_writable(pinned_);
 }
 
 // All of this comes before the transaction, so that no lock of the witness is awaited within one.
@@ -189,7 +189,7 @@ void KeyChange::commit() {
     save_key(database(), key_);
   }
   if (healthy && said && !moves_forward(*said, testimony_of(key_))) throw damaged("a key's record");
-  if (healthy && key_.witnessed && !said) lock_->require_writable();
+  if (healthy && key_.witnessed) lock_->require_writable(pinned_);
   transaction_.commit();
 
   if (healthy && key_.witnessed) {

@@ -33,6 +33,8 @@ class KeyChange {
   KeyRecord& key() { return key_; }
 
   Standing standing() const { return standing_; }
+  // Whether anyone but the operator can say how far the key has got, and what was split off.
+  bool is_proven() const { return is_healthy(standing_) || witness_vouches(standing_); }
   bool continues_witness() const { return continues_; }
 
   // Nothing if the witness has no usable record. Its bounds always hold, but they are the whole

@@ -22,11 +22,6 @@ Bounds bounds_of(KeyChange& change) {
   return {std::max(key.next_index, said->next_index), std::min(key.end_index, said->end_index)};
 }
 
-// Whether anyone but the operator can say that those bounds are the key's true ones.
-bool is_proven(const KeyChange& change) {
-  return is_healthy(change.standing()) || witness_vouches(change.standing());
-}
-
 void check_may_recover(KeyChange& change, const Recovery& recovery) {
   const KeyRecord& key = change.key();
   const std::optional<Testimony>& said = change.testimony();
@@ -46,12 +41,19 @@ void check_may_recover(KeyChange& change, const Recovery& recovery) {
                     " do not agree, so they were not simply moved",
                 Reason::not_moved};
   }
-  if (said && recovery.to && *recovery.to < bounds_of(change).least && !is_proven(change)) {
-    throw Error{Failure::usage, "index " + std::to_string(*recovery.to) + " is spent",
-                Reason::witness_restored};
+  // These hints name no index: the true bounds may be far tighter.
+  if (const Bounds bounds = bounds_of(change); !change.is_proven() && (said || answered)) {
+    if (recovery.to && *recovery.to < bounds.least) {
+      throw Error{Failure::usage, "index " + std::to_string(*recovery.to) + " is spent",
+                  Reason::witness_restored};
+    }
+    if (recovery.end > bounds.end) {
+      throw Error{Failure::usage, "this store does not own the indices up to that end",
+                  Reason::witness_restored};
+    }
   }
   if (const std::optional<Error> trouble = change.trouble();
-      trouble && !is_proven(change) && !answered && !moved_whole) {
+      trouble && !change.is_proven() && !answered && !moved_whole) {
     throw Error{Failure::unsafe,
                 "no witness can say what key " + in_quotes(key.name) + " signed or split off",
                 trouble->reason()};
@@ -61,6 +63,28 @@ void check_may_recover(KeyChange& change, const Recovery& recovery) {
                 "an audit proved that key " + in_quotes(key.name) + " used an index twice",
                 Reason::reuse_proven};
   }
+  const bool by_audit = key.state == KeyState::frozen || (said && said->state == KeyState::frozen);
+  if (by_audit && key.reuse != Reuse::proven && !recovery.to) {
+    throw Error{Failure::unsafe,
+                "an audit found that a copy of key " + in_quotes(key.name) + " has signed",
+                Reason::frozen_by_audit};
+  }
+}
+
+// An audit of a store that nothing vouches for cannot tell a copy's signature from that of a range
+// which was split off. It leaves both in the log, and the operator's bounds must leave them out.
+void check_audited_indices(KeyChange& change, std::uint64_t to, std::uint64_t end) {
+  if (change.key().state != KeyState::frozen) return;
+  read_log_backwards(change.database(), change.key(), [&](const LogEntry& entry) {
+    if (entry.event == event::freeze && entry.count == 1 && to <= entry.index &&
+        entry.index < end) {
+      throw Error{Failure::usage,
+                  "an audit has seen a signature with index " + std::to_string(entry.index),
+                  Reason::witness_restored};
+    }
+    return entry.event == event::freeze || entry.event == event::skip ||
+           entry.event == event::resync;
+  });
 }
 
 void check_end(KeyChange& change, std::uint64_t end) {
@@ -96,8 +120,12 @@ KeyInfo Key::recover(const Recovery& recovery) const {
   // Another copy may have split off, or spent, all that this one had left.
   const Bounds bounds = bounds_of(change);
   const std::uint64_t end = std::max(recovery.end.value_or(bounds.end), key.next_index);
-  const std::uint64_t to = recovery.to.value_or(bounds.least);
+  // The copy that reused an index will have gone on from there.
+  const std::uint64_t margin =
+      key.reuse == Reuse::proven && end > bounds.least ? (end - bounds.least) / 2 : 0;
+  const std::uint64_t to = recovery.to.value_or(bounds.least + margin);
   check_target(to, bounds.least, std::max(end, bounds.least));
+  check_audited_indices(change, to, end);
 
   // A split that the witness may never have seen could since have gone to someone else.
   const bool unbroken = is_healthy(change.standing()) || recovery.moved;
@@ -105,10 +133,10 @@ KeyInfo Key::recover(const Recovery& recovery) const {
     schema().splits.erase(change.database(), "WHERE key_id = $1 AND written = 0", {key.id});
 
   const std::optional<Testimony>& said = change.testimony();
-  const char* const grounds = recovery.moved      ? recovered_after_move
-                              : unbroken          ? recovered_in_step
-                              : is_proven(change) ? "checked against the witness"
-                                                  : "without a witness";
+  const char* const grounds = recovery.moved       ? recovered_after_move
+                              : unbroken           ? recovered_in_step
+                              : change.is_proven() ? "checked against the witness"
+                                                   : "without a witness";
   change.take_over();
   key.end_index = end;
   change.skip_to(std::min(to, end));

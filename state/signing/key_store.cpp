@@ -77,6 +77,8 @@ std::vector<ReservationRecord> KeyStore::plan(Order& order, KeyChange& change,
   const Request& request = order.request_;
   std::vector<ReservationRecord> open;
   order.indices_.assign(request.items.size(), std::nullopt);
+  // check() has no secret, so a draft that it found was never authenticated.
+  for (std::size_t item = 0; item < request.items.size(); ++item) order.adopt(item, std::nullopt);
   for (const std::uint64_t index : indices_of(change.database(), key, request.id)) {
     std::optional<ReservationRecord> record = find_reservation(change.database(), key, index);
     if (!record) throw damaged("a reservation");
@@ -200,7 +202,8 @@ Signed KeyStore::record(const Signed& made) {
   const sign::Signature& signature = made.signature;
   KeyChange change{*order_.pool_, order_.key_};
   ReservationRecord record = pending(change, made.item);
-  if ((record.tuned || record.is_signed()) && record.digest != signature.digest) {
+  if ((record.tuned && record.digest != signature.digest) ||
+      (record.is_signed() && record.signature != signature.bytes)) {
     throw Error{Failure::unsafe,
                 "index " + std::to_string(record.index) + " belongs to another digest; this " +
                     "signature was discarded",

@@ -132,11 +132,12 @@ Order::Content Order::read(const Item& item) const {
   return {content_hash, {wrapped, wrapped->envelope.get()}};
 }
 
-// Takes the content that an earlier try left with the reservation, in place of this try's.
-void Order::adopt(std::size_t item, const Bytes& draft) {
-  Item& drafted = request_.items.at(item);
+// Puts the content that an earlier try left in place of the caller's, or with nothing takes that
+// back.
+void Order::adopt(std::size_t item, const std::optional<Bytes>& draft) {
+  Item drafted = request_.items.at(item);
   if (!drafted.drafted_from) return;
-  drafted.content = std::make_shared<MemorySource>(draft);
+  if (draft) drafted.content = std::make_shared<MemorySource>(*draft);
   contents_.at(item) = read(drafted);
 }
 

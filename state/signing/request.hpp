@@ -114,7 +114,7 @@ class Order {
   };
   Order(std::shared_ptr<Pool> pool, KeyInfo key, Request request);
   Content read(const Item& item) const;
-  void adopt(std::size_t item, const Bytes& draft);
+  void adopt(std::size_t item, const std::optional<Bytes>& draft);
 
   std::shared_ptr<Pool> pool_;
   KeyInfo key_;

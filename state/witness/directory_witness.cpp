@@ -83,14 +83,14 @@ class RecordFile final : public WitnessLock {
 
   std::string placement() override { return file_.descriptor() < 0 ? "" : birth_time(file_); }
 
-  void require_writable() override {
-    if (!read_only_ && !is_write_protected(path_.parent_path())) return;
+  void require_writable(bool placed) override {
+    if (!read_only_ && !(placed && is_write_protected(path_.parent_path()))) return;
     throw Error{Failure::usage, what_ + " is read-only",
                 "check the permissions of the directory and its files"};
   }
 
   void write(const std::string& record) override {
-    if (read_only_) require_writable();
+    require_writable(false);
     const std::string sector = sector_of(record);
     explaining_failures(what_, [&] {
       file_.write_at(0, bytes_of(sector));

@@ -35,7 +35,7 @@ class RecordRow final : public WitnessLock {
     return seen_ ? database_.placement_where("hbsign_witness", "name = $1", {name_}) : "";
   }
 
-  void require_writable() override {
+  void require_writable(bool) override {
     database_.require_durable_primary();
     // Changes nothing, and fails without the right to.
     if (has_table_) database_.execute("UPDATE hbsign_witness SET record = record WHERE false");

@@ -22,7 +22,7 @@ class WitnessLock {
 
   // Throws Error if a write is bound to fail, or would not be durable. Locking and reading need
   // no right to write, so a change asks this before it commits the store.
-  virtual void require_writable() = 0;
+  virtual void require_writable(bool placed) = 0;
 
   // Replaces what read() returned, atomically and durably. At most max_witness_record bytes.
   virtual void write(const std::string& record) = 0;

@@ -152,3 +152,30 @@ def test_a_role_that_cannot_see_seeds_can_watch_and_audit(hbsign, postgres):
     assert hbsign("pubkey", "key").stdout == public_key
     assert hbsign("audit", "key", "a.sig", "--json").records[-1]["clean"]
     sign(hbsign, "b", code=2)
+
+
+def test_a_move_does_not_thaw_what_an_audit_froze(at_home, new_hbsign):
+    at_home.keygen()
+    clone = new_hbsign("clone")
+    clone.store = clone.witness = None
+    shell(at_home, f"cp -a home/. '{clone.home}' && cp -a home backup")
+    clone("key", "recover", "key", "--moved")
+    at_home("audit", "key", clone.dir / sign(clone, "a")["signature_file"], code=4)
+    shell(at_home, "rm -r backup && cp -a home backup && " + RESTORES["fresh"])
+    for option in "--moved", "--accept-reuse":
+        at_home("key", "recover", "key", option, code=4)
+    assert at_home.json("key", "recover", "key", "--moved", "--to", 9)["next_index"] == 9
+
+
+def test_an_audit_that_nothing_vouches_for_costs_no_range_and_binds_the_recovery(at_home, new_hbsign):
+    at_home.keygen()
+    shell(at_home, "cp -a home backup")
+    second = new_hbsign("second")
+    second("key", "import", "key", split(at_home, second, 16))
+    shell(at_home, RESTORES["cp"])
+    at_home("audit", "key", second.dir / sign(second, "a")["signature_file"], code=4)
+
+    recover = ("key", "recover", "key", "--no-witness", "--to", 5, "--end")
+    for end in 32, 100:
+        assert not re.search(r"\d", at_home.json(*recover, end, code=2)["hint"])
+    assert at_home.json(*recover, 16)["remaining"] == 11

@@ -24,8 +24,8 @@ def test_only_an_accepted_reuse_signs_again_and_the_mark_stays(hbsign, reused):
     assert status(hbsign).items() >= {"state": "frozen", "reused": True}.items()
     sign(hbsign, "c", code=4)
 
-    hbsign("key", "recover", "key", "--accept-reuse")
-    hbsign("key", "recover", "key", "--to", 2)
+    assert hbsign.json("key", "recover", "key", "--accept-reuse")["next_index"] == 16
+    hbsign("key", "recover", "key", "--to", 17)
     assert status(hbsign).items() >= {"state": "active", "reused": True}.items()
     assert "reused" in hbsign("status").stdout
     signing = hbsign("sign", "--key", "key", "c", "--json")

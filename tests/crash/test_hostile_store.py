@@ -1,6 +1,7 @@
 """Deliberate changes to a store, with every checksum and hash redone."""
 
 import hashlib
+import os
 
 import pytest
 
@@ -168,3 +169,27 @@ def test_a_certificate_is_not_made_from_bytes_that_the_store_supplied(user, forg
     kept = forger.tables.row("hbsign_reservations", INDEX_0)["request"]
     forger.edit("hbsign_reservations", INDEX_0, request=kept.replace(b"Root", b"Evil"), signature=b"", digest=b"")
     assert "the record of index 0" in user(*call, code=4).stderr
+
+
+def test_a_draft_that_is_withdrawn_during_the_prompt_is_not_signed(user, forger):
+    user("keygen", "key", "--params", "5/2", env=SEALED)
+    call = ("cert", "self-sign", "--key", "key", "--subject", "CN=Root", "--request-id", "r", "--force", "--der")
+    user(*call, env=SEALED)
+    kept = forger.tables.row("hbsign_reservations", INDEX_0)["request"]
+    forger.edit("hbsign_reservations", INDEX_0, request=kept.replace(b"Root", b"Evil"), signature=b"", digest=b"")
+
+    os.mkfifo(user.dir / "prompt")
+    signer = user.start(*call, "--passphrase-file", "prompt")
+    with open(user.dir / "prompt", "w") as prompt:
+        forger.tables.sql("DELETE FROM hbsign_reservations")
+        prompt.write(SEALED["HBSIGN_PASSPHRASE"])
+    signer.wait()
+    assert b"Root" in user.read("key.crt") and b"Evil" not in user.read("key.crt")
+
+
+def test_a_changed_row_is_damage_and_no_proof_of_a_reuse(user, forger):
+    new_key(user)
+    signature = user.json("sign", "--key", "key", new_file(user))["signature_file"]
+    forger.edit("hbsign_reservations", INDEX_0, signature=b"another")
+    assert "damaged" in user("audit", "key", signature, code=4).stderr
+    assert not user.json("status", "key")["reused"]

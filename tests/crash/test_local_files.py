@@ -79,6 +79,7 @@ def test_a_long_reader_stalls_no_signer(user):
 )
 def test_read_only_files_can_be_read_and_signing_is_exit_2(user, pattern):
     ledger = new_key(user)
+    user("key", "pin", "key")
     sign_new(user, ledger)
     root = user.dir.parent
     modes = {path: path.stat().st_mode for path in root.glob(pattern)}
@@ -96,6 +97,12 @@ def test_read_only_files_can_be_read_and_signing_is_exit_2(user, pattern):
     for path, mode in modes.items():
         path.chmod(mode)
     assert sign_new(user, ledger) == 1
+
+
+def test_a_record_that_is_not_pinned_needs_no_writable_folder(user):
+    new_key(user)
+    user.witness.chmod(0o555)
+    user("sign", "--key", "key", new_file(user), under=OBEYING_MODES)
 
 
 def test_a_read_only_store_is_read_with_the_commits_that_are_still_in_its_log(user):

@@ -29,6 +29,9 @@ RETRIES = {
 }
 """Calls by the file that each writes."""
 
+CERTIFICATE = ("cert", "self-sign", "--key", "hss", "--subject", "CN=Kept", "--request-id", "root", "-o", "root.crt")
+"""From format 2 on."""
+
 
 def fill(user: Hbsign, backup_options: Sequence[Argument] = ("--store", "backup.db")) -> None:
     user("keygen", "hss", "--params", "5/4,5/8", env={"HBSIGN_PASSPHRASE": PASSPHRASE})
@@ -47,6 +50,8 @@ def fill(user: Hbsign, backup_options: Sequence[Argument] = ("--store", "backup.
     backup = user.json("init", *backup_options)["store_id"]
     user("key", "split", "hss", "--count", 40, "--for", backup, "-o", "hss.bundle")
 
+
+def record_expectations(user: Hbsign) -> None:
     expected = {
         status["key"]: {
             "status": status,
@@ -62,6 +67,9 @@ def main() -> None:
         user = Hbsign(Path(scratch))
         user.store, user.witness = "store.db", "witness"
         fill(user)
+        user(*CERTIFICATE)
+        record_expectations(user)
+        user("key", "pin", "hss", "--witness", shutil.copytree(user.dir / "witness", user.dir / "pinned"))
         shutil.copytree(user.dir, KEPT / sys.argv[1])
 
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from cli.keep_store import KEPT, PASSPHRASE, RETRIES
+from cli.keep_store import CERTIFICATE, KEPT, PASSPHRASE, RETRIES
 from cli.steps import sign, verify
 
 
@@ -46,3 +46,16 @@ def test_its_bundle_imports_into_its_destination(kept):
     kept.store = kept.dir / "backup.db"
     kept("key", "import", "hss", "hss.bundle")
     assert verify(kept, sign(kept, "new", key="hss"), "hss.pub")["index"] == 1024 - 40
+
+
+@pytest.mark.parametrize("kept", ["format-2"], indirect=True)
+def test_its_certificate_comes_back_and_its_pinned_witness_knows_that_it_has_moved(kept):
+    then = kept.read("root.crt")
+    kept(*CERTIFICATE, "--force")
+    assert kept.read("root.crt") == then
+    kept("audit", "hss", "--authenticate")
+
+    kept.witness = kept.dir / "pinned"
+    sign(kept, "new", key="hss", code=4)
+    kept("key", "recover", "hss", "--moved")
+    verify(kept, sign(kept, "new", key="hss"), "hss.pub")

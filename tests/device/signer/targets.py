@@ -4,16 +4,18 @@ import struct
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from unicorn import UC_HOOK_BLOCK, UC_PROT_READ, UC_PROT_WRITE
+from unicorn import UC_PROT_READ, UC_PROT_WRITE
 from unicorn import arm_const as arm
 
 import m4meter
 from device import board
 from device.riscv import system
+from device.signer.clock import Clock
 from device.signer.runner import Answer, Number, Request, Status
 from harness import ROOT, locked
 from harness.process import Process, run
@@ -108,24 +110,19 @@ class Modelled(CortexM4):
     def exchange(self, words: Sequence[int]) -> str:
         meter = _meter(self.elf)
         cpu: Any = meter.boot()
-        cycles, last, printed = 0, -1, bytearray()
-
-        def on_block(_: Any, address: int, size: int, __: None) -> None:
-            nonlocal cycles, last
-            _, price, last = meter.blocks.get((last, address, size)) or meter.learn(cpu, last, address, size)
-            cycles += price
+        clock, printed = Clock(meter, cpu), bytearray()
 
         def on_print(_: Any, offset: int, __: int, value: int, ___: None) -> None:
             if offset == 0:
                 printed.append(value)
 
-        cpu.hook_add(UC_HOOK_BLOCK, on_block)
         cpu.mmio_map(self.UART, m4meter.PAGE, lambda *_: 0, None, on_print, None)
-        cpu.mmio_map(self.COUNTER_PAGE, m4meter.PAGE, lambda *_: cycles % 2**32, None, None, None)
+        cpu.mmio_map(self.COUNTER_PAGE, m4meter.PAGE, lambda *_: clock.read() % 2**32, None, None, None)
         cpu.mem_map(board.PSRAM, board.PSRAM_SIZE, UC_PROT_READ | UC_PROT_WRITE)
         cpu.mem_write(board.PSRAM, struct.pack(f"<{len(words)}I", *words))
         cpu.reg_write(arm.UC_ARM_REG_SP, m4meter.STACK + m4meter.STACK_SIZE)
         cpu.reg_write(arm.UC_ARM_REG_LR, m4meter.RETURN | 1)
-        cpu.emu_start(meter.entry, m4meter.RETURN)
+        with closing(clock):
+            cpu.emu_start(meter.entry, m4meter.RETURN)
         assert (cpu.reg_read(arm.UC_ARM_REG_PC), cpu.reg_read(arm.UC_ARM_REG_R0)) == (m4meter.RETURN, 0)
         return printed.decode()

@@ -38,13 +38,13 @@ class Section {
   }
 
   std::string text(const std::string& field) const {
-    const std::string value = object_[field].text().value_or("");
+    std::string value = object_[field].text().value_or("");
     require_valid(!value.empty(), field, "a string that is not empty");
     return value;
   }
 
   std::vector<std::string> texts(const std::string& field) const {
-    const auto values = object_[field].texts().value_or(std::vector<std::string>{});
+    auto values = object_[field].texts().value_or(std::vector<std::string>{});
     require_valid(!values.empty() && std::ranges::count(values, "") == 0, field,
                   "a list of one or more strings");
     return values;

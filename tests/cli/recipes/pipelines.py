@@ -133,7 +133,7 @@ class GitLabCi(Pipeline):
         with self._package_registry() as url:
             variables = {"CI_COMMIT_TAG": self.tag, "CI_JOB_TOKEN": "token", "CI_PROJECT_ID": "7", "CI_API_V4_URL": url}
             variables |= self.variables
-            claims = {"project_id": "7", "ref": self.tag, "ref_type": "tag", "ref_protected": "true"}
+            claims: dict[str, Any] = {"project_id": "7", "ref": self.tag, "ref_type": "tag", "ref_protected": "true"}
             for name, wanted in job.get("id_tokens", {}).items():
                 assert self.issuer
                 variables[name] = self.issuer.token(aud=wanted["aud"], environment=job.get("environment"), **claims)

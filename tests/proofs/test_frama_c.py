@@ -79,6 +79,20 @@ FAULTS = {
         only("image-reader", "view"),
         "view_call_take_requires",
     ),
+    "one-layer-too-many": (
+        "src/xmssmt.c",
+        "up + 1 >= level.count",
+        "up >= level.count",
+        PROOFS["xmss-climb"],
+        "assertion 'expected' got status invalid",
+    ),
+    "hash-over-read": (
+        "hash/sha256_blocks.c",
+        "count--, blocks += 64",
+        "count--, blocks += 65",
+        only("sha256-update", "hbs_sha256_blocks"),
+        "hbs_sha256_blocks_loop_invariant",
+    ),
     "uninitialised-counter": (
         "src/image.c",
         "  memset(counter, 0, 4);\n",
@@ -89,7 +103,7 @@ FAULTS = {
 }
 
 
-SLOW_FAULTS = {"unchecked-signature-buffer", "uninitialised-counter"}
+SLOW_FAULTS = {"unchecked-signature-buffer", "one-layer-too-many", "hash-over-read", "uninitialised-counter"}
 
 
 @pytest.mark.parametrize("name", [pytest.param(n, marks=[pytest.mark.slow] * (n in SLOW_FAULTS)) for n in FAULTS])

@@ -39,6 +39,7 @@ def add_ratio(table: Table, work: str, ours: float, other: str, theirs: float, m
 
 def sealing(hbsign: Hbsign) -> Table:
     """The default key, whose passphrase goes through scrypt, beside an unsealed one."""
+    hbsign.store = hbsign.witness = None
     hbsign.env["HBSIGN_PASSPHRASE"] = "a passphrase"
     hbsign("keygen", "sealed")
     hbsign.keygen("unsealed", "15/4")
@@ -50,6 +51,7 @@ def sealing(hbsign: Hbsign) -> Table:
 
 
 def signing(hbsign: Hbsign) -> Table:
+    hbsign.store = hbsign.witness = None  # The default witness, which is pinned.
     table = Table(HEADING)
     firmware, small = hbsign.write("firmware", os.urandom(MIB)), hbsign.write("small", os.urandom(64))
 

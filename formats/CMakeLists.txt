@@ -7,11 +7,12 @@ hbsign_library(hbsign_formats
   SOURCES
     envelope.cpp format.cpp reading.cpp verify.cpp
     cms/certified.cpp cms/reader.cpp cms/writer.cpp
-    codec/armour.cpp codec/asn1.cpp codec/cbor.cpp codec/intel_hex.cpp codec/text.cpp
+    codec/armour.cpp codec/asn1.cpp codec/cbor.cpp codec/fields.cpp codec/intel_hex.cpp codec/text.cpp
     cose/cose.cpp
-    image/firmware.cpp image/reader.cpp image/writer.cpp
+    image/added_signature.cpp image/firmware.cpp image/reader.cpp image/writer.cpp
     keys/reader.cpp keys/scheme.cpp keys/writer.cpp
     raw/raw.cpp
+    wolfboot/reader.cpp wolfboot/writer.cpp
     x509/certificate.cpp x509/extensions.cpp x509/name.cpp x509/path.cpp x509/reader.cpp
     x509/revocation.cpp x509/trust.cpp x509/writer.cpp)
 target_link_libraries(hbsign_formats PUBLIC hbsign_support hbs_verify PRIVATE hbs_provider hbsign_sign PkgConfig::libcbor)

@@ -17,6 +17,15 @@ struct FormatOptions {
   std::optional<std::uint64_t> header_size;
   bool header_in_place = false;
   bool bare_lms = false;
+  bool add_signature = false;
+  std::optional<std::string> image_hash;
+  std::optional<std::uint64_t> partition;
+  std::vector<std::string> tlv;
+  std::optional<std::string> input_format;
+  std::optional<std::string> output_format;
+  std::optional<std::uint64_t> hex_address;
+  std::optional<std::string> prehash;
+  bool detached = false;
   std::optional<std::string> cert;  // The file's content.
   bool attached = false;
   bool as_pem = false;  // For x509. It changes nothing that is signed, and is not in the table.
@@ -26,18 +35,22 @@ struct OptionRow {
   using Switch = bool FormatOptions::*;
   using Number = std::optional<std::uint64_t> FormatOptions::*;
   using Text = std::optional<std::string> FormatOptions::*;
+  using List = std::vector<std::string> FormatOptions::*;
 
   std::string name;
-  std::variant<Switch, Number, Text> member;
+  std::variant<Switch, Number, Text, List> member;
   std::vector<Format> formats;  // Those that take it.
   std::string value_name;       // For "FILE" the value is that file's content, never its path.
   std::string help;
   std::uint64_t most = 1;  // Of a number.
+  std::vector<std::string> choices = {};
+  bool spells_only = false;  // It changes how the result is spelled, and nothing that is signed.
 };
 const std::vector<OptionRow>& option_table();
 
-// The options that were given, in the table's order; a switch has the value 1. Stores keep a hash
-// of this list with each request id, so an option must add nothing while it is not given.
+// The options that were given and bear on the signature, in the table's order; a switch has the
+// value 1. Stores keep a hash of this list with each request id, so an option must add nothing
+// while it is not given.
 using OptionValue = std::variant<std::uint64_t, std::string>;
 std::vector<std::pair<std::string, OptionValue>> listed(const FormatOptions& given);
 
@@ -47,6 +60,7 @@ struct EnvelopeOptions {
   std::size_t signature_size;  // With the HSS prefix.
   bool with_counter;           // Leave room in the message for a tuning counter.
   FormatOptions given;
+  std::string params = {};  // The name of the key's set, with all levels.
 };
 
 // What a signature will commit a device to, read from the bytes that are to be signed.
@@ -86,5 +100,12 @@ std::unique_ptr<Envelope> make_envelope(const Source& content, const EnvelopeOpt
 // The part of those refusals that concerns size and reads next to nothing, so that a caller can
 // make it before hashing the content.
 void check_content_size(const Source& content, const EnvelopeOptions& options);
+
+// The most that content may have, and whether the output leaves it out.
+std::uint64_t content_limit(Format format, const FormatOptions& given);
+bool is_detached(Format format, const FormatOptions& given);
+
+// For the input of an image whose name says that it is Intel HEX. Throws Error if it is not.
+void check_is_intel_hex(const Source& content);
 
 }  // namespace hbsign::formats

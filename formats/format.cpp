@@ -1,9 +1,12 @@
 #include "formats/format.hpp"
 
+#include <algorithm>
+
 #include "formats/cms/cms.hpp"
 #include "formats/cose/cose.hpp"
 #include "formats/image/image.hpp"
 #include "formats/raw/raw.hpp"
+#include "formats/wolfboot/wolfboot.hpp"
 #include "formats/x509/x509.hpp"
 
 namespace hbsign::formats {
@@ -24,6 +27,14 @@ constexpr FormatRow rows[] = {  // In the order of Format.
      .holds_counter = false, .max_content = max_image_input,
      .scheme = Scheme::lms, .check_key = check_mcuboot_key,
      .writer = make_image_envelope, .reader = open_image, .verifier = verify_image},
+    {.format = Format::infineon, .name = "infineon", .suffix = ".img", .shape = Shape::image,
+     .holds_counter = false, .max_content = max_image_input, .check_key = check_infineon_key,
+     .writer = make_image_envelope, .reader = open_image, .verifier = verify_image},
+    // Before this format was written here, its digest was signed as a raw file.
+    {.format = Format::wolfboot, .name = "wolfboot", .suffix = ".img", .shape = Shape::image,
+     .holds_counter = false, .max_content = UINT32_MAX,
+     .check_key = check_wolfboot_key, .allowed_with = Format::raw,
+     .writer = make_wolfboot_envelope, .reader = open_wolfboot, .verifier = verify_wolfboot},
     {.format = Format::cms, .name = "cms", .suffix = ".p7s", .shape = Shape::container,
      .detached = true, .scheme = Scheme::hss, .standard = "CMS (RFC 9708)",
      .writer = make_cms_envelope, .reader = open_cms},
@@ -80,9 +91,14 @@ PublicKey key_for(Format format, const PublicKey& key) {
   return converted;
 }
 
-void check_format_fits(Format format, const PublicKey& key) {
-  if (row_of(format).check_key != nullptr) row_of(format).check_key(key);
+void check_format_fits(Format format, const PublicKey& key, const std::string& params) {
+  if (row_of(format).check_key != nullptr) row_of(format).check_key(key, params);
   key_for(format, key);
+}
+
+bool allows(const std::vector<std::string>& allowed, Format format) {
+  const auto lists = [&](Format one) { return std::ranges::count(allowed, name_of(one)) != 0; };
+  return lists(format) || lists(row_of(format).allowed_with.value_or(format));
 }
 
 }  // namespace hbsign::formats

@@ -13,7 +13,7 @@
 
 namespace hbsign::formats {
 
-enum class Format { raw, lms, image, mcuboot_lms, cms, cose, x509 };
+enum class Format { raw, lms, image, mcuboot_lms, infineon, wolfboot, cms, cose, x509 };
 
 enum class Shape {
   bare,        // The signature alone. A tuning counter is appended to the signed file.
@@ -46,7 +46,10 @@ struct FormatRow {
   // The keys that fit: of this scheme, of a standard set if a standard is named, and a last check.
   std::optional<Scheme> scheme = {};
   std::string_view standard = {};
-  void (*check_key)(const PublicKey&) = nullptr;
+  void (*check_key)(const PublicKey&, const std::string& params) = nullptr;
+
+  // A key that is limited to that format may sign this one too.
+  std::optional<Format> allowed_with = {};
 
   std::unique_ptr<Envelope> (*writer)(const Source& content, const EnvelopeOptions&) = nullptr;
   Container (*reader)(const Source& file, Scheme, const ContentFile&) = nullptr;
@@ -67,7 +70,11 @@ std::string in_words(const std::vector<std::string>& names, const std::string& c
 // `key` in the encoding that `format` uses. Throws Error if the format has none for it.
 PublicKey key_for(Format format, const PublicKey& key);
 
-// Throws Error unless this key can sign in `format`.
-void check_format_fits(Format format, const PublicKey& key);
+// Throws Error unless this key can sign in `format`. A public key shows only its top level, so
+// give `params`, the name of its whole set, where that is known.
+void check_format_fits(Format format, const PublicKey& key, const std::string& params = {});
+
+// Whether a key that is limited to the formats `allowed` may sign in `format`.
+bool allows(const std::vector<std::string>& allowed, Format format);
 
 }  // namespace hbsign::formats

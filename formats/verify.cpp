@@ -4,6 +4,7 @@
 #include "formats/codec/armour.hpp"
 #include "formats/cose/cose.hpp"
 #include "formats/image/image.hpp"
+#include "formats/wolfboot/wolfboot.hpp"
 #include "formats/x509/certificate.hpp"
 #include "formats/x509/x509.hpp"
 
@@ -13,6 +14,21 @@ namespace {
 bool starts_with_cms_label(ByteView start) {
   return text_of(start).starts_with("-----BEGIN CMS-") ||
          text_of(start).starts_with("-----BEGIN PKCS7-");
+}
+
+std::optional<Format> recognise_image(const Source& file) {
+  std::optional<Format> format;
+  try {
+    const std::shared_ptr<const Source> binary = flashed_bytes(file);
+    const Bytes start = read_start(*binary, 4);
+    if (looks_like_wolfboot(start)) return Format::wolfboot;
+    if (!looks_like_image(start)) return std::nullopt;
+    format = Format::image;
+    return image_format_of(*binary);
+  } catch (const Error& error) {
+    if (error.failure() != Failure::invalid && error.failure() != Failure::usage) throw;
+    return format;
+  }
 }
 
 std::optional<Format> recognise_asn1(const Source& file) {
@@ -44,22 +60,32 @@ std::optional<Format> recognise(const Source& file) {
       !signatures_if_readable(Format::cose, file, Scheme::hss, nullptr).empty()) {
     return Format::cose;
   }
+  if (const std::optional<Format> format = recognise_image(file)) return format;
   try {
-    return looks_like_image(start) ? image_format_of(file) : recognise_asn1(file);
+    return recognise_asn1(file);
   } catch (const Error& error) {
     if (error.failure() == Failure::retry) throw;
-    return looks_like_image(start) ? std::optional{Format::image} : std::nullopt;
+    return std::nullopt;
   }
 }
 
 Container open_container(Format format, const Source& file, Scheme scheme,
                          const ContentFile& content) {
-  return row_of(format).reader(file, row_of(format).scheme.value_or(scheme), content);
+  const FormatRow& row = row_of(format);
+  if (row.shape != Shape::image) return row.reader(file, row.scheme.value_or(scheme), content);
+  const std::shared_ptr<const Source> binary = flashed_bytes(file);
+  Container container = row.reader(*binary, scheme, content);
+  for (FoundSignature& found : container.signatures) {
+    found.message = [binary, borrowing = found.message](const Sink& sink) { borrowing(sink); };
+  }
+  return container;
 }
 
 Verified verify(Format format, const PublicKey& key, const Source& file, const Policy& policy) {
   const PublicKey signer = key_for(format, key);
-  if (const auto verifier = row_of(format).verifier) return verifier(format, signer, file, policy);
+  const FormatRow& row = row_of(format);
+  if (row.shape == Shape::image) return row.verifier(format, signer, *flashed_bytes(file), policy);
+  if (row.verifier != nullptr) return row.verifier(format, signer, file, policy);
 
   const Container container = open_container(format, file, signer.scheme, policy.content);
   check_extractable(container.attached, policy);

@@ -19,6 +19,9 @@ struct Policy {
   bool exact_scheme = false;  // An HSS key with one level does not stand for its bare form too.
 };
 
+// The digest of `content` in its place, for a signature made with the option prehash.
+ContentFile prehashed(ContentFile content, std::string hash);
+
 // All of this comes from the signed bytes alone.
 struct Verified {
   std::string params;

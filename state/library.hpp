@@ -225,6 +225,7 @@ class Store {
 
 // Raised, with a migration, whenever the meaning of anything stored changes.
 inline constexpr std::uint64_t store_format = 2;
+inline constexpr std::string_view bundle_magic = "hbsign bundle\n";
 inline constexpr std::size_t max_bundle_size = 1 << 20;
 
 // What a bundle says of itself, which is not yet authentic. Throws for what is none, or is damaged.

@@ -1,11 +1,26 @@
 #include "app/cli/format_options.hpp"
 
+#include <strings.h>
+
+#include <algorithm>
+#include <filesystem>
+
 #include "app/cli/input.hpp"
 #include "app/cli/trust_options.hpp"
 
 namespace hbsign::app {
 
+namespace {
+
 using formats::OptionRow;
+
+bool is_hex_image(const Arguments& arguments, const std::string& path) {
+  const std::string suffix = std::filesystem::path{path}.extension();
+  return row_of(format_from(arguments)).shape == formats::Shape::image &&
+         (strcasecmp(suffix.c_str(), ".hex") == 0 || strcasecmp(suffix.c_str(), ".ihex") == 0);
+}
+
+}  // namespace
 
 Option format_option(const std::string& help, std::vector<std::string> choices) {
   return {.name = "--format", .value_name = "FORMAT", .help = help, .choices = std::move(choices)};
@@ -22,8 +37,9 @@ std::vector<Option> format_options() {
   std::vector options{
       format_option("What to write (default: raw)", formats::format_names(can_sign))};
   for (const OptionRow& row : formats::option_table()) {
-    options.push_back({"--" + row.name, row.value_name, row.help,
-                       row.value_name.empty() ? Takes::nothing : Takes::one});
+    Takes takes = row.value_name.empty() ? Takes::nothing : Takes::one;
+    if (std::holds_alternative<OptionRow::List>(row.member)) takes = Takes::many;
+    options.push_back({"--" + row.name, row.value_name, row.help, takes, false, row.choices});
   }
   return options;
 }
@@ -34,6 +50,8 @@ formats::FormatOptions format_options_from(const Arguments& arguments) {
     const std::string flag = "--" + row.name;
     if (const auto* on = std::get_if<OptionRow::Switch>(&row.member)) {
       given.** on = arguments.has(flag);
+    } else if (const auto* list = std::get_if<OptionRow::List>(&row.member)) {
+      given.** list = arguments.all(flag);
     } else if (const auto* number = std::get_if<OptionRow::Number>(&row.member)) {
       given.** number = arguments.number(flag, 0, row.most);
     } else if (const auto path = arguments.text(flag); path && row.value_name == "FILE") {
@@ -45,6 +63,24 @@ formats::FormatOptions format_options_from(const Arguments& arguments) {
     }
   }
   return given;
+}
+
+Option format_option_named(const std::string& name) {
+  const std::vector<Option> options = format_options();
+  return *std::ranges::find(options, name, &Option::name);
+}
+
+Arguments with_output_format(Arguments arguments) {
+  if (!arguments.has("--output-format") &&
+      is_hex_image(arguments, arguments.text("--output").value_or(""))) {
+    arguments.set("--output-format", {"hex"});
+  }
+  return arguments;
+}
+
+void check_input_format(const Arguments& arguments, const std::string& path, const Source& input) {
+  if (!arguments.has("--input-format") && is_hex_image(arguments, path))
+    formats::check_is_intel_hex(input);
 }
 
 }  // namespace hbsign::app

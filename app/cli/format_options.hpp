@@ -13,4 +13,11 @@ formats::Format format_from(const Arguments& arguments);
 std::vector<Option> format_options();
 formats::FormatOptions format_options_from(const Arguments& arguments);
 
+// The one of those that has this name, such as "--prehash", for another command.
+Option format_option_named(const std::string& name);
+
+// A name that ends in .hex promises Intel HEX: an output becomes that, and an input must be it.
+Arguments with_output_format(Arguments arguments);
+void check_input_format(const Arguments& arguments, const std::string& path, const Source& input);
+
 }  // namespace hbsign::app

@@ -132,7 +132,9 @@ std::string remedy_for(Reason reason, const std::vector<std::string>& details) {
     case Reason::header_size_needed:
       return "add --header-size with the size that the firmware was linked for";
     case Reason::header_not_blank:
-      return "check --header-size, or leave out --header-in-place to put the header in front";
+      return "say with --header-size how much room it has, or leave out --header-in-place to put "
+             "the "
+             "header in front";
     case Reason::slot_too_small:
       return "shrink the firmware, or use a key with shorter signatures";
     case Reason::malformed_file:
@@ -141,6 +143,31 @@ std::string remedy_for(Reason reason, const std::vector<std::string>& details) {
       return "give the signed file as FILE, and the signature with --sig";
     case Reason::nothing_to_extract:
       return "leave out --extract";
+    case Reason::header_room_unused:
+      return "if that room is meant for the header, add --header-in-place";
+    case Reason::unread_records:
+      return "take out all but the records, or unwrap them with \"base64 -d\" or \"xxd -r -p\"; "
+             "--input-format bin signs the text itself";
+    case Reason::not_intel_hex:
+      return "export it again from your build; --input-format bin signs its bytes as they are";
+    case Reason::input_not_converted:
+      return "convert it to a binary or Intel HEX; if it is meant so, add --input-format bin";
+    case Reason::hex_address_needed:
+      return "add --hex-address with the address of the image's header";
+    case Reason::address_without_hex:
+      return "name the output NAME.hex, add --output-format hex, or leave out --hex-address";
+    case Reason::already_an_image:
+      return "add --add-signature to keep it as it is, or sign the firmware that it was made from";
+    case Reason::not_an_image:
+      return "--add-signature takes an image as imgtool makes it; leave it out for plain firmware";
+    case Reason::no_room_in_slot:
+      return "shrink the firmware or use a key with shorter signatures; if the trailer is smaller, "
+             "give the rest of the slot as --slot-size";
+    case Reason::wolfboot_header_size:
+      return "give the loader's IMAGE_HEADER_SIZE as --header-size; a larger one needs a new "
+             "loader";
+    case Reason::wolfboot_version_needed:
+      return "give --image-version as one whole number, up to 4294967295";
 
     // Certificates.
     case Reason::bad_serial:

@@ -34,7 +34,9 @@ SignOutputs::SignOutputs(const Arguments& arguments, const state::Request& reque
   } else {
     files_ = {{output.value_or(path == "-" ? path : path + suffix), Content::binary, force}};
   }
-  signed_file_ = row.detached && files_.size() == 1 ? path : files_.front().path();
+  signed_file_ = is_detached(request.format, request.options) && files_.size() == 1
+                     ? path
+                     : files_.front().path();
 }
 
 Output::Writer SignOutputs::writer(std::size_t file, const state::Signed& made) const {

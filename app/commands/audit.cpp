@@ -2,6 +2,7 @@
 
 #include "app/cli/checking.hpp"
 #include "app/cli/exported_log.hpp"
+#include "app/cli/format_options.hpp"
 #include "app/cli/input.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
@@ -12,16 +13,25 @@ namespace {
 
 using Counts = std::map<std::string, std::uint64_t>;  // By the finding's name.
 
-// A detached signature covers the file whose name it extends.
-void examine(auto& audit, const PublicKey& key, const std::string& path, Counts& counts) {
+// A detached signature covers the file whose name it extends, or with `prehash` perhaps its digest.
+void examine(auto& audit, const PublicKey& key, const std::string& path,
+             const std::optional<std::string>& prehash, Counts& counts) {
   const InputFile file{path, "signature"};
   std::optional<InputFile> content;
   const auto open_content = [&]() -> const Source& {
     return content.emplace(std::filesystem::path{path}.replace_extension(), "signed file");
   };
+  const auto signatures = [&] {
+    try {
+      if (prehash)
+        return state::verified_signatures(file, key, formats::prehashed(open_content, *prehash));
+    } catch (const Error& error) {
+      if (error.failure() != Failure::invalid) throw;
+    }
+    return state::verified_signatures(file, key, open_content);
+  };
   try {
-    for (const auto& [index, finding] :
-         audit.examine(state::verified_signatures(file, key, open_content))) {
+    for (const auto& [index, finding] : audit.examine(signatures())) {
       ++counts[name_of(finding)];
       report({{"file", path}, {"finding", name_of(finding)}, {"index", index}},
              {in_quotes(path) + ": index " + std::to_string(index) + ", " + name_of(finding)});
@@ -96,7 +106,8 @@ int audit_export(const Arguments& arguments) {
   Counts counts;
   std::vector<std::string> files = arguments.all("SIG");
   if (const auto first = arguments.text("NAME")) files.insert(files.begin(), *first);
-  for (const std::string& file : files) examine(log, key, file, counts);
+  for (const std::string& file : files)
+    examine(log, key, file, arguments.text("--prehash"), counts);
   if (counts["reused"] > 0) {
     throw Error{Failure::unsafe, "an index was used twice",
                 "anyone may be able to forge with this key: retire it and replace it"};
@@ -123,7 +134,7 @@ int run_audit(const Arguments& arguments) {
   std::optional<Error> failure;
   for (const std::string& path : arguments.all("SIG")) {
     try {
-      examine(audit, key.info().public_key, path, counts);
+      examine(audit, key.info().public_key, path, arguments.text("--prehash"), counts);
     } catch (const Error& error) {
       if (!failure) failure = error;
     }
@@ -155,6 +166,7 @@ Command audit_command() {
       "used twice,\nor without this store, freezes the key (exit 4).",
       {{"NAME", "", "The key's name; leave it out with --log"},
        {"SIG", "", "Published signatures, images or containers", Takes::many},
+       format_option_named("--prehash"),
        {"--authenticate", "", "Unlock the key, and check who wrote each signed log entry",
         Takes::nothing},
        {"--log", "FILE", "Check this exported log, with no store; needs --head and --pub"},

@@ -8,6 +8,7 @@
 #include "formats/codec/armour.hpp"
 #include "formats/keys/public_key.hpp"
 #include "formats/verify.hpp"
+#include "state/library.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -116,6 +117,7 @@ class Inspection {
     if (file_.size() == 0) {
       throw Error{Failure::usage, in_quotes(path_) + " is empty", "check what was to write it"};
     }
+    if (text_of(read_start(file_, 16)).starts_with(state::bundle_magic)) return describe_bundle();
     const std::optional<Format> format = formats::recognise(file_);
     if (format == Format::x509) return describe_x509();
     if (format) return describe_container(*format);
@@ -153,7 +155,8 @@ class Inspection {
 
   // A detached signature is about --content, or else the file whose name its own extends.
   formats::ContentFile content() {
-    if (!content_ && key_ && (path_.ends_with(".sig") || path_.ends_with(".p7s"))) {
+    if (!content_ && key_ &&
+        (path_.ends_with(".sig") || path_.ends_with(".p7s") || path_.ends_with(".cose"))) {
       attempt([&] {
         content_.emplace(std::filesystem::path{path_}.replace_extension(), "signed file");
       });
@@ -162,9 +165,20 @@ class Inspection {
     return [&content = *content_]() -> const Source& { return content; };
   }
 
+  Fields describe_bundle() const {
+    Secret bundle(std::min<std::uint64_t>(file_.size(), state::max_bundle_size));
+    file_.read(0, bundle);
+    const state::KeyInfo key = state::describe_bundle(bundle);
+    return {{"kind", std::string{"bundle"}},
+            {"params", key.parameters.name()},
+            {"fingerprint", key.fingerprint()},
+            {"first_index", key.first_index},
+            {"end_index", key.end_index}};
+  }
+
   Fields describe_container(Format format) {
     const formats::Container container =
-        formats::open_container(format, file_, Scheme::hss, content());
+        formats::open_container(format, file_, key_ ? key_->scheme : Scheme::hss, content());
     const formats::FoundSignature& found = container.signatures.front();
     std::vector<Reading> readings = readings_of(found.bytes, {found.scheme}, key_);
     if (readings.empty()) readings = readings_of(found.bytes, {found.scheme}, std::nullopt);
@@ -248,7 +262,7 @@ int run_inspect(const Arguments& arguments) {
 Command inspect_command() {
   return {
       .name = "inspect",
-      .summary = "Describe a public key, signature, image or container",
+      .summary = "Describe a public key, signature, image, container or bundle",
       .description =
           "Shows parameters, index, sizes and which fields the signature covers; with the "
           "signer's key, also the chain steps that a verifier walks. This is what the file says "

@@ -22,16 +22,22 @@ state::Key import_bundle(const Arguments& arguments, const state::NewKey& key) {
   return store.key(key.name);
 }
 
+state::LegacyKey read_legacy_key(const Arguments& arguments, const std::string& signer,
+                                 ByteView file) {
+  if (signer == "hash-sigs") return state::read_hash_sigs_key(file);
+  if (signer == "wolfboot") return state::read_wolfboot_key(file);
+  if (signer == "pyhsslms") return state::read_pyhsslms_key(file);
+  return state::read_xmss_reference_key(file, scheme_from(arguments));
+}
+
 state::Key import_legacy(const Arguments& arguments, const state::NewKey& key,
                          const std::string& signer) {
-  if (signer == "hash-sigs" && !key.expected_public_key) {
-    throw Error{Failure::usage, "a hash-sigs private key holds no root to check it against",
+  if ((signer == "hash-sigs" || signer == "pyhsslms") && !key.expected_public_key) {
+    throw Error{Failure::usage, "a " + signer + " private key holds no root to check it against",
                 "give its public key with --pub"};
   }
   const Secret file = read_secret_file(key.file, "private key", state::legacy_key_prefix);
-  const state::LegacyKey old = signer == "hash-sigs"
-                                   ? state::read_hash_sigs_key(file)
-                                   : state::read_xmss_reference_key(file, scheme_from(arguments));
+  const state::LegacyKey old = read_legacy_key(arguments, signer, file);
   const std::optional<std::uint64_t> margin = arguments.number("--margin");
   const std::vector<std::string> allowed = allowed_formats(arguments);
   const auto passphrase = [&] { return choose_passphrase(arguments, key.name); };
@@ -62,7 +68,7 @@ int run_import(const Arguments& arguments) {
 
 Command key_import_command() {
   return {"key import",
-          "Take in a bundle, or take over a key from hash-sigs or xmss-reference",
+          "Take in a bundle, or take over a key from another signer",
           "The public key is recomputed, which takes as long as generating the key did. Taking a "
           "key over\nis one-way: destroy its file afterwards.",
           {key_name_argument(),
@@ -70,8 +76,8 @@ Command key_import_command() {
            {.name = "--from",
             .value_name = "KIND",
             .help = "What FILE is (default: bundle)",
-            .choices = {"bundle", "hash-sigs", "xmss-reference"}},
-           {"--pub", "FILE", "The public key to expect; hash-sigs needs it"},
+            .choices = {"bundle", "hash-sigs", "xmss-reference", "wolfboot", "pyhsslms"}},
+           {"--pub", "FILE", "The public key to expect; hash-sigs and pyhsslms need it"},
            {"--margin", "N",
             "Indices to skip after the file's own (default: 1/64 of the key, from 1 to 1024)"},
            scheme_option("Whether an xmss-reference key is xmss or xmssmt"),

@@ -42,9 +42,10 @@ std::vector<File> make_room_for_inputs() {
 // A pipe is copied before it is read, and that must stop where its content would be refused anyway.
 std::uint64_t most_content(const state::Request& request) {
   const formats::FormatRow& row = formats::row_of(request.format);
-  const bool is_message = row.shape == formats::Shape::bare;
+  const bool is_message = row.shape == formats::Shape::bare && !request.options.prehash;
   const bool in_randomizer = request.tuning && request.tuning->place == CounterPlace::randomizer;
-  return in_randomizer && is_message ? sign::max_randomizer_message : row.max_content;
+  return in_randomizer && is_message ? sign::max_randomizer_message
+                                     : content_limit(request.format, request.options);
 }
 
 bool offer_best_so_far(const sign::SearchProgress& progress) {
@@ -66,6 +67,7 @@ void add_inputs(const Arguments& arguments, state::Request& request) {
   for (const std::string& path : paths) {
     request.items.push_back(
         {path, std::make_shared<InputFile>(path, "file", most_content(request))});
+    check_input_format(arguments, path, *request.items.back().content);
   }
 }
 
@@ -166,6 +168,47 @@ void write_signature(const state::Order& order, const state::Signed& made,
   report(fields, lines);
 }
 
+std::uint64_t size_of(const Output::Writer& writer) {
+  std::uint64_t size = 0;
+  writer([&](ByteView piece) { size += piece.size(); });
+  return size;
+}
+
+// No size depends on the value of a signature or counter, so blank ones give the true sizes.
+void report_dry_run(const state::Order& order, std::size_t item, const Destinations& destinations) {
+  const formats::Envelope& envelope = order.envelope(item);
+  const SignOutputs& outputs = destinations.items[item];
+  const Bytes blank(order.key().parameters.signature_size());
+  const std::uint64_t size =
+      size_of([&](const Sink& sink) { envelope.write(Counter{}, blank, sink); });
+  Fields fields{{"key", order.key().name},
+                {"dry_run", true},
+                {"remaining", order.key().remaining()},
+                {"signed_file", outputs.signed_file()},
+                {"signature_file", outputs.files().back().path()},
+                {"size", size},
+                {"sha256", to_hex(order.sha256(item))}};
+  std::vector<std::string> lines{"Would sign " + in_quotes(order.request().items[item].name) +
+                                 " with key " + in_quotes(order.key().name) +
+                                 "; no index was spent"};
+  const auto add_line = [&](const Output& output, std::uint64_t bytes) {
+    lines.push_back("  would write " + in_quotes(output.path()) + " (" + std::to_string(bytes) +
+                    " bytes)");
+  };
+  if (destinations.job) {
+    fields.emplace_back("job_file", destinations.job->path());
+    lines.push_back("  would first write the job " + in_quotes(destinations.job->path()));
+  }
+  if (outputs.files().size() > 1) {
+    const std::uint64_t tuned =
+        size_of([&](const Sink& sink) { envelope.message().stream(Counter{}, sink); });
+    fields.emplace_back("signed_file_size", tuned);
+    add_line(outputs.files().front(), tuned);
+  }
+  add_line(outputs.files().back(), size);
+  report(fields, lines);
+}
+
 void warn_of_content(const state::Order& order) {
   for (std::size_t item = 0; item < order.request().items.size(); ++item) {
     for (const Error& warning : order.envelope(item).warnings()) {
@@ -184,6 +227,10 @@ void warn_of_content(const state::Order& order) {
 
 // The service builds the same envelopes, so only signatures come back.
 int sign_by_server(const Arguments& arguments) {
+  if (arguments.has("--dry-run")) {
+    throw Error{Failure::usage, "--dry-run cannot make the checks of a service",
+                "try the command on a store with a key of the same set"};
+  }
   state::Request request = request_from(arguments);
   service::RemoteKey key{arguments, arguments.required("--key")};
   check_allowed(arguments, key.info().parameters);
@@ -209,7 +256,8 @@ int sign_by_server(const Arguments& arguments) {
   return 0;
 }
 
-int run_sign(const Arguments& arguments) {
+int run_sign(const Arguments& given) {
+  const Arguments arguments = with_output_format(given);
   if (service::uses_server(arguments)) return sign_by_server(arguments);
   state::Request request = request_from(arguments);
   request.resources = resources_from(arguments);
@@ -226,6 +274,11 @@ int run_sign(const Arguments& arguments) {
                                            [&](std::size_t item) { return order.earlier(item); });
   warn_of_content(order);
   const state::Session session = unlock(arguments, key);
+  if (arguments.has("--dry-run")) {
+    for (std::size_t item = 0; item < destinations.items.size(); ++item)
+      report_dry_run(order, item, destinations);
+    return 0;
+  }
   try {
     if (destinations.job) {
       write_job(order, session.export_job(order), *destinations.job);
@@ -253,6 +306,8 @@ Command sign_command() {
        .short_name = "-o"},
       request_id_option(),
       {"--expect-pub", "FILE", "Refuse to sign with any key but this one"},
+      {"--dry-run", "", "Make every check and say what would be written, but spend no index",
+       Takes::nothing},
       force_option(),
       service::wait_option()};
   std::ranges::move(tuning_options(), std::back_inserter(options));
@@ -260,12 +315,14 @@ Command sign_command() {
   return {
       "sign",
       "Sign files, spending one index on each",
-      "raw and lms write FILE.sig, image and mcuboot-lms FILE.img, cms FILE.p7s and cose "
+      "raw and lms write FILE.sig, the images FILE.img, cms FILE.p7s and cose "
       "FILE.cose.\nTuning a raw or lms signature appends a counter to the message, so it writes "
       "FILE.tuned and\nFILE.tuned.sig; ship those two. With -o NAME they are NAME and NAME.sig.",
       service::with_server_options(options),
       {"hbsign sign --key release firmware.bin",
        "hbsign sign --key release --tune 27 --format image --image-version 1.4.0 firmware.bin",
+       "hbsign sign --key boot --format wolfboot --header-size 4096 --image-version 2 app.bin",
+       "hbsign sign --key boot --format mcuboot-lms --add-signature signed.hex -o hybrid.hex",
        "hbsign sign --key release --request-id build-1234 --json a.bin b.bin"},
       run_sign};
 }

@@ -32,6 +32,8 @@ void check_options(const Arguments& arguments, Format format) {
   };
   only_for("--sig", [](auto& row) { return row.detached || row.shape == Shape::container; });
   only_for("--attached", [](auto& row) { return row.format == Format::cms; });
+  only_for("--prehash", [](auto& row) { return row.shape == Shape::bare; });
+  only_for("--detached", [](auto& row) { return row.format == Format::cose; });
   only_for("--min-security-counter", [](auto& row) { return row.shape == Shape::image; });
   only_for("--extract", [](auto& row) { return row.shape == Shape::container; });
   if (arguments.has("--attached") && arguments.has("--sig")) {
@@ -51,9 +53,9 @@ void check_options(const Arguments& arguments, Format format) {
 
 // A container is read into memory. Content and images may have any size.
 std::uint64_t pipe_limit(const Arguments& arguments, Format format) {
-  const bool is_container =
-      !arguments.has("--sig") && (format == Format::x509 || format == Format::cose ||
-                                  arguments.has("--attached") || arguments.has("--extract"));
+  const bool is_container = !arguments.has("--sig") && !arguments.has("--detached") &&
+                            (format == Format::x509 || format == Format::cose ||
+                             arguments.has("--attached") || arguments.has("--extract"));
   return is_container ? formats::max_container_size : InputFile::unlimited;
 }
 
@@ -96,6 +98,8 @@ class Verification {
       signature_.emplace(*path, "signature", formats::max_container_size);
       policy.content = [this]() -> const Source& { return file_; };
     }
+    if (const auto hash = arguments_.text("--prehash"))
+      policy.content = formats::prehashed(policy.content, *hash);
     const Source& judged = signature_ ? *signature_ : file_;
     formats::Verified verified = trust_ ? formats::verify(format_, *trust_, judged, policy)
                                         : formats::verify(format_, key_, judged, policy);
@@ -110,7 +114,8 @@ class Verification {
   // Nothing if FILE carries its own signature.
   std::optional<std::string> signature_path() const {
     if (arguments_.has("--sig")) return arguments_.text("--sig");
-    if (!row_of(format_).detached || arguments_.has("--attached")) return std::nullopt;
+    const bool detached = row_of(format_).detached || arguments_.has("--detached");
+    if (!detached || arguments_.has("--attached")) return std::nullopt;
     const std::string path = with_suffix_of(format_);
     if (format_ == Format::cms && !exists(path) && is_meant_as_container()) return std::nullopt;
     if (path_ == "-") {
@@ -133,7 +138,8 @@ class Verification {
   }
 
   std::optional<std::string> likely_mistake() const {
-    if (arguments_.has("--sig") && !signature_) return std::nullopt;
+    if ((arguments_.has("--sig") || arguments_.has("--detached")) && !signature_)
+      return std::nullopt;
     const std::optional<Format> seen = formats::recognise(signature_ ? *signature_ : file_);
     if (seen && seen != format_) return "this looks like a container: use " + flag_of(*seen);
     if (signature_) return trust_ ? std::nullopt : other_lms_encoding(*signature_);
@@ -224,7 +230,11 @@ Command verify_command() {
            scheme_option("The scheme of a raw public key"),
            {"--attached", "", "FILE is a cms container, though not named .p7m, .p7s, .cms or .der",
             Takes::nothing},
-           {"--min-security-counter", "N", "Reject an image whose security counter is lower"},
+           {"--detached", "", "FILE is the payload of a cose message, by default FILE.cose",
+            Takes::nothing},
+           format_option_named("--prehash"),
+           {"--min-security-counter", "N",
+            "Reject an image whose security counter, or wolfBoot version, is lower"},
            {"--extract", "FILE", "If valid, write the content of a cose or cms container here"},
            force_option()},
       .examples = {"hbsign verify --pub boot.pub firmware.bin",

@@ -61,6 +61,17 @@ enum class Reason {
   malformed_file,
   content_needed,
   nothing_to_extract,
+  header_room_unused,
+  unread_records,
+  not_intel_hex,
+  input_not_converted,
+  hex_address_needed,
+  address_without_hex,
+  already_an_image,
+  not_an_image,
+  no_room_in_slot,
+  wolfboot_header_size,
+  wolfboot_version_needed,
 
   // Certificates.
   bad_serial,

@@ -123,6 +123,7 @@ Writer& Writer::integer(std::int64_t number) {
 }
 
 Writer& Writer::tag(std::uint64_t number) { return head(cbor_encode_tag, number); }
+Writer& Writer::null() { return head(cbor_encode_ctrl, std::uint8_t{CBOR_CTRL_NULL}); }
 Writer& Writer::array(std::size_t count) { return head(cbor_encode_array_start, count); }
 Writer& Writer::map(std::size_t count) { return head(cbor_encode_map_start, count); }
 Writer& Writer::start_bytes(std::size_t size) { return head(cbor_encode_bytestring_start, size); }

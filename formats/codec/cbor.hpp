@@ -44,6 +44,7 @@ class Writer {
   Writer& tag(std::uint64_t number);
   Writer& array(std::size_t count);
   Writer& map(std::size_t count);
+  Writer& null();
   Writer& text(std::string_view string);
   Writer& bytes(ByteView string);
   Writer& start_bytes(std::size_t size);  // The caller sends the string itself.

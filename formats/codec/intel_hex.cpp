@@ -37,8 +37,8 @@ bool starts_like_record(std::string_view line) {
          std::ranges::all_of(line.substr(1, fewest_digits), is_hex_digit);
 }
 
-bool is_comment(std::string_view line) {
-  return line.starts_with('#') || line.starts_with(';') || line.starts_with("//");
+std::string_view without_comment(std::string_view line) {
+  return trimmed(line.substr(0, std::min(line.find_first_of("#;"), line.find("//"))));
 }
 
 // A title may stand above the records, but must not be a first record that lost its colon.
@@ -55,18 +55,12 @@ bool has_its_checksum(const Bytes& record) {
   return std::accumulate(record.begin(), record.end(), 0U) % 256 == 0;
 }
 
-std::string address_text(std::uint64_t address) {
-  Bytes bytes;
-  append_big_endian(bytes, address, 4);
-  return "0x" + to_hex(bytes);
-}
-
 class RecordReader {
  public:
   using Data = std::function<void(std::uint64_t address, ByteView)>;
 
   void read(const Source& file, const Data& data) {
-    for_each_line(file, [&](std::string_view line) { read_line(trimmed(line), data); });
+    for_each_line(file, [&](std::string_view line) { read_line(without_comment(line), data); });
     if (!ended_) throw fault("is the last, but no end-of-file record came: the file is cut short");
   }
 
@@ -79,7 +73,7 @@ class RecordReader {
  private:
   void read_line(std::string_view line, const Data& data) {
     ++line_number_;
-    if (line.empty() || is_comment(line)) return;
+    if (line.empty()) return;
     if (line[0] != ':') {
       if (!started_ && could_be_title(line)) return;
       throw fault("is not a record");
@@ -150,15 +144,15 @@ struct Extent {
   std::uint64_t end = 0;
 };
 
-Extent measure(const Source& file) {
+Extent measure(const Source& file, std::uint64_t max_span) {
   Extent extent;
   RecordReader{}.read(file, [&](std::uint64_t address, ByteView bytes) {
     extent = {std::min(extent.first, address), std::max(extent.end, address + bytes.size())};
-    if (extent.end - extent.first > max_hex_span) {
+    if (extent.end - extent.first > max_span) {
       throw Error{Failure::usage,
                   "the Intel HEX file has data at " + address_text(extent.first) + " and at " +
                       address_text(extent.end - 1) + ", further apart than the limit of " +
-                      std::to_string(max_hex_span >> 20) + " MiB",
+                      std::to_string(max_span >> 20) + " MiB",
                   "leave out other memories, such as option bytes or RAM, or sign the raw binary"};
     }
   });
@@ -168,7 +162,42 @@ Extent measure(const Source& file) {
   return extent;
 }
 
+std::vector<Gap> gaps_in(const std::vector<bool>& written, std::uint64_t address) {
+  constexpr std::uint64_t smallest_gap = 256;
+  std::vector<Gap> gaps;
+  for (std::uint64_t at = 0, first = 0; at < written.size(); ++at) {
+    if (!written[at]) continue;
+    if (at - first >= smallest_gap) gaps.push_back({address + first, address + at});
+    first = at + 1;
+  }
+  return gaps;
+}
+
+void append_record(std::string& text, RecordType type, std::uint64_t offset, ByteView value) {
+  Bytes record{static_cast<std::uint8_t>(value.size())};
+  append_big_endian(record, offset, 2);
+  record.push_back(type);
+  append(record, value);
+  record.push_back(static_cast<std::uint8_t>(-std::accumulate(record.begin(), record.end(), 0U)));
+  text += ':';
+  for (const char digit : to_hex(record)) text += static_cast<char>(std::toupper(digit));
+  text += '\n';
+}
+
 }  // namespace
+
+std::string address_text(std::uint64_t address) {
+  Bytes bytes;
+  append_big_endian(bytes, address, 4);
+  return "0x" + to_hex(bytes);
+}
+
+void check_hex_size(const Source& file) {
+  if (file.size() > 256 << 20 && looks_like_intel_hex(file)) {
+    throw Error{Failure::usage, "the Intel HEX file is larger than the limit of 256 MiB",
+                "use the raw binary"};
+  }
+}
 
 bool looks_like_intel_hex(const Source& file) {
   bool binary = false;
@@ -190,9 +219,9 @@ bool has_intel_hex_record(std::string_view text) {
   return false;
 }
 
-Bytes read_intel_hex(const Source& file) {
+HexMemory read_intel_hex(const Source& file, std::uint64_t max_span) {
   // Records come in any order, so a first pass finds the extent and a second fills it.
-  const Extent extent = measure(file);
+  const Extent extent = measure(file, max_span);
   Bytes memory(extent.end - extent.first, erased_flash);
   std::vector<bool> written(memory.size());
   RecordReader reader;
@@ -211,7 +240,38 @@ Bytes read_intel_hex(const Source& file) {
       ++address;
     }
   });
-  return memory;
+  return {extent.first, std::move(memory), gaps_in(written, extent.first)};
+}
+
+void write_intel_hex(const Stream& bytes, std::uint64_t address, std::span<const Gap> gaps,
+                     const Sink& out) {
+  constexpr std::uint64_t bytes_per_record = 16;
+  std::string text;
+  Bytes pending;  // It ends at `address`, and crosses no multiple of bytes_per_record.
+  std::uint64_t segment = UINT64_MAX;
+  const auto end_record = [&] {
+    if (pending.empty()) return;
+    const std::uint64_t first = address - pending.size();
+    if (std::exchange(segment, first >> 16) != first >> 16) {
+      Bytes upper;
+      append_big_endian(upper, segment, 2);
+      append_record(text, linear_address, 0, upper);
+    }
+    append_record(text, data_record, first, std::exchange(pending, {}));
+    if (text.size() >= sample_size) out(bytes_of(std::exchange(text, {})));
+  };
+  bytes([&](ByteView piece) {
+    for (const std::uint8_t byte : piece) {
+      while (!gaps.empty() && gaps.front().end <= address) gaps = gaps.subspan(1);
+      const bool in_gap = !gaps.empty() && address >= gaps.front().first;
+      if (in_gap || address % bytes_per_record == 0) end_record();
+      if (!in_gap) pending.push_back(byte);
+      ++address;
+    }
+  });
+  end_record();
+  append_record(text, end_of_file, 0, {});
+  out(bytes_of(text));
 }
 
 }  // namespace hbsign::formats

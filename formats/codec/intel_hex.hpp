@@ -5,7 +5,9 @@
 
 namespace hbsign::formats {
 
+// From the lowest address to the highest. An image also has a header and a signature.
 inline constexpr std::uint64_t max_hex_span = 32 << 20;
+inline constexpr std::uint64_t max_hex_image_span = max_hex_span + (2 << 20);
 inline constexpr std::size_t sample_size = 64 << 10;  // How much of a file shows its kind.
 inline constexpr std::uint8_t erased_flash = 0xff;
 
@@ -16,8 +18,28 @@ bool looks_like_intel_hex(const Source& file);
 // Whether a whole record with a right checksum stands anywhere in `text`.
 bool has_intel_hex_record(std::string_view text);
 
-// The memory from the lowest address that has data to the highest, with 0xff in the gaps.
+// Throws Error if `file` is Intel HEX of more than 256 MiB.
+void check_hex_size(const Source& file);
+
+// Addresses that no record fills.
+struct Gap {
+  std::uint64_t first;
+  std::uint64_t end;
+};
+
+struct HexMemory {
+  std::uint64_t address;
+  Bytes bytes;            // With 0xff in the gaps.
+  std::vector<Gap> gaps;  // Those of 256 bytes or more, in order.
+};
+
 // Throws Error, naming the line, for anything damaged or contradictory.
-Bytes read_intel_hex(const Source& file);
+HexMemory read_intel_hex(const Source& file, std::uint64_t max_span);
+
+// Spells `bytes` from `address` on, but for those in `gaps`. They must end below 2^32.
+void write_intel_hex(const Stream& bytes, std::uint64_t address, std::span<const Gap> gaps,
+                     const Sink& out);
+
+std::string address_text(std::uint64_t address);
 
 }  // namespace hbsign::formats

@@ -48,10 +48,11 @@ Bytes sig_structure_start(ByteView body_header, std::optional<ByteView> signer_h
 
 class CoseEnvelope final : public Envelope {
  public:
-  CoseEnvelope(const Source& content, const PublicKey& key)
+  CoseEnvelope(const Source& content, const EnvelopeOptions& options)
       : content_{content},
+        detached_{options.given.detached},
         header_{Writer{}.map(1).integer(header_algorithm).integer(algorithm_hss).encoded()},
-        key_id_{asn1::key_identifier(key.bytes)} {
+        key_id_{asn1::key_identifier(options.key.bytes)} {
     message_.head = [this](const Sink& sink) {
       sink(sig_structure_start(header_, std::nullopt, content_.size()));
       content_.stream(sink);
@@ -64,13 +65,14 @@ class CoseEnvelope final : public Envelope {
     Writer start;
     start.tag(tag_sign1).array(4).bytes(header_);
     start.map(1).integer(header_key_id).bytes(key_id_);
-    out(start.start_bytes(content_.size()).encoded());
-    content_.stream(out);
+    out((detached_ ? start.null() : start.start_bytes(content_.size())).encoded());
+    if (!detached_) content_.stream(out);
     out(Writer{}.bytes(signature).encoded());
   }
 
  private:
   const Source& content_;
+  bool detached_;
   Bytes header_;
   Bytes key_id_;
   Message message_;
@@ -211,7 +213,7 @@ void check_may_verify(Reader& reader, const Head& operations) {
 
 std::unique_ptr<Envelope> make_cose_envelope(const Source& content,
                                              const EnvelopeOptions& options) {
-  return std::make_unique<CoseEnvelope>(content, options.key);
+  return std::make_unique<CoseEnvelope>(content, options);
 }
 
 Container open_cose(const Source& file, Scheme, const ContentFile& content) {

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <exception>
 
-#include "core/support/sha256.hpp"
 #include "formats/image/image.hpp"
 
 namespace hbsign::formats {
@@ -9,9 +8,6 @@ namespace {
 
 constexpr std::size_t chunk_size = 64 << 10;
 constexpr std::size_t largest_entry = 65535;
-constexpr std::uint16_t signature_types[] = {HBS_TLV_SIGNATURE(HBS_LMS), HBS_TLV_SIGNATURE(HBS_HSS),
-                                             HBS_TLV_SIGNATURE(HBS_XMSS),
-                                             HBS_TLV_SIGNATURE(HBS_XMSSMT), HBS_TLV_MCUBOOT_LMS};
 
 // A Source as the C verifier's read callback. An exception must not unwind through C, so it waits
 // here until the verifier has returned.
@@ -40,46 +36,52 @@ class CallbackSource {
   std::exception_ptr failure_;
 };
 
-struct Layout {
-  hbs_image_info info;
-  hbs_image_trailer trailer;
+// A signature in the unprotected area, with the key hash that stands directly before it.
+struct SignatureEntry {
+  std::uint16_t type;
+  hbs_image_span value;
+  hbs_image_span key_hash;
+  const SignatureType* kind;  // Null for a classical one.
 };
 
-// With `type`, only a signature in an entry of that type is noticed.
-Layout parse_image(const Source& file, std::optional<std::uint16_t> type) {
-  CallbackSource source{file};
-  const hbs_image_source callback = source.callback();
-  Layout layout{};
-  const hbs_status status =
-      type ? hbs_image_parse_for(&callback, *type, &layout.info, &layout.trailer)
-           : hbs_image_parse(&callback, &layout.info, &layout.trailer);
-  source.rethrow_failure();
-  if (status != HBS_READY) {
-    throw malformed(looks_like_image(read_start(file, 4))
-                        ? "the image is cut short, or its sizes contradict each other"
-                        : "the file does not start with an image header");
+std::optional<std::string> classical_name(std::uint16_t type) {
+  if (type == 0x20 || type == 0x23) return "rsa";
+  if (type == 0x21 || type == 0x22) return "ecdsa";
+  return type == 0x24 ? std::optional{"ed25519"} : std::nullopt;
+}
+
+// The device's parser has checked that each entry lies inside the area.
+std::vector<SignatureEntry> signature_entries(const Source& file, const ImageLayout& layout) {
+  std::vector<SignatureEntry> entries;
+  hbs_image_span key_hash{};
+  for (std::uint64_t at = layout.info.signed_size + entry_start_size; at < layout.trailer.end;) {
+    const std::uint64_t start = read_little_endian(read_span(file, {at, entry_start_size}));
+    const auto type = static_cast<std::uint16_t>(start);
+    const hbs_image_span value{at + entry_start_size, static_cast<std::uint32_t>(start >> 16)};
+    const SignatureType* kind = std::ranges::find(signature_types, type, &SignatureType::type);
+    if (kind == std::end(signature_types)) kind = nullptr;
+    if (kind != nullptr || classical_name(type)) entries.push_back({type, value, key_hash, kind});
+    key_hash = type == HBS_TLV_KEY_HASH ? value : hbs_image_span{};
+    at = value.offset + value.size;
   }
-  return layout;
+  return entries;
 }
 
-Layout parse_image(const Source& file) {
-  const Layout layout = parse_image(file, std::nullopt);
-  if (layout.trailer.format == 0) throw malformed("the image has no hash-based signature");
-  return layout;
+SignatureEntry first_hash_based(const std::vector<SignatureEntry>& entries) {
+  for (const SignatureEntry& entry : entries) {
+    if (entry.kind != nullptr) return entry;
+  }
+  throw malformed("the image has no hash-based signature");
 }
 
-Bytes read_span(const Source& file, hbs_image_span span) {
-  Bytes bytes(span.size);
-  if (!bytes.empty()) file.read(span.offset, bytes);
-  return bytes;
-}
-
-void stream_start(const Source& file, std::uint64_t size, const Sink& sink) {
-  file.stream([&](ByteView piece) {
-    const std::size_t taken = std::min<std::uint64_t>(size, piece.size());
-    size -= taken;
-    sink(piece.first(taken));
-  });
+std::string description_of(const Source& file, const SignatureEntry& entry) {
+  const std::string name =
+      entry.kind != nullptr
+          ? name_of(entry.kind->scheme) + " (" + std::string{name_of(entry.kind->format)} + ")"
+          : classical_name(entry.type).value_or("");
+  return entry.key_hash.size == 0
+             ? name
+             : name + " with key hash " + to_hex(read_span(file, entry.key_hash));
 }
 
 Facts facts_of(const hbs_image_info& info) {
@@ -95,26 +97,37 @@ Facts facts_of(const hbs_image_info& info) {
   return facts;
 }
 
-FoundSignature signature_of(const Source& file, const Layout& layout) {
-  const auto& [info, trailer] = layout;
-  FoundSignature found;
-  found.scheme = static_cast<Scheme>(trailer.scheme - HBS_LMS);
-  found.bytes = read_span(file, trailer.signature);
-  found.facts = facts_of(info);
-  found.message = [&file, size = info.signed_size](const Sink& sink) {
-    stream_start(file, size, sink);
-  };
-  if (trailer.format == HBS_FORMAT_MCUBOOT_LMS) {
-    found.message = [signed_bytes = found.message](const Sink& sink) {
-      Sha256 hash;
-      signed_bytes([&](ByteView piece) { hash.update(piece); });
-      sink(hash.finish());
+FoundSignature signature_of(const Source& file, const hbs_image_info& info,
+                            const SignatureEntry& entry) {
+  Stream message = part_of(stream_of(file), 0, info.signed_size);
+  if (entry.kind->format != Format::image) {
+    message = [signed_bytes = message](const Sink& sink) {
+      sink(digest_of("sha256", signed_bytes));
     };
   }
-  return found;
+  return {entry.kind->scheme, read_span(file, entry.value), message, facts_of(info)};
 }
 
 }  // namespace
+
+ImageLayout parse_image(const Source& file) {
+  CallbackSource source{file};
+  const hbs_image_source callback = source.callback();
+  ImageLayout layout{};
+  const hbs_status status = hbs_image_parse(&callback, &layout.info, &layout.trailer);
+  source.rethrow_failure();
+  if (status == HBS_READY) return layout;
+  throw malformed(looks_like_image(read_start(file, 4))
+                      ? "the image is cut short, or its sizes contradict each other, or its "
+                        "security counter is doubled or malformed"
+                      : "the file does not start with an image header");
+}
+
+Bytes read_span(const Source& file, hbs_image_span span) {
+  Bytes bytes(span.size);
+  if (!bytes.empty()) file.read(span.offset, bytes);
+  return bytes;
+}
 
 std::string version_text(const hbs_image_version& version) {
   return std::to_string(version.major) + "." + std::to_string(version.minor) + "." +
@@ -123,43 +136,48 @@ std::string version_text(const hbs_image_version& version) {
 }
 
 bool looks_like_image(ByteView start) {
-  return start.size() >= 4 &&
-         read_big_endian(Bytes{start[3], start[2], start[1], start[0]}) == HBS_IMAGE_MAGIC;
+  return start.size() >= 4 && read_little_endian(start.first(4)) == HBS_IMAGE_MAGIC;
 }
 
 Format image_format_of(const Source& file) {
-  return parse_image(file).trailer.format == HBS_FORMAT_IMAGE ? Format::image : Format::mcuboot_lms;
+  return first_hash_based(signature_entries(file, parse_image(file))).kind->format;
 }
 
 Container open_image(const Source& file, Scheme, const ContentFile&) {
-  const Layout first = parse_image(file);
-  const hbs_image_trailer& trailer = first.trailer;
+  const ImageLayout layout = parse_image(file);
+  const std::vector<SignatureEntry> entries = signature_entries(file, layout);
   Container container;
-  container.signatures = {signature_of(file, first)};
-  // A verifier takes the first entry of the type that its key calls for, wherever that stands.
-  for (const std::uint16_t type : signature_types) {
-    const Layout other = parse_image(file, type);
-    if (other.trailer.format != 0 && other.trailer.signature.offset != trailer.signature.offset) {
-      container.signatures.push_back(signature_of(file, other));
-    }
-  }
-
   container.signed_fields = {"header", "body", "protected area"};
   container.unsigned_fields = {"key_hash", "image_hash", "image_size"};
-  container.layout = {{"image_size", trailer.end},
-                      {"key_hash", to_hex(read_span(file, trailer.key_hash))},
-                      {"image_hash", to_hex(read_span(file, trailer.image_hash))}};
+  container.layout = {{"image_size", layout.trailer.end},
+                      {"key_hash", to_hex(read_span(file, first_hash_based(entries).key_hash))},
+                      {"image_hash", to_hex(read_span(file, layout.trailer.image_hash))}};
+  std::vector<std::string> descriptions;
+  for (const SignatureEntry& entry : entries) {
+    descriptions.push_back(description_of(file, entry));
+    if (entry.kind != nullptr)
+      container.signatures.push_back(signature_of(file, layout.info, entry));
+  }
+  if (entries.size() > 1) {
+    container.layout.emplace_back("signatures", descriptions);
+    container.unsigned_fields.emplace_back("signatures");
+  }
   return container;
 }
 
 Verified verify_image(Format format, const PublicKey& key, const Source& file,
                       const Policy& policy) {
+  if (format == Format::infineon && key.scheme != Scheme::xmss && key.scheme != Scheme::lms) {
+    return verify_image(format, convert_for(key, Scheme::lms, "the format infineon"), file, policy);
+  }
   CallbackSource source{file};
   Bytes signature(largest_entry);
   Bytes chunk(chunk_size);
   hbs_image_request request{};
   request.source = source.callback();
-  request.format = format == Format::image ? HBS_FORMAT_IMAGE : HBS_FORMAT_MCUBOOT_LMS;
+  request.format = format == Format::image      ? HBS_FORMAT_IMAGE
+                   : format == Format::infineon ? HBS_FORMAT_INFINEON
+                                                : HBS_FORMAT_MCUBOOT_LMS;
   request.key = sign::key_view(key);
   request.min_security_counter = policy.min_security_counter;
   request.signature = {signature.data(), signature.size()};
@@ -175,15 +193,9 @@ Verified verify_image(Format format, const PublicKey& key, const Source& file,
     const std::optional<PublicKey> bare = convert(key, Scheme::lms);
     if (bare && bare != key && !policy.exact_scheme)
       return verify_image(format, *bare, file, policy);
-    parse_image(file);  // Throws a more exact cause if the layout is at fault.
+    image_format_of(file);  // Throws a more exact cause if the layout is at fault.
   }
-  if (verdict.status == HBS_ROLLED_BACK) {
-    throw Error{Failure::invalid,
-                "the image is signed, but its security counter, " +
-                    std::to_string(info.security_counter) + ", is below the minimum of " +
-                    std::to_string(policy.min_security_counter),
-                "use a newer image"};
-  }
+  if (verdict.status == HBS_ROLLED_BACK) check_not_rolled_back(info.security_counter, policy);
   return accept(sign::verdict_of(verifier, verdict), facts_of(info));
 }
 

@@ -1,36 +1,19 @@
 #include <algorithm>
 #include <charconv>
-#include <limits>
 
 #include "core/kernels/side_by_side.hpp"
 #include "core/support/sha256.hpp"
-#include "formats/codec/intel_hex.hpp"
-#include "formats/image/firmware.hpp"
 #include "formats/image/image.hpp"
 
 namespace hbsign::formats {
 namespace {
 
-constexpr std::uint64_t max_hex_file_size = 256 << 20;
 constexpr std::uint16_t default_header_size = 512;
-constexpr std::size_t tag_size = 4;  // Two u16 start each area and each entry.
-constexpr std::size_t max_area_size = std::numeric_limits<std::uint16_t>::max();
 constexpr std::uint32_t flag_ram_load = 0x20;  // Without it MCUboot ignores the load address.
 
-void append_little_endian(Bytes& out, std::uint64_t value, std::size_t width) {
-  for (std::size_t i = 0; i < width; ++i) out.push_back(static_cast<std::uint8_t>(value >> 8 * i));
-}
-
-void append_entry(Bytes& out, unsigned type, ByteView value) {
-  append_little_endian(out, type, 2);
-  append_little_endian(out, value.size(), 2);
-  append(out, value);
-}
-
 Bytes area(unsigned magic, ByteView entries) {
-  Bytes out;
-  append_little_endian(out, magic, 2);
-  append_little_endian(out, tag_size + entries.size(), 2);
+  Bytes out = little_endian(magic, 2);
+  append_little_endian(out, entry_start_size + entries.size(), 2);
   append(out, entries);
   return out;
 }
@@ -59,90 +42,108 @@ hbs_image_version parse_version(const std::string& text) {
   return version;
 }
 
-std::size_t header_size_of(const FormatOptions& options) {
-  if (options.header_in_place && !options.header_size) {
-    throw Error{Failure::usage, "nothing says how much room the input has for the header",
-                Reason::header_size_needed};
-  }
-  const std::size_t size = options.header_size.value_or(default_header_size);
-  if (size < HBS_IMAGE_HEADER_SIZE) {
-    throw Error{Failure::usage, "a header does not fit in " + std::to_string(size) + " bytes",
-                "give it 32 or more"};
-  }
-  return size;
+// How many bytes at the start are all 0x00, or all 0xff.
+std::size_t blank_run(ByteView start) {
+  if (start.empty() || (start[0] != 0 && start[0] != erased_flash)) return 0;
+  const auto end = std::ranges::find_if(start, [&](auto byte) { return byte != start[0]; });
+  return static_cast<std::size_t>(end - start.begin());
 }
 
-// The byte that fills the room for the header.
-std::uint8_t blank_of_room(const Source& binary, std::size_t header_size) {
-  const Bytes room = read_start(binary, header_size);
-  for (const std::uint8_t blank : {std::uint8_t{0}, erased_flash}) {
-    if (room == Bytes(header_size, blank)) return blank;
-  }
-  throw Error{Failure::usage,
-              "the input does not start with " + std::to_string(header_size) +
-                  " blank bytes (all 0x00 or all 0xff) for the header",
-              Reason::header_not_blank};
-}
-
-class ImageEnvelope final : public Envelope {
+class ImageEnvelope final : public FirmwareEnvelope {
  public:
   ImageEnvelope(const Source& content, const EnvelopeOptions& options)
-      : firmware_{content},
-        signs_hash_{options.format == Format::mcuboot_lms},
-        key_{signs_hash_ || options.given.bare_lms
-                 ? convert_for(options.key, Scheme::lms, "a bare LMS image")
-                 : options.key} {
-    const std::size_t header_size = header_size_of(options.given);
-    std::uint8_t blank = erased_flash;
-    if (options.given.header_in_place) {
-      blank = blank_of_room(firmware_.binary(), header_size);
-      room_size_ = header_size;
-    }
-    const std::uint64_t body_size = firmware_.binary().size() - room_size_;
+      : FirmwareEnvelope{content, options.given}, entries_{options} {
+    const FormatOptions& given = options.given;
+    const std::size_t header_size = header_size_of(given);
+    const std::uint8_t blank = examine_room(given, header_size);
+    const std::size_t room = given.header_in_place ? header_size : 0;
+    const std::uint64_t body_size = firmware().size() - room;
 
     signed_bytes_.tail = protected_area(options, header_size + body_size);
     if (options.with_counter) signed_bytes_.counter_at = signed_bytes_.tail.size() - counter_size;
-    check_sizes(options, header_size, body_size);
+    const std::uint64_t total = header_size + body_size + signed_bytes_.tail.size() +
+                                entries_.area_size(2 * entry_start_size + sizeof(Sha256Digest));
+    check_slot(given, total);
+    if (const auto warning = trailer_warning(options, total)) warnings_.push_back(*warning);
 
-    const hbs_image_version version = parse_version(options.given.image_version.value_or("0"));
-    header_ = header(options.given, version, header_size, body_size);
+    const hbs_image_version version = parse_version(given.image_version.value_or("0"));
+    facts_ = {version_text(version), given.security_counter};
+    header_ = header(given, version, header_size, body_size);
     header_.resize(header_size, blank);
-    facts_ = {version_text(version), options.given.security_counter};
-    signed_bytes_.head = [this](const Sink& sink) { stream_header_and_body(sink); };
-    stream_header_and_body(kernels::SideBySide{{&head_hash_}});
-    if (signs_hash_) image_hash_.tail = to_bytes(hash_of_signed_bytes(std::nullopt).sha256());
-  }
-
-  const Message& message() const override { return signs_hash_ ? image_hash_ : signed_bytes_; }
-
-  ImageFacts facts() const override { return facts_; }
-
-  std::vector<Error> warnings() const override {
-    if (firmware_.binary().size() != 0) return {};
-    return {Error{Failure::usage, "is empty, so its image holds no firmware", ""}};
-  }
-
-  void write(std::optional<Counter> counter, ByteView signature, const Sink& out) const override {
-    signed_bytes_.stream(counter, out);
-    out(unprotected_area(hash_of_signed_bytes(counter).sha256(), signature));
+    signed_bytes_.head = [this, body = part_of(firmware_stream(), room)](const Sink& sink) {
+      sink(header_);
+      body(sink);
+    };
+    signed_bytes_.head(kernels::SideBySide{{&head_hash_}});
+    if (options.format == Format::image) {
+      message_ = signed_bytes_;
+    } else {
+      message_.tail = to_bytes(hash_of_signed_bytes(std::nullopt).sha256());
+    }
+    place(given, total, header_size - room);
   }
 
   Sha256Digest output_sha256(std::optional<Counter> counter, ByteView signature) const override {
+    if (writes_hex()) return Envelope::output_sha256(counter, signature);
     kernels::Midstate hash = hash_of_signed_bytes(counter);
     hash.update(unprotected_area(hash.sha256(), signature));
     return hash.sha256();
   }
 
  private:
-  Bytes header(const FormatOptions& options, const hbs_image_version& version, std::size_t size,
+  void write_binary(std::optional<Counter> counter, ByteView signature,
+                    const Sink& out) const override {
+    signed_bytes_.stream(counter, out);
+    out(unprotected_area(hash_of_signed_bytes(counter).sha256(), signature));
+  }
+
+  Bytes unprotected_area(const Sha256Digest& image_hash, ByteView signature) const {
+    Bytes entries;
+    append_entry(entries, HBS_TLV_SHA256, image_hash);
+    append(entries, entries_.encode(signature));
+    return area(HBS_IMAGE_UNPROTECTED_MAGIC, entries);
+  }
+
+  // Returns the byte that pads the header.
+  std::uint8_t examine_room(const FormatOptions& given, std::size_t header_size) {
+    const Bytes start = read_start(firmware(), 2 * sample_size);
+    const std::size_t blanks = blank_run(start);
+    const std::string count = std::to_string(header_size);
+    if (!given.header_in_place) {
+      if (blanks >= header_size && blanks < start.size()) {
+        warnings_.emplace_back(
+            Failure::usage,
+            "starts with " + std::to_string(blanks) +
+                " blank bytes, as if linked with room for a header, and gets a header of " + count +
+                " in front of them",
+            Reason::header_room_unused);
+      }
+      return erased_flash;
+    }
+    if (blanks < header_size) {
+      throw Error{Failure::usage,
+                  "the input does not start with " + count +
+                      " blank bytes (all 0x00 or all 0xff) for the header",
+                  Reason::header_not_blank};
+    }
+    // A vector table may start with a blank byte or two, but not with a whole blank header.
+    if (!given.header_size && blanks >= header_size + HBS_IMAGE_HEADER_SIZE) {
+      throw Error{Failure::usage,
+                  "the input starts with " + std::to_string(blanks) +
+                      " blank bytes, more than the default header of " + count,
+                  Reason::header_size_needed};
+    }
+    return start[0];
+  }
+
+  Bytes header(const FormatOptions& given, const hbs_image_version& version, std::size_t size,
                std::uint64_t body_size) const {
-    Bytes out;
-    append_little_endian(out, HBS_IMAGE_MAGIC, 4);
-    append_little_endian(out, options.load_address.value_or(0), 4);
+    Bytes out = little_endian(HBS_IMAGE_MAGIC, 4);
+    append_little_endian(out, given.load_address.value_or(0), 4);
     append_little_endian(out, size, 2);
     append_little_endian(out, signed_bytes_.tail.size(), 2);
     append_little_endian(out, body_size, 4);
-    append_little_endian(out, options.load_address ? flag_ram_load : 0, 4);
+    append_little_endian(out, given.load_address ? flag_ram_load : 0, 4);
     append(out, Bytes{version.major, version.minor});
     append_little_endian(out, version.revision, 2);
     append_little_endian(out, version.build, 4);
@@ -152,59 +153,16 @@ class ImageEnvelope final : public Envelope {
 
   Bytes protected_area(const EnvelopeOptions& options, std::uint64_t offset) const {
     Bytes entries;
-    if (options.given.security_counter) {
-      Bytes value;
-      append_little_endian(value, *options.given.security_counter, 4);
-      append_entry(entries, HBS_TLV_SECURITY_COUNTER, value);
+    if (const auto& counter = options.given.security_counter) {
+      append_entry(entries, HBS_TLV_SECURITY_COUNTER, little_endian(*counter, 4));
     }
     if (options.with_counter) {
-      const std::uint64_t value_offset = offset + tag_size + entries.size() + tag_size;
+      const std::uint64_t value_offset = offset + 2 * entry_start_size + entries.size();
       std::size_t padding = 0;
-      while (!is_cheap_counter_offset(key_, value_offset + padding)) ++padding;
+      while (!is_cheap_counter_offset(entries_.key(), value_offset + padding)) ++padding;
       append_entry(entries, HBS_TLV_TUNING_COUNTER, Bytes(padding + counter_size));
     }
     return entries.empty() ? entries : area(HBS_IMAGE_PROTECTED_MAGIC, entries);
-  }
-
-  Bytes unprotected_area(const Sha256Digest& image_hash, ByteView signature) const {
-    Bytes entries;
-    append_entry(entries, HBS_TLV_SHA256, image_hash);
-    append_entry(entries, HBS_TLV_KEY_HASH, sha256(key_.bytes));
-    append_entry(entries,
-                 signs_hash_ ? HBS_TLV_MCUBOOT_LMS : HBS_TLV_SIGNATURE(sign::key_view(key_).scheme),
-                 signature.subspan(key_.scheme == Scheme::lms ? hss_prefix_size : 0));
-    return area(HBS_IMAGE_UNPROTECTED_MAGIC, entries);
-  }
-
-  void check_sizes(const EnvelopeOptions& options, std::size_t header_size,
-                   std::uint64_t body_size) const {
-    const std::size_t trailer_size = unprotected_area({}, Bytes(options.signature_size)).size();
-    if (trailer_size > max_area_size) {
-      throw Error{
-          Failure::usage,
-          "this key's signatures have " + std::to_string(options.signature_size) +
-              " bytes, too many for an image's trailer of at most 65535",
-          "use a key with fewer levels or a larger Winternitz parameter, or the format raw"};
-    }
-    const std::uint64_t total = header_size + body_size + signed_bytes_.tail.size() + trailer_size;
-    if (options.given.slot_size && total > *options.given.slot_size) {
-      throw Error{Failure::usage,
-                  "the signed image would have " + std::to_string(total) + " bytes, which is " +
-                      std::to_string(total - *options.given.slot_size) +
-                      " more than the slot holds",
-                  Reason::slot_too_small};
-    }
-  }
-
-  void stream_header_and_body(const Sink& sink) const {
-    sink(header_);
-    if (room_size_ == 0) return firmware_.binary().stream(sink);
-    std::size_t to_skip = room_size_;
-    firmware_.binary().stream([&](ByteView piece) {
-      const std::size_t skipped = std::min(to_skip, piece.size());
-      to_skip -= skipped;
-      sink(piece.subspan(skipped));
-    });
   }
 
   kernels::Midstate hash_of_signed_bytes(std::optional<Counter> counter) const {
@@ -214,32 +172,61 @@ class ImageEnvelope final : public Envelope {
     return hash;
   }
 
-  Firmware firmware_;
-  bool signs_hash_;
-  PublicKey key_;              // In the encoding of the image's signature.
-  std::size_t room_size_ = 0;  // How much of the input the header replaces.
-  ImageFacts facts_;
+  SignatureEntries entries_;
   Bytes header_;          // With its padding.
   Message signed_bytes_;  // Header, body and, as the tail, the protected area.
-  Message image_hash_;    // Their SHA-256, if that is the message.
   kernels::Midstate head_hash_{kernels::Hash::sha256};  // Of header and body.
 };
 
 }  // namespace
 
-void check_firmware_size(const Source& content, const FormatOptions& options) {
-  if (content.size() > max_hex_file_size && looks_like_intel_hex(content)) {
-    throw Error{Failure::usage, "the Intel HEX file is larger than the limit of 256 MiB",
-                "sign the raw binary"};
+std::size_t header_size_of(const FormatOptions& options) {
+  const std::size_t size = options.header_size.value_or(default_header_size);
+  if (size < HBS_IMAGE_HEADER_SIZE || size > UINT16_MAX) {
+    throw Error{Failure::usage, "a header cannot have " + std::to_string(size) + " bytes",
+                "give it 32 to 65535"};
   }
-  const std::uint64_t room = options.header_in_place ? header_size_of(options) : 0;
-  if (content.size() > room + std::numeric_limits<std::uint32_t>::max()) {
-    throw Error{Failure::usage, "the body of an image must be smaller than 4 GiB",
-                Reason::content_too_large};
+  return size;
+}
+
+SignatureEntries::SignatureEntries(const EnvelopeOptions& options)
+    : format_{options.format}, key_{options.key}, signature_size_{options.signature_size} {
+  if (options.given.bare_lms || (format_ != Format::image && key_.scheme == Scheme::hss)) {
+    key_ = convert_for(key_, Scheme::lms, "a bare LMS image");
   }
 }
 
-void check_mcuboot_key(const PublicKey& key) {
+Bytes SignatureEntries::encode(ByteView signature) const {
+  const auto is_ours = [&](const SignatureType& kind) {
+    return kind.format == format_ && kind.scheme == key_.scheme;
+  };
+  Bytes entries;
+  append_entry(entries, HBS_TLV_KEY_HASH, sha256(key_.bytes));
+  append_entry(entries, std::ranges::find_if(signature_types, is_ours)->type,
+               signature.subspan(key_.scheme == Scheme::lms ? hss_prefix_size : 0));
+  return entries;
+}
+
+std::size_t SignatureEntries::area_size(std::size_t others) const {
+  const std::size_t size = others + encode(Bytes(signature_size_)).size();
+  if (size <= UINT16_MAX) return size;
+  throw Error{Failure::usage,
+              "this key's signatures have " + std::to_string(signature_size_) +
+                  " bytes, too many for an image's trailer of at most 65535",
+              "use a key with fewer levels or a larger Winternitz parameter, or the format raw"};
+}
+
+std::optional<Error> trailer_warning(const EnvelopeOptions& options, std::uint64_t image_size) {
+  const std::optional<std::uint64_t>& slot = options.given.slot_size;
+  const bool swaps = options.format != Format::image || options.given.add_signature;
+  if (!swaps || !slot || image_size + slot_trailer_size() <= *slot) return std::nullopt;
+  return Error{Failure::usage,
+               "leaves " + std::to_string(*slot - image_size) +
+                   " bytes of the slot free, and MCUboot's trailer usually takes 3,120 there",
+               "MCUboot refuses such an image, unless you have subtracted its trailer already"};
+}
+
+void check_mcuboot_key(const PublicKey& key, const std::string&) {
   const std::string set = "LMS_SHA256_M32_H10/LMOTS_SHA256_N32_W8";
   if (convert(key, Scheme::lms) && sign::key_params(key) == set) return;
   throw Error{Failure::usage,
@@ -248,8 +235,18 @@ void check_mcuboot_key(const PublicKey& key) {
               {"10/8"}};
 }
 
+void check_infineon_key(const PublicKey& key, const std::string&) {
+  if (standard_params(key) && (key.scheme == Scheme::xmss || convert(key, Scheme::lms))) return;
+  throw Error{
+      Failure::usage,
+      "the format infineon needs an XMSS key or an LMS key with one level, of a standard set",
+      Reason::key_of_set_needed,
+      {"10/8"}};
+}
+
 std::unique_ptr<Envelope> make_image_envelope(const Source& content,
                                               const EnvelopeOptions& options) {
+  if (options.given.add_signature) return make_added_signature(content, options);
   return std::make_unique<ImageEnvelope>(content, options);
 }
 

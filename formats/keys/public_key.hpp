@@ -36,6 +36,10 @@ bool is_cheap_counter_offset(const PublicKey& key, std::uint64_t offset);
 Bytes to_der(const PublicKey& key);
 std::string to_pem(const PublicKey& key);
 
+// The bare LMS key as MCUboot's imgtool keeps it. Throws Error.
+inline constexpr const char* mcuboot_key_label = "MCUBOOT LMS PUBLIC KEY";
+std::string to_mcuboot_pem(const PublicKey& key);
+
 // A COSE_Key by RFC 8778. Throws Error.
 Bytes to_cose_key(const PublicKey& key);
 

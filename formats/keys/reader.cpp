@@ -26,11 +26,19 @@ Error unusable(const std::string& cause) {
       "give the signer's public key or certificate; \"hbsign pubkey NAME\" writes the key"};
 }
 
+FoundKey from_bare_lms(const Bytes& bytes) {
+  return {Scheme::hss, with_hss_prefix({Scheme::lms, bytes}).bytes};
+}
+
 FoundKey from_key_info(const X509_PUBKEY* info) {
   std::optional<PublicKey> key = asn1::key_of(info);
   if (!key) {
     throw unusable("the public key is of type " + asn1::algorithm_name(info) +
                    ", not HSS, XMSS or XMSS^MT");
+  }
+  // Caliptra puts a bare LMS key under the identifier of HSS. No HSS key has the size of one.
+  if (key->scheme == Scheme::hss && standard_params({Scheme::lms, key->bytes})) {
+    return from_bare_lms(key->bytes);
   }
   return {key->scheme, std::move(key->bytes)};
 }
@@ -55,6 +63,11 @@ FoundKey from_der(ByteView der) {
 }
 
 FoundKey from_block(const Block& block) {
+  if (block.label == mcuboot_key_label) return from_bare_lms(block.bytes);
+  if (block.label == "TRUSTED CERTIFICATE") {
+    const auto trusted = asn1::decode(block.bytes, d2i_X509_AUX, X509_free);
+    if (trusted) return from_key_info(X509_get_X509_PUBKEY(trusted.get()));
+  }
   if (!block.label.empty() || (!block.bytes.empty() && block.bytes[0] == der_sequence)) {
     return from_der(block.bytes);
   }

@@ -2,6 +2,7 @@
 
 #include "formats/codec/armour.hpp"
 #include "formats/codec/asn1.hpp"
+#include "formats/format.hpp"
 #include "formats/keys/public_key.hpp"
 
 namespace hbsign::formats {
@@ -31,6 +32,11 @@ Bytes to_der(const PublicKey& key) {
 }
 
 std::string to_pem(const PublicKey& key) { return armour("PUBLIC KEY", to_der(key)); }
+
+std::string to_mcuboot_pem(const PublicKey& key) {
+  check_format_fits(Format::mcuboot_lms, key);
+  return armour(mcuboot_key_label, key_for(Format::mcuboot_lms, key).bytes);
+}
 
 std::string to_c_header(const PublicKey& key, std::string_view symbol) {
   constexpr std::size_t bytes_per_line = 12;

@@ -1,5 +1,7 @@
 #include "formats/raw/raw.hpp"
 
+#include "formats/codec/fields.hpp"
+
 namespace hbsign::formats {
 namespace {
 
@@ -8,6 +10,14 @@ class RawEnvelope final : public Envelope {
  public:
   RawEnvelope(const Source& content, const EnvelopeOptions& options)
       : dropped_prefix_{options.format == Format::lms ? hss_prefix_size : 0} {
+    if (const std::optional<std::string>& hash = options.given.prehash) {
+      if (options.with_counter) {
+        throw Error{Failure::usage, "a digest has no place for a tuning counter",
+                    Reason::no_place_for_counter};
+      }
+      message_.tail = digest_of(*hash, stream_of(content));
+      return;
+    }
     message_.head = stream_of(content);
     if (options.with_counter) {
       message_.tail.resize(counter_size);
@@ -32,13 +42,21 @@ std::unique_ptr<Envelope> make_raw_envelope(const Source& content, const Envelop
   return std::make_unique<RawEnvelope>(content, options);
 }
 
+ContentFile prehashed(ContentFile content, std::string hash) {
+  const auto digest = std::make_shared<std::optional<MemorySource>>();
+  return [content = std::move(content), hash = std::move(hash), digest]() -> const Source& {
+    return digest->emplace(digest_of(hash, stream_of(open_detached(content))));
+  };
+}
+
 Container open_raw(const Source& file, Scheme scheme, const ContentFile& content) {
   if (file.size() == 0) throw malformed("the signature file is empty");
   if (file.size() > max_signature_size) {
     throw malformed("the signature file is larger than the limit of 1 MiB");
   }
   const Stream message = [content](const Sink& sink) { open_detached(content).stream(sink); };
-  return {.signatures = {{scheme, read_all(file), message}}, .signed_fields = {"content"}};
+  const FoundSignature found{scheme, read_all(file), message};
+  return {.signatures = {found}, .signed_fields = {"content"}};
 }
 
 }  // namespace hbsign::formats

@@ -12,7 +12,6 @@
 namespace hbsign::state {
 namespace {
 
-constexpr std::string_view bundle_magic = "hbsign bundle\n";
 constexpr std::size_t digest_size = 32;
 constexpr std::size_t fixed_cells = 9;
 constexpr std::size_t cells_per_link = 3;

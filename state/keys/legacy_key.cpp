@@ -22,7 +22,7 @@ bool all_are(ByteView bytes, std::uint8_t value) {
 }
 
 // One byte a level, top first: the LMS type in the high nibble, the LM-OTS type in the low one.
-sign::ParameterSet hash_sigs_levels(ByteView codes) {
+sign::ParameterSet hash_sigs_levels(const std::string& signer, ByteView codes) {
   constexpr std::uint8_t unused = 0xff;
   constexpr std::uint32_t last_sha256_type = 9;
   std::vector<hbs_params> levels;
@@ -31,12 +31,12 @@ sign::ParameterSet hash_sigs_levels(ByteView codes) {
     const std::uint32_t type = codes[0] >> 4U;
     if (type > last_sha256_type ||
         !hbs_params_find(HBS_LMS, type, codes[0] & 0xfU, nullptr, &level)) {
-      throw not_a_key("hash-sigs", "it names an unknown parameter set");
+      throw not_a_key(signer, "it names an unknown parameter set");
     }
     levels.push_back(level);
   }
   if (levels.empty() || !all_are(codes, unused)) {
-    throw not_a_key("hash-sigs", "its list of levels is malformed");
+    throw not_a_key(signer, "its list of levels is malformed");
   }
   if (std::ranges::any_of(levels,
                           [&](const auto& one) { return one.height != levels[0].height; })) {
@@ -68,9 +68,39 @@ std::optional<LegacyKey> as_xmss_key(ByteView file, const sign::ParameterSet& se
                    to_bytes(public_key)};
 }
 
+// The next index in 8 bytes, 8 bytes of levels, SEED and I.
+LegacyKey as_hash_sigs_key(const std::string& signer, ByteView key, ByteView public_key) {
+  if (all_are(key.first(16), 0xff)) throw spent();
+  return {signer, hash_sigs_levels(signer, key.subspan(8, 8)), Secret(key.begin() + 16, key.end()),
+          read_big_endian(key.first(8)), to_bytes(public_key)};
+}
+
+// One tree of pyhsslms: the LMS and LM-OTS types, SEED, I and the next leaf. Nothing unless `tree`
+// is exactly that. Its leaves derive as ours do. Its lower trees are random, and ours are not, so a
+// key with more levels goes on at the top tree's next leaf, which has signed no lower tree yet.
+std::optional<LegacyKey> as_pyhsslms_key(ByteView tree, std::uint64_t levels) {
+  constexpr std::size_t types_size = 8;
+  constexpr std::size_t leaf_size = 4;
+  hbs_params top{};
+  if (levels == 0 || levels > HBS_MAX_HSS_LEVELS || tree.size() < types_size ||
+      !hbs_params_find(HBS_LMS, static_cast<std::uint32_t>(read_big_endian(tree.first(4))),
+                       static_cast<std::uint32_t>(read_big_endian(tree.subspan(4, 4))), nullptr,
+                       &top) ||
+      tree.size() != types_size + top.n + HBS_LMS_ID_SIZE + leaf_size) {
+    return std::nullopt;
+  }
+  const std::uint64_t leaf = read_big_endian(tree.last(leaf_size));
+  const std::uint64_t below_top = (levels - 1) * top.height;
+  if (leaf >> top.height != 0 || below_top >= 63 || leaf >> (63 - below_top) != 0) throw spent();
+  return LegacyKey{"pyhsslms",
+                   sign::ParameterSet{std::vector(levels, top)},
+                   Secret(tree.begin() + types_size, tree.end() - leaf_size),
+                   leaf << below_top,
+                   {}};
+}
+
 }  // namespace
 
-// The next index in 8 bytes, 8 bytes of levels, SEED and I.
 LegacyKey read_hash_sigs_key(ByteView file) {
   if (file.size() == 48) {
     throw Error{Failure::usage,
@@ -79,12 +109,30 @@ LegacyKey read_hash_sigs_key(ByteView file) {
                 "it cannot be imported; replace it with a key from \"hbsign keygen\""};
   }
   if (file.size() != 64) throw not_a_key("hash-sigs", "it is not 64 bytes long");
-  if (all_are(file.first(16), 0xff)) throw spent();
-  return {"hash-sigs",
-          hash_sigs_levels(file.subspan(8, 8)),
-          Secret(file.begin() + 16, file.end()),
-          read_big_endian(file.first(8)),
-          {}};
+  return as_hash_sigs_key("hash-sigs", file, {});
+}
+
+// A hash-sigs key, and then its public key.
+LegacyKey read_wolfboot_key(ByteView file) {
+  if (file.size() != 124) throw not_a_key("wolfBoot", "it is not the 124 bytes of an LMS key");
+  return as_hash_sigs_key("wolfBoot", file.first(64), file.subspan(64));
+}
+
+// The number of levels; then a mark and the top tree's size or, in older files, a count of
+// signatures; then that tree. Tools that use one bare tree keep just the tree.
+LegacyKey read_pyhsslms_key(ByteView file) {
+  constexpr std::uint64_t mark = 0x11111111;
+  std::optional<LegacyKey> key = as_pyhsslms_key(file, 1);
+  if (!key && file.size() >= 12) {
+    ByteView tree = file.subspan(8);
+    if (read_big_endian(file.subspan(4, 4)) == mark) {
+      tree =
+          tree.subspan(4, std::min<std::uint64_t>(read_big_endian(tree.first(4)), tree.size() - 4));
+    }
+    key = as_pyhsslms_key(tree, read_big_endian(file.first(4)));
+  }
+  if (!key) throw not_a_key("pyhsslms", "it does not start with a whole tree of a known set");
+  return std::move(*key);
 }
 
 LegacyKey read_xmss_reference_key(ByteView file, std::optional<Scheme> scheme) {

@@ -1,4 +1,4 @@
-// The private key files of hash-sigs and xmss-reference, for a one-way import.
+// The private key files of other signers, for a one-way import.
 #pragma once
 
 #include "core/sign/private_key.hpp"
@@ -16,8 +16,10 @@ struct LegacyKey {
 // The traversal state that may follow an xmss-reference key need not be read.
 inline constexpr std::size_t legacy_key_prefix = 4096;
 
-// Both throw Error.
+// These throw Error.
 LegacyKey read_hash_sigs_key(ByteView file);
+LegacyKey read_wolfboot_key(ByteView file);
+LegacyKey read_pyhsslms_key(ByteView file);
 
 // The file does not say whether it is XMSS or XMSS^MT. Without `scheme` its layout decides, and
 // where that fits both, this throws.

@@ -168,7 +168,7 @@ void check_formats_fit(const std::vector<std::string>& allowed, const sign::Para
   if (set.scheme() == Scheme::hss) append_big_endian(stand_in.bytes, set.at(0).ots_type, 4);
   stand_in.bytes.resize(set.public_key_size());
   for (const std::string& name : allowed)
-    formats::check_format_fits(formats::format_named(name), stand_in);
+    formats::check_format_fits(formats::format_named(name), stand_in, set.name());
 }
 
 // A key that this store has to itself, from `first_index` to the end.
@@ -216,8 +216,10 @@ Key Store::take_over(const NewKey& key, const LegacyKey& old, std::optional<std:
   const sign::GeneratedKey made = sign::generate_key(old.parameters, old.seed, key.resources);
   if (!old.public_key.empty() && old.public_key != made.key.public_key.bytes) {
     throw Error{Failure::usage, "the private key does not give the expected public key",
-                "the file is damaged, or from before April 2020, when xmss-reference derived "
-                "keys differently; it cannot be imported"};
+                old.parameters.scheme() == Scheme::hss
+                    ? "the file is damaged; it cannot be imported"
+                    : "the file is damaged, or from before April 2020, when xmss-reference derived "
+                      "keys differently; it cannot be imported"};
   }
   check_root(key, made.key.public_key);
   const KeyRecord record = origin_key(key, made.key, formats, chosen, first, witnessed);

@@ -26,8 +26,9 @@ std::optional<CounterPlace> place_of(const Request& request) {
   return request.tuning ? std::optional{request.tuning->place} : std::nullopt;
 }
 
-void check_purpose(const KeyRecord& key, const std::string& format) {
-  if (key.formats.empty() || std::ranges::count(key.formats, format) > 0) return;
+void check_purpose(const KeyRecord& key, formats::Format wanted) {
+  if (key.formats.empty() || formats::allows(key.formats, wanted)) return;
+  const std::string format{name_of(wanted)};
   throw Error{Failure::usage, "key " + in_quotes(key.name) + " may not sign the format " + format,
               Reason::format_not_allowed, key.formats};
 }
@@ -104,7 +105,7 @@ std::vector<ReservationRecord> KeyStore::plan(Order& order, KeyChange& change,
       std::ranges::count(order.indices_, std::optional<std::uint64_t>{}));
   if (needed > 0 || !open.empty()) change.require_active();
   change.require_unfrozen();
-  check_purpose(key, std::string{name_of(request.format)});
+  check_purpose(key, request.format);
   check_capacity(key, needed);
   order.key_ = key;
   return open;

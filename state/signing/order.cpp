@@ -119,9 +119,12 @@ Order::Order(std::shared_ptr<Pool> pool, KeyInfo key, Request request)
 
 Order::Content Order::read(const Item& item) const {
   const std::optional<Tuning>& tuning = request_.tuning;
-  const formats::EnvelopeOptions options{
-      request_.format, key_.public_key, key_.parameters.signature_size(),
-      tuning && tuning->place == CounterPlace::message, request_.options};
+  const formats::EnvelopeOptions options{request_.format,
+                                         key_.public_key,
+                                         key_.parameters.signature_size(),
+                                         tuning && tuning->place == CounterPlace::message,
+                                         request_.options,
+                                         key_.parameters.name()};
   formats::check_content_size(*item.content, options);
   const std::shared_ptr<Wrapped> wrapped{new Wrapped{PinnedContent{item}}};
   wrapped->envelope = formats::make_envelope(wrapped->content, options);

@@ -55,6 +55,13 @@ def snapshot(user: Hbsign, name: str) -> Path:
     return copy
 
 
+def whole_machine_clone(user: Hbsign, clone: Hbsign) -> Hbsign:
+    """Store and witness together: the one kind of copy that a witness cannot see."""
+    clone.store = snapshot(user, "clone.db")
+    shutil.copytree(str(user.witness), str(clone.witness))
+    return clone
+
+
 def restore(user: Hbsign, copy: Path) -> None:
     for leftover in ("-wal", "-shm"):
         Path(f"{user.store}{leftover}").unlink(missing_ok=True)

@@ -2,24 +2,16 @@
 
 import base64
 import hashlib
-import shutil
 
 import pytest
 
 from cli.formats.layouts import TLV_SIGNATURE, Image, SignedData
-from cli.steps import encoded, sign, snapshot, split, status
+from cli.steps import encoded, sign, split, status, whole_machine_clone
 
 
 def findings(user, *files, code=0):
     records = user("audit", "key", "--json", *files, code=code).records
     return [record["finding"] for record in records[:-1]]
-
-
-def whole_machine_clone(user, clone):
-    """Store and witness together: the one kind of copy that a witness cannot see."""
-    clone.store = snapshot(user, "clone.db")
-    shutil.copytree(user.witness, clone.witness)
-    return clone
 
 
 def test_the_log_is_a_hash_chain_that_anyone_can_recompute(site, new_site):

@@ -1,6 +1,7 @@
-"""key import from the private key files of hash-sigs and xmss-reference."""
+"""key import from the private key files of other signers."""
 
 import pytest
+from pyhsslms import pyhsslms as theirs
 
 from cli.steps import restore, sign, snapshot, split, verify
 from harness import vectors
@@ -119,3 +120,63 @@ def test_a_key_is_not_limited_to_a_format_that_it_cannot_sign(hbsign):
     _, content = xmss_reference_key("XMSSMT-SHA2_20/4_256", 5, 3)
     take_over(hbsign, "xmss-reference", content, "--formats", "cms", code=2)
     take_over(hbsign, "xmss-reference", content, "--formats", "image")
+
+
+def test_a_wolfboot_key_is_checked_against_the_public_key_in_its_file(hbsign, pyhsslms, top_key):
+    public_key = (2).to_bytes(4) + top_key
+    good = hash_sigs_key(33, H5_W4 * 2) + public_key
+    for content, code, cause in (
+        (good[:64], 2, "124 bytes"),
+        (good[:-1] + b"?", 2, "expected public key"),
+        (b"\xff" * 64 + public_key, 3, "no signatures left"),
+        (hash_sigs_key(0, H5_W4 + H10_W4) + public_key, 2, "differ in height"),
+    ):
+        assert cause in take_over(hbsign, "wolfboot", content, code=code).record["error"]
+    assert "destroy" in take_over(hbsign, "wolfboot", good).stderr
+    assert sign(hbsign, "a")["index"] == 64
+    assert pyhsslms.verify(Signed("hss", public_key, b"a", hbsign.read("a.sig")))
+    assert "already holds" in take_over(hbsign, "wolfboot", good, name="again", code=2).record["error"]
+
+
+def in_old_form(key):
+    return key.levels.to_bytes(4) + key.remaining().to_bytes(4) + key.prv[0].serialize()
+
+
+SHA256_32 = (theirs.lms_sha256_m32_h5, theirs.lmots_sha256_n32_w2)
+SHAKE_24 = (theirs.lms_shake_m24_h5, theirs.lmots_shake_n24_w2)
+
+
+@pytest.mark.parametrize(
+    ("levels", "types", "form", "first"),
+    [
+        (1, SHA256_32, theirs.HssPrivateKey.serialize, 3),
+        (1, SHAKE_24, in_old_form, 3),
+        (1, SHA256_32, lambda key: key.prv[0].serialize(), 3),
+        (2, SHA256_32, theirs.HssPrivateKey.serialize, 32),
+        (3, SHAKE_24, in_old_form, 1024),
+    ],
+)
+def test_a_pyhsslms_key_goes_on_at_a_leaf_that_it_never_used(hbsign, levels, types, form, first):
+    key = theirs.HssPrivateKey(levels, *types)
+    used = {key.sign(b"earlier")[4:8] for _ in range(3)}
+    hbsign.write("old.pub", key.publicKey().serialize())
+    take_over(hbsign, "pyhsslms", form(key), "--pub", "old.pub", "--margin", 0)
+    assert sign(hbsign, "a")["index"] == first
+    assert key.publicKey().verify(b"a", hbsign.read("a.sig")) and hbsign.read("a.sig")[4:8] not in used
+
+
+def test_pyhsslms_keys_that_are_spent_or_wrong_are_refused_by_name(hbsign):
+    key = theirs.HssPrivateKey(1, *SHA256_32)
+    good = key.serialize()
+    hbsign.write("old.pub", key.publicKey().serialize())
+    assert "--pub" in take_over(hbsign, "pyhsslms", good, code=2).record["hint"]
+    for content, code, cause in (
+        (good[:-1], 2, "whole tree"),
+        (b"", 2, "whole tree"),
+        (bytes(4) + good[4:], 2, "whole tree"),
+        (good[:-4] + (32).to_bytes(4), 3, "no signatures left"),
+        (good[:20] + bytes(32) + good[52:], 2, "expected public key"),
+        ((2).to_bytes(4) + good[4:], 2, "expected public key"),
+    ):
+        assert cause in take_over(hbsign, "pyhsslms", content, "--pub", "old.pub", code=code).record["error"]
+    assert hbsign("status", "--json").records == []

@@ -23,7 +23,7 @@ set(parsers core/kernels/blocks.cpp core/kernels/contracts.cpp core/kernels/mids
             state/sql/database.cpp state/witness/testimony.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
 
-add_executable(fuzz main.cpp containers.cpp device.cpp inputs.cpp signer_files.cpp ${parsers})
+add_executable(fuzz main.cpp containers.cpp device.cpp inputs.cpp loaders.cpp signer_files.cpp ${parsers})
 target_link_libraries(fuzz PRIVATE hbsign_formats hbs_variants nlohmann_json::nlohmann_json)
 target_compile_definitions(fuzz PRIVATE SAMPLES="${PROJECT_SOURCE_DIR}/tests/cli/formats/samples/")
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer -no-pie -Wl,--unresolved-symbols=ignore-in-object-files)

@@ -1,7 +1,6 @@
 // What people hand to the commands: key files, firmware, and the text of options.
 #include "formats/codec/intel_hex.hpp"
 #include "formats/envelope.hpp"
-#include "formats/image/firmware.hpp"
 #include "formats/keys/public_key.hpp"
 #include "formats/x509/certificate.hpp"
 #include "tests/fuzz/targets.hpp"
@@ -17,9 +16,11 @@ void public_key(ByteView input) {
 
 void intel_hex(ByteView input) {
   const MemorySource file{to_bytes(input)};
-  const formats::Firmware firmware{file};
-  const std::uint64_t size = firmware.binary().size();
-  require(&firmware.binary() == &file || (size != 0 && size <= formats::max_hex_span));
+  static const PublicKey key = sample_key("hss.pub");
+  formats::make_envelope(file, {formats::Format::image, key, 2352, false, {}});
+  if (!formats::looks_like_intel_hex(file)) return;
+  const std::size_t size = formats::read_intel_hex(file, formats::max_hex_span).bytes.size();
+  require(size != 0 && size <= formats::max_hex_span);
 }
 
 // The first byte chooses the option.
@@ -29,6 +30,13 @@ void option_text(ByteView input) {
   const std::string text{text_of(input.subspan(1))};
   if (input[0] == 's') formats::request_body(key, text, {});
   if (input[0] == 't') formats::parse_time(text);
+  if (input[0] == 'w') {
+    formats::EnvelopeOptions options{formats::Format::wolfboot, key, 2352, false, {}};
+    options.given.header_size = 4096;
+    options.given.image_version = text.substr(0, text.find(' '));
+    options.given.tlv = {text.substr(text.find(' ') + 1)};
+    formats::make_envelope(MemorySource{{}}, options);
+  }
   if (input[0] == 'v') {
     formats::EnvelopeOptions options{formats::Format::image, key, 2352, true, {}};
     options.given.image_version = text;

@@ -38,6 +38,14 @@ void legacy_key(ByteView input) {
   require(first >= key.next_index && first < key.parameters.capacity());
 }
 
+void lms_private_key(ByteView input) {
+  const state::LegacyKey key =
+      input.size() == 124 ? state::read_wolfboot_key(input) : state::read_pyhsslms_key(input);
+  const std::uint64_t first = state::first_safe_index(key, input.back() % 2);
+  require(first >= key.next_index && first < key.parameters.capacity());
+  require(key.seed.size() == key.parameters.node_size() + HBS_LMS_ID_SIZE);
+}
+
 // The input is a line without its checksum.
 void witness(ByteView input) {
   const std::string name = "key";

@@ -15,6 +15,10 @@ void cose(ByteView input);
 void x509(ByteView input);
 void published(ByteView input);
 
+void wolfboot(ByteView input);
+void added_signature(ByteView input);
+void hex_output(ByteView input);
+
 void public_key(ByteView input);
 void intel_hex(ByteView input);
 void option_text(ByteView input);
@@ -23,6 +27,7 @@ void search_job(ByteView input);
 void search_result(ByteView input);
 void bundle(ByteView input);
 void legacy_key(ByteView input);
+void lms_private_key(ByteView input);
 void witness(ByteView input);
 
 // A file of tests/cli/formats/samples.

@@ -6,14 +6,14 @@ import re
 
 import pytest
 
-from cli.formats.layouts import SAMPLES, SignedData, pem_body, raw_key
+from cli.formats.layouts import SAMPLES, Image, SignedData, pem_body, raw_key
 from cli.formats.spellings import SPELLINGS
 from harness import ROOT, locked, vectors
 from harness.process import Process, run
 
 
 def samples(*patterns):
-    return [file.read_bytes() for pattern in patterns for file in sorted(SAMPLES.glob(pattern))]
+    return [file.read_bytes() for pattern in patterns for file in sorted(SAMPLES.glob(pattern)) if file.is_file()]
 
 
 def spelled(name):
@@ -47,7 +47,7 @@ def public_keys(_):
     (pem,) = samples("hss.pub")
     return [
         *spelled("hss.pub"),
-        *samples("*.cose-key", "*.crt"),
+        *samples("*.cose-key", "*.crt", "inputs/*.pem"),
         pem_body(pem),
         raw_key(pem),
         raw_key(pem).hex().encode(),
@@ -93,16 +93,33 @@ def legacy_keys(_):
     return [(33).to_bytes(8) + b"\x54\x53" + b"\xff" * 6 + b"s" * 48, *xmss]
 
 
+def images_in_slots(_):
+    image = Image(*samples("hss.img"))
+    unsigned = image.with_unprotected(image.unprotected[:1])
+    magic = bytes.fromhex("77c295f360d2ef7f3552500f2cb67980")
+    return [*samples("*.img"), unsigned + bytes(200), unsigned + b"\xff" * 3300 + magic]
+
+
+def lms_private_keys(_):
+    tree = bytes.fromhex("0000000500000004") + b"s" * 48 + (3).to_bytes(4)
+    wolfboot = (33).to_bytes(8) + b"\x54\x54" + b"\xff" * 6 + b"s" * 108
+    return [tree, bytes.fromhex("00000002111111110000003c") + tree, bytes.fromhex("0000000200000009") + tree, wolfboot]
+
+
 SEEDS = {
     "signature": signatures,
     "image": lambda _: samples("*.img"),
     "cms": signed_data,
     "cose": cose_messages,
     "x509": lambda _: samples("*.crt", "*.csr"),
-    "published": lambda _: samples("*"),
+    "published": lambda _: samples("*", "loaders/*.bin", "inputs/imgtool.hex"),
+    "wolfboot": lambda _: samples("loaders/wolfboot-*.bin"),
+    "added_signature": images_in_slots,
+    "hex_output": lambda _: [b"\x08\x00\xff\xf3" + bytes(range(100))],
+    "lms_private_key": lms_private_keys,
     "public_key": public_keys,
-    "intel_hex": lambda _: [*spelled("app.hex"), b"S00600004844521B\n"],
-    "option_text": lambda _: [b"sCN=a\\,b, O=c", b"s/C=DE/CN=x", b"t2030-01-31T12:00:00Z", b"v1.2.3+4"],
+    "intel_hex": lambda _: [*spelled("app.hex"), *samples("inputs/[bct]*.hex"), b"S00600004844521B\n"],
+    "option_text": lambda _: [b"sCN=a\\,b, O=c", b"s/C=DE/CN=x", b"t2030-01-31T12:00:00Z", b"v1.2.3+4", b"w1 0x34=ab"],
     "search_job": search_jobs,
     "search_result": search_results,
     "bundle": bundles,

@@ -8,6 +8,12 @@ from pathlib import Path
 SAMPLES = Path(__file__).parent / "samples"
 """Small files of every format, made by make_samples.sh."""
 
+LOADERS = SAMPLES / "loaders"
+"""Images from the tools of wolfBoot and Infineon, with their keys."""
+
+INPUTS = SAMPLES / "inputs"
+"""Firmware and keys as other tools save them."""
+
 
 def flipped(data: bytes, offset: int, mask: int = 1) -> bytes:
     changed = bytearray(data)
@@ -115,3 +121,16 @@ class Image:
     def with_unprotected(self, entries: Entries) -> bytes:
         area = b"".join(struct.pack("<HH", kind, len(value)) + value for kind, value in entries)
         return self.signed + struct.pack("<HH", 0x6907, 4 + len(area)) + area
+
+
+def wolfboot_entries(image: bytes) -> dict[int, tuple[int, bytes]]:
+    """The offset and value of each entry of a wolfBoot header, by tag."""
+    entries, at, end = {}, 8, len(image) - int.from_bytes(image[4:8], "little")
+    while at < end:
+        if image[at] == 0xFF:
+            at += 1
+            continue
+        tag, size = struct.unpack_from("<HH", image, at)
+        entries[tag] = (at + 4, image[at + 4 : at + 4 + size])
+        at += 4 + size
+    return entries

@@ -111,3 +111,38 @@ def test_excessive_nesting_and_counts_are_not_valid(hbsign, name):
     if format == "cms":
         files = [SAMPLES / "app.bin", "--sig", *files]
     assert cause in hbsign.json("verify", "--pub", KEY, "--format", format, *files, code=1)["error"]
+
+
+@pytest.mark.parametrize("size", [72 * MIB, pytest.param(1024 * MIB, marks=pytest.mark.slow)])
+def test_the_formats_for_boot_loaders_stream_in_constant_memory(hbsign, size):
+    hbsign.keygen()
+    sparse(hbsign, "big", size)
+    sign, verify = "sign --key key --force --format", "verify --pub key.pub --format"
+    for command in (
+        f"{sign} wolfboot big --header-size 4096 --image-version 1",
+        f"{verify} wolfboot big.img",
+        f"{sign} infineon big",
+        f"{verify} infineon big.img",
+        f"{sign} image big.img --add-signature -o both.img",
+        "audit key both.img",
+        f"{sign} cose big --detached",
+        f"{verify} cose big --detached",
+        f"{sign} raw big --prehash sha384",
+        f"{verify} raw big --prehash sha384",
+    ):
+        peak, _ = peak_memory(hbsign, *command.split())
+        print(f"{command}: {peak / MIB:.1f} MiB")
+        assert peak < 64 * MIB
+    for image in hbsign.dir.glob("*.img"):
+        image.unlink()
+
+
+def test_a_call_with_many_hex_files_holds_one_body_at_a_time(hbsign):
+    hbsign.keygen()
+    spanning_16_mib = ":0100000001FE\n:020000040100F9\n:0100000001FE\n:00000001FF\n"
+    files = [hbsign.write(f"{number}.hex", spanning_16_mib) for number in range(10)]
+    peak, _ = peak_memory(hbsign, "sign", "--key", "key", "--format", "image", *files)
+    print(f"{peak / MIB:.1f} MiB")
+    for image in hbsign.dir.glob("*.img"):
+        image.unlink()
+    assert peak < 64 * MIB

@@ -31,9 +31,9 @@ def signer(binary, tmp_path_factory):
     return user
 
 
-def body_from(signer, content):
-    signer("sign", "--key", "key", signer.write("app.hex", content), "--format", "image", "--force")
-    return Image(signer.read("app.hex.img")).body
+def body_from(signer, content, name="app.hex"):
+    signer("sign", "--key", "key", signer.write(name, content), "--format", "image", "--force")
+    return Image(signer.read(f"{name}.img")).body
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
@@ -62,7 +62,7 @@ def test_records_come_in_any_order_and_gaps_are_erased_flash(signer):
 
 def test_a_binary_that_embeds_records_and_text_without_any_stay_as_they_are(signer):
     for content in b"\x01\x02 " + HEX.encode(), b"mac=:0011223344 at 12:30\n":
-        assert body_from(signer, content) == content
+        assert body_from(signer, content, "app.bin") == content
 
 
 def test_only_images_decode_hex(signer):

@@ -1,0 +1,56 @@
+#include "formats/codec/fields.hpp"
+
+#include <openssl/evp.h>
+
+#include <algorithm>
+
+#include "formats/codec/asn1.hpp"
+
+namespace hbsign::formats {
+
+void append_little_endian(Bytes& out, std::uint64_t value, std::size_t width) {
+  for (std::size_t i = 0; i < width; ++i) out.push_back(static_cast<std::uint8_t>(value >> 8 * i));
+}
+
+Bytes little_endian(std::uint64_t value, std::size_t width) {
+  Bytes out;
+  append_little_endian(out, value, width);
+  return out;
+}
+
+std::uint64_t read_little_endian(ByteView bytes) {
+  return read_big_endian(Bytes{bytes.rbegin(), bytes.rend()});
+}
+
+void append_entry(Bytes& out, std::uint64_t type, ByteView value) {
+  append_little_endian(out, type, 2);
+  append_little_endian(out, value.size(), 2);
+  append(out, value);
+}
+
+Stream part_of(Stream whole, std::uint64_t first, std::uint64_t end) {
+  if (first == 0 && end == UINT64_MAX) return whole;
+  return [whole = std::move(whole), first, end](const Sink& sink) {
+    std::uint64_t at = 0;
+    whole([&](ByteView piece) {
+      const std::uint64_t from = std::clamp(first, at, at + piece.size()) - at;
+      const std::uint64_t to = std::clamp(end, at, at + piece.size()) - at;
+      at += piece.size();
+      if (from < to) sink(piece.subspan(from, to - from));
+    });
+  };
+}
+
+Bytes digest_of(const std::string& hash, const Stream& content) {
+  const auto algorithm = asn1::own(EVP_MD_fetch(nullptr, hash.c_str(), nullptr), EVP_MD_free);
+  const auto context = asn1::own(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  asn1::must(EVP_DigestInit_ex(context.get(), algorithm.get(), nullptr) == 1);
+  content([&](ByteView piece) {
+    asn1::must(EVP_DigestUpdate(context.get(), piece.data(), piece.size()) == 1);
+  });
+  Bytes digest(static_cast<std::size_t>(EVP_MD_get_size(algorithm.get())));
+  asn1::must(EVP_DigestFinal_ex(context.get(), digest.data(), nullptr) == 1);
+  return digest;
+}
+
+}  // namespace hbsign::formats

@@ -1,0 +1,23 @@
+// The pieces of boot loaders' headers: little-endian numbers, tagged entries, and digests.
+#pragma once
+
+#include "core/support/stream.hpp"
+
+namespace hbsign::formats {
+
+inline constexpr std::size_t entry_start_size = 4;  // A u16 type and a u16 length.
+
+void append_little_endian(Bytes& out, std::uint64_t value, std::size_t width);
+Bytes little_endian(std::uint64_t value, std::size_t width);
+std::uint64_t read_little_endian(ByteView bytes);
+
+// The caller has checked that the length fits.
+void append_entry(Bytes& out, std::uint64_t type, ByteView value);
+
+// The bytes of `whole` from offset `first` up to `end`. It still reads all of them.
+Stream part_of(Stream whole, std::uint64_t first, std::uint64_t end = UINT64_MAX);
+
+// `hash` is "sha256", "sha384" or "sha3-384".
+Bytes digest_of(const std::string& hash, const Stream& content);
+
+}  // namespace hbsign::formats

@@ -1,0 +1,163 @@
+#include <algorithm>
+#include <charconv>
+#include <set>
+
+#include "formats/wolfboot/wolfboot.hpp"
+
+namespace hbsign::formats {
+namespace {
+
+constexpr std::uint64_t application_partition = 1;
+
+// Decimal, or hexadecimal after "0x".
+template <typename Number>
+std::optional<Number> whole_number(std::string_view text) {
+  const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
+  const char* const end = text.data() + text.size();
+  Number value = 0;
+  const auto result =
+      std::from_chars(text.data() + (hexadecimal ? 2 : 0), end, value, hexadecimal ? 16 : 10);
+  return result.ec == std::errc{} && result.ptr == end ? std::optional{value} : std::nullopt;
+}
+
+std::uint32_t wolfboot_version(const FormatOptions& given) {
+  if (const auto version = whole_number<std::uint32_t>(given.image_version.value_or("")))
+    return *version;
+  throw Error{Failure::usage,
+              given.image_version
+                  ? in_quotes(*given.image_version) + " is not a version that wolfBoot can hold"
+                  : "a wolfBoot image needs a version",
+              Reason::wolfboot_version_needed};
+}
+
+// So that the value of the next entry is aligned to 8 bytes.
+void pad_for_entry(Bytes& header) {
+  while (header.size() % 8 != entry_start_size) header.push_back(erased_flash);
+}
+
+void append_aligned(Bytes& header, std::uint16_t tag, ByteView value) {
+  pad_for_entry(header);
+  append_entry(header, tag, value);
+}
+
+void append_custom_entries(Bytes& header, const std::vector<std::string>& texts) {
+  std::set<std::uint16_t> seen;
+  for (const std::string& text : texts) {
+    const std::size_t equals = text.find('=');
+    const std::uint16_t tag = whole_number<std::uint16_t>(text.substr(0, equals)).value_or(0);
+    const std::optional<Bytes> value =
+        equals == std::string::npos ? std::nullopt : from_hex(text.substr(equals + 1));
+    // The loader takes 0xff for padding, and sees only the first entry of a tag.
+    const bool is_custom =
+        tag >= wolfboot::first_custom && (tag & 0xff) != 0xff && tag >> 8 != 0xff;
+    if (!is_custom || !value || value->empty() || value->size() > UINT16_MAX ||
+        !seen.insert(tag).second) {
+      throw Error{Failure::usage,
+                  in_quotes(text) + " is not an entry that wolfBoot's header can hold",
+                  "write TAG=HEX, such as 0x34=01ab, with each tag once, from 0x30 up and with no "
+                  "byte 0xff"};
+    }
+    append_aligned(header, tag, *value);
+  }
+}
+
+class WolfbootEnvelope final : public FirmwareEnvelope {
+ public:
+  WolfbootEnvelope(const Source& content, const EnvelopeOptions& options)
+      : FirmwareEnvelope{content, options.given},
+        header_size_{options.given.header_size.value_or(0)} {
+    const FormatOptions& given = options.given;
+    if (!given.header_size) {
+      throw Error{Failure::usage,
+                  "a wolfBoot image needs the size of header that its loader was built with",
+                  Reason::wolfboot_header_size};
+    }
+    if (looks_like_wolfboot(read_start(firmware(), wolfboot::magic.size()))) {
+      throw Error{Failure::usage, "the input is already an image: it starts with wolfBoot's header",
+                  "sign the firmware that it was made from"};
+    }
+    const std::uint32_t version = wolfboot_version(given);
+    facts_ = {std::to_string(version), version};
+    const std::string hash = given.image_hash.value_or("sha256");
+    const std::uint64_t algorithm =
+        options.key.scheme == Scheme::hss ? wolfboot::hss : wolfboot::xmss;
+
+    header_ = to_bytes(bytes_of(wolfboot::magic));
+    append_little_endian(header_, firmware().size(), 4);
+    append_entry(header_, wolfboot::version, little_endian(version, 4));
+    append_aligned(
+        header_, wolfboot::image_type,
+        little_endian(algorithm << 8 | given.partition.value_or(application_partition), 2));
+    append_custom_entries(header_, given.tlv);
+    append_aligned(header_, wolfboot::key_hash, digest_of(hash, stream_of(options.key.bytes)));
+    pad_for_entry(header_);
+    message_.tail = digest_of(hash, [&](const Sink& sink) {
+      sink(header_);
+      firmware().stream(sink);
+    });
+    append_entry(header_, std::ranges::find(wolfboot::digests, hash, &wolfboot::Digest::hash)->tag,
+                 message_.tail);
+    pad_for_entry(header_);
+
+    check_signature_fits(options.signature_size);
+    check_slot(given, header_size_ + firmware().size());
+    place(given, header_size_ + firmware().size(), header_size_);
+  }
+
+ private:
+  void check_signature_fits(std::size_t signature_size) const {
+    if (signature_size > UINT16_MAX) {
+      throw Error{Failure::usage,
+                  "this key's signatures have " + std::to_string(signature_size) +
+                      " bytes, too many for an entry of at most 65535",
+                  "use a key with fewer levels or a larger Winternitz parameter"};
+    }
+    const std::size_t needed = header_.size() + entry_start_size + signature_size;
+    if (needed <= header_size_) return;
+    throw Error{Failure::usage,
+                "a header of " + std::to_string(header_size_) +
+                    " bytes is too small: with this key's signature it needs " +
+                    std::to_string(needed),
+                Reason::wolfboot_header_size};
+  }
+
+  void write_binary(std::optional<Counter>, ByteView signature, const Sink& out) const override {
+    Bytes header = header_;
+    append_entry(header, wolfboot::signature, signature);
+    header.resize(header_size_, erased_flash);
+    out(header);
+    firmware_stream()(out);
+  }
+
+  std::size_t header_size_;
+  Bytes header_;  // Up to the signature's entry.
+};
+
+}  // namespace
+
+void check_wolfboot_key(const PublicKey& key, const std::string& params) {
+  const std::optional<hbs_params> top = standard_params(key);
+  if (!top || top->hash != &hbs_sha256 || top->n != 32) {
+    throw Error{Failure::usage,
+                "wolfBoot takes only the standard sets with 32 bytes of SHA-256",
+                Reason::key_of_set_needed,
+                {"10/8"}};
+  }
+  if (params.empty() || key.scheme != Scheme::hss) return;
+  const sign::ParameterSet set = sign::ParameterSet::parse(params);
+  for (unsigned level = 1; level < set.levels(); ++level) {
+    if (set.at(level).type == top->type && set.at(level).ots_type == top->ots_type) continue;
+    throw Error{Failure::usage,
+                "wolfBoot has one height and one Winternitz parameter for all levels, and this "
+                "key's levels differ",
+                Reason::key_of_set_needed,
+                {"10/8,10/8"}};
+  }
+}
+
+std::unique_ptr<Envelope> make_wolfboot_envelope(const Source& content,
+                                                 const EnvelopeOptions& options) {
+  return std::make_unique<WolfbootEnvelope>(content, options);
+}
+
+}  // namespace hbsign::formats

@@ -1,0 +1,222 @@
+"""--add-signature on imgtool's images, and Infineon's entries, judged by those projects' tools."""
+
+import hashlib
+import random
+import re
+import sys
+
+import pytest
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from intelhex import IntelHex
+
+from cli.formats import layouts
+from cli.formats.layouts import LOADERS, SAMPLES, Image, flipped, raw_key
+from harness import ROOT, locked
+from harness.cli import Hbsign
+from harness.peers import Signed
+from harness.process import run
+
+FIRMWARE = b"\x00\x80\x00\x20" + random.Random(2).randbytes(70_000)
+SLOT = 0x20000
+ADD = ("sign", "--key", "key", "--force", "--add-signature", "--format")
+
+
+@pytest.fixture(scope="module")
+def fleet(binary, tmp_path_factory):
+    """A user with an ECDSA key for imgtool, and an LMS key."""
+    user = Hbsign(tmp_path_factory.mktemp("fleet"), binary)
+    user.keygen(params="10/8")
+    user.write("app.bin", FIRMWARE)
+    key = ec.generate_private_key(ec.SECP256R1())
+    pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
+    user.write("ecdsa.pem", key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain))
+    user.write("ecdsa.pub", key.public_key().public_bytes(pem, serialization.PublicFormat.SubjectPublicKeyInfo))
+    return user
+
+
+def imgtool(user, *arguments):
+    return run(sys.executable, "-m", "imgtool.main", *arguments, cwd=user.dir).stdout
+
+
+def theirs(user, name, *options, slot=SLOT):
+    usual = "-k ecdsa.pem --version 1.2.3 --security-counter 5 --header-size 0x200 --pad-header --align 8"
+    imgtool(user, "sign", *usual.split(), "-S", slot, *options, "app.bin", name)
+    return name
+
+
+def memory(user, name):
+    return IntelHex(str(user.dir / name)).todict() if name.endswith(".hex") else dict(enumerate(user.read(name)))
+
+
+@pytest.mark.parametrize(
+    "format, suffix, options",
+    [
+        ("mcuboot-lms", ".bin", ()),
+        ("mcuboot-lms", ".bin", ("--pad",)),
+        ("infineon", ".bin", ("--confirm", "--erased-val", "0")),
+        ("image", ".bin", ("--dependencies", "(1, 2.0.0)", "--custom-tlv", "0xa0", "vendor")),
+        ("mcuboot-lms", ".hex", ("--hex-addr", "0xc000")),
+        ("image", ".hex", ("--hex-addr", "0x800fff0", "--confirm")),
+    ],
+)
+def test_the_classical_signature_and_the_trailer_stay_as_they_were(fleet, format, suffix, options):
+    before = memory(fleet, theirs(fleet, "signed" + suffix, *options))
+    fleet(*ADD, format, "signed" + suffix, "-o", "hybrid" + suffix)
+    assert "correctly validated" in imgtool(fleet, "verify", "-k", "ecdsa.pem", "hybrid" + suffix)
+    record = fleet.json("verify", "--pub", "key.pub", "--format", format, "hybrid" + suffix)
+    assert (record["image_version"], record["security_counter"]) == ("1.2.3", 5)
+
+    # Only the area's size and the new entries differ, and no other address is written.
+    after, area = memory(fleet, "hybrid" + suffix), min(before) + record["signed_size"]
+    old_end, new_end = (area + flash[area + 2] + 256 * flash[area + 3] for flash in (before, after))
+    assert new_end - old_end == 36 + 4 + (1456 if format == "image" else 1452)
+    for address in area + 2, area + 3, *range(old_end, new_end):
+        before[address] = after[address]
+    assert after == before
+
+
+def test_the_added_entries_are_a_key_hash_and_a_signature_on_the_image_hash(fleet, pyhsslms):
+    original = Image(fleet.read(theirs(fleet, "signed.bin")))
+    fleet(*ADD, "mcuboot-lms", "signed.bin", "--tune", 4, "--tune-in", "randomizer")
+    *kept, key_hash, (kind, signature) = Image(fleet.read("signed.bin.img")).unprotected
+    key = raw_key(fleet.read("key.pub"))[4:]
+    assert (kept, key_hash, kind) == (original.unprotected, (1, hashlib.sha256(key).digest()), layouts.TLV_MCUBOOT_LMS)
+    assert pyhsslms.verify(Signed("lms", key, hashlib.sha256(original.signed).digest(), signature))
+
+
+def test_two_keys_of_one_kind_can_sign_one_image(fleet):
+    fleet.keygen("successor", "5/4")
+    fleet("sign", "--key", "successor", "app.bin", "--format", "image", "-o", "one.img")
+    index = fleet.json(*ADD, "image", "one.img", "-o", "two.img")["index"]
+    for key in "key", "successor":
+        assert fleet.json("verify", "--pub", f"{key}.pub", "--format", "image", "two.img")["valid"]
+    assert fleet("--json", "audit", "key", "two.img").records[0]["index"] == index
+
+
+def refused(user, *arguments):
+    before = user.json("status", "key")["next_index"]
+    refusal = user.json(*ADD, "mcuboot-lms", *arguments, code=2)
+    assert user.json("status", "key")["next_index"] == before
+    return refusal["error"] + refusal["hint"]
+
+
+def test_a_slot_may_be_filled_up_to_its_trailer_and_no_further(fleet):
+    image = fleet.read(theirs(fleet, "signed.bin"))
+    for trailer, magic in (3120, "77c295f360d2ef7f3552500f2cb67980"), (12448, "20002de15d29410b8d77679c110f1f8a"):
+        blanks = b"\xff" * (1492 + trailer - 16)
+        fleet(*ADD, "mcuboot-lms", fleet.write("full.bin", image + blanks + bytes.fromhex(magic)))
+        fleet.write("tight.bin", image + blanks[1:] + bytes.fromhex(magic))
+        assert f"room for 1491 before a trailer of {trailer}" in refused(fleet, "tight.bin")
+    fleet(*ADD, "mcuboot-lms", "tight.bin", "--slot-size", len(image) + 1492)
+    assert "1 more than --slot-size" in refused(fleet, "signed.bin", "--slot-size", len(image) + 1491)
+    assert "other data" in refused(fleet, fleet.write("joined.bin", image + FIRMWARE))
+
+
+@pytest.mark.sanitized
+def test_an_image_that_must_not_be_signed_is_refused_with_the_remedy(fleet):
+    assert "without encryption" in refused(fleet, theirs(fleet, "secret.bin", "--encrypt", "ecdsa.pub"))
+    assert "leave it out" in refused(fleet, "app.bin")
+    image = Image(fleet.read(theirs(fleet, "signed.bin")))
+    for option in "--image-version 2", "--security-counter 9", "--header-size 512", "--header-in-place":
+        assert "stay as they are" in refused(fleet, "signed.bin", *option.split())
+    assert "--tune-in randomizer" in fleet.json(*ADD, "image", "signed.bin", "--tune", 4, code=2)["hint"]
+    assert "--add-signature" in fleet.json("sign", "--key", "key", "--format", "image", "signed.bin", code=2)["hint"]
+
+    whole = image.with_unprotected(image.unprotected)
+    assert "does not have the hash" in refused(fleet, fleet.write("bad.bin", flipped(whole, 600)))
+    assert "cut short" in refused(fleet, fleet.write("bad.bin", whole[:-1]))
+    assert "no SHA-256" in refused(fleet, fleet.write("bad.bin", image.with_unprotected(image.unprotected[1:])))
+    crowded = image.with_unprotected([*image.unprotected, (0xA0, bytes(65_000))])
+    assert "65535" in refused(fleet, fleet.write("bad.bin", crowded))
+
+    doubled = bytearray(image.signed + image.signed[-8:])
+    doubled[10] = doubled[-18] = 20
+    image.signed = bytes(doubled)
+    rehashed = image.with_unprotected([(layouts.TLV_SHA256, hashlib.sha256(doubled).digest())])
+    assert "doubled" in refused(fleet, fleet.write("bad.bin", rehashed))
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize(
+    "format, image, key",
+    [
+        ("infineon", LOADERS / "infineon-lms.bin", LOADERS / "infineon-lms.raw"),
+        ("mcuboot-lms", SAMPLES / "mcuboot-dual-ecdsa-lms.img", SAMPLES / "mcuboot-dual-lms.raw"),
+    ],
+)
+def test_their_images_verify_and_with_a_changed_byte_do_not(hbsign, format, image, key):
+    verify, data = ("verify", "--pub", key, "--scheme", "lms", "--format", format), image.read_bytes()
+    size = hbsign.json(*verify, image)["signed_size"]
+    for offset in 0, 20, 100, size // 2, size - 1, len(data) - 500:
+        hbsign(*verify, hbsign.write("damaged", flipped(data, offset)), code=1)
+    assert hbsign.json("inspect", image)["format"] == format
+
+
+def test_inspect_shows_each_signature_with_its_own_key_hash(hbsign):
+    image = SAMPLES / "mcuboot-dual-ecdsa-lms.img"
+    classical, ours = (value.hex() for kind, value in Image(image.read_bytes()).unprotected if kind == 1)
+    expected = [f"ecdsa with key hash {classical}", f"lms (mcuboot-lms) with key hash {ours}"]
+    record = hbsign.json("inspect", image)
+    assert (record["signatures"], record["key_hash"]) == (expected, ours)
+
+
+INFINEON = [("lms", "5/8", 0x100), ("xmss", "XMSS-SHA2_10_256", 0x101)]
+
+
+def infineon_image(hbsign, scheme, params):
+    hbsign.keygen(params=params)
+    hbsign("pubkey", "key", "--format", "lms" if scheme == "lms" else "raw", "-o", "key.raw")
+    options = ("--format", "infineon", "--header-size", "0x400", "--security-counter", 1)
+    hbsign("sign", "--key", "key", LOADERS / "app.bin", *options, "-o", "signed.bin")
+    return hbsign.read("signed.bin")
+
+
+@pytest.mark.parametrize("scheme, params, kind", INFINEON)
+def test_infineon_is_a_bare_signature_on_the_image_hash(hbsign, bouncycastle, scheme, params, kind):
+    image = Image(infineon_image(hbsign, scheme, params))
+    digest = hashlib.sha256(image.signed).digest()
+    assert bouncycastle.verify(Signed(scheme, hbsign.read("key.raw"), digest, dict(image.unprotected)[kind]))
+    assert hbsign.json("verify", "--pub", "key.pub", "--format", "infineon", "signed.bin")["valid"]
+    assert "--format infineon" in hbsign.json("verify", "--pub", "key.pub", "signed.bin", code=2)["hint"]
+
+
+@pytest.mark.parametrize("params", ["5/4,5/4", "XMSSMT-SHA2_20/4_256"])
+def test_infineon_has_no_entry_for_a_key_of_several_trees(hbsign, params):
+    hbsign.keygen(params=params)
+    refusal = hbsign.json("sign", "--key", "key", "--format", "infineon", hbsign.write("a", FIRMWARE), code=2)
+    assert "one level" in refusal["error"]
+
+
+@pytest.fixture(scope="module")
+def edgeprotecttools():
+    """It needs older libraries than the other tests, and so has an environment of its own."""
+    with locked("edgeprotecttools") as folder:
+        if not (folder / "venv/bin/edgeprotecttools").exists():
+            run(sys.executable, "-m", "venv", folder / "venv")
+            run(folder / "venv/bin/pip", "install", "edgeprotecttools==2.3.0")
+    return folder / "venv/bin/edgeprotecttools"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scheme, params, _", INFINEON)
+def test_edgeprotecttools_accepts_our_images(hbsign, edgeprotecttools, scheme, params, _):
+    hbsign.write("damaged.bin", flipped(infineon_image(hbsign, scheme, params), 1100))
+    verify = (edgeprotecttools, "verify-image", "--key", "key.raw", "--image")
+    run(*verify, "signed.bin", cwd=hbsign.dir, env=hbsign.environment())
+    refusal = run(*verify, "damaged.bin", cwd=hbsign.dir, env=hbsign.environment(), code=2)
+    assert "Invalid image signature" in refusal.stdout + refusal.stderr
+
+
+def test_the_cmake_snippet_of_the_manual_signs_what_was_built(hbsign):
+    (snippet,) = re.findall(r"```cmake\n(.*?)```", (ROOT / "docs/boot-images.md").read_text(), re.DOTALL)
+    hbsign.keygen("boot")
+    hbsign.write("main.c", "int main(void) { return 0; }")
+    start = "cmake_minimum_required(VERSION 3.21)\nproject(app VERSION 1.4.0 LANGUAGES C)\n"
+    hbsign.write("CMakeLists.txt", f"{start}add_executable(app main.c)\n{snippet}")
+    env = hbsign.environment({"PATH": f"{hbsign.binary.parent}:{hbsign.env['PATH']}"})
+    for command in "cmake -G Ninja -B build", "cmake --build build", "cmake --build build":
+        run(*command.split(), cwd=hbsign.dir, env=env)
+    assert hbsign.json("verify", "--pub", "boot.pub", "--format", "image", "build/app.img")["image_version"] == "1.4.0"
+    assert Image(hbsign.read("build/app.img")).body == hbsign.read("build/app.bin")
+    assert hbsign.json("status", "boot")["next_index"] == 1

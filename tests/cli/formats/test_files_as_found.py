@@ -1,0 +1,170 @@
+"""Firmware and keys as other tools save them, and images written as Intel HEX."""
+
+import hashlib
+
+import pytest
+from intelhex import IntelHex
+
+from cli.formats.layouts import INPUTS, SAMPLES, Image, pem_body, raw_key
+from cli.formats.spellings import SPELLINGS
+from harness.cli import Hbsign
+from harness.process import run
+
+pytestmark = pytest.mark.sanitized
+
+IMG = ("sign", "--key", "key", "--format", "image", "--force")
+BINARY = (SAMPLES / "app.bin").read_bytes()
+
+
+@pytest.fixture(scope="module")
+def maker(binary, tmp_path_factory):
+    user = Hbsign(tmp_path_factory.mktemp("found"), binary)
+    user.keygen(params="10/2")
+    return user
+
+
+def signed(user, file, *options):
+    """The image, and the warnings."""
+    warnings = user(*IMG, file, "-o", "out.img", *options).stderr
+    return Image(user.read("out.img")), warnings
+
+
+def test_a_far_segment_is_named_in_the_warning_and_in_the_refusal(maker):
+    gap = "from 0x00010240 to 0x0100a150"
+    assert gap in maker(*IMG, INPUTS / "far-segment.hex", "-o", "out.img", "--dry-run").stderr
+    refusal = maker.json(*IMG, INPUTS / "far-segment.hex", "-o", "out.img", "--slot-size", 0x20000, code=2)
+    assert gap in refusal["error"]
+
+
+def test_blank_room_gets_a_warning_until_the_header_takes_it(maker):
+    in_front, warning = signed(maker, INPUTS / "blank-header.hex")
+    in_place, silence = signed(maker, INPUTS / "blank-header.hex", "--header-in-place")
+    assert "--header-in-place" in warning and "warning" not in silence
+    assert in_front.body == bytes(512) + in_place.body
+    wider = maker.write("wider.bin", bytes(1024) + BINARY)
+    assert "--header-size" in maker.json(*IMG, wider, "--header-in-place", code=2)["hint"]
+
+
+@pytest.mark.parametrize("mark", ["//", ";", "#"])
+def test_comments_after_records_are_skipped(maker, mark):
+    text = (INPUTS / "trailing-comments.hex").read_text()
+    records = "".join(line.split()[0] + "\n" for line in text.splitlines())
+    expected = IntelHex(str(maker.write("plain.hex", records))).tobinstr()
+    assert signed(maker, maker.write("app.hex", text.replace("//", mark)))[0].body == expected
+
+
+@pytest.mark.parametrize("content", [(INPUTS / "coloured.hex").read_bytes(), b"404: not found\n", BINARY, b""])
+def test_what_is_called_hex_must_be_hex(maker, content):
+    for arguments in ["app.hex"], ["APP.HEX"], ["app.txt", "--input-format", "hex"]:
+        maker.write(arguments[0], content)
+        assert "--input-format bin" in maker.json(*IMG, *arguments, code=2)["hint"]
+    assert signed(maker, "app.hex", "--input-format", "bin")[0].body == content
+
+
+@pytest.mark.parametrize("content", [(INPUTS / "ti-txt.txt").read_bytes(), b"UF2\nWQ]\x9e".ljust(512, b"\0")])
+def test_a_kind_that_is_not_converted_gets_a_warning(maker, content):
+    image, warning = signed(maker, maker.write("app", content))
+    assert image.body == content and "--input-format bin" in warning
+    assert "warning" not in signed(maker, "app", "--input-format", "bin")[1]
+    assert "warning" not in signed(maker, SAMPLES / "app.bin")[1]
+
+
+@pytest.mark.parametrize("file", [INPUTS / "settings.json", SAMPLES / "app.hex"])
+def test_text_with_records_can_be_signed_as_it_is(maker, file):
+    assert signed(maker, file, "--input-format", "bin")[0].body == file.read_bytes()
+
+
+def test_the_reading_of_the_input_is_part_of_a_request(maker):
+    signed(maker, SAMPLES / "app.hex", "--request-id", "reading")
+    maker(*IMG, SAMPLES / "app.hex", "-o", "out.img", "--request-id", "reading", "--input-format", "bin", code=2)
+
+
+@pytest.mark.parametrize(
+    "file, options, address",
+    [
+        (SAMPLES / "app.hex", (), 0x0800FFF0 - 512),
+        (INPUTS / "blank-header.hex", ("--header-in-place",), 0xC000),
+        (SAMPLES / "app.hex", ("--hex-address", 0), 0),
+        (SAMPLES / "app.bin", ("--hex-address", "0xfffd"), 0xFFFD),
+    ],
+)
+def test_an_output_named_hex_is_the_same_image_at_its_address(maker, file, options, address):
+    request = ("--request-id", f"{file}{options}"[-200:])
+    maker(*IMG, file, "-o", "out.hex", *request, *options)
+    maker(*IMG, file, "-o", "out.img", *request, *(() if "--hex-address" in options else options))
+    run("objcopy", "-I", "ihex", "-O", "binary", "out.hex", "copied.bin", cwd=maker.dir)
+    assert maker.read("copied.bin") == maker.read("out.img")
+    assert IntelHex(str(maker.dir / "out.hex")).segments() == [(address, address + len(maker.read("out.img")))]
+    assert maker(*IMG, file, "-o", "-", "--output-format", "hex", *request, *options).output == maker.read("out.hex")
+    assert maker.json("inspect", "out.hex") == maker.json("inspect", "out.img")
+
+
+@pytest.mark.parametrize(
+    "arguments, cause",
+    [
+        ("app.bin -o out.hex", "--hex-address"),
+        ("low.hex -o out.hex", "below address 0"),
+        ("app.bin -o out.bin --hex-address 0", "NAME.hex"),
+        ("app.bin -o out.hex --hex-address 0xffffff00", "0xffffffff"),
+    ],
+)
+def test_an_address_that_is_missing_or_impossible_is_refused(maker, arguments, cause):
+    maker.write("app.bin", BINARY)
+    maker.write("low.hex", ":0100000001FE\n:00000001FF\n")
+    refusal = maker.json(*IMG, *arguments.split(), code=2)
+    assert cause in refusal["error"] + refusal["hint"]
+
+
+def test_an_image_in_hex_verifies_however_it_was_saved_and_is_malformed_if_damaged(hbsign):
+    verify = ("verify", "--pub", INPUTS / "imgtool-key.pem", "--format", "mcuboot-lms")
+    expected, text = hbsign.json(*verify, INPUTS / "imgtool.img"), (INPUTS / "imgtool.hex").read_text()
+    assert expected["valid"]
+    record = hbsign.json(*verify, INPUTS / "imgtool.hex")
+    assert record["valid"] and record["signed_size"] == expected["signed_size"]
+    for spell in SPELLINGS.values():
+        assert hbsign.json(*verify, hbsign.write("image", spell(text))) == record
+    assert "checksum" in hbsign.json(*verify, hbsign.write("image", text.replace("3DB8", "3DB9")), code=1)["error"]
+
+
+def test_keys_in_other_tools_pem_are_read(hbsign):
+    hbsign("verify", "--pub", INPUTS / "bare-lms.pem", "--format", "lms", INPUTS / "bare-lms.bin")
+    hbsign("verify", "--pub", INPUTS / "trusted.pem", "--format", "x509", INPUTS / "trusted.crt")
+
+
+def test_a_slot_without_room_for_mcuboots_trailer_gets_a_warning(hbsign):
+    hbsign.keygen(params="10/8")
+    sign = ("sign", "--key", "key", "--format", "mcuboot-lms", hbsign.write("app.bin", BINARY), "--dry-run")
+    size = hbsign.json(*sign)["size"]
+    assert "3,120" in hbsign(*sign, "--slot-size", size + 3119).stderr
+    assert "3,120" not in hbsign(*sign, "--slot-size", size + 3120).stderr
+
+
+def test_pubkey_converts_a_file_without_a_store(hbsign):
+    def converted(file, format, *options):
+        return hbsign("pubkey", "--from", file, "--format", format, *options).output
+
+    theirs = (INPUTS / "imgtool-key.pem").read_bytes()
+    pem = converted(INPUTS / "imgtool-key.pem", "pem")
+    assert raw_key(pem) == (1).to_bytes(4) + pem_body(theirs)
+    assert converted(hbsign.write("key.pem", pem), "mcuboot") == theirs
+    assert converted(hbsign.write("bare", pem_body(theirs)), "pem", "--scheme", "lms") == pem
+    assert converted(SAMPLES / "hss.crt", "pem") == (SAMPLES / "hss.pub").read_bytes()
+    assert b"imgtool_key_public_key[60]" in converted(INPUTS / "imgtool-key.pem", "c")
+    assert hbsign.json("pubkey", "--from", "key.pem")["fingerprint"] == hashlib.sha256(raw_key(pem)).hexdigest()
+
+    for arguments in "", "key --from key.pem", "--from bare", "--from key.pem -o key.pem --force --format der":
+        hbsign("pubkey", *arguments.split(), code=2)
+    hbsign("pubkey", "--from", SAMPLES / "xmss.pub", "--format", "mcuboot", code=2)
+    assert not hbsign.store.exists()
+
+
+def test_inspect_describes_a_bundle(hbsign, new_hbsign):
+    fingerprint = hashlib.sha256(raw_key(hbsign.keygen().read_bytes())).hexdigest()
+    hbsign("key", "split", "key", "--count", 8, "--for", new_hbsign("other").json("init")["store_id"], "-o", "bundle")
+    record = hbsign.json("inspect", "bundle")
+    assert [record[key] for key in ("kind", "fingerprint", "first_index", "end_index")] == [
+        "bundle",
+        fingerprint,
+        24,
+        32,
+    ]

@@ -1,0 +1,77 @@
+// The images of boot loaders, as they are read and as they are given a further signature.
+#include <algorithm>
+
+#include "formats/codec/intel_hex.hpp"
+#include "formats/envelope.hpp"
+#include "formats/verify.hpp"
+#include "tests/fuzz/targets.hpp"
+
+namespace hbsign::fuzz {
+namespace {
+
+using formats::Format;
+
+Bytes gather(const Stream& stream) {
+  Bytes bytes;
+  stream([&](ByteView piece) { append(bytes, piece); });
+  return bytes;
+}
+
+formats::Container open_as(Format format, const Source& file) {
+  return formats::open_container(format, file, Scheme::hss, nullptr);
+}
+
+}  // namespace
+
+// An image with the original's digest would be accepted, so it must report the same facts.
+void wolfboot(ByteView input) {
+  static const MemorySource genuine{sample("loaders/wolfboot-lms-v1.bin")};
+  static const formats::FoundSignature original = open_as(Format::wolfboot, genuine).signatures[0];
+  const MemorySource file{to_bytes(input)};
+  for (const formats::FoundSignature& found : open_as(Format::wolfboot, file).signatures) {
+    require(gather(found.message) != gather(original.message) || found.facts == original.facts);
+  }
+}
+
+// What is written carries the signature on the message, and has the input's bytes elsewhere.
+void added_signature(ByteView input) {
+  static const PublicKey key = sample_key("hss.pub");
+  const Bytes signature(64, 0x5a);
+  formats::EnvelopeOptions options{Format::image, key, signature.size(), false, {}};
+  options.given.add_signature = true;
+  options.given.input_format = "bin";
+  const MemorySource file{to_bytes(input)};
+  const auto envelope = formats::make_envelope(file, options);
+  const Bytes output = gather([&](const Sink& sink) { envelope->write({}, signature, sink); });
+  try {
+    const MemorySource written{output};
+    const formats::Container container = open_as(Format::image, written);
+    const Bytes message = gather(container.signatures.back().message);
+    require(container.signatures.back().bytes == signature);
+    require(message == gather(envelope->message().head));
+
+    const std::size_t end = std::get<std::uint64_t>(container.layout.front().second);
+    require(output.size() == std::max(end, input.size()));
+    require(std::ranges::equal(ByteView{output}.subspan(end), input.last(output.size() - end)));
+  } catch (const Error&) {
+    require(false);
+  }
+}
+
+// The first four bytes are an address.
+void hex_output(ByteView input) {
+  if (input.size() <= 4) return;
+  const Bytes bytes = to_bytes(input.subspan(4));
+  const std::uint64_t last_address = (std::uint64_t{1} << 32) - bytes.size();
+  const std::uint64_t address = std::min(read_big_endian(input.first(4)), last_address);
+  const MemorySource text{gather(
+      [&](const Sink& sink) { formats::write_intel_hex(stream_of(bytes), address, {}, sink); })};
+  try {
+    const formats::HexMemory memory = formats::read_intel_hex(text, bytes.size());
+    require(memory.address == address && memory.bytes == bytes);
+  } catch (const Error&) {
+    require(false);
+  }
+}
+
+}  // namespace hbsign::fuzz

@@ -84,7 +84,17 @@ Container open_container(Format format, const Source& file, Scheme scheme,
 Verified verify(Format format, const PublicKey& key, const Source& file, const Policy& policy) {
   const PublicKey signer = key_for(format, key);
   const FormatRow& row = row_of(format);
-  if (row.shape == Shape::image) return row.verifier(format, signer, *flashed_bytes(file), policy);
+  if (row.shape == Shape::image) {
+    const std::shared_ptr<const Source> binary = flashed_bytes(file);
+    Verified verified = row.verifier(format, signer, *binary, policy);
+    // A programmer writes every record of a HEX file, wherever it points, before any loader runs.
+    if (binary.get() != &file && row.reader == open_image && has_data_after_image(*binary)) {
+      throw Error{Failure::invalid,
+                  "the Intel HEX file holds unsigned data beside its signed image",
+                  "do not flash it; verify the image before it is joined to other data"};
+    }
+    return verified;
+  }
   if (row.verifier != nullptr) return row.verifier(format, signer, file, policy);
 
   const Container container = open_container(format, file, signer.scheme, policy.content);

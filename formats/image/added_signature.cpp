@@ -8,7 +8,6 @@ namespace hbsign::formats {
 namespace {
 
 constexpr std::uint32_t flags_encrypted = 0x04 | 0x08;  // With AES-128 or AES-256.
-constexpr std::size_t slot_magic_size = 16;
 
 void refuse_changes_to_signed_bytes(const EnvelopeOptions& options) {
   const FormatOptions& given = options.given;
@@ -34,14 +33,6 @@ ImageLayout parse_input(const Source& image) {
     if (error.failure() != Failure::invalid) throw;
     throw Error{Failure::usage, error.what(), Reason::not_an_image};
   }
-}
-
-// The flash's alignment, if the file ends in the magic of MCUboot's slot trailer.
-std::optional<std::uint64_t> trailer_alignment(const Source& image) {
-  const Bytes magic = read_span(image, {image.size() - slot_magic_size, slot_magic_size});
-  if (to_hex(magic) == "77c295f360d2ef7f3552500f2cb67980") return 8;
-  if (!to_hex(magic).ends_with("2de15d29410b8d77679c110f1f8a")) return std::nullopt;
-  return read_little_endian(ByteView{magic}.first(2));
 }
 
 // For an image that something follows, from `end` on.
@@ -104,6 +95,11 @@ class AddedSignature final : public FirmwareEnvelope {
       check_room(firmware(), trailer.end, new_end, options.given);
     } else if (const auto warning = trailer_warning(options, new_end)) {
       warnings_.push_back(*warning);
+    }
+    if (options.given.output_format == "hex" && has_data_after_image(firmware())) {
+      throw Error{Failure::usage,
+                  "other data follows the image, and in Intel HEX that would not verify",
+                  "add the signature before joining the image to other data"};
     }
     place(options.given, std::max(new_end, firmware().size()), 0, new_end);
   }

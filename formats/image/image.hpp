@@ -57,6 +57,10 @@ class SignatureEntries {
 constexpr std::uint64_t slot_trailer_size(std::uint64_t alignment = 8) {
   return (3 * 128 + 4) * alignment + std::max<std::uint64_t>(16, alignment);
 }
+// The flash's alignment, if the file ends in the magic of that trailer.
+std::optional<std::uint64_t> trailer_alignment(const Source& image);
+// Whether anything but blank flash and a fresh trailer follows the image.
+bool has_data_after_image(const Source& file);
 std::optional<Error> trailer_warning(const EnvelopeOptions& options, std::uint64_t image_size);
 
 // Reading.

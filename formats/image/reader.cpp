@@ -7,6 +7,7 @@ namespace hbsign::formats {
 namespace {
 
 constexpr std::size_t chunk_size = 64 << 10;
+constexpr std::size_t slot_magic_size = 16;
 constexpr std::size_t largest_entry = 65535;
 
 // A Source as the C verifier's read callback. An exception must not unwind through C, so it waits
@@ -127,6 +128,25 @@ Bytes read_span(const Source& file, hbs_image_span span) {
   Bytes bytes(span.size);
   if (!bytes.empty()) file.read(span.offset, bytes);
   return bytes;
+}
+
+std::optional<std::uint64_t> trailer_alignment(const Source& image) {
+  const Bytes magic = read_span(image, {image.size() - slot_magic_size, slot_magic_size});
+  if (to_hex(magic) == "77c295f360d2ef7f3552500f2cb67980") return 8;
+  if (!to_hex(magic).ends_with("2de15d29410b8d77679c110f1f8a")) return std::nullopt;
+  return read_little_endian(ByteView{magic}.first(2));
+}
+
+bool has_data_after_image(const Source& file) {
+  const std::uint64_t end = file.size() - (trailer_alignment(file) ? slot_magic_size : 0);
+  Bytes others;
+  part_of(stream_of(file), parse_image(file).trailer.end, end)([&](ByteView piece) {
+    for (const std::uint8_t byte : piece) {
+      if (byte != 0 && byte != erased_flash && others.size() < 2) others.push_back(byte);
+    }
+  });
+  const Bytes confirmed{1};  // The trailer's flag image_ok.
+  return !others.empty() && (end == file.size() || others != confirmed);
 }
 
 std::string version_text(const hbs_image_version& version) {

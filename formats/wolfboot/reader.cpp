@@ -51,6 +51,23 @@ class WolfbootHeader {
     throw malformed("the signed part of wolfBoot's header has no well-formed " + name);
   }
 
+  // The loader finds an entry wherever it stands, and would hand out an unsigned one as if signed.
+  bool has_only_signatures_after_digest() const {
+    Bytes rest = bytes_;
+    const auto blank_out = [&](std::uint16_t tag) {
+      if (!entries_.contains(tag)) return;
+      const auto [offset, size] = entries_.at(tag);
+      std::ranges::fill(std::span{rest}.subspan(offset - entry_start_size, entry_start_size + size),
+                        erased_flash);
+    };
+    blank_out(digest_->tag);
+    blank_out(wolfboot::signature);
+    blank_out(wolfboot::policy_signature);
+    if (!hashed_value(wolfboot::second_type).empty()) blank_out(wolfboot::second_signature);
+    return std::ranges::all_of(ByteView{rest}.subspan(hashed_size_),
+                               [](auto byte) { return byte == erased_flash; });
+  }
+
  private:
   // Its size is stored nowhere: it is all that precedes the firmware.
   static Bytes read_header(const Source& file) {
@@ -150,6 +167,9 @@ Container open_wolfboot(const Source& file, Scheme scheme, const ContentFile&) {
 Verified verify_wolfboot(Format, const PublicKey& key, const Source& file, const Policy& policy) {
   const WolfbootHeader header{file};
   Verified verified = accept_any(container_of(header, file, key.scheme), key);
+  if (!header.has_only_signatures_after_digest()) {
+    throw malformed("wolfBoot's header holds unsigned data after its digest");
+  }
   check_not_rolled_back(version_of(header), policy);
   return verified;
 }

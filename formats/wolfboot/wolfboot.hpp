@@ -22,6 +22,7 @@ enum Tag : std::uint16_t {
   second_type = 0x11,  // Of a hybrid image.
   second_key_hash = 0x12,
   signature = 0x20,
+  policy_signature = 0x21,  // For a TPM.
   second_signature = 0x22,
   first_custom = 0x30,
 };

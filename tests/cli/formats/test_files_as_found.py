@@ -126,6 +126,15 @@ def test_an_image_in_hex_verifies_however_it_was_saved_and_is_malformed_if_damag
     assert "checksum" in hbsign.json(*verify, hbsign.write("image", text.replace("3DB8", "3DB9")), code=1)["error"]
 
 
+def test_a_hex_file_that_would_flash_more_than_its_image_is_not_valid(maker):
+    maker(*IMG, SAMPLES / "app.bin", "-o", "joined.hex", "--hex-address", 0x07FF0000)
+    joined = IntelHex(str(maker.dir / "joined.hex"))
+    joined.puts(0x08000000, b"another loader")
+    joined.write_hex_file(str(maker.dir / "joined.hex"))
+    assert "unsigned" in maker.json("verify", "--pub", "key.pub", "--format", "image", "joined.hex", code=1)["error"]
+    assert "other data" in maker.json(*IMG, "--add-signature", "joined.hex", "-o", "out.hex", code=2)["error"]
+
+
 def test_keys_in_other_tools_pem_are_read(hbsign):
     hbsign("verify", "--pub", INPUTS / "bare-lms.pem", "--format", "lms", INPUTS / "bare-lms.bin")
     hbsign("verify", "--pub", INPUTS / "trusted.pem", "--format", "x509", INPUTS / "trusted.crt")

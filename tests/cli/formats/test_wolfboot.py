@@ -83,13 +83,15 @@ def test_the_signature_is_on_the_digest_of_header_and_firmware(hbsign, bouncycas
     assert "below the minimum" in verify_image(hbsign, "--min-security-counter", 8, code=1)["error"]
 
 
-def test_entries_after_the_digest_are_never_reported(hbsign):
+def test_unsigned_data_in_the_header_is_not_valid_but_hides_nothing_from_an_audit(hbsign):
     hbsign.keygen()
     image = sign_image(hbsign)
-    expected = verify_image(hbsign)
-    unsigned = struct.pack("<HHIHHQHHH", 0x01, 4, 99, 0x02, 8, 1, 0x11, 2, 0x0900)
-    hbsign.write("app.img", image[:4000] + unsigned + image[4000 + len(unsigned) :])
-    assert verify_image(hbsign) == expected
+    expected = hbsign.json("inspect", "app.img")
+    for unsigned in struct.pack("<HHI", 0x01, 4, 99), struct.pack("<HHI", 0x34, 4, 1), b"\0\0after the end":
+        hbsign.write("app.img", image[:4000] + unsigned + image[4000 + len(unsigned) :])
+        assert "unsigned data" in verify_image(hbsign, code=1)["error"]
+        assert hbsign.json("inspect", "app.img") == expected
+        assert hbsign("--json", "audit", "key", "app.img").records[0]["finding"] == "logged"
 
 
 def test_a_version_that_was_not_hashed_makes_an_image_malformed(hbsign):

@@ -10,8 +10,7 @@ namespace {
 constexpr int shortest_classical_digest = 28;  // 112 bits against collisions, as for the path.
 
 // What CMS_verify() does, but for one signer and with the content as a stream.
-void check_classical(CMS_SignerInfo* signer, X509* certificate, const SignedData& data,
-                     const FoundSignature& found) {
+void check_classical(CMS_SignerInfo* signer, X509* certificate, const SignedData& data) {
   X509_ALGOR* digest = nullptr;
   CMS_SignerInfo_get0_algs(signer, nullptr, nullptr, &digest, nullptr);
   const EVP_MD* hash = EVP_get_digestbyobj(digest->algorithm);
@@ -24,15 +23,13 @@ void check_classical(CMS_SignerInfo* signer, X509* certificate, const SignedData
                 "ask for a signature with SHA-256 or stronger"};
   }
 
-  const bool has_attributes = CMS_signed_get_attr_count(signer) >= 0;
-  const Stream& content = has_attributes ? data.content : found.message;
-  content([&](ByteView piece) {
+  data.content([&](ByteView piece) {
     std::size_t taken = 0;
     BIO_write_ex(hashing.get(), piece.data(), piece.size(), &taken);
     asn1::must(taken == piece.size());
   });
   CMS_SignerInfo_set1_signer_cert(signer, certificate);
-  if ((has_attributes && CMS_SignerInfo_verify(signer) != 1) ||
+  if (CMS_SignerInfo_verify(signer) != 1 ||
       CMS_SignerInfo_verify_content(signer, hashing.get()) != 1) {
     throw Error{Failure::invalid, "the signature is not the certified key's on this content",
                 "check that the signature belongs to this file; do not use the file as it is"};
@@ -40,13 +37,18 @@ void check_classical(CMS_SignerInfo* signer, X509* certificate, const SignedData
 }
 
 Verified accept_signer(CMS_SignerInfo* signer, X509* certificate, const SignedData& data) {
+  // Without them, whatever else the key signed would pass for CMS: a certificate, list or request.
+  if (CMS_signed_get_attr_count(signer) < 0) {
+    throw Error{Failure::invalid, "a signature under a certificate must have signed attributes",
+                "ask for a signature that has them"};
+  }
   const FoundSignature found = signature_of(signer, data);
   const X509_PUBKEY* info = X509_get_X509_PUBKEY(certificate);
   Verified verified{"", 0, 0, found.facts};
   if (const auto key = asn1::key_of(info)) {
     verified = accept_any({.signatures = {found}, .signed_fields = {}}, *key);
   } else {
-    check_classical(signer, certificate, data, found);
+    check_classical(signer, certificate, data);
   }
   verified.facts.emplace_back("signer", name_text(X509_get_subject_name(certificate)));
   verified.facts.emplace_back("signer_key", key_kind(info));

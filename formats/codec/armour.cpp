@@ -57,6 +57,11 @@ std::vector<Block> pem_blocks(std::string_view text, const std::string& subject)
   constexpr std::size_t max_label_size = 64;
   std::vector<Block> blocks;
   for (std::size_t at = text.find(pem_begin); at != nowhere; at = text.find(pem_begin)) {
+    const std::string_view passed = text.substr(0, at);
+    if (trim(passed.substr(passed.rfind('\n') + 1)).starts_with('#')) {
+      throw Error{Failure::usage, subject + " has a BEGIN line that is commented out",
+                  "remove that whole block, or the #"};
+    }
     text.remove_prefix(at + std::strlen(pem_begin));
     const std::size_t label_size = text.substr(0, max_label_size).find(dashes);
     if (label_size == nowhere) throw damaged(subject + " has a broken BEGIN line");

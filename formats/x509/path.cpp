@@ -72,10 +72,22 @@ void check_purpose(const STACK_OF(X509) * chain, Purpose purpose) {
   }
 }
 
-bool has_higher_number(const asn1::Owned<X509_CRL>& a, const asn1::Owned<X509_CRL>& b) {
-  const auto first = number_of(a.get());
-  const auto second = number_of(b.get());
-  return first && (!second || BN_cmp(first.get(), second.get()) > 0);
+Bytes extension_of(const X509_CRL* list, int nid) {
+  X509_EXTENSION* found = X509_CRL_get_ext(list, X509_CRL_get_ext_by_NID(list, nid, -1));
+  return found == nullptr ? Bytes{} : to_bytes(asn1::view(X509_EXTENSION_get_data(found)));
+}
+
+// Whether `later` had replaced `list` by `time`: it has the same key and scope, and a higher
+// number.
+bool supersedes(const X509_CRL* later, const X509_CRL* list, std::time_t time) {
+  for (const int nid : {NID_authority_key_identifier, NID_issuing_distribution_point}) {
+    if (extension_of(later, nid) != extension_of(list, nid)) return false;
+  }
+  const auto higher = number_of(later);
+  const auto lower = number_of(list);
+  return X509_CRL_cmp(later, list) == 0 && higher && lower &&
+         BN_cmp(higher.get(), lower.get()) > 0 &&
+         ASN1_TIME_cmp_time_t(X509_CRL_get0_lastUpdate(later), time) < 1;
 }
 
 // Decodes into an object that knows its library context. libcrypto may free it if that fails.
@@ -106,9 +118,17 @@ PathValidator::PathValidator(const Trust& trust)
   for (const Bytes& der : trust.certificates) {
     asn1::must(X509_STORE_add_cert(store_.get(), load_certificate(der).get()) == 1);
   }
-  for (const Bytes& der : trust.lists) lists_.push_back(load_list(der));
-  // Of an issuer's lists libcrypto takes the latest, and of those from one second the first.
-  std::ranges::sort(lists_, has_higher_number);
+  // libcrypto ignores the numbers, and would prefer an old list to a later one that has expired.
+  const std::time_t time = trust.at.value_or(std::time(nullptr));
+  std::vector<asn1::Owned<X509_CRL>> given;
+  for (const Bytes& der : trust.lists) given.push_back(load_list(der));
+  for (const Bytes& der : trust.lists) {
+    auto list = load_list(der);
+    const auto replaces = [&](const auto& other) {
+      return supersedes(other.get(), list.get(), time);
+    };
+    if (std::ranges::none_of(given, replaces)) lists_.push_back(std::move(list));
+  }
 
   X509_VERIFY_PARAM* rules = X509_STORE_get0_param(store_.get());
   X509_VERIFY_PARAM_set_auth_level(rules, at_least_112_bits);
@@ -116,10 +136,10 @@ PathValidator::PathValidator(const Trust& trust)
   // This matters only for a TRUSTED CERTIFICATE, which lists what it is trusted for.
   X509_VERIFY_PARAM_set_trust(
       rules, trust.purpose == Purpose::email ? X509_TRUST_EMAIL : X509_TRUST_OBJECT_SIGN);
-  if (!lists_.empty()) {
+  if (!trust.lists.empty()) {
     X509_VERIFY_PARAM_set_flags(rules, X509_V_FLAG_CRL_CHECK | X509_V_FLAG_CRL_CHECK_ALL);
   }
-  if (trust.at) X509_VERIFY_PARAM_set_time(rules, *trust.at);
+  X509_VERIFY_PARAM_set_time(rules, time);
   X509_STORE_set_verify_cb(store_.get(), excuse_missing_digest);
 }
 
@@ -159,11 +179,15 @@ Path PathValidator::validate(ByteView certificate, const std::vector<Bytes>& enc
   check_purpose(chain, trust_.purpose);
 
   std::vector<std::string> names(static_cast<std::size_t>(sk_X509_num(chain)));
+  std::set<Bytes> certificates;
   for (int i = 0; std::string & name : names) {
-    name = name_text(X509_get_subject_name(sk_X509_value(chain, i++)));
+    const X509* link = sk_X509_value(chain, i++);
+    name = name_text(X509_get_subject_name(link));
+    certificates.insert(asn1::encode(link, i2d_X509));
   }
   const X509* issuer = sk_X509_value(chain, names.size() > 1 ? 1 : 0);
   return {asn1::key_of(X509_get_X509_PUBKEY(issuer)),
+          std::move(certificates),
           {{"path_validated", true}, {"revocation_checked", !lists_.empty()}, {"chain", names}}};
 }
 

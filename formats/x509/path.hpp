@@ -3,6 +3,8 @@
 
 #include <openssl/provider.h>
 
+#include <set>
+
 #include "formats/codec/asn1.hpp"
 #include "formats/x509/trust.hpp"
 
@@ -13,6 +15,7 @@ inline constexpr std::size_t max_enclosed_certificates = 32;
 
 struct Path {
   std::optional<PublicKey> issuer_key;  // Of the first certificate, if it is a hash-based key.
+  std::set<Bytes> certificates;
   Facts facts;
 };
 
@@ -35,7 +38,7 @@ class PathValidator {
   asn1::Owned<OSSL_LIB_CTX> library_;
   std::vector<asn1::Owned<OSSL_PROVIDER>> providers_;
   asn1::Owned<X509_STORE> store_;
-  std::vector<asn1::Owned<X509_CRL>> lists_;  // The highest number first.
+  std::vector<asn1::Owned<X509_CRL>> lists_;  // None that another of them supersedes.
 };
 
 }  // namespace hbsign::formats

@@ -1,5 +1,7 @@
 #include "formats/x509/trust.hpp"
 
+#include <set>
+
 #include "formats/cms/cms.hpp"
 #include "formats/codec/armour.hpp"
 #include "formats/x509/name.hpp"
@@ -9,8 +11,10 @@
 namespace hbsign::formats {
 namespace {
 
+// Other tools pass over a block with a foreign label, so its content must not count for us.
 std::vector<Bytes> read_all_of_kind(ByteView file, const std::string& subject,
-                                    const std::string& kind, bool (*is_of_kind)(ByteView)) {
+                                    const std::string& kind, const std::set<std::string>& labels,
+                                    bool (*is_of_kind)(ByteView)) {
   const auto other_kind = [&](const std::string& label) {
     const std::string what = label.empty() ? "something" : "a block " + in_quotes(label);
     return Error{Failure::usage, subject + " holds " + what + " that is not a well-formed " + kind,
@@ -18,7 +22,8 @@ std::vector<Bytes> read_all_of_kind(ByteView file, const std::string& subject,
   };
   std::vector<Bytes> found;
   for (Block& block : unarmour(file, subject)) {
-    if (!is_of_kind(block.bytes)) throw other_kind(block.label);
+    const bool is_foreign = !block.label.empty() && !labels.contains(block.label);
+    if (is_foreign || !is_of_kind(block.bytes)) throw other_kind(block.label);
     if (contains_pem(block.bytes)) {
       throw Error{Failure::usage, subject + " has a PEM block inside",
                   "do not use it: other tools would show that block in its place"};
@@ -40,6 +45,14 @@ std::vector<Bytes> chain_in(const Source& file) {
 Verified verify_certificate(const PathValidator& validator, const Source& file) {
   const std::vector<Bytes> chain = chain_in(file);
   const Path path = validator.validate(chain.front(), chain);
+  // The verdict is on the file, and a stricter reader of PEM may see any of its blocks as the
+  // first.
+  for (const Bytes& der : chain) {
+    if (path.certificates.contains(bare_certificate(der))) continue;
+    throw Error{Failure::invalid,
+                title_of(decode_certificate(der).get()) + " is in the file, but not on the path",
+                "give the certificate and its chain alone"};
+  }
   Verified verified{"", 0, 0, certificate_facts(decode_certificate(chain.front()).get())};
   if (path.issuer_key) {  // libcrypto gives no index, and does not insist on RFC 9802's encoding.
     const MemorySource certificate{bare_certificate(chain.front())};
@@ -53,11 +66,12 @@ Verified verify_certificate(const PathValidator& validator, const Source& file) 
 
 std::vector<Bytes> read_certificates(ByteView file, const std::string& subject) {
   return read_all_of_kind(file, subject, "certificate",
+                          {"CERTIFICATE", "X509 CERTIFICATE", "TRUSTED CERTIFICATE"},
                           [](ByteView der) { return decode_certificate(der) != nullptr; });
 }
 
 std::vector<Bytes> read_revocation_lists(ByteView file, const std::string& subject) {
-  return read_all_of_kind(file, subject, "revocation list", [](ByteView der) {
+  return read_all_of_kind(file, subject, "revocation list", {"X509 CRL"}, [](ByteView der) {
     return asn1::decode(der, d2i_X509_CRL, X509_CRL_free) != nullptr;
   });
 }

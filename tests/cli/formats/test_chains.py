@@ -111,7 +111,7 @@ def test_an_xmss_root_stands_over_an_ecdsa_signer(hbsign, pki):
     pki.root("root", params="XMSS-SHA2_10_256")
     pki.issue("root", "signer", *CODE_SIGNING, params="ec")
     command = "cms -sign -binary -in file -signer signer.crt -inkey signer.key -outform DER -out file.p7s "
-    for options in "", "-noattr", "-keyid -md sha384", "-nodetach -stream":
+    for options in "", "-keyid -md sha384", "-nodetach -stream":
         hbsign.write("file", CONTENT)
         pki.openssl(command + options)
         record = verify_cms(hbsign)
@@ -129,7 +129,31 @@ def test_an_xmss_root_stands_over_an_ecdsa_signer(hbsign, pki):
     hbsign.write("file", stripped.signed_bytes)
     del stripped.signer.children[3]
     hbsign.write("file.p7s", stripped.root.der())
-    assert "stripped" in verify_cms(hbsign, code=1)["error"]
+    assert "signed attributes" in verify_cms(hbsign, code=1)["error"]
+
+
+def test_a_certificates_signature_does_not_pass_for_cms(hbsign, pki):
+    pki.root("root")
+    pki.issue("root", "signer")
+    sign(hbsign, key="root", cert="root.crt")
+    wrapped, certificate = SignedData(hbsign.read("file.p7s")), Node.parse(pem_body(hbsign.read("signer.crt")))
+    del wrapped.signer.children[3]
+    wrapped.signer.children[-1] = Node(0x04, certificate[2].value[1:])
+    hbsign.write("file", certificate[0].der())
+    hbsign.write("file.p7s", wrapped.root.der())
+    assert "signed attributes" in verify_cms(hbsign, code=1)["error"]
+
+
+def test_a_block_that_other_tools_pass_over_decides_nothing(hbsign, pki):
+    pki.root("root")
+    pki.issue("root", "signer")
+    pki.root("stranger")
+    root, signer, stranger = (hbsign.read(f"{name}.crt") for name in ("root", "signer", "stranger"))
+    for hidden, cause in (b"x" + signer, "not on the path"), (signer.replace(b"CERTIFICATE", b"NOTE"), "NOTE"):
+        assert cause in verify_x509(hbsign, hbsign.write("both.crt", hidden + stranger), code=1)["error"]
+    verify_x509(hbsign, pki.join("whole.crt", "signer.crt", "root.crt"))
+    disabled = hbsign.write("roots.crt", stranger + b"# " + root)
+    assert "commented out" in verify_x509(hbsign, "signer.crt", ca=disabled, code=2)["error"]
 
 
 @pytest.mark.parametrize("digest", ["sha256", "sha1"])
@@ -202,6 +226,15 @@ def test_a_revoked_signer_or_intermediate_is_refused(hbsign, pki, holder):
     pki.crl(issuer, "new.crl", "--previous", f"{issuer}.crl", "--revoke", f"{holder}.crt")
     for all_lists in (*lists, "--crl", "new.crl"), ("--crl", "new.crl", *lists):
         assert_both_refuse(hbsign, f'"CN={holder}": certificate revoked', *all_lists, chain=chain)
+
+
+def test_an_old_list_does_not_outlive_the_one_that_replaced_it(hbsign, pki):
+    pki.root("root", "--not-after", "2101-01-01")
+    pki.issue("root", "signer", "--not-after", "2101-01-01")
+    pki.crl("root", "1.crl", "--next-update", "2100-01-01")
+    pki.crl("root", "2.crl", "--previous", "1.crl", "--revoke", "signer.crt", "--next-update", "2098-01-01")
+    verify_x509(hbsign, "signer.crt", "--crl", "1.crl", "--at", "2099-01-01")
+    assert_both_refuse(hbsign, "CRL has expired", "--crl", "1.crl", "--crl", "2.crl", "--at", "2099-01-01")
 
 
 def test_a_changed_or_stale_list_vouches_for_nothing(hbsign, pki):
@@ -277,9 +310,8 @@ def test_a_signature_needs_its_own_signers_certificate(hbsign, pki):
     assert "more than 32 certificates" in verify_cms(hbsign, code=1)["error"]
 
 
-@pytest.mark.parametrize("attributes", [True, False])
-def test_bouncy_castles_cms_verifies_against_its_root(hbsign, pki, bouncycastle, attributes):
-    signature = hbsign.write("file.p7s", bouncycastle.sign_cms("5/4", CONTENT, attributes=attributes))
+def test_bouncy_castles_cms_verifies_against_its_root(hbsign, pki, bouncycastle):
+    signature = hbsign.write("file.p7s", bouncycastle.sign_cms("5/4", CONTENT, attributes=True))
     root = hbsign.write("root.der", SignedData(signature.read_bytes()).body[3][0].der())
     assert verify_cms(hbsign, ca=root)["chain"] == ["CN=Bouncy Castle root"]
     verify_cms(hbsign, "--sig", signature, ca=root, file=hbsign.write("other", b"other"), code=1)

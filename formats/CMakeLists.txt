@@ -2,7 +2,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(libcbor REQUIRED IMPORTED_TARGET libcbor>=0.8)
 
 hbsign_library(hbsign_formats
-  PUBLISHES format.hpp envelope.hpp verify.hpp codec/armour.hpp keys/public_key.hpp x509/certificate.hpp
+  PUBLISHES codec/intel_hex.hpp format.hpp envelope.hpp verify.hpp codec/armour.hpp keys/public_key.hpp x509/certificate.hpp
             x509/trust.hpp
   SOURCES
     envelope.cpp format.cpp reading.cpp verify.cpp

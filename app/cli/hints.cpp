@@ -16,6 +16,7 @@ const std::string recover_unwitnessed =
 std::string remedy_for(Reason reason, const std::vector<std::string>& details) {
   switch (reason) {
     case Reason::other:
+    case Reason::store_setup:
       break;
 
     // Hardware.

@@ -1,5 +1,6 @@
 #include "app/service/answers.hpp"
 
+#include "app/cli/hints.hpp"
 #include "app/service/wire.hpp"
 
 namespace hbsign::app::service {
@@ -25,6 +26,18 @@ unsigned http_status(const Error& error) {
   }
 }
 
+// What the store and its witness say may name where they are, so only the operator hears it.
+Error for_caller(const Error& error) {
+  const bool of_store = error.failure() == Failure::unsafe || error.failure() == Failure::retry ||
+                        error.reason() == Reason::store_setup;
+  if (!of_store || dynamic_cast<const HttpError*>(&error) != nullptr) return error;
+  const std::string hint = "its operator finds the cause in the service's own log";
+  if (error.failure() == Failure::unsafe) {
+    return {Failure::unsafe, "the key is frozen, or the service's store is damaged", hint};
+  }
+  return {error.failure(), "the service cannot use its store or disk", hint};
+}
+
 }  // namespace
 
 void answer_lines(Exchange& exchange, const std::function<void(const Say&)>& lines) {
@@ -34,7 +47,8 @@ void answer_lines(Exchange& exchange, const std::function<void(const Say&)>& lin
       lines(say);
     } catch (const Error& error) {
       if (!exchange.answered()) throw;
-      say(error_line(error));
+      note("broke an answer off: " + cause_for(error));
+      say(error_line(for_caller(error)));
     }
   });
 }
@@ -43,7 +57,8 @@ unsigned answer_error(Exchange& exchange, const Error& error) {
   const unsigned status = http_status(error);
   Headers headers{{"Content-Type", "application/json"}};
   if (status == 401) headers["WWW-Authenticate"] = "Bearer";
-  if (!exchange.answered()) exchange.answer(status, headers, error_line(error).dump() + '\n');
+  if (!exchange.answered())
+    exchange.answer(status, headers, error_line(for_caller(error)).dump() + '\n');
   return status;
 }
 

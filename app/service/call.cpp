@@ -9,6 +9,7 @@
 #include "app/service/limits.hpp"
 #include "app/service/wire.hpp"
 #include "core/support/sha256.hpp"
+#include "formats/codec/intel_hex.hpp"
 
 namespace hbsign::app::service {
 namespace {
@@ -151,7 +152,8 @@ void CallBody::read(std::uint64_t offset, std::span<std::uint8_t> out) const {
 }
 
 ReceivedCall::ReceivedCall(Exchange& exchange, const std::string& query,
-                           const std::function<void(const state::Request&)>& check) {
+                           const std::function<void(const state::Request&)>& check,
+                           const std::function<void()>& needs_memory) {
   require_of_call(exchange.has_body(), "has no content", 411);
   const auto begin = [&](const Json& manifest) {
     read_manifest(manifest);
@@ -169,6 +171,7 @@ ReceivedCall::ReceivedCall(Exchange& exchange, const std::string& query,
     const std::size_t end = text_of(piece).find('\n');
     line += text_of(piece).substr(0, end);
     require_of_call(line.size() <= limits::manifest, "has too large a manifest", 413);
+    if (line.size() > limits::step) needs_memory();
     if (end == std::string::npos) return;
     begin(Json::parse(line, "the manifest"));
     spool_.value().add(piece.subspan(end + 1));
@@ -182,6 +185,8 @@ ReceivedCall::ReceivedCall(Exchange& exchange, const std::string& query,
     require_of_call(size <= spool.size() - offset, "has less content than its manifest lists");
     request_.items[item].content = spool.part(offset, size);
     offset += size;
+    const bool is_image = formats::row_of(request_.format).shape == formats::Shape::image;
+    if (is_image && formats::looks_like_intel_hex(*request_.items[item].content)) needs_memory();
   }
   require_of_call(offset == spool.size(), "has more content than its manifest lists");
 }

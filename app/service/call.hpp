@@ -31,8 +31,10 @@ class CallBody final : public Source {
 class ReceivedCall {
  public:
   // `check` sees the request as soon as its options are known, before its content is read.
+  // `needs_memory` comes before anything large is held there. Both throw to refuse.
   ReceivedCall(Exchange& exchange, const std::string& query,
-               const std::function<void(const state::Request&)>& check);
+               const std::function<void(const state::Request&)>& check,
+               const std::function<void()>& needs_memory);
 
   const state::Request& request() const { return request_; }  // Its items borrow this call.
   bool exports_job() const { return exports_job_; }

@@ -7,7 +7,8 @@
 namespace hbsign::app::service::limits {
 
 inline constexpr std::size_t connections = 256;
-inline constexpr std::size_t calls_per_grant = 64;  // At one time.
+inline constexpr std::size_t calls_per_grant = 64;       // At one time.
+inline constexpr std::size_t large_calls_per_grant = 4;  // With Intel HEX or a long manifest.
 inline constexpr std::size_t log_readers = 3;  // Each holds one of the store's few connections.
 
 inline constexpr std::size_t head = 16 << 10;  // The request line and headers.

@@ -49,16 +49,21 @@ void Metrics::count_failed_reload() {
   ++failed_reloads_;
 }
 
+// One caller asks the store. The others get the last answer, so that none queue if it hangs.
 Metrics::Statuses Metrics::statuses(const Keyring& keyring) {
-  const std::scoped_lock lock{asking_};
-  if (std::chrono::steady_clock::now() < stale_from_) return statuses_;
-  try {
-    std::vector<state::KeyStatus>& fresh = statuses_.emplace();
-    for (const auto& [name, served] : keyring.keys) fresh.push_back(served.key.status());
-  } catch (const Error&) {
-    statuses_.reset();
+  const std::unique_lock asking{asking_, std::try_to_lock};
+  if (asking && std::chrono::steady_clock::now() >= stale_from_) {
+    Statuses fresh{std::in_place};
+    try {
+      for (const auto& [name, served] : keyring.keys) fresh->push_back(served.key.status());
+    } catch (const Error&) {
+      fresh.reset();
+    }
+    stale_from_ = std::chrono::steady_clock::now() + std::chrono::seconds{1};
+    const std::scoped_lock lock{counting_};
+    statuses_ = std::move(fresh);
   }
-  stale_from_ = std::chrono::steady_clock::now() + std::chrono::seconds{1};
+  const std::scoped_lock lock{counting_};
   return statuses_;
 }
 

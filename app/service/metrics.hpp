@@ -22,9 +22,9 @@ class Metrics {
   std::map<unsigned, std::uint64_t> answers_;
   std::map<std::string, std::uint64_t> signatures_;
   std::uint64_t failed_reloads_ = 0;
+  Statuses statuses_{std::in_place};
 
   std::mutex asking_;
-  Statuses statuses_;
   std::chrono::steady_clock::time_point stale_from_;
 };
 

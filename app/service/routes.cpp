@@ -1,5 +1,6 @@
 #include "app/service/routes.hpp"
 
+#include "app/cli/hints.hpp"
 #include "app/cli/log_lines.hpp"
 #include "app/cli/resources.hpp"
 #include "app/cli/store_access.hpp"
@@ -18,6 +19,16 @@ Json public_line(const state::KeyInfo& key) {
                        {"public_key", to_hex(key.public_key.bytes)},
                        {"range", key.range_id},
                        {"first_index", key.first_index}});
+}
+
+// Why a key is frozen may name where its witness is.
+Json status_line(const state::Key& key) {
+  state::KeyStatus status = key.status();
+  if (status.frozen) {
+    status.frozen = Error{Failure::unsafe, "key " + in_quotes(status.key.name) + " is frozen",
+                          "run \"hbsign status\" on the service's machine, which says why"};
+  }
+  return json_of(status_fields(status));
 }
 
 HttpError no_route() {
@@ -130,10 +141,10 @@ void Routes::tell(const Route& route, const Caller& caller, const Keyring& keyri
     if (std::ranges::none_of(keyring.keys, reads))
       throw not_allowed("this token may read about no key");
     for (const auto& entry : keyring.keys) {
-      if (reads(entry)) say(json_of(status_fields(entry.second.key.status())));
+      if (reads(entry)) say(status_line(entry.second.key));
     }
   } else if (route.pattern == "GET /v1/keys/*") {
-    say(json_of(status_fields(readable().status())));
+    say(status_line(readable()));
   } else if (route.pattern == "GET /v1/keys/*/log") {
     const state::Key& key = readable();
     const Seat seat{*this, "for a log", limits::log_readers};
@@ -158,8 +169,14 @@ void Routes::tell(const Route& route, const Caller& caller, const Keyring& keyri
 void Routes::sign(Exchange& exchange, const Route& route, const Caller& caller) {
   const std::string& key = route.name;
   caller.grant_to(Right::sign, key);
-  const ReceivedCall call{exchange, route.query,
-                          [&](const state::Request& request) { grant_for(caller, key, request); }};
+  std::optional<Seat> in_memory;
+  const auto needs_memory = [&] {
+    const std::string kind =
+        "of grant " + in_quotes(caller.grants().front()->name) + " that need much memory";
+    if (!in_memory) in_memory.emplace(*this, kind, limits::large_calls_per_grant);
+  };
+  const auto check = [&](const state::Request& request) { grant_for(caller, key, request); };
+  const ReceivedCall call{exchange, route.query, check, needs_memory};
 
   // An upload can take long enough for the policy to change.
   const std::shared_ptr<const Keyring> current = keyring();
@@ -172,8 +189,10 @@ void Routes::sign(Exchange& exchange, const Route& route, const Caller& caller) 
 void Routes::refuse(Exchange& exchange, const Error& error) {
   const unsigned status = answer_error(exchange, error);
   metrics_.count_answer(status);
-  const bool matters = status == 401 || status == 403 || status == 409 || status >= 500;
-  (matters ? note : detail)("answered " + std::to_string(status) + ": " + error.what());
+  const bool matters = status == 401 || status == 403 || status == 409 || status >= 500 ||
+                       error.reason() == Reason::store_setup;
+  (matters ? note : detail)("answered " + std::to_string(status) + ": " + cause_for(error) +
+                            (status == 409 || status == 500 ? "; " + hint_for(error) : ""));
 }
 
 }  // namespace hbsign::app::service

@@ -15,6 +15,7 @@ enum class Reason {
   wrong_store,
   store_on_network,
   connection_lost,
+  store_setup,  // Its hint says all. The cause may name where the store or witness is.
 
   // Keys and their witnesses.
   witness_needed,

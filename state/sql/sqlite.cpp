@@ -261,9 +261,9 @@ class Sqlite final : public Database {
       case SQLITE_READONLY:
       case SQLITE_PERM:
         if (unlocked_since_ || write_protected() || is_write_protected(path_.parent_path())) {
-          throw Error{Failure::usage, cause,
-                      "check the permissions of the file, of its directory and of any -wal and "
-                      "-shm files"};
+          throw Error{Failure::usage, cause, Reason::store_setup}.with_hint(
+              "check the permissions of the file, of its directory and of any -wal and "
+              "-shm files");
         }
         // SQLite also takes a writable file for read-only if its header has an unknown version.
         if (result == SQLITE_READONLY && sqlite3_db_readonly(handle_.get(), "main") == 1) {

@@ -58,8 +58,7 @@ Caller::Caller(std::shared_ptr<const Policy> policy, const std::string& authoriz
   try {
     (*issuer)->check(*jws);
   } catch (const Error& error) {
-    if (error.failure() == Failure::denied) throw HttpError{401, error};
-    throw;
+    throw HttpError{error.failure() == Failure::denied ? 401U : 502U, error};
   }
   issuer_ = (*issuer)->url();
   for (const std::string& name : claims.names()) {

@@ -70,3 +70,14 @@ def test_a_reservation_that_the_service_did_not_admit_is_no_retry(serve, caller,
     host(*call, "ci/v1", "--export-job", "job")
     user(*call, "v1", code=code)
     assert host.json("audit", "key")["signatures"] == 0
+
+
+def test_a_request_whose_commit_failed_is_not_remembered(serve, caller, host, forger):
+    service = serve(grant(approvals=1), *APPROVERS)
+    user, ann = caller(service), caller(service, "ann")
+    forger.tables.sql("CREATE TRIGGER full BEFORE INSERT ON hbsign_keys BEGIN SELECT RAISE(ABORT, 'full'); END")
+    assert user(*SIGN, code=None).code in (4, 6)
+    forger.tables.sql("DROP TRIGGER full")
+    assert entries(host, "request") == [] == ann("--json", "approvals").records
+    ann("approve", user.json(*SIGN, code=8)["approval_id"])
+    user(*SIGN)

@@ -1,9 +1,11 @@
 """Slow, oversized and malformed requests are refused while others are served."""
 
+import fcntl
 import json
 import os
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -150,6 +152,31 @@ def test_one_grant_cannot_take_every_connection(serve, caller):
         assert statuses == [100] * 64 + [429]
         caller(service, "other")(*SIGN)
     caller(service)(*SIGN)
+
+
+def test_a_grant_has_few_calls_that_hold_much_memory(serve, caller):
+    service = serve()
+    user = caller(service)
+    with ExitStack() as stack:
+        for _ in range(4):
+            stack.enter_context(service.connect()).sendall(CALL + b"Content-Length: 900000\r\n\r\n" + b" " * 200000)
+        target, records = "/v1/keys/key/sign?format=image&request-id=hex", b":0100000041BE\n:00000001FF\n"
+        wait_until(lambda: service.http("POST", target, records, token_of("ci"))[0] == 429, "the four seats")
+        user(*SIGN, "--format", "image")
+    wait_until(lambda: service.http("POST", target, records, token_of("ci"))[0] == 200, "a free seat")
+
+
+def test_health_checks_do_not_queue_behind_a_store_that_hangs(serve, host):
+    service = serve()
+    with ThreadPoolExecutor(8) as pool:
+        (record,) = host.witness.glob(host.json("status", "key")["fingerprint"] + "*")
+        with record.open("r+") as locked:
+            fcntl.flock(locked, fcntl.LOCK_EX)
+            fcntl.lockf(locked, fcntl.LOCK_EX)
+            asked = [pool.submit(service.http, "GET", "/healthz") for _ in range(8)]
+            wait_until(lambda: sum(one.done() for one in asked) >= 7, "the other checks", 20)
+            assert sum(one.done() for one in asked) == 7
+    assert {one.result()[0] for one in asked} == {200}
 
 
 @pytest.mark.parametrize("mebibytes", [96, pytest.param(1024, marks=pytest.mark.slow)])

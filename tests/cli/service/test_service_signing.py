@@ -263,3 +263,24 @@ def test_a_sealed_key_is_unlocked_once_and_no_secret_is_shown(caller, new_hbsign
     shown += service.log + metrics[1].decode()
     assert "warning" not in service.log
     assert [text for text in (passphrase, token_of("ci"), grant()["token_sha256"]) if text in shown] == []
+
+
+def test_no_failure_tells_a_caller_where_the_store_or_witness_is(serve, caller, hbsign, new_postgres):
+    server = new_postgres()
+    hbsign.store = server.new_database()
+    hbsign.keygen()
+    service = serve(on=hbsign)
+    user = caller(service)
+    (record,) = hbsign.witness.glob(hbsign.json("status", "key")["fingerprint"] + "*")
+    record.write_text("damaged")
+    said = user(*SIGN, code=4).stderr + user("status", "key").stdout
+    server.sql("""
+        ALTER USER hbsign PASSWORD 'changed';
+        SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname LIKE 'scratch%'
+    """)
+    results = [user(*SIGN, code=None) for _ in range(2)]
+    assert results[1].code == 2
+
+    said += "".join(result.stderr for result in results)
+    for place in (str(hbsign.witness), str(server.port)):
+        assert place in service.log and place not in said

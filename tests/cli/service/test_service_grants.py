@@ -50,6 +50,17 @@ def test_every_breach_of_a_grant_gives_exit_7_and_spends_nothing(serve, caller, 
     assert user.json(*IMAGE, "--tune-time", "1h")["trials"] == 2**8
 
 
+def test_the_counter_is_read_from_the_bytes_to_be_signed(serve, caller, host):
+    user = caller(serve(grant(formats=["image", "wolfboot"], max_security_counter=5)))
+    host.write("fw", user.read("fw"))
+    for counter, code in ((6, 7), (5, 0)):
+        host(*IMAGE, "--security-counter", counter)
+        user.write("ready", host.read("fw.img"))
+        user("sign", "--key", "key", "ready", "--format", "image", "--add-signature", code=code)
+        user(*SIGN, "--format", "wolfboot", "--header-size", 4096, "--image-version", counter, code=code)
+    assert spent(host) == 4
+
+
 def test_request_ids_are_per_grant(serve, caller):
     service = serve(grant(), grant("other"))
     first, second = caller(service), caller(service, "other")

@@ -22,6 +22,9 @@ CALLS = [
     ("--format", "mcuboot-lms", "--tune", 10, "--tune-in", "randomizer"),
     ("--format", "cms", "--tune", 10),
     ("--format", "cose"),
+    ("--format", "wolfboot", "--header-size", 4096, "--image-version", 2, "--tlv", "0x30=aa", "--tlv", "0x31=bb"),
+    ("--format", "infineon", "-o", "out.hex", "--hex-address", "0x8000"),
+    ("--prehash", "sha384"),
     ("--tune", 10, "-o", "pair"),
     ("empty", "second"),
 ]

@@ -73,7 +73,7 @@ void check_purpose(const STACK_OF(X509) * chain, Purpose purpose) {
 }
 
 Bytes extension_of(const X509_CRL* list, int nid) {
-  X509_EXTENSION* found = X509_CRL_get_ext(list, X509_CRL_get_ext_by_NID(list, nid, -1));
+  auto* found = X509_CRL_get_ext(list, X509_CRL_get_ext_by_NID(list, nid, -1));
   return found == nullptr ? Bytes{} : to_bytes(asn1::view(X509_EXTENSION_get_data(found)));
 }
 

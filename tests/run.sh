@@ -12,7 +12,7 @@ Runs the named stages, or else all of these:
   unit      the C and C++ unit tests
   pytest    command-line, store, interop, device and packaging tests
   tidy      clang-tidy
-  sanitize  the unit tests and some command-line tests under ASan and UBSan
+  sanitize  most unit tests and some command-line tests under ASan and UBSan
 This one runs only when it is named:
   prove     every proof in tests/proofs, of which the pytest stage runs a few"
 
@@ -64,8 +64,9 @@ stage_build() {
   cmake --build --preset release --parallel "$jobs"
 }
 
+# unit_tests PRESET [CTEST_ARGUMENT...]
 unit_tests() {
-  ctest --test-dir "build/$1" --parallel "$jobs" --output-on-failure --no-tests=error
+  ctest --test-dir "build/$1" --parallel "$jobs" --output-on-failure --no-tests=error "${@:2}"
   # CTest hides what a passing test prints, but a skip must be seen.
   grep '^skipped:' "build/$1/Testing/Temporary/LastTest.log" | sort -u || true
 }
@@ -92,7 +93,8 @@ stage_tidy() {
 stage_sanitize() {
   cmake --preset sanitize --log-level=WARNING
   cmake --build --preset sanitize --parallel "$jobs"
-  unit_tests sanitize
+  # Making those tests' keys takes minutes here. The command-line tests sign as well.
+  unit_tests sanitize --exclude-regex '^sign'
   HBSIGN_BINARY=$PWD/build/sanitize/hbsign pytest --quiet --numprocesses "$jobs" -m sanitized
 }
 

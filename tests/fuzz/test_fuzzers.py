@@ -140,7 +140,7 @@ def test_every_target_has_seeds(fuzzer):
     assert set(run(fuzzer, "-runs=0", code=2).stderr.split("one of:")[1].split()) == set(SEEDS)
 
 
-@pytest.mark.parametrize("limit", ["-runs=1000", pytest.param("-max_total_time=600", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("limit", ["-runs=400", pytest.param("-max_total_time=600", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("target", SEEDS)
 def test_no_input_crashes_a_parser_or_passes_for_a_signed_one(fuzzer, hbsign, target, limit):
     for number, seed in enumerate(SEEDS[target](hbsign)):

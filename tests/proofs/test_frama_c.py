@@ -13,7 +13,7 @@ pytestmark = pytest.mark.timeout(0)
 
 QUICK = {
     *("sha256-block", "sha256-finish", "hss-parser-initialisation", "xmss-parser"),
-    *("lms-leaf", "lms-node", "lms-streaming", "image-parse", "image-verify"),
+    *("lms-leaf", "lms-node", "image-parse", "image-verify"),
 }
 """On the 32-bit build these fit an ordinary test run."""
 

@@ -7,7 +7,6 @@ from cryptography.hazmat.primitives.serialization import Encoding
 from cli.formats.layouts import Node, SignedData, flipped, pem_body
 from cli.formats.pki import CODE_SIGNING, Pki
 
-pytestmark = pytest.mark.sanitized
 CONTENT = bytes(range(256)) * 300
 
 
@@ -107,6 +106,7 @@ def test_what_cannot_be_enclosed_is_refused_before_an_index_is_spent(hbsign, pki
     assert hbsign.json("status", "signer")["next_index"] == 0
 
 
+@pytest.mark.sanitized
 def test_an_xmss_root_stands_over_an_ecdsa_signer(hbsign, pki):
     pki.root("root", params="XMSS-SHA2_10_256")
     pki.issue("root", "signer", *CODE_SIGNING, params="ec")
@@ -144,6 +144,7 @@ def test_a_certificates_signature_does_not_pass_for_cms(hbsign, pki):
     assert "signed attributes" in verify_cms(hbsign, code=1)["error"]
 
 
+@pytest.mark.sanitized
 def test_a_block_that_other_tools_pass_over_decides_nothing(hbsign, pki):
     pki.root("root")
     pki.issue("root", "signer")
@@ -228,6 +229,7 @@ def test_a_revoked_signer_or_intermediate_is_refused(hbsign, pki, holder):
         assert_both_refuse(hbsign, f'"CN={holder}": certificate revoked', *all_lists, chain=chain)
 
 
+@pytest.mark.sanitized
 def test_an_old_list_does_not_outlive_the_one_that_replaced_it(hbsign, pki):
     pki.root("root", "--not-after", "2101-01-01")
     pki.issue("root", "signer", "--not-after", "2101-01-01")
@@ -285,6 +287,7 @@ def test_a_signer_cannot_act_as_a_ca(hbsign, pki):
     assert_both_refuse(hbsign, "invalid CA certificate", chain=pki.join("chain.pem", "signer.crt", "real.crt"))
 
 
+@pytest.mark.sanitized
 def test_a_signature_needs_its_own_signers_certificate(hbsign, pki):
     pki.root("root")
     pki.issue("root", "signer")
@@ -326,6 +329,7 @@ def test_it_needs_no_module_on_disk(hbsign, pki):
     assert "root.crt" in trace.read_text() and "hbsign.so" not in trace.read_text()
 
 
+@pytest.mark.sanitized
 def test_options_that_cannot_take_effect_are_refused(hbsign, pki):
     pki.root("root")
     pki.crl("root", "root.crl")

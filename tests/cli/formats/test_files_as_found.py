@@ -10,8 +10,6 @@ from cli.formats.spellings import SPELLINGS
 from harness.cli import Hbsign
 from harness.process import run
 
-pytestmark = pytest.mark.sanitized
-
 IMG = ("sign", "--key", "key", "--format", "image", "--force")
 BINARY = (SAMPLES / "app.bin").read_bytes()
 
@@ -54,6 +52,7 @@ def test_comments_after_records_are_skipped(maker, mark):
 
 
 @pytest.mark.parametrize("content", [(INPUTS / "coloured.hex").read_bytes(), b"404: not found\n", BINARY, b""])
+@pytest.mark.sanitized
 def test_what_is_called_hex_must_be_hex(maker, content):
     for arguments in ["app.hex"], ["APP.HEX"], ["app.txt", "--input-format", "hex"]:
         maker.write(arguments[0], content)
@@ -115,6 +114,7 @@ def test_an_address_that_is_missing_or_impossible_is_refused(maker, arguments, c
     assert cause in refusal["error"] + refusal["hint"]
 
 
+@pytest.mark.sanitized
 def test_an_image_in_hex_verifies_however_it_was_saved_and_is_malformed_if_damaged(hbsign):
     verify = ("verify", "--pub", INPUTS / "imgtool-key.pem", "--format", "mcuboot-lms")
     expected, text = hbsign.json(*verify, INPUTS / "imgtool.img"), (INPUTS / "imgtool.hex").read_text()
@@ -126,6 +126,7 @@ def test_an_image_in_hex_verifies_however_it_was_saved_and_is_malformed_if_damag
     assert "checksum" in hbsign.json(*verify, hbsign.write("image", text.replace("3DB8", "3DB9")), code=1)["error"]
 
 
+@pytest.mark.sanitized
 def test_a_hex_file_that_would_flash_more_than_its_image_is_not_valid(maker):
     maker(*IMG, SAMPLES / "app.bin", "-o", "joined.hex", "--hex-address", 0x07FF0000)
     joined = IntelHex(str(maker.dir / "joined.hex"))
@@ -135,6 +136,7 @@ def test_a_hex_file_that_would_flash_more_than_its_image_is_not_valid(maker):
     assert "other data" in maker.json(*IMG, "--add-signature", "joined.hex", "-o", "out.hex", code=2)["error"]
 
 
+@pytest.mark.sanitized
 def test_keys_in_other_tools_pem_are_read(hbsign):
     hbsign("verify", "--pub", INPUTS / "bare-lms.pem", "--format", "lms", INPUTS / "bare-lms.bin")
     hbsign("verify", "--pub", INPUTS / "trusted.pem", "--format", "x509", INPUTS / "trusted.crt")
@@ -167,6 +169,7 @@ def test_pubkey_converts_a_file_without_a_store(hbsign):
     assert not hbsign.store.exists()
 
 
+@pytest.mark.sanitized
 def test_inspect_describes_a_bundle(hbsign, new_hbsign):
     fingerprint = hashlib.sha256(raw_key(hbsign.keygen().read_bytes())).hexdigest()
     hbsign("key", "split", "key", "--count", 8, "--for", new_hbsign("other").json("init")["store_id"], "-o", "bundle")

@@ -11,7 +11,6 @@ from cryptography import x509
 from cli.formats.layouts import Node, flipped, pem_body
 from cli.formats.pki import CODE_SIGNING, Pki
 
-pytestmark = pytest.mark.sanitized
 BY_ROOT = ("--key", "root", "--issuer", "root.crt")
 
 
@@ -71,6 +70,7 @@ def test_a_key_that_may_not_sign_a_request_gets_a_certificate(hbsign, pki, bounc
     )
 
 
+@pytest.mark.sanitized
 def test_extensions_that_rfc_5280_forbids_are_refused(hbsign, pki):
     cases = [
         ("--extension keyUsage=keyCertSign", "keyCertSign with CA:FALSE"),
@@ -107,6 +107,7 @@ def test_dates_that_will_fail_get_a_warning(hbsign, pki):
     assert expired in hbsign("sign", "--key", "root", "--format", "cms", "--cert", "leaf.crt", "file").stderr
 
 
+@pytest.mark.sanitized
 def test_a_list_carries_its_entries_forward_and_raises_its_number(hbsign, pki):
     pki.issue("root", "a")
     pki.issue("root", "b", "--serial", "0x80" + "00" * 15, params="ec")

@@ -51,7 +51,7 @@ SAMPLE = {
 }
 
 
-@pytest.mark.parametrize("design", VERIFYING)
+@pytest.mark.parametrize("design", [pytest.param(VERIFYING[0], marks=pytest.mark.slow), *VERIFYING[1:]])
 def test_a_sample_of_third_party_vectors_gets_the_right_verdicts(design):
     vectors = [vector for vector in read(third_party("verify")) if vector["id"] in SAMPLE]
     assert len(vectors) == len(SAMPLE)

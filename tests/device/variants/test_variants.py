@@ -37,9 +37,8 @@ def test_the_variants_are_listed_only_when_asked_for(hbsign):
 
 
 def case(variant):
-    """Six keys take seconds each to make. The same designs and hashes run in both other shapes."""
-    tall = (variant.height, variant.layers) == (10, 1)
-    slow = tall and variant.design in ("LMS_W8", "XMSS_ROBUST") and not variant.hash.startswith("SHA")
+    """CI runs every design with every hash at height 5, and the taller shapes with SHA-256."""
+    slow = variant.height > 5 and variant.hash != "SHA256"
     return pytest.param(variant, id=str(variant), marks=[pytest.mark.slow] if slow else [])
 
 

@@ -3,19 +3,15 @@
 After a release build, run `PYTHONPATH=tests:tests/support python3 -m bench.service [--write]`.
 """
 
-import argparse
 import os
-import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
-from bench.host.main import replace_table
 from bench.host.measure import MIB, Table, cost_of, duration, medians
-from bench.store import NOISE, PAGE, SIGNATURES, SIGNERS
-from harness import ROOT
+from bench.store import NOISE, SIGNATURES, SIGNERS, main
 from harness.cli import Hbsign
 from harness.issuer import Issuer
 from harness.postgres import Server
@@ -94,19 +90,5 @@ def throughput(folder: Path) -> Table:
     return table
 
 
-def main() -> None:
-    benchmarks = {"latency": latency, "throughput": throughput}
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--write", action="store_true", help="put the tables in docs/measurements/host.md")
-    parser.add_argument("--only", nargs="+", choices=benchmarks, default=list(benchmarks))
-    arguments = parser.parse_args()
-    for name in arguments.only:
-        with tempfile.TemporaryDirectory(dir=ROOT / "build") as folder:
-            table = benchmarks[name](Path(folder))
-        print(f"{table}\n", flush=True)
-        if arguments.write:
-            replace_table(f"service {name}", table, PAGE)
-
-
 if __name__ == "__main__":
-    main()
+    main({"latency": latency, "throughput": throughput}, prefix="service ")

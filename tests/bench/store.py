@@ -5,6 +5,7 @@ After a release build, run `PYTHONPATH=tests:tests/support python3 -m bench.stor
 
 import argparse
 import tempfile
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
@@ -80,8 +81,8 @@ def growth(folder: Path) -> Table:
     return table
 
 
-def main() -> None:
-    benchmarks = {"throughput": throughput, "growth": growth}
+def main(benchmarks: Mapping[str, Callable[[Path], Table]], prefix: str = "") -> None:
+    """The page marks each table with `prefix` and its benchmark's name."""
     parser = argparse.ArgumentParser()
     parser.add_argument("--write", action="store_true", help="put the tables in docs/measurements/host.md")
     parser.add_argument("--only", nargs="+", choices=benchmarks, default=list(benchmarks))
@@ -91,8 +92,8 @@ def main() -> None:
             table = benchmarks[name](Path(folder))
         print(f"{table}\n", flush=True)
         if arguments.write:
-            replace_table(name, table, PAGE)
+            replace_table(prefix + name, table, PAGE)
 
 
 if __name__ == "__main__":
-    main()
+    main({"throughput": throughput, "growth": growth})

@@ -3,7 +3,9 @@
 import fcntl
 import json
 import os
+import select
 import signal
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -131,7 +133,8 @@ def test_slow_requests_are_cut_off_and_crowd_nobody_out(serve, caller, host):
             dripping.settimeout(0.5)
             for _ in range(60):
                 with suppress(TimeoutError):
-                    dripping.sendall(b"a")
+                    with suppress(ConnectionError):
+                        dripping.sendall(b"a")
                     assert status_of(dripping) == 408
                     break
             else:
@@ -157,13 +160,24 @@ def test_one_grant_cannot_take_every_connection(serve, caller):
 def test_a_grant_has_few_calls_that_hold_much_memory(serve, caller):
     service = serve()
     user = caller(service)
+    intel_hex = ("POST", "/v1/keys/key/sign?format=image", b":0100000041BE\n:00000001FF\n", token_of("ci"))
     with ExitStack() as stack:
-        for _ in range(4):
-            stack.enter_context(service.connect()).sendall(CALL + b"Content-Length: 900000\r\n\r\n" + b" " * 200000)
-        target, records = "/v1/keys/key/sign?format=image&request-id=hex", b":0100000041BE\n:00000001FF\n"
-        wait_until(lambda: service.http("POST", target, records, token_of("ci"))[0] == 429, "the four seats")
+        uploads = [stack.enter_context(service.connect()) for _ in range(5)]
+        for upload in uploads:
+            with suppress(ConnectionError):
+                upload.sendall(CALL + b"Content-Length: 900000\r\n\r\n" + b" " * 200000)
+        # Whichever is refused, its answer shows that the others have their seats.
+        refused = select.select(uploads, [], [])[0][0]
+        assert status_of(refused) == 429
+        assert service.http(*intel_hex)[0] == 429
         user(*SIGN, "--format", "image")
-    wait_until(lambda: service.http("POST", target, records, token_of("ci"))[0] == 200, "a free seat")
+
+        # A call gives up its seat before it is told that it failed.
+        uploads.remove(refused)
+        for upload in uploads:
+            upload.shutdown(socket.SHUT_WR)
+        assert [status_of(upload) for upload in uploads] == [400] * 4
+    assert service.http(*intel_hex)[0] == 200
 
 
 def test_health_checks_do_not_queue_behind_a_store_that_hangs(serve, host):

@@ -1,6 +1,7 @@
 """`--server` gives what the same command gives beside the store."""
 
 import json
+import re
 import socket
 from contextlib import closing
 
@@ -257,6 +258,8 @@ def test_a_sealed_key_is_unlocked_once_and_no_secret_is_shown(caller, new_hbsign
         service.reload(policy)
         shown += user(*SIGN, "--force").stdout + user("--json", "log", "key").stdout
         service.http("GET", f"/v1/keys?access_token={token_of('ci')}")
+        # An answer is counted only once it has been sent.
+        wait_until(lambda: b'status="401"' in service.http("GET", "/metrics")[1], "the refusal to be counted")
         health, metrics = (service.http("GET", route) for route in ("/healthz", "/metrics"))
 
     assert (health[0], json.loads(health[1]), metrics[0]) == (200, {"healthy": True}, 200)
@@ -285,5 +288,7 @@ def test_no_failure_tells_a_caller_where_the_store_or_witness_is(serve, caller, 
     assert results[1].code == 2
 
     said += "".join(result.stderr for result in results)
-    for place in (str(hbsign.witness), str(server.port)):
-        assert place in service.log and place not in said
+    assert service.stop() == 0  # A refusal is logged only once it has been sent.
+    # The port's digits may also occur within a random id.
+    for place in (re.escape(str(hbsign.witness)), rf"(?<![0-9a-f]){server.port}(?![0-9a-f])"):
+        assert re.search(place, service.log) and not re.search(place, said)

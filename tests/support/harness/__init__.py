@@ -1,6 +1,7 @@
 """What the pytest suites share. The fixtures are in tests/conftest.py."""
 
 import fcntl
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,3 +18,14 @@ def locked(name: str) -> Iterator[Path]:
     with (folder / ".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield folder
+
+
+def reserve_port() -> socket.socket:
+    """Keeps a loopback port from other tests and from clients, for a server that stops and starts again.
+
+    The socket never listens, so a server that sets SO_REUSEADDR may. While none does, connections are refused.
+    """
+    holder = socket.socket()
+    holder.bind(("127.0.0.1", 0))
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    return holder

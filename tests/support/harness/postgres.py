@@ -1,10 +1,8 @@
 """Real PostgreSQL servers on loopback, each in a scratch directory."""
 
 import os
-import secrets
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import time
@@ -13,6 +11,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+from harness import reserve_port
 from harness.process import Argument, Result, run
 
 USER = "hbsign"
@@ -36,16 +35,6 @@ def _memory_folder() -> Path | None:
     return folder if folder.is_dir() and shutil.disk_usage(folder).free > 4 << 30 else None
 
 
-def _free_port() -> int:
-    """From below the ephemeral range, so that no client takes it while the server is down."""
-    for _ in range(100):
-        port = 10_000 + secrets.randbelow(22_000)
-        with socket.socket() as probe, suppress(OSError):
-            probe.bind(("127.0.0.1", port))
-            return port
-    raise RuntimeError("there is no free port on 127.0.0.1")
-
-
 def wait_until(condition: Callable[[], object], what: str, seconds: float = 120) -> None:
     deadline = time.monotonic() + seconds
     while not condition():
@@ -66,7 +55,8 @@ class Server:
             self._as_owner += ["--reuid=postgres", "--regid=postgres", "--clear-groups"]
         self.data = self.root / "data"
         self.log = self.root / "log"
-        self.port = _free_port()
+        self._reserved = reserve_port()
+        self.port: int = self._reserved.getsockname()[1]
         self._copies: list[Server] = []
         self._process: subprocess.Popen[bytes] | None = None
         self._env = {
@@ -174,6 +164,7 @@ class Server:
         for copy in self._copies:
             copy.close()
         self._end(signal.SIGQUIT)
+        self._reserved.close()
         shutil.rmtree(self.root)
 
     def _end(self, how: signal.Signals) -> None:

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from harness import reserve_port
 from harness.cli import Hbsign
 from harness.postgres import wait_until
 from harness.process import Argument, run
@@ -54,7 +55,8 @@ class Service:
         self.spool = self.folder / "spool"
         self.spool.mkdir()
         self.certificate: Path | None = None
-        self.port = 0
+        self._reserved = reserve_port()
+        self.port: int = self._reserved.getsockname()[1]
         self._command = [*under, host.binary, "--json", "serve", "--policy", self.policy_file, *args]
         if tls:
             self.certificate, key = tls_files(self.folder)
@@ -72,7 +74,6 @@ class Service:
         first = self.process.stdout.readline()
         assert b'"listening"' in first, f"{first!r}\n{self.log}"
         self.url: str = json.loads(first)["listening"]
-        self.port = int(self.url.rpartition(":")[2])
 
     @property
     def log(self) -> str:
@@ -115,5 +116,6 @@ class Service:
         return self.process.returncode
 
     def close(self) -> None:
+        self._reserved.close()
         if self.process.returncode is None:
             assert self.stop() == 0, self.log

@@ -51,10 +51,17 @@ def test_a_commit_that_meets_a_checkpoint_corrupts_nothing(user):
 def test_many_keys_sign_at_once_and_the_log_stays_short(user):
     keys = {f"key{number}": HssLedger(user.keygen(f"key{number}", params(2)).read_bytes()) for number in range(6)}
     files = {key: [new_file(user) for _ in range(120)] for key in keys}
+
+    def salt():
+        """Each restart of the log raises it by one. The header's own count is only that of one connection."""
+        return int.from_bytes(user.store.with_name("store.db-wal").read_bytes()[16:20])
+
     with closing(sqlite3.connect(user.store)) as idle, ThreadPoolExecutor(len(keys)) as pool:
         idle.execute("SELECT * FROM sqlite_master").fetchall()  # So that no signer is the last, and removes the log.
+        user.keygen("first")  # So that the log has a header.
+        before = salt()
         list(pool.map(lambda key: user("-q", "sign", "--key", key, *files[key]), keys))
-        restarts = int.from_bytes(user.store.with_name("store.db-wal").read_bytes()[12:16])
+        restarts = (salt() - before) % 2**32
     assert restarts >= 2
     assert_intact(user)
     for key, ledger in keys.items():

@@ -7,7 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from cli.steps import sign, start_search, status
+from cli.steps import sign, status
+from crash.shim import Shim, wait_until_stopped
 from harness.process import run
 
 pytestmark = pytest.mark.sanitized
@@ -86,8 +87,11 @@ def test_people_get_cause_and_remedy_on_standard_error(hbsign):
 def test_a_file_that_changes_while_it_is_signed_gives_exit_6_and_no_output(hbsign, change):
     hbsign.keygen()
     path = hbsign.write("a", "original")
-    process = start_search(hbsign, "a", "--tune-time", "1s")
-    process.popen.send_signal(signal.SIGSTOP)
+    # The second write to the witness comes between the search and the signing.
+    env = Shim(hbsign.witness, hbsign.home / "trace").env(only="write", fault="stop", at=1)
+    env["ASAN_OPTIONS"] = "exitcode=99:verify_asan_link_order=0"
+    process = hbsign.start("--json", *SIGN, "a", "--tune", 8, env=env)
+    wait_until_stopped(process)
     if change == "replace":
         os.replace(hbsign.write("new", "replaced"), path)
     else:

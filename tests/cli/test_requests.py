@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from cli.steps import ENDLESS, events, restore, sign, snapshot, start_search, status, verify
+from crash.shim import pretend
 from harness.postgres import wait_until
 
 
@@ -82,7 +83,8 @@ def test_a_killed_search_resumes_from_its_checkpoint_and_finds_the_same_winner(h
     hbsign("sign", "--key", "key", "a", *call, "--export-job", "job")
     hbsign("search", "job", "-o", "whole")
 
-    slow = {"HBSIGN_KERNEL": "portable"}
+    # A slow search under a fast clock, so that the first checkpoint comes long before its end.
+    slow = {"HBSIGN_KERNEL": "portable"} | pretend(speed=10)
     process = hbsign.start("sign", "--key", "key", "a", *call, "--threads", 1, env=slow)
     wait_until(lambda: checkpointed_trials(hbsign), "a checkpoint")
     process.kill()

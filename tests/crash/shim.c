@@ -8,6 +8,7 @@
  *   SHIM_ONLY     counts only the steps whose line starts with this
  *   SHIM_NO_SYNC  leaves out the syncs of paths that start with this
  *   SHIM_NO_LOCK  if set, leaves out flock()
+ *   SHIM_SENT     stops the process before the next message after one that holds this text
  *
  * The trace also has a line "fault" where the fault struck, and "wait" where the process began to
  * wait for a lock. Syncs are only recorded: disk.py decides what is durable.
@@ -26,6 +27,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -216,7 +218,18 @@ int flock(int descriptor, int operation) {
   return REAL(flock)(descriptor, operation);
 }
 
-/* hbsign waits for SQLite's locks by sleeping. */
+ssize_t send(int socket, const void* data, size_t size, int flags) {
+  static enum { watching, due, over } stage;
+  if (stage == due) {
+    stage = over;
+    raise(SIGSTOP);
+  }
+  const char* text = getenv("SHIM_SENT");
+  if (stage == watching && text != NULL && memmem(data, size, text, strlen(text))) stage = due;
+  return REAL(send)(socket, data, size, flags);
+}
+
+/* hbsign waits for locks, and for a server that is down, by sleeping. */
 int nanosleep(const struct timespec* time, struct timespec* left) {
   trace("wait", &(Path){"."}, "", NULL, 0);
   return REAL(nanosleep)(time, left);

@@ -1,12 +1,13 @@
 """Builds shim.c, sets it up for a command, and reads its trace."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from harness import locked
-from harness.process import Argument, run
+from harness.process import Argument, Process, run
 
 
 @cache
@@ -25,6 +26,15 @@ def library(name: str = "shim") -> Path:
 def pretend(**settings: Argument) -> dict[str, Argument]:
     """The environment for pretend.c, whose variables are given in lower case and without PRETEND_."""
     return {"LD_PRELOAD": library("pretend")} | {f"PRETEND_{name.upper()}": value for name, value in settings.items()}
+
+
+END_OF_SEARCH = "FROM hbsign_searches"
+"""For `sent`. A search begins by reading its checkpoint, and the next statement is for what it has found."""
+
+
+def wait_until_stopped(process: Process) -> None:
+    state = os.waitid(os.P_PID, process.popen.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+    assert state and state.si_code == os.CLD_STOPPED, f"the command never stopped\n{process.wait(code=None)}"
 
 
 @dataclass(frozen=True)

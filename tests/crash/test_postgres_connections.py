@@ -2,15 +2,16 @@
 
 import re
 import signal
-import time
 from contextlib import closing
 
 import pytest
 
 from crash.proxy import Proxy
+from crash.shim import END_OF_SEARCH, Shim, wait_until_stopped
 from crash.users import (
     POSTGRES,
     SQLITE_WITNESSED_BY_POSTGRES,
+    TUNED,
     UNWITNESSED,
     assert_clean,
     assert_frozen,
@@ -23,8 +24,6 @@ from crash.users import (
 from harness import ROOT
 from harness.postgres import PASSWORD, USER, wait_until
 
-OURS = "FROM pg_stat_activity WHERE application_name = 'hbsign'"
-
 
 def as_role(url, role):
     return url.replace(f"//{USER}:", f"//{role}:")
@@ -34,24 +33,22 @@ def schema_of(url):
     return url.rpartition("%3D")[2]
 
 
-def searching(user, server):
-    """A signer that has reserved its index, and is stopped within its search."""
-    command = ["--json", "sign", "--key", "key", new_file(user), "--tune-time", "2s", "--threads", 1]
-    process = user.start(*command)
-    idle = f"SELECT bool_and(state = 'idle' AND now() - state_change > '0.2 s') {OURS}"
-    reserved = "SELECT count(*) FROM hbsign_reservations"
-    wait_until(lambda: server.sql(f"{reserved}; {idle}", user.store) == "1\nt", "the search")
-    process.popen.send_signal(signal.SIGSTOP)
+def searching(user, shim):
+    """A signer that has reserved its index, and is stopped as its search ends."""
+    command = ["-v", "--json", "sign", "--key", "key", new_file(user), *TUNED]
+    process = user.start(*command, env=shim.env(sent=END_OF_SEARCH))
+    wait_until_stopped(process)
     return process
 
 
 def test_a_restart_during_a_search_loses_nothing_and_the_session_is_set_up_again(new_hbsign, own_postgres):
     user = set_up(new_hbsign("user"), POSTGRES, own_postgres)
-    ledger = new_key(user)
-    process = searching(user, own_postgres)
+    ledger, shim = new_key(user), Shim(user.dir, user.home / "trace")
+    process = searching(user, shim)
+    assert own_postgres.sql("SELECT count(*) FROM hbsign_reservations", user.store) == "1"
     own_postgres.stop()
     process.popen.send_signal(signal.SIGCONT)
-    time.sleep(2.5)  # Its search is over, and it finds no server.
+    wait_until(lambda: shim.saw("wait") or process.popen.poll() is not None, "the signer to find no server")
     assert process.popen.poll() is None
     own_postgres.log.write_text("")
     own_postgres.start(log_statement="all")
@@ -61,11 +58,15 @@ def test_a_restart_during_a_search_loses_nothing_and_the_session_is_set_up_again
     assert_clean(user)
 
 
-def test_a_server_that_ends_idle_sessions_loses_no_search(new_user):
+def test_a_server_that_ends_idle_sessions_loses_no_search(new_user, postgres):
     user = new_user("user", POSTGRES)
     ledger = new_key(user)
-    user.store += "%20-cidle_session_timeout%3D400"
-    signed = user("-v", "--json", "sign", "--key", "key", new_file(user), "--tune-time", "1s", "--threads", 1)
+    user.store += "%20-cidle_session_timeout%3D1000&application_name=idler"
+    process = searching(user, Shim(user.dir, user.home / "trace"))
+    sessions = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'idler'"
+    wait_until(lambda: postgres.sql(sessions) == "0", "the server to end the session")
+    process.popen.send_signal(signal.SIGCONT)
+    signed = process.wait()
     assert "connecting again" in signed.stderr
     assert ledger.add_file(user.dir / signed.record["signature_file"]) == 0
 

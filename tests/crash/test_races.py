@@ -1,6 +1,5 @@
 """Many processes at once on one key: with kills, with one request id, and on copies of the store."""
 
-import os
 import signal
 import subprocess
 import threading
@@ -14,7 +13,7 @@ import pytest
 from crash.disk import read_image, write_image
 from crash.ledger import HssLedger, XmssLedger, params
 from crash.proxy import COMMIT, Proxy
-from crash.shim import Shim
+from crash.shim import Shim, wait_until_stopped
 from crash.users import (
     POSTGRES,
     SQLITE,
@@ -215,7 +214,7 @@ class Interleaver:
     def stopped_at(self, at, first, second):
         one_shim, other_shim = self.new_shim("first"), self.new_shim("second")
         one = self.user.start("--json", *first, env=one_shim.env(fault="stop", at=at))
-        assert os.WIFSTOPPED(os.waitpid(one.popen.pid, os.WUNTRACED)[1])
+        wait_until_stopped(one)
         other = self.user.start("--json", *second, env=other_shim.env())
         wait_until(lambda: other.popen.poll() is not None or other_shim.saw("wait"), "the second command")
         one.popen.send_signal(signal.SIGCONT)

@@ -9,10 +9,11 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from crash.shim import pretend
+from crash.shim import END_OF_SEARCH, Shim, library, pretend, wait_until_stopped
 from crash.users import (
     SQLITE,
     SQLITE_WITNESSED_BY_POSTGRES,
+    TUNED,
     UNWITNESSED,
     assert_clean,
     new_file,
@@ -55,6 +56,7 @@ def missing_standby(user, server):
         wait_until(lambda: server.sql("SHOW synchronous_standby_names") == standbys, "the new setting")
 
     require("absent")
+    server.sql("CHECKPOINT")  # Commits wait only once the checkpointer, too, has read the setting.
     try:
         yield "synchronous standbys"
     finally:
@@ -112,11 +114,14 @@ def test_a_wait_ends_in_exit_6_at_its_deadline(new_hbsign, own_postgres, setup, 
 
 def test_a_backend_that_stops_during_a_search_does_not_hang_the_signer(new_hbsign, own_postgres):
     user, ledger, sign = ready(new_hbsign, own_postgres, UNWITNESSED)
-    sign += ["--tune-time", "30s", "--threads", 1]
-    process = user.start(*sign, env=pretend(speed=30))
-    wait_until(lambda: own_postgres.sql("SELECT count(*) FROM hbsign_reservations", user.store) == "1", "the index")
-    process.popen.send_signal(signal.SIGSTOP)
-    backends = own_postgres.sql("SELECT pid FROM pg_stat_activity WHERE application_name = 'hbsign'").split()
+    sign += TUNED
+    env = pretend(speed=30) | Shim(user.dir, user.home / "trace").env(sent=END_OF_SEARCH)
+    # The name leaves out the backends of earlier commands, which may end at any moment.
+    named = f"{user.store}&application_name=searcher"
+    process = user.start(*sign, "--store", named, env=env | {"LD_PRELOAD": f"{library('pretend')}:{library()}"})
+    wait_until_stopped(process)
+    backends = own_postgres.sql("SELECT pid FROM pg_stat_activity WHERE application_name = 'searcher'").split()
+    assert backends
     try:
         for backend in backends:
             os.kill(int(backend), signal.SIGSTOP)
@@ -125,7 +130,7 @@ def test_a_backend_that_stops_during_a_search_does_not_hang_the_signer(new_hbsig
     finally:
         for backend in backends:
             os.kill(int(backend), signal.SIGCONT)
-    retried = user.json(*sign, "--force", env=pretend(speed=30))
+    retried = user.json(*sign, "--force")
     assert ledger.add_file(user.dir / retried["signature_file"]) == 0
 
 
@@ -149,8 +154,9 @@ def test_a_signer_that_waits_for_the_witness_goes_on_when_it_is_free(new_user):
     user = new_user("user", SQLITE)
     ledger = new_key(user)
     with locked_witness(user, None):
-        processes = [user.start("--json", "sign", "--key", "key", new_file(user)) for _ in range(3)]
-        time.sleep(0.3)
+        shims = [Shim(user.dir, user.home / f"trace{number}") for number in range(3)]
+        processes = [user.start("--json", "sign", "--key", "key", new_file(user), env=shim.env()) for shim in shims]
+        wait_until(lambda: all(shim.saw("wait") for shim in shims), "the signers to wait")
         assert [process.popen.poll() for process in processes] == [None] * 3
     signatures = [process.wait().record["signature_file"] for process in processes]
     assert {ledger.add_file(user.dir / name) for name in signatures} == {0, 1, 2}

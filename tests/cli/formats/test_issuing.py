@@ -10,6 +10,7 @@ from cryptography import x509
 
 from cli.formats.layouts import Node, flipped, pem_body
 from cli.formats.pki import CODE_SIGNING, Pki
+from harness.service import clock_ahead
 
 BY_ROOT = ("--key", "root", "--issuer", "root.crt")
 
@@ -185,8 +186,8 @@ def test_a_list_that_would_mislead_is_refused(hbsign, pki):
 def test_a_retry_gives_the_same_bytes_and_a_changed_one_is_refused(hbsign, pki, command, change):
     call = ["cert", *command.split(), *BY_ROOT, "--request-id", "once", "-o"]
     index = hbsign.json(*call, "first")["index"]
-    time.sleep(1)
-    assert hbsign.json(*call, "second")["index"] == index and hbsign.read("first") == hbsign.read("second")
+    retried = hbsign("--json", *call, "second", under=clock_ahead("+1h")).record
+    assert retried["index"] == index and hbsign.read("first") == hbsign.read("second")
     hbsign(*call, "third", *change.split(), code=2)
     assert hbsign.json("status", "root")["next_index"] == index + 1
 

@@ -69,6 +69,9 @@ class Session {
   // Runs `work` under the key's lock, and commits what it appends unless it throws.
   void amend(const std::function<void(const Journal&)>& work) const;
 
+  // Throws Error unless the seed gives the public key. A writer of the store can put a seed of
+  // their own there, which signs nothing but would vouch for their entries.
+  void check_seed() const;
   bool is_authentic(const LogEntry& entry) const;  // As a Journal says, but with no lock.
 
  private:

@@ -69,7 +69,9 @@ void report_sound(const Fields::value_type& subject, const std::string& title,
 
 // Whoever can write the store can add entries, but only the seed's holder can make their MACs.
 void check_macs(const state::Key& key, const state::Session& session) {
+  session.check_seed();
   std::vector<std::uint64_t> forged;
+  std::uint64_t anonymous = 0;
   bool macs_began = false;  // The first release's signatures have neither detail nor MAC.
   key.read_log([&](const state::LogEntry& entry) {
     namespace event = state::event;
@@ -77,13 +79,21 @@ void check_macs(const state::Key& key, const state::Session& session) {
         entry.event == event::request || entry.event == event::approve ||
         entry.event == event::admit || entry.detail.starts_with('{') ||
         (entry.event == event::sign && (macs_began || !entry.detail.empty()));
-    if (!names_someone) return;
+    if (!names_someone) {
+      anonymous += entry.event == event::sign ? 1U : 0U;
+      return;
+    }
     if (session.is_authentic(entry)) {
       macs_began = true;
     } else {
       forged.push_back(entry.sequence);
     }
   });
+  if (anonymous > 0) {
+    warn(std::to_string(anonymous) +
+         " of the signatures were logged as in store format 1, with no " +
+         "MAC, so nothing says who made them");
+  }
   if (forged.empty()) return;
   throw Error{Failure::unsafe,
               std::to_string(forged.size()) +

@@ -27,7 +27,7 @@ class RangeSearcher {
     if (!hash_.in_kernels) return;
     const SearchJob::Fields& f = job.fields();
     for_kernels_ = {.shape = {*hash_.in_kernels, f.digest_size, f.digit_bits},
-                    .midstate = {f.state, f.absorbed},
+                    .midstate = kernels::HashState{f.state, f.absorbed},
                     .remaining = f.remaining,
                     .counter_offset = f.counter_offset};
   }

@@ -256,6 +256,10 @@ Signature Signer::sign(Reservation reservation, const Message& message) {
   return {slot.index, digest, std::move(signature), verdict.chain_steps};
 }
 
+void Signer::check_seed() const {
+  Descent{key_, trees_, resources_, SignatureIndex{0}}.path(0, key_root(key_.public_key));
+}
+
 std::vector<TreeId> Signer::store_links(SignatureIndex index) {
   const Descent descent{key_, trees_, resources_, index};
   const std::size_t links = descent.links().size();

@@ -41,6 +41,9 @@ class Signer {
   // A link is computed from the seed alone, twice over, and the two are compared.
   std::vector<TreeId> store_links(SignatureIndex index);
 
+  // Throws Error unless the seed gives the public key. Uses no one-time key.
+  void check_seed() const;
+
  private:
   const PrivateKey& key_;
   TreeStore& trees_;

@@ -59,8 +59,7 @@ void check_was_logged(KeyChange& view, const ReservationRecord& record) {
 // Where nothing vouches for the range, they may belong to one that was split off, and skipping past
 // them would give up all below. The recovery then checks them against the operator's bounds.
 void note_unknown(KeyChange& change, const std::set<std::uint64_t>& indices) {
-  if (change.is_proven())
-    return change.skip_to(std::min(*indices.rbegin() + 1, change.key().end_index));
+  if (change.is_proven()) return change.skip_stray(*indices.rbegin());
   for (const std::uint64_t index : indices) {
     change.log(
         {.event = event::freeze, .index = index, .count = 1, .detail = "unknown to the log"});

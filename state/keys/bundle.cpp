@@ -20,27 +20,23 @@ Error unusable(const std::string& cause) {
   return {Failure::usage, cause, Reason::unusable_bundle};
 }
 
-bool is_id(const std::string& text) {
-  const std::optional<Bytes> id = from_hex(text);
-  return id && id->size() == store_id_size;
-}
-
 Bundle bundle_of(const Cells& cells) {
   const Row row{{"format", "params", "public_key", "sealed_seed", "formats", "range_id",
                  "first_index", "end_index", "destination"},
                 cells};
   const auto parameters = sign::ParameterSet::parse(row.text("params"));
-  Bundle bundle{KeyRecord{KeyInfo{.parameters = parameters,
-                                  .public_key = {parameters.scheme(), row.bytes("public_key")},
-                                  .formats = split_formats(row.text("formats")),
-                                  .range_id = row.text("range_id"),
-                                  .first_index = row.number("first_index"),
-                                  .next_index = row.number("first_index"),
-                                  .end_index = row.number("end_index"),
-                                  .sealed = needs_passphrase(row.bytes("sealed_seed"))},
-                          row.bytes("sealed_seed")},
-                row.text("destination"),
-                {}};
+  Bundle bundle{
+      KeyRecord{KeyInfo{.parameters = parameters,
+                        .public_key = PublicKey{parameters.scheme(), row.bytes("public_key")},
+                        .formats = split_formats(row.text("formats")),
+                        .range_id = row.text("range_id"),
+                        .first_index = row.number("first_index"),
+                        .next_index = row.number("first_index"),
+                        .end_index = row.number("end_index"),
+                        .sealed = needs_passphrase(row.bytes("sealed_seed"))},
+                row.bytes("sealed_seed")},
+      row.text("destination"),
+      {}};
   for (std::size_t cell = fixed_cells; cell < cells.size(); cell += cells_per_link) {
     const Row link{{"level", "tree", "link"},
                    {cells.begin() + static_cast<std::ptrdiff_t>(cell), cells.end()}};

@@ -22,6 +22,7 @@ void check_location(const std::string& location, const std::string& role) {
 
 constexpr std::string_view store_record = "hbsign-store 1";
 constexpr std::string_view store_record_pin = " place ";
+constexpr std::string_view restored_pin = "restored";  // No record lies there.
 
 // The placement that a store's record names. Empty if it is not pinned.
 std::string pin_of(const std::string& record) {
@@ -103,7 +104,8 @@ void Channel::warn_of(const std::string& what, const std::optional<std::string>&
 
 StoreIdentity Channel::identity() {
   std::vector<Row> rows = schema().store.get(*database_, "", {});
-  if (rows.size() != 1 || rows[0].number("id") != 1) throw damaged(schema().store.what);
+  if (rows.size() != 1 || rows[0].number("id") != 1 || !is_id(rows[0].text("store_id")))
+    throw damaged(schema().store.what);
   return {rows[0].text("store_id"), rows[0].number("witnessed") != 0, rows[0].text("placement")};
 }
 
@@ -147,7 +149,14 @@ void Channel::renew_store_record(Renewal renewal) {
   const auto lock =
       witness() != nullptr ? witness()->lock(identity().witness_name(), IfMissing::fail) : nullptr;
   const std::optional<std::string> record = lock ? lock->read() : std::nullopt;
-  if (!record || (renewal != Renewal::after_move && has_moved(*lock, *record))) return;
+  if (!record) return;
+  if (has_moved(*lock, *record)) {
+    if (renewal == Renewal::restore)
+      return lock->write(std::string{store_record}.append(store_record_pin).append(restored_pin));
+    const bool excused = renewal == Renewal::moved_import ||
+                         (renewal == Renewal::move && pin_of(*record) != restored_pin);
+    if (!excused) return;
+  }
   if (renewal == Renewal::pin || !pin_of(*record).empty() || witness()->always_placed())
     write_store_record(*lock, true);
 }

@@ -22,9 +22,11 @@ struct StoreIdentity {
 
 // When the witness's record of the store itself is written anew.
 enum class Renewal {
-  new_key,    // So that a restore to before an import is noticed. One that has moved stays so.
-  pin,        // Likewise, and it is pinned from now on.
-  after_move  // On the operator's word.
+  new_key,       // So that a restore to before an import is noticed. One that has moved stays so.
+  pin,           // Likewise, and it is pinned from now on.
+  restore,       // If it has moved, it says so from now on: the store may have forgotten an import.
+  move,          // On the operator's word, unless there was such a restore.
+  moved_import,  // On the operator's word about imports themselves.
 };
 
 Error placement_unknown();

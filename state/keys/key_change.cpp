@@ -28,6 +28,11 @@ Error frozen_error(const KeyInfo& key, const std::string& cause, Reason reason,
           std::move(details)};
 }
 
+Error lagging(const std::string& cause, const KeyInfo& key) {
+  return {Failure::retry, cause + " of key " + in_quotes(key.name),
+          "try again when it has caught up, or ask the primary"};
+}
+
 }  // namespace
 
 KeyChange::KeyChange(Pool& pool, const KeyInfo& key, Intent intent)
@@ -51,9 +56,11 @@ KeyChange::KeyChange(Pool& pool, const KeyInfo& key, Intent intent)
     key_.reuse = reuse_in_log(database(), key_);
   if (said && (said->reuse == Reuse::proven || key_.reuse == Reuse::none)) key_.reuse = said->reuse;
 
-  if (standing_ == Standing::store_stale && database().is_standby()) {
-    throw Error{Failure::retry, "this standby is behind the witness of key " + in_quotes(key_.name),
-                "try again when it has caught up, or ask the primary"};
+  if (standing_ == Standing::store_stale && database().is_standby())
+    throw lagging("this standby is behind the witness", key_);
+  if ((standing_ == Standing::witness_behind || standing_ == Standing::witness_silent) &&
+      channel_->witness()->is_standby()) {
+    throw lagging("the witness is a standby, and is behind the store", key_);
   }
   if (intent != Intent::read && !key_.witnessed && has_unknown_part(seen_.store_placement)) {
     throw placement_unknown();
@@ -75,15 +82,10 @@ Observation KeyChange::ask_witness(const KeyInfo& key, Intent intent) {
   if (seen.testimony && !seen.testimony->placement.empty())
     seen.witness_placement = lock_->placement();
 
-  const auto has = [&](const std::string& name) {
-    return witness->lock(name, IfMissing::fail)->read().has_value();
-  };
-  const bool is_origin = key.range_id == origin_range;
-  seen.witness_knows_key =
-      record || has(bundle_mark_name(key)) || (!is_origin && has(origin_name(key)));
+  seen.witness_knows_key = record || knows_other_range(*witness, key);
   if (!record && seen.witness_knows_key) {
-    seen.witness_expects_range =
-        !is_origin && has(channel_->identity().import_note_name(key.range_id));
+    const std::string note = channel_->identity().import_note_name(key.range_id);
+    seen.witness_expects_range = witness->lock(note, IfMissing::fail)->read().has_value();
   }
   return seen;
 }
@@ -174,6 +176,11 @@ void KeyChange::skip_to(std::uint64_t index) {
   key_.next_index = index;
 }
 
+void KeyChange::skip_stray(std::uint64_t index) {
+  stray_ = index;
+  skip_to(std::min(index + 1, key_.end_index));
+}
+
 void KeyChange::commit() {
   const bool healthy = is_healthy(standing_);
   if (!healthy && key_.state == KeyState::active) require_unfrozen();
@@ -195,11 +202,20 @@ void KeyChange::commit() {
   if (healthy && key_.witnessed) {
     // Even if it says this already: the write that made it so may have failed to reach the disk.
     write_witness(testimony_of(key_));
-  } else if (said && witness_vouches(standing_) && key_.reuse == Reuse::proven) {
-    Testimony marked = *said;  // A reuse is a fact about the key, whichever copy has proved it.
-    marked.reuse = Reuse::proven;
-    write_witness(marked);
+  } else if (said && witness_vouches(standing_)) {
+    pass_on_findings(*said);
   }
+}
+
+// What an audit proves is a fact about the key, whichever copy has proved it.
+void KeyChange::pass_on_findings(Testimony said) {
+  const bool unspent = stray_ && said.next_index <= *stray_ && *stray_ < said.end_index;
+  if (unspent) {
+    said.next_index = *stray_ + 1;
+    said.state = std::max(said.state, KeyState::frozen);
+  }
+  if (key_.reuse == Reuse::proven) said.reuse = Reuse::proven;
+  if (unspent || key_.reuse == Reuse::proven) write_witness(said);
 }
 
 void KeyChange::write_witness(const Testimony& testimony) {

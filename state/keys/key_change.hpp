@@ -60,11 +60,16 @@ class KeyChange {
   const LogEntry& log(LogEntry entry, const sign::PrivateKey* secret = nullptr);
   void skip_to(std::uint64_t index);  // Gives up every unused index below it.
 
+  // The same for an index that has signed without this store, and all below. Even a store that is
+  // out of date tells its witness, so that the current one does not use that index.
+  void skip_stray(std::uint64_t index);
+
   // Step 4. A store in trouble can only freeze or retire its own copy.
   void commit();
 
  private:
   Observation ask_witness(const KeyInfo& key, Intent intent);
+  void pass_on_findings(Testimony said);
   void write_witness(const Testimony& testimony);
 
   Loan channel_;
@@ -76,6 +81,7 @@ class KeyChange {
   Standing standing_;
   bool continues_;
   bool pinned_;
+  std::optional<std::uint64_t> stray_;
   std::optional<LogEntry> last_entry_;
 };
 

@@ -5,6 +5,7 @@
 
 #include "core/support/sha256.hpp"
 #include "state/keys/seal.hpp"
+#include "state/keys/store_id.hpp"
 #include "state/sql/schema.hpp"
 
 namespace hbsign::state {
@@ -13,13 +14,15 @@ namespace {
 KeyRecord key_of(const Row& row) {
   const auto parameters = sign::ParameterSet::parse(row.text("params"));
   const auto [state, reuse] = read_state_word(row.text("state"));
+  const std::string range_id = row.text("range_id");
+  if (range_id != origin_range && !is_id(range_id)) throw damaged("a key's range id");
   const Bytes sealed_seed = row.bytes("sealed_seed");
   return {KeyInfo{.id = row.number("id"),
                   .name = row.user_text("name"),
                   .parameters = parameters,
-                  .public_key = {parameters.scheme(), row.bytes("public_key")},
+                  .public_key = PublicKey{parameters.scheme(), row.bytes("public_key")},
                   .formats = split_formats(row.text("formats")),
-                  .range_id = row.text("range_id"),
+                  .range_id = range_id,
                   .first_index = row.number("first_index"),
                   .next_index = row.number("next_index"),
                   .end_index = row.number("end_index"),

@@ -49,16 +49,15 @@ bool announce(Channel& store, Witness& witness, WitnessLock& lock, const KeyReco
   const auto testimony = record ? from_record(*record, key.witness_name()) : std::nullopt;
   if (record && (!testimony || testimony->sequence != 0)) throw seen_before();
   // A bundle shows that some store has the whole key, whose origin therefore cannot come in again.
-  const std::string as_bundle = bundle_mark_name(key);
   if (!from_bundle(key)) {
-    if (witness.lock(as_bundle, IfMissing::fail)->read()) throw seen_before();
+    if (knows_other_range(witness, key)) throw seen_before();
     return write_blank();
   }
   // The store's witness notes the import too, and so outlives the loss of the key's record.
   const auto note =
       witness.lock(store.identity().import_note_name(key.range_id), IfMissing::create);
   if (note->read() && !record) throw seen_before();
-  const auto mark = witness.lock(as_bundle, IfMissing::create);
+  const auto mark = witness.lock(bundle_mark_name(key), IfMissing::create);
   if (!mark->read()) mark->write("hbsign-key 1");
   const bool pinned = write_blank();
   note->write("hbsign-import 1 " + key.witness_name());
@@ -142,7 +141,7 @@ bool check_new_key(Pool& pool, const NewKey& key) {
                 "a new key needs a store and a witness whose file systems can be trusted",
                 "keep both on local disks, or on PostgreSQL servers"};
   }
-  if (key.moved) store->renew_store_record(Renewal::after_move);
+  if (key.moved) store->renew_store_record(Renewal::moved_import);
   const std::string server = store->database().server();
   if (!server.empty() && witness != nullptr && witness->server() == server) {
     pool.hooks().log(

@@ -89,7 +89,7 @@ void check_audited_indices(KeyChange& change, std::uint64_t to, std::uint64_t en
 
 void check_end(KeyChange& change, std::uint64_t end) {
   const KeyRecord& key = change.key();
-  const std::uint64_t most = bounds_of(change).end;
+  const auto [least, most] = bounds_of(change);
   if (end > most) {
     throw Error{Failure::usage,
                 "an end at " + std::to_string(end) +
@@ -99,8 +99,8 @@ void check_end(KeyChange& change, std::uint64_t end) {
   }
   // A copy that has gone on may have split off just what this one had left. A lower end, or the
   // range's own start, is a mistake.
-  const bool plausible = change.frozen() && end == key.next_index && end > key.first_index;
-  if (end <= key.next_index && most > key.next_index && !plausible) {
+  const bool plausible = change.frozen() && end == least && end > key.first_index;
+  if (end <= least && most > least && !plausible) {
     throw Error{Failure::usage,
                 "an end at " + std::to_string(end) + " would give up all that is left of key " +
                     in_quotes(key.name),
@@ -112,6 +112,7 @@ void check_end(KeyChange& change, std::uint64_t end) {
 
 KeyInfo Key::recover(const Recovery& recovery) const {
   pool_->borrow()->database().check_integrity();
+  if (recovery.without_witness) pool_->borrow()->renew_store_record(Renewal::restore);
   KeyChange change{*pool_, info_, recovery.without_witness ? Intent::restart : Intent::change};
   KeyRecord& key = change.key();
   check_may_recover(change, recovery);
@@ -128,7 +129,8 @@ KeyInfo Key::recover(const Recovery& recovery) const {
   check_audited_indices(change, to, end);
 
   // A split that the witness may never have seen could since have gone to someone else.
-  const bool unbroken = is_healthy(change.standing()) || recovery.moved;
+  const bool unbroken =
+      is_healthy(change.standing()) || change.standing() == Standing::store_moved || recovery.moved;
   if (!unbroken)
     schema().splits.erase(change.database(), "WHERE key_id = $1 AND written = 0", {key.id});
 
@@ -149,7 +151,7 @@ KeyInfo Key::recover(const Recovery& recovery) const {
               .detail = grounds,
               .evidence = said ? said->head : Bytes{}});
   change.commit();
-  if (recovery.moved) change.channel().renew_store_record(Renewal::after_move);
+  if (recovery.moved) change.channel().renew_store_record(Renewal::move);
   return key;
 }
 

@@ -122,6 +122,12 @@ Split commit_split(Pool& pool, const KeyInfo& key, const sign::PrivateKey& secre
   if (split) check_was_witnessed(change, secret, *split);
   if (!split) split = new_split(change, order.count, destination_of(change.channel(), order));
   change.commit();
+  if (change.key().reuse != Reuse::none) {
+    pool.hooks().log(
+        Level::warning,
+        "key " + in_quotes(key.name) + " has used an index twice, and " +
+            "the bundle does not carry that mark; repeat the audit where you import it");
+  }
   return *split;
 }
 

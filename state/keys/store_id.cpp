@@ -20,6 +20,10 @@ bool checks_out(const std::string& id) {
 
 std::string new_store_id() { return with_check_digits(to_hex(random_bytes(random_digits / 2))); }
 
+bool is_id(const std::string& text) {
+  return text.size() == 2 * store_id_size && to_hex(from_hex(text).value_or(Bytes{})) == text;
+}
+
 std::optional<std::string> id_that_was_meant(const std::string& id) {
   if (checks_out(id)) return std::nullopt;
   for (std::size_t at = 0; at < id.size(); ++at) {

@@ -91,6 +91,13 @@ bool Session::change_passphrase(const Key& range, const std::optional<Secret>& p
       info.parameters.name() != secret.parameters.name()) {
     throw damaged("the record of key " + in_quotes(info.name));
   }
+  // Moved into another row, such a seal would let the key sign with no witness.
+  if (key.info().witnessed && !info.witnessed) {
+    throw Error{Failure::unsafe,
+                "range " + in_quotes(info.name) + " claims to have no witness, and " +
+                    in_quotes(key.info().name) + " has one",
+                "change the passphrase of each range by its own name"};
+  }
   Bytes resealed = seal(secret, info, passphrase);
   KeyChange change{*range.pool_, info};
   // A retired copy stays out of step for good, and must not keep the old seal alive.

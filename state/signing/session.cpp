@@ -16,6 +16,11 @@ Session Key::unlock(const Passphrase& passphrase) const {
       Session::Unlocked{*this, unseal(key, passphrase), key.sealed_seed})};
 }
 
+void Session::check_seed() const {
+  TreeCache trees{*unlocked_->key.pool_, unlocked_->key.info().id};
+  sign::Signer{unlocked_->secret, trees, {}}.check_seed();
+}
+
 void Session::sign(Order& order, const std::function<void(const Signed&)>& release) const {
   const auto& [key, secret, sealed_seed] = *unlocked_;
   const Request& request = order.request();

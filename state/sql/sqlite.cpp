@@ -306,6 +306,10 @@ std::unique_ptr<Database> open_sqlite(const std::string& path, IfMissing if_miss
       // gives its other files the same mode.
       if (mknod(file.c_str(), S_IFREG | 0600, 0) != 0 && errno != EEXIST) check_system_call(-1);
     }
+    if (!fs::is_regular_file(file)) {
+      throw Error{Failure::usage, "the store " + in_quotes(path) + " is not a regular file",
+                  Reason::wrong_store};
+    }
     return std::make_unique<Sqlite>(fs::canonical(file), hooks);
   });
 }

@@ -189,8 +189,20 @@ class DirectoryWitness final : public Witness {
                                         durable_);
   }
 
+  bool has_other(const std::string& prefix, const std::string& name) override {
+    const auto is_other = [&](const fs::directory_entry& entry) {
+      const std::string found = entry.path().stem();  // A draft counts as its record.
+      return found.starts_with(prefix) && found != name;
+    };
+    return explaining_failures(description(), [&] {
+      return fs::exists(directory_) &&
+             std::ranges::any_of(fs::directory_iterator{directory_}, is_other);
+    });
+  }
+
   std::string description() const override { return "the witness " + in_quotes(directory_); }
   std::string server() override { return {}; }
+  bool is_standby() override { return false; }
   bool always_placed() const override { return false; }
 
   std::optional<std::string> hazard() override {

@@ -87,9 +87,16 @@ class PostgresWitness final : public Witness {
     return std::make_unique<RecordRow>(database_, name, has_table_);
   }
 
+  bool has_other(const std::string& prefix, const std::string& name) override {
+    const char* const others =
+        "SELECT name FROM hbsign_witness WHERE starts_with(name, $1) AND name <> $2 LIMIT 1";
+    return (has_table_ || find_table()) && !database_.execute(others, {prefix, name}).empty();
+  }
+
   std::string description() const override { return "the PostgreSQL witness"; }
   std::string server() override { return database_.server(); }
   std::optional<std::string> hazard() override { return std::nullopt; }
+  bool is_standby() override { return database_.is_standby(); }
   bool always_placed() const override { return true; }
 
  private:

@@ -53,4 +53,15 @@ std::optional<Testimony> from_record(const std::string& record, const std::strin
   return testimony;
 }
 
+bool knows_other_range(Witness& witness, const KeyInfo& key) {
+  const auto has = [&](const std::string& name) {
+    return witness.lock(name, IfMissing::fail)->read().has_value();
+  };
+  // The records that are usually there come first: a listing can miss one that is being replaced.
+  const std::string prefix = key.fingerprint() + "-";
+  return has(bundle_mark_name(key)) ||
+         (key.range_id != origin_range && has(prefix + std::string{origin_range})) ||
+         witness.has_other(prefix, key.witness_name());
+}
+
 }  // namespace hbsign::state

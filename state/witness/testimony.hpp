@@ -2,6 +2,7 @@
 #pragma once
 
 #include "state/keys/key_record.hpp"
+#include "state/witness/witness.hpp"
 
 namespace hbsign::state {
 
@@ -13,8 +14,11 @@ std::string to_record(const Testimony& testimony, const std::string& name);
 // Nothing if the record is damaged. Throws Error if it is of a newer format.
 std::optional<Testimony> from_record(const std::string& record, const std::string& name);
 
-// The names of the records that say that a witness has had some range of a key.
-inline std::string origin_name(const KeyInfo& key) { return key.fingerprint() + "-origin"; }
+// The name of the record that says that a bundle of this key was imported.
 inline std::string bundle_mark_name(const KeyInfo& key) { return "key-" + key.fingerprint(); }
+
+// Whether `witness` has heard of the key otherwise than by this range's record. A recovery after
+// the loss of a witness brings back a record and no mark, so both count.
+bool knows_other_range(Witness& witness, const KeyInfo& key);
 
 }  // namespace hbsign::state

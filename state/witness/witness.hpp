@@ -42,9 +42,13 @@ class Witness {
   // write a record that does not exist yet.
   virtual std::unique_ptr<WitnessLock> lock(const std::string& name, IfMissing if_missing) = 0;
 
+  // Whether a record other than `name` has a name that starts with `prefix`. Takes no lock.
+  virtual bool has_other(const std::string& prefix, const std::string& name) = 0;
+
   virtual std::string description() const = 0;      // For messages.
   virtual std::string server() = 0;                 // As Database::server().
   virtual std::optional<std::string> hazard() = 0;  // As Database::hazard().
+  virtual bool is_standby() = 0;
 
   // Whether even write() moves a record, so that a placed one costs nothing more.
   virtual bool always_placed() const = 0;

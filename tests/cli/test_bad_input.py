@@ -144,3 +144,8 @@ def test_force_does_not_replace_a_stores_log(hbsign):
     hbsign.keygen()
     refusal = hbsign.json("pubkey", "key", "-o", f"{hbsign.store}-wal", "--force", code=2)
     assert "is a store" in refusal["error"]
+
+
+def test_a_store_that_is_a_pipe_is_refused(hbsign):
+    os.mkfifo(hbsign.dir / "pipe")
+    assert "not a regular file" in hbsign("status", "--store", "pipe", code=2).stderr

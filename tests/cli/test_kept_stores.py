@@ -42,6 +42,11 @@ def test_its_exported_job_is_searched_and_finished(kept):
     verify(kept, signed, "hss.pub")
 
 
+@pytest.mark.parametrize("kept", ["format-1"], indirect=True)
+def test_its_signatures_name_no_signer_and_the_audit_says_so(kept):
+    assert "nothing says who made them" in kept("audit", "hss", "--authenticate").stderr
+
+
 def test_its_bundle_imports_into_its_destination(kept):
     kept.store = kept.dir / "backup.db"
     kept("key", "import", "hss", "hss.bundle")

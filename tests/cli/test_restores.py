@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from cli.steps import sign, split, status
+from cli.steps import restore, sign, snapshot, split, status, store_id, whole_machine_clone
+from harness.postgres import wait_until
 from harness.process import run
 
 RESTORES = {
@@ -179,3 +180,65 @@ def test_an_audit_that_nothing_vouches_for_costs_no_range_and_binds_the_recovery
     for end in 32, 100:
         assert not re.search(r"\d", at_home.json(*recover, end, code=2)["hint"])
     assert at_home.json(*recover, 16)["remaining"] == 11
+
+
+def test_an_honest_move_does_not_hide_an_earlier_restore_from_an_import(at_home, new_hbsign):
+    source = new_hbsign("source")
+    source.keygen()
+    at_home.keygen("own")
+    bundle = split(source, at_home, 8)
+    shell(at_home, "cp -a home backup")
+    at_home("key", "import", "key", bundle)
+    shell(at_home, RESTORES["fresh"])
+    at_home("key", "recover", "own", "--to", 5, "--end", 32, "--no-witness")
+
+    shell(at_home, "rm -r backup && cp -a home backup && " + RESTORES["fresh"])
+    at_home("key", "recover", "own", "--moved")
+    at_home("key", "import", "key", bundle, code=4)
+
+
+def test_an_audit_in_an_old_copy_keeps_the_current_store_from_a_stray_index(hbsign, new_hbsign):
+    hbsign.keygen()
+    old = snapshot(hbsign, "old.db")
+    sign(hbsign, "a")
+    clone = whole_machine_clone(hbsign, new_hbsign("clone"))
+    hbsign("audit", "key", clone.dir / sign(clone, "b")["signature_file"], "--store", old, code=4)
+
+    sign(hbsign, "c", code=4)
+    hbsign("key", "recover", "key", "--to", 1, code=2)
+    hbsign("key", "recover", "key", "--to", 2)
+    assert sign(hbsign, "c")["index"] == 2
+
+
+def test_an_end_below_the_witness_costs_no_range(hbsign):
+    hbsign.keygen()
+    old = snapshot(hbsign, "old.db")
+    hbsign("key", "advance", "key", "--to", 10)
+    restore(hbsign, old)
+    assert "all that is left" in hbsign("key", "recover", "key", "--to", 10, "--end", 5, code=2).stderr
+    assert hbsign.json("key", "recover", "key", "--to", 10)["remaining"] == 22
+
+
+def test_a_dump_that_the_witness_agrees_with_keeps_a_split_that_was_not_written(hbsign, new_hbsign, postgres):
+    hbsign.store = postgres.new_database()
+    hbsign.keygen()
+    second = new_hbsign("second")
+    to_full_disk = ("sh", "-c", '"$@" >/dev/full', "sh")
+    hbsign("key", "split", "key", "--count", 16, "--for", store_id(second), "-o", "-", under=to_full_disk, code=6)
+    postgres.sql(postgres.dump(hbsign.store), hbsign.store)
+    sign(hbsign, "a", code=4)
+    hbsign("key", "recover", "key", "--to", 0)
+    second("key", "import", "key", split(hbsign, second, 16))
+    assert (status(hbsign)["remaining"], status(second)["next_index"]) == (16, 16)
+
+
+def test_a_standby_of_the_witness_that_lags_is_not_taken_for_a_restored_one(hbsign, new_postgres):
+    primary = new_postgres()
+    hbsign.witness = primary.url()
+    hbsign.keygen()
+    standby = primary.replica()
+    standby.catch_up_with(primary)
+    standby.sql("SELECT pg_wal_replay_pause()")
+    wait_until(lambda: standby.sql("SELECT pg_get_wal_replay_pause_state()").strip() == "paused", "the pause")
+    sign(hbsign, "a")
+    assert "standby" in hbsign("audit", "key", "--witness", standby.url(), code=6).stderr

@@ -60,3 +60,11 @@ def test_the_mark_covers_the_keys_other_ranges_in_the_store(hbsign, new_hbsign, 
     for name in "back", "later":
         assert status(hbsign, name)["reused"]
         sign(hbsign, "c", key=name, code=4)
+
+
+def test_a_bundle_that_is_written_again_after_a_reuse_comes_with_a_warning(hbsign, reused):
+    again = ("key", "split", "key", "--count", 4, "--for", "ab" * 16, "-o")
+    assert "twice" not in hbsign(*again, "first").stderr
+    hbsign("audit", "key", reused, code=4)
+    hbsign("key", "recover", "key", "--accept-reuse")
+    assert "does not carry that mark" in hbsign(*again, "second", "--again").stderr

@@ -1,13 +1,23 @@
 """Deliberate changes to a store, with every checksum and hash redone."""
 
 import hashlib
+import hmac
 import os
 
 import pytest
 
-from crash.forger import Forger
-from crash.tables import Tables
-from crash.users import POSTGRES, SQLITE, assert_frozen, new_file, new_key, rival_finishes, sign_new
+from crash.forger import ENTRY, Forger
+from crash.tables import Tables, checksum
+from crash.users import (
+    POSTGRES,
+    POSTGRES_WITNESSED_BY_FOLDER,
+    SQLITE,
+    assert_frozen,
+    new_file,
+    new_key,
+    rival_finishes,
+    sign_new,
+)
 
 SEALED = {"HBSIGN_PASSPHRASE": "correct horse"}
 INDEX_0 = "signature_index = 0"
@@ -193,3 +203,48 @@ def test_a_changed_row_is_damage_and_no_proof_of_a_reuse(user, forger):
     forger.edit("hbsign_reservations", INDEX_0, signature=b"another")
     assert "damaged" in user("audit", "key", signature, code=4).stderr
     assert not user.json("status", "key")["reused"]
+
+
+@pytest.mark.parametrize("setup", [POSTGRES, POSTGRES_WITNESSED_BY_FOLDER])
+def test_a_witness_that_was_lost_knows_the_key_again_under_any_range_id(new_user, postgres, user, setup):
+    ledger, second = new_key(user), new_user("second", setup)
+    user("key", "split", "key", "--count", 8, "--for", second.json("init")["store_id"], "-o", "bundle")
+    second("key", "import", "key", user.dir / "bundle")
+    second.witness = new_user("elsewhere", setup).witness
+    second("key", "recover", "key", "--to", 1020, "--end", 1024, "--no-witness")
+    assert sign_new(second, ledger) == 1020
+
+    forger = Forger(Tables(second.store, postgres))
+    forger.tables.sql("DELETE FROM hbsign_reservations")
+    forger.edit_key(range_id="cd" * 16, witnessed=0, next_index=1020, placement="?/?/?/?/?")
+    assert_frozen(second)
+
+
+def test_a_new_passphrase_seals_no_terms_that_a_forged_row_chose(user, forger):
+    user.env |= SEALED | {"HBSIGN_NEW_PASSPHRASE": "another one"}
+    user("keygen", "key", "--params", "5/4")
+    row = {name: cell for name, cell in forger.key().items() if name != "checksum"}
+    bait = {"id": 2, "name": b"old", "range_id": "cd" * 16, "witnessed": 0, "state": "retired", "sealed_seed": b"\1"}
+    forger.insert("hbsign_keys", row | bait)
+    assert "no witness" in user("key", "passwd", "key", "--all-ranges", code=4).stderr
+    assert forger.tables.row("hbsign_keys", "id = 2")["sealed_seed"] == b"\1"
+    user("key", "passwd", "key")
+
+
+def test_a_seed_that_was_planted_authenticates_no_entry(user, forger):
+    new_key(user)
+    seed = bytes(len(forger.key()["sealed_seed"]) - 1)
+    cells = (2, 1, "approve", 0, 0, b"", b"", b"", '{"by":{"grant":"ann"}}')
+    entry = dict(zip(ENTRY, cells, strict=True)) | {"evidence": b"", "previous": forger.key()["head"]}
+    mac = hmac.new(seed, checksum("hbsign log entry", entry), "sha256").hexdigest()
+    forger.append("approve", 0, 0, anchor=entry["previous"], detail=f'{entry["detail"][:-1]},"mac":"{mac}"}}')
+    forger.edit_key(sealed_seed=b"\0" + seed)
+    assert "seed does not give" in user("audit", "key", "--authenticate", code=4).stderr
+
+
+@pytest.mark.parametrize("table, column", [("hbsign_keys", "range_id"), ("hbsign_store", "store_id")])
+def test_an_id_in_the_store_names_no_file_outside_the_witness(user, forger, table, column):
+    new_key(user)
+    forger.edit(table, "id = 1", **{column: "x/../../victim"})
+    assert "damaged" in user("key", "recover", "key", "--to", 1, "--end", 1024, "--no-witness", code=4).stderr
+    assert os.listdir(user.witness.parent) == [user.witness.name]

@@ -9,6 +9,7 @@ if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
   add_executable(hbsign_reference completions.cpp generate.cpp manual.cpp reference.cpp)
   target_link_libraries(hbsign_reference PRIVATE hbsign_app)
   target_compile_options(hbsign_reference PRIVATE -O0)
+  set_target_properties(hbsign_reference PROPERTIES UNITY_BUILD ON)
 
   set(reference ${PROJECT_BINARY_DIR}/reference)
   add_custom_command(OUTPUT ${reference}/hbsign.fish DEPENDS hbsign_reference

@@ -145,7 +145,7 @@ def test_every_target_has_seeds(fuzzer):
 def test_no_input_crashes_a_parser_or_passes_for_a_signed_one(fuzzer, hbsign, target, limit):
     for number, seed in enumerate(SEEDS[target](hbsign)):
         hbsign.write(f"corpus/{number}", seed)
-    # The brief run is the same every time, so that it fails only when the code has changed.
+    # The brief run has a fixed seed. Only the keys in its corpus differ between runs.
     options = [limit, f"-seed={int(limit.startswith('-runs'))}", "-max_len=8192", "-malloc_limit_mb=64"]
     process = Process(
         [fuzzer, *options, "-timeout=120", "corpus"], cwd=hbsign.dir, env=os.environ | {"HBSIGN_FUZZ_TARGET": target}

@@ -77,6 +77,26 @@ void read_to_end(const File& file, std::uint64_t limit, const Error& excess, con
   }
 }
 
+using Opener = File (*)(const std::string&);
+
+Bytes read_whole(Opener opener, const std::string& path, const std::string& role,
+                 std::size_t limit) {
+  Bytes content;
+  try {
+    read_to_end(opener(path), limit, too_large(path, role, limit),
+                [&](ByteView piece) { append(content, piece); });
+  } catch (const std::system_error& cause) {
+    throw unreadable(path, role, cause);
+  }
+  return content;
+}
+
+std::string read_whole_text(Opener opener, const std::string& path, const std::string& role,
+                            std::size_t limit) {
+  const Bytes file = read_whole(opener, path, role, 2 * limit + 2);
+  return std::string{text_of(to_utf8(file).value_or(Secret{}))};
+}
+
 // Files such as those of /proc claim to be regular and empty, and yet have content.
 bool has_true_size(const File& file) {
   const struct stat status = status_of(file);
@@ -145,19 +165,16 @@ void InputFile::check_size_and_name() const {
 }
 
 Bytes read_file(const std::string& path, const std::string& role, std::size_t limit) {
-  Bytes content;
-  try {
-    read_to_end(open_input(path), limit, too_large(path, role, limit),
-                [&](ByteView piece) { append(content, piece); });
-  } catch (const std::system_error& cause) {
-    throw unreadable(path, role, cause);
-  }
-  return content;
+  return read_whole(open_input, path, role, limit);
 }
 
 std::string read_text(const std::string& path, const std::string& role, std::size_t limit) {
-  const Bytes file = read_file(path, role, 2 * limit + 2);
-  return std::string{text_of(to_utf8(file).value_or(Secret{}))};
+  return read_whole_text(open_input, path, role, limit);
+}
+
+std::string read_text_again(const std::string& path, const std::string& role, std::size_t limit) {
+  const Opener open_plainly = [](const std::string& name) { return File::open(name, O_RDONLY); };
+  return read_whole_text(open_plainly, path, role, limit);
 }
 
 OnlyTheseFiles::OnlyTheseFiles(const std::map<std::string, Bytes>& files) { only_files = &files; }

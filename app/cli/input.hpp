@@ -41,6 +41,10 @@ Bytes read_file(const std::string& path, const std::string& role, std::size_t li
 // The same as text, for which UTF-16 may take twice the room.
 std::string read_text(const std::string& path, const std::string& role, std::size_t limit);
 
+// The same for a named file that read_text() has accepted before. It does not ask the store whether
+// this is one of its files, and so needs no connection.
+std::string read_text_again(const std::string& path, const std::string& role, std::size_t limit);
+
 // The first `limit` bytes of a file, with no copy left behind in memory. Throws Error.
 Secret read_secret_file(const std::string& path, const std::string& role, std::size_t limit);
 

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "app/cli/input.hpp"
+#include "app/cli/report.hpp"
 #include "app/service/http/client.hpp"
 #include "app/service/limits.hpp"
 
@@ -29,7 +30,8 @@ Json keys_in(const std::string& text, const std::string& what) {
 }
 
 Json keys_in_file(const std::string& path) {
-  return keys_in(read_text(path, "JWK Set", limits::text_file), "the JWK Set " + in_quotes(path));
+  return keys_in(read_text_again(path, "JWK Set", limits::text_file),
+                 "the JWK Set " + in_quotes(path));
 }
 
 bool any_signed(const Json& keys, const Jws& token) {
@@ -43,6 +45,7 @@ Issuer::Issuer(Settings settings) : settings_{std::move(settings)} {
   require_jose();
   if (settings_.ca_file) read_text(*settings_.ca_file, "CA certificate", limits::text_file);
   if (settings_.jwks_file) {
+    read_text(*settings_.jwks_file, "JWK Set", limits::text_file);
     keys_in_file(*settings_.jwks_file);
   } else {
     check_url(settings_.url, "an issuer with no \"jwks_file\"");
@@ -81,9 +84,10 @@ bool Issuer::verifies(const Jws& token) {
     if (std::ranges::any_of(known.items(), [&](const Json& key) { return token.names(key); })) {
       return false;
     }
-    throw Error{Failure::retry,
-                "the keys of the issuer " + in_quotes(url()) + " cannot be had: " + error.what(),
-                "try again when the issuer is back"};
+    // The cause may name a path or an address, and this caller may be a stranger.
+    note("no keys of the issuer " + in_quotes(url()) + ": " + error.what());
+    throw Error{Failure::retry, "the keys of the token's issuer cannot be had",
+                "try again; the service's operator finds the cause in its own log"};
   }
 }
 

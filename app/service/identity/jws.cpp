@@ -40,11 +40,24 @@ const Algorithm* algorithm_of(const Json& header) {
   return nullptr;
 }
 
+// RFC 7515, Section 2: no padding and no spare bit, so that a token has one spelling. cjose is
+// laxer.
+bool is_base64url(std::string_view part) {
+  constexpr std::string_view digits =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
+  if (part.find_first_not_of(digits) != part.npos || part.size() % 4 == 1) return false;
+  const std::size_t spare_bits = part.size() * 6 % 8;
+  return part.empty() || digits.find(part.back()) % (std::size_t{1} << spare_bits) == 0;
+}
+
 // Null unless the part is a JSON object.
 Json decoded_part(std::string_view part) {
   std::uint8_t* bytes = nullptr;
   std::size_t size = 0;
-  if (!CJOSE(cjose_base64url_decode)(part.data(), part.size(), &bytes, &size, nullptr)) return {};
+  if (!is_base64url(part) ||
+      !CJOSE(cjose_base64url_decode)(part.data(), part.size(), &bytes, &size, nullptr)) {
+    return {};
+  }
   const std::unique_ptr<void, void (*)(void*)> owner{bytes, std::free};
   try {
     const Json value = Json::parse({reinterpret_cast<const char*>(bytes), size}, "a token");
@@ -59,10 +72,12 @@ Json decoded_part(std::string_view part) {
 std::optional<Jws> Jws::read(const std::string& token) {
   if (std::ranges::count(token, '.') != 2) return std::nullopt;
   const std::size_t first = token.find('.');
+  const std::size_t last = token.rfind('.');
+  if (!is_base64url(token.substr(last + 1))) return std::nullopt;
   Jws jws;
   jws.token_ = token;
   jws.header_ = decoded_part(token.substr(0, first));
-  jws.claims_ = decoded_part(token.substr(first + 1, token.rfind('.') - first - 1));
+  jws.claims_ = decoded_part(token.substr(first + 1, last - first - 1));
   if (jws.header_.is_null() || jws.claims_.is_null()) return std::nullopt;
   return jws;
 }

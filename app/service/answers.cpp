@@ -26,11 +26,8 @@ unsigned http_status(const Error& error) {
   }
 }
 
-// What the store and its witness say may name where they are, so only the operator hears it.
 Error for_caller(const Error& error) {
-  const bool of_store = error.failure() == Failure::unsafe || error.failure() == Failure::retry ||
-                        error.reason() == Reason::store_setup;
-  if (!of_store || dynamic_cast<const HttpError*>(&error) != nullptr) return error;
+  if (!is_for_operator(error)) return error;
   const std::string hint = "its operator finds the cause in the service's own log";
   if (error.failure() == Failure::unsafe) {
     return {Failure::unsafe, "the key is frozen, or the service's store is damaged", hint};
@@ -39,6 +36,12 @@ Error for_caller(const Error& error) {
 }
 
 }  // namespace
+
+bool is_for_operator(const Error& error) {
+  return dynamic_cast<const HttpError*>(&error) == nullptr &&
+         (error.failure() == Failure::unsafe || error.failure() == Failure::retry ||
+          error.reason() == Reason::store_setup || error.reason() == Reason::wrong_store);
+}
 
 void answer_lines(Exchange& exchange, const std::function<void(const Say&)>& lines) {
   exchange.answer_in_pieces({{"Content-Type", "application/x-ndjson"}}, [&](const Sink& sink) {

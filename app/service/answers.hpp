@@ -8,6 +8,9 @@ namespace hbsign::app::service {
 
 using Say = std::function<void(const Json&)>;
 
+// What the store and its witness say may name where they are, so only the operator hears it.
+bool is_for_operator(const Error& error);
+
 // If `lines` throws when part of the answer has gone already, the Error becomes its last line.
 void answer_lines(Exchange& exchange, const std::function<void(const Say&)>& lines);
 

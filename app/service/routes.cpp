@@ -189,8 +189,8 @@ void Routes::sign(Exchange& exchange, const Route& route, const Caller& caller) 
 void Routes::refuse(Exchange& exchange, const Error& error) {
   const unsigned status = answer_error(exchange, error);
   metrics_.count_answer(status);
-  const bool matters = status == 401 || status == 403 || status == 409 || status >= 500 ||
-                       error.reason() == Reason::store_setup;
+  const bool matters =
+      status == 401 || status == 403 || status == 409 || status >= 500 || is_for_operator(error);
   (matters ? note : detail)("answered " + std::to_string(status) + ": " + cause_for(error) +
                             (status == 409 || status == 500 ? "; " + hint_for(error) : ""));
 }

@@ -127,9 +127,10 @@ Error file_failure(const std::string& what, const std::system_error& cause) {
       code == std::errc::read_only_file_system || code == std::errc::no_such_file_or_directory ||
       code == std::errc::filename_too_long || code == std::errc::operation_not_permitted ||
       code == std::errc::is_a_directory || code == std::errc::too_many_symbolic_link_levels;
-  return {wrong_place ? Failure::usage : Failure::retry,
-          "cannot use " + what + ": " + code.message(),
-          wrong_place ? "check the path and its permissions" : "check the disk, then try again"};
+  return Error{wrong_place ? Failure::usage : Failure::retry,
+               "cannot use " + what + ": " + code.message(), Reason::store_setup}
+      .with_hint(wrong_place ? "check the path and its permissions"
+                             : "check the disk, then try again");
 }
 
 }  // namespace hbsign::state

@@ -122,7 +122,6 @@ void Routes::handle(Exchange& exchange, const std::function<void()>& trust) {
     if (route.pattern == "POST /v1/keys/*/sign") {
       sign(exchange, route, caller);
     } else {
-      if (route.pattern == "POST /v1/approvals/*") exchange.read_body([](ByteView) {});
       answer_lines(exchange, [&](const Say& say) { tell(route, caller, *current, say); });
     }
     detail("answered " + route.pattern + " for grant " + in_quotes(grant));

@@ -6,11 +6,11 @@
 namespace hbsign::app::service {
 namespace {
 
-unsigned http_status(const Error& error) {
+unsigned http_status(const Error& error, bool wants_file) {
   if (const auto* own = dynamic_cast<const HttpError*>(&error)) return own->status;
   switch (error.failure()) {
     case Failure::waiting:
-      return 202;
+      return wants_file ? 423 : 202;  // With a 2xx status, curl saves the answer as the file.
     case Failure::invalid:
     case Failure::usage:
       return 400;
@@ -57,7 +57,7 @@ void answer_lines(Exchange& exchange, const std::function<void(const Say&)>& lin
 }
 
 unsigned answer_error(Exchange& exchange, const Error& error) {
-  const unsigned status = http_status(error);
+  const unsigned status = http_status(error, exchange.header("Accept") == file_type);
   Headers headers{{"Content-Type", "application/json"}};
   if (status == 401) headers["WWW-Authenticate"] = "Bearer";
   if (!exchange.answered())

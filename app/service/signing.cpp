@@ -7,6 +7,7 @@
 #include "app/cli/hints.hpp"
 #include "app/cli/interrupt.hpp"
 #include "app/service/approvals.hpp"
+#include "app/service/wire.hpp"
 
 namespace hbsign::app::service {
 namespace {
@@ -68,7 +69,6 @@ Json signature_line(const state::Order& order, const state::Signed& made, const 
 std::size_t answer_order(Exchange& exchange, const ReceivedCall& call,
                          const state::Session& session, state::Order& order,
                          const std::string& id) {
-  constexpr const char* file_type = "application/octet-stream";
   const std::size_t items = order.request().items.size();
   if (call.only_if_reserved() && !order.is_reserved()) {
     answer_lines(exchange, [](const Say&) {});

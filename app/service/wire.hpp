@@ -9,6 +9,9 @@ namespace hbsign::app::service {
 // A body of this type is a manifest on one line, and then the files that it lists, end to end.
 inline constexpr const char* call_type = "application/vnd.hbsign.call";
 
+// A caller who accepts this type gets the signature file or container, and no JSON.
+inline constexpr const char* file_type = "application/octet-stream";
+
 // As --json prints an error, and with its exit code.
 Json error_line(const Error& error);
 std::optional<Error> error_in(const Json& line);

@@ -18,6 +18,7 @@ using Seconds = std::chrono::duration<double>;
 constexpr Seconds first_pause{0.1};  // It doubles each time: 12.7 s in all.
 constexpr unsigned max_retries = 7;
 constexpr Seconds long_try{20};  // Such a try has moved a search on, so the count starts again.
+constexpr unsigned max_fresh_starts = 100;
 constexpr std::chrono::seconds github_time{30};
 constexpr std::size_t max_line = 16 << 20;
 
@@ -140,12 +141,15 @@ void Remote::get(const std::string& path, const Visit& visit, Lines lines) {
   call({.url = url_ + path}, visit, lines);
 }
 
-void Remote::post(const std::string& path, const Source& body, const Visit& visit, Lines lines) {
-  call({.url = url_ + path, .body = &body, .body_type = call_type}, visit, lines);
+void Remote::post(const std::string& path, const Source& body, const Visit& visit, Lines lines,
+                  bool searches) {
+  call({.url = url_ + path, .body = &body, .body_type = call_type, .searches = searches}, visit,
+       lines);
 }
 
 void Remote::call(HttpRequest request, const Visit& visit, Lines lines) {
   std::size_t visited = 0;
+  unsigned fresh_starts = 0;
   for (unsigned retries = 0;; ++retries) {
     const auto began = std::chrono::steady_clock::now();
     try {
@@ -158,8 +162,11 @@ void Remote::call(HttpRequest request, const Visit& visit, Lines lines) {
       if (visited == 0 && lines == Lines::some) throw unexpected_answer("is empty");
       return;
     } catch (const ConnectionLost& error) {
-      if (std::chrono::steady_clock::now() - began > long_try && request.body != nullptr)
+      if (request.searches && std::chrono::steady_clock::now() - began > long_try &&
+          fresh_starts < max_fresh_starts) {
+        ++fresh_starts;
         retries = 0;
+      }
       if (retries == max_retries) throw;
       detail(std::string{error.what()} + "; trying again");
       pause_for(first_pause * (1U << retries));

@@ -87,6 +87,9 @@ Outcome RemoteKey::sign(state::Order& order, bool only_if_reserved) {
 std::vector<Json> RemoteKey::call(const state::Order& order, bool only_if_reserved) {
   const CallBody body{arguments_, order.request(), only_if_reserved};
   const std::size_t items = order.request().items.size();
+  const std::optional<state::Tuning>& tuning = order.request().tuning;
+  const bool searches =
+      tuning && tuning->results.empty() && !tuning->accept_best && !arguments_.has("--export-job");
   std::vector<Json> lines;
   const auto take = [&](const Json& line) {
     if (lines.size() == items) throw unexpected_answer("has too many results");
@@ -94,7 +97,7 @@ std::vector<Json> RemoteKey::call(const state::Order& order, bool only_if_reserv
   };
   for (;;) {
     try {
-      remote_.post(Remote::path_of_key(info_.name) + "/sign", body, take, Lines::any);
+      remote_.post(Remote::path_of_key(info_.name) + "/sign", body, take, Lines::any, searches);
       break;
     } catch (const Error& error) {
       if (error.reason() != Reason::awaits_approval) throw;

@@ -182,9 +182,8 @@ unsigned HttpClient::send(const HttpRequest& request,
   set(CURLOPT_TCP_KEEPALIVE, 1L);
   set(CURLOPT_CONNECTTIMEOUT, connect_seconds);
   set(CURLOPT_TIMEOUT, static_cast<long>(request.timeout.count()));
-  // A call to sign is silent for as long as its search takes.
   set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-  set(CURLOPT_LOW_SPEED_TIME, request.body == nullptr ? silent_seconds : 0L);
+  set(CURLOPT_LOW_SPEED_TIME, request.searches ? 0L : silent_seconds);
   set(CURLOPT_PATH_AS_IS, 1L);
   set(CURLOPT_NOPROGRESS, 0L);
   set(CURLOPT_XFERINFOFUNCTION, Transfer::progress);

@@ -29,6 +29,7 @@ struct HttpRequest {
   const Source* body = nullptr;  // Makes it a POST.
   std::string body_type = {};
   std::chrono::seconds timeout = {};  // For all of it. 0 is none.
+  bool searches = false;              // Then it may be silent for as long as the search takes.
 };
 
 // Keeps its connection between requests. For one thread at a time.

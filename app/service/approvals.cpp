@@ -89,7 +89,8 @@ std::uint64_t quorum_of(const Policy& policy, const FoundRequest& found) {
   return grant != nullptr ? grant->approvals : 0;
 }
 
-void describe_request(const Policy& policy, const FoundRequest& found, const Say& say) {
+void describe_request(const Policy& policy, const FoundRequest& found, const Say& say,
+                      const std::optional<state::Person>& signer = {}) {
   const state::ApprovalRequest& request = found.request;
   for (const state::LogEntry& entry : request.files) {
     const Json detail = Json::parse(entry.detail, "a log entry");
@@ -102,7 +103,8 @@ void describe_request(const Policy& policy, const FoundRequest& found, const Say
     for (const char* name : {"image_version", "security_counter", "options", "by"}) {
       if (!detail[name].is_null()) line.add(name, detail[name]);
     }
-    line.add("approved_by", Json::list(request.approved_by(approvers_of(policy, found.key))));
+    line.add("approved_by",
+             Json::list(request.approved_by(approvers_of(policy, found.key), signer)));
     line.add("quorum", quorum_of(policy, found));
     line.add("expires", utc_text(request.expires_us));
     say(line);
@@ -142,7 +144,14 @@ void show_approval(const Keyring& keyring, const Caller& caller, const std::stri
     return !caller.may(Right::approve, found.key) && !caller.may(Right::read, found.key) &&
            std::ranges::count(caller.grants(), found.request.requester.grant, &Grant::name) == 0;
   });
-  describe_request(caller.policy(), request_with(id, std::move(visible)), say);
+  const FoundRequest found = request_with(id, std::move(visible));
+
+  // Whoever waits to sign sees the approvals that would count for that call.
+  std::optional<state::Person> signer;
+  for (const Grant* grant : caller.grants()) {
+    if (grant->name == found.request.requester.grant) signer = person_of(caller, *grant, found.key);
+  }
+  describe_request(caller.policy(), found, say, signer);
 }
 
 void approve(const Keyring& keyring, const Caller& caller, const std::string& id, const Say& say) {

@@ -1,5 +1,5 @@
 // The rule of approvals: no index is reserved or signed for a request until enough different
-// people, none of them its requester, have approved that very request.
+// people, none of them its requester or the caller who signs, have approved that very request.
 #include "state/signing/gate.hpp"
 
 #include <algorithm>
@@ -91,8 +91,10 @@ Error awaiting_approval(const std::string& id, std::size_t given, std::uint64_t 
 
 }  // namespace
 
-std::vector<std::string> ApprovalRequest::approved_by(const Recognise& recognise) const {
+std::vector<std::string> ApprovalRequest::approved_by(const Recognise& recognise,
+                                                      const std::optional<Person>& signer) const {
   std::vector<Person> counted{requester};
+  if (signer) counted.push_back(*signer);
   std::vector<std::string> grants;
   for (const Person& approver : approvals) {
     const std::optional<Person> known = recognise(approver);
@@ -125,7 +127,8 @@ std::optional<Error> Gate::admit(const Admission& admission, const Terms& terms)
       return awaiting_approval(recent_->requests.back().id, 0, terms.quorum);
     }
     if (terms.quorum > 0) {
-      const std::vector<std::string> approvers = request->approved_by(terms.recognise);
+      const std::vector<std::string> approvers =
+          request->approved_by(terms.recognise, terms.requester);
       if (approvers.size() < terms.quorum)
         throw awaiting_approval(request->id, approvers.size(), terms.quorum);
       Detail evidence = Detail::parse(admission.evidence);

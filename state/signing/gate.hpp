@@ -40,8 +40,10 @@ struct ApprovalRequest {
   std::vector<Person> approvals = {};
   bool admitted = false;  // It has its indices, and so no longer expires.
 
-  // The grants of the different people among them who still count.
-  std::vector<std::string> approved_by(const Recognise& recognise) const;
+  // The grants of the different people among them who still count. The requester never does, nor
+  // does `signer`, who makes the same call now and may be someone else of the same grant.
+  std::vector<std::string> approved_by(const Recognise& recognise,
+                                       const std::optional<Person>& signer = {}) const;
 };
 
 // For one key, and any number of threads. A copy shares what the original remembers of the log.

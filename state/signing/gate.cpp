@@ -33,9 +33,11 @@ const ApprovalRequest* open_request_for(const RecentLog& recent, const Order& or
   return nullptr;
 }
 
-// What an approver sees of the options. A certificate, say, is too long to show.
+// What an approver sees of the options. Each file's entry repeats them, so a long value and all
+// but the first few are shown by their hash. The approval is bound to the order's fingerprint.
 std::vector<std::string> shown_options(const Request& request) {
   constexpr std::size_t longest = 200;
+  constexpr std::size_t most = 16;
   std::vector<std::string> shown{"format=" + std::string{name_of(request.format)}};
   for (const auto& [name, value] : formats::listed(request.options)) {
     const auto* const text = std::get_if<std::string>(&value);
@@ -43,6 +45,13 @@ std::vector<std::string> shown_options(const Request& request) {
                     (text == nullptr           ? std::to_string(std::get<std::uint64_t>(value))
                      : text->size() <= longest ? *text
                                                : "sha256:" + to_hex(sha256(bytes_of(*text)))));
+  }
+  if (shown.size() > most) {
+    Sha256 rest;
+    for (const std::string& option : std::span{shown}.subspan(most))
+      rest.update(bytes_of(option + '\n'));
+    shown[most] = std::to_string(shown.size() - most) + " more, sha256:" + to_hex(rest.finish());
+    shown.resize(most + 1);
   }
   if (request.tuning) shown.push_back("trials=" + std::to_string(request.tuning->trials));
   return shown;
@@ -62,13 +71,14 @@ void open_request(const RecentLog& recent, const Admission& admission, const Ter
                     in_quotes(terms.requester.grant) + " may await approval",
                 "nothing was spent; finish the earlier requests, or let them expire"};
   }
+  const std::vector<std::string> options = shown_options(order.request());
   for (std::size_t item = 0; item < items.size(); ++item) {
     Detail detail = Detail::parse(admission.evidence);
     detail["marks"] = terms.requester.marks;
     detail["expires_us"] =
         recent.now_us + static_cast<std::uint64_t>(terms.approval_lifetime.count());
     detail["item"] = item;
-    detail["options"] = shown_options(order.request());
+    detail["options"] = options;
     const formats::ImageFacts facts = order.envelope(item).facts();
     if (facts.image_version) detail["image_version"] = *facts.image_version;
     if (facts.security_counter) detail["security_counter"] = *facts.security_counter;

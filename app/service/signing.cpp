@@ -129,6 +129,7 @@ std::size_t answer_call(Exchange& exchange, const ReceivedCall& call, const Call
   request.resources.progress = nullptr;
   const bool searches = request.tuning.has_value();
   if (request.tuning) {
+    request.tuning->trials_asked = request.tuning->trials;
     request.tuning->trials = std::min(request.tuning->trials, std::uint64_t{1} << grant.max_tune);
     request.resources.stop_requested = [&] { return interrupted() || exchange.peer_left(); };
   }

@@ -69,7 +69,7 @@ Cells given_options(const Request& request) {
     std::visit([&](const auto& given) { cells.emplace_back(given); }, value);
   }
   if (const std::optional<Tuning>& tuning = request.tuning) {
-    cells.insert(cells.end(), {"trials", tuning->trials});
+    cells.insert(cells.end(), {"trials", tuning->trials_asked.value_or(tuning->trials)});
     if (tuning->seconds) {
       cells.insert(cells.end(), {"tune-ms", static_cast<std::uint64_t>(*tuning->seconds * 1000)});
     }

@@ -21,6 +21,10 @@ struct Tuning {
   bool accept_best = false;              // Settle for what has been searched so far.
   std::vector<ResultFile> results = {};  // Of an exported job, in place of a search.
 
+  // What was asked for, if a front end has cut `trials` down to a limit of its own. A retry is
+  // known by this, so that the limit may change in between.
+  std::optional<std::uint64_t> trials_asked = {};
+
   // Asked after a search was stopped: true signs with its best so far. May be null.
   std::function<bool(const sign::SearchProgress&)> settle = {};
 };

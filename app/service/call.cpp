@@ -95,6 +95,15 @@ Arguments options_received(const Json& options, std::map<std::string, Bytes>& fi
   return arguments;
 }
 
+// Each file's envelope holds a header and a copy of the options, however short the file is.
+std::uint64_t wrapping_of(const state::Request& request) {
+  std::uint64_t each = request.options.header_size.value_or(0);
+  for (const auto& [name, value] : formats::listed(request.options)) {
+    if (const auto* const text = std::get_if<std::string>(&value)) each += text->size();
+  }
+  return each * request.items.size();
+}
+
 // The manifest that a query stands for.
 Json manifest_of(const std::string& query) {
   Json options = Json::object();
@@ -158,6 +167,12 @@ ReceivedCall::ReceivedCall(Exchange& exchange, const std::string& query,
   const auto begin = [&](const Json& manifest) {
     read_manifest(manifest);
     check(request_);
+    const std::uint64_t wrapping = wrapping_of(request_);
+    require_of_call(wrapping <= limits::wrapping,
+                    "adds more than " + std::to_string(limits::wrapping >> 20) +
+                        " MiB of headers and options to its files",
+                    413);
+    if (wrapping > limits::large_wrapping) needs_memory();
     spool_.emplace();
   };
   if (exchange.header("Content-Type") != call_type) {

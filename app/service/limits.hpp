@@ -8,7 +8,7 @@ namespace hbsign::app::service::limits {
 
 inline constexpr std::size_t connections = 256;
 inline constexpr std::size_t calls_per_grant = 64;       // At one time.
-inline constexpr std::size_t large_calls_per_grant = 4;  // With Intel HEX or a long manifest.
+inline constexpr std::size_t large_calls_per_grant = 4;  // That need much memory.
 inline constexpr std::size_t log_readers = 3;  // Each holds one of the store's few connections.
 
 inline constexpr std::size_t head = 16 << 10;  // The request line and headers.
@@ -17,6 +17,10 @@ inline constexpr std::uint64_t spooled = std::uint64_t{16} << 30;  // All bodies
 inline constexpr std::size_t manifest = 4 << 20;
 inline constexpr std::size_t text_file = 1 << 20;  // A policy, a JWK Set or a token.
 inline constexpr std::size_t files = 10000;
+
+// What the headers and options of a call add to all its files, and from where that is much memory.
+inline constexpr std::uint64_t wrapping = 64 << 20;
+inline constexpr std::uint64_t large_wrapping = 4 << 20;
 
 inline constexpr std::chrono::seconds head_time{5};   // The TLS handshake included.
 inline constexpr std::size_t step = 64 << 10;         // A body moves this many bytes

@@ -4,6 +4,7 @@
 
 #include "app/cli/format_options.hpp"
 #include "app/cli/input.hpp"
+#include "app/cli/interrupt.hpp"
 #include "app/cli/sign_request.hpp"
 #include "app/service/http/client.hpp"
 #include "app/service/limits.hpp"
@@ -162,7 +163,8 @@ void CallBody::read(std::uint64_t offset, std::span<std::uint8_t> out) const {
 
 ReceivedCall::ReceivedCall(Exchange& exchange, const std::string& query,
                            const std::function<void(const state::Request&)>& check,
-                           const std::function<void()>& needs_memory) {
+                           const std::function<void()>& needs_memory)
+    : exchange_{exchange} {
   require_of_call(exchange.has_body(), "has no content", 411);
   const auto begin = [&](const Json& manifest) {
     read_manifest(manifest);
@@ -173,7 +175,7 @@ ReceivedCall::ReceivedCall(Exchange& exchange, const std::string& query,
                         " MiB of headers and options to its files",
                     413);
     if (wrapping > limits::large_wrapping) needs_memory();
-    spool_.emplace();
+    spool_.emplace([this] { return abandoned(); });
   };
   if (exchange.header("Content-Type") != call_type) {
     begin(manifest_of(query));
@@ -234,6 +236,8 @@ void ReceivedCall::read_manifest(const Json& manifest) {
   }
   options_ = manifest["options"].dump();
 }
+
+bool ReceivedCall::abandoned() const { return interrupted() || exchange_.peer_left(); }
 
 std::string ReceivedCall::derived_id() const {
   Sha256 all;

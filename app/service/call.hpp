@@ -40,6 +40,8 @@ class ReceivedCall {
   bool exports_job() const { return exports_job_; }
   bool only_if_reserved() const { return only_if_reserved_; }
 
+  bool abandoned() const;  // Whether the caller has left, or the service must stop now.
+
   // The ids for a request that names none: one that the client keeps for its retries, which may be
   // empty, and one that only a call with these options and this content has.
   const std::string& retry_id() const { return retry_id_; }
@@ -48,6 +50,7 @@ class ReceivedCall {
  private:
   void read_manifest(const Json& manifest);
 
+  const Exchange& exchange_;
   std::optional<Spool> spool_;
   state::Request request_;
   std::vector<std::optional<std::uint64_t>> sizes_;  // Nothing for all of the body.

@@ -20,28 +20,32 @@ Error no_spool(const std::system_error& cause) {
           "its TMPDIR needs room for it"};
 }
 
-class SpoolPart final : public Source {
+}  // namespace
+
+class Spool::Part final : public Source {
  public:
-  SpoolPart(const File& file, std::uint64_t offset, std::uint64_t size)
-      : file_{file}, offset_{offset}, size_{size} {}
+  Part(const Spool& spool, std::uint64_t offset, std::uint64_t size)
+      : spool_{spool}, offset_{offset}, size_{size} {}
 
   std::uint64_t size() const override { return size_; }
   void read(std::uint64_t offset, std::span<std::uint8_t> out) const override {
+    if (spool_.abandoned_()) {
+      throw Error{Failure::interrupted, "the caller has left, or the service is stopping",
+                  "try again"};
+    }
     if (offset > size_ || out.size() > size_ - offset ||
-        file_.read_at(offset_ + offset, out) != out.size()) {
+        spool_.file_.read_at(offset_ + offset, out) != out.size()) {
       throw std::out_of_range{"a read beyond the content"};
     }
   }
 
  private:
-  const File& file_;
+  const Spool& spool_;
   std::uint64_t offset_;
   std::uint64_t size_;
 };
 
-}  // namespace
-
-Spool::Spool() try {
+Spool::Spool(std::function<bool()> abandoned) try : abandoned_{std::move(abandoned)} {
   std::string name = std::filesystem::temp_directory_path() / "hbsign-call-XXXXXX";
   file_ = File{static_cast<int>(check_system_call(mkostemp(name.data(), O_CLOEXEC)))};
   unlink(name.c_str());
@@ -62,7 +66,7 @@ void Spool::add(ByteView bytes) try {
 }
 
 std::shared_ptr<const Source> Spool::part(std::uint64_t offset, std::uint64_t size) const {
-  return std::make_shared<SpoolPart>(file_, offset, size);
+  return std::make_shared<Part>(*this, offset, size);
 }
 
 }  // namespace hbsign::app::service

@@ -10,7 +10,9 @@ namespace hbsign::app::service {
 
 class Spool {
  public:
-  Spool();  // Throws Error, as add() does.
+  // Throws Error, as add() does. All work on a call reads its content, so a read throws once
+  // `abandoned` holds.
+  explicit Spool(std::function<bool()> abandoned);
   Spool(const Spool&) = delete;
   ~Spool();
 
@@ -21,6 +23,9 @@ class Spool {
   std::shared_ptr<const Source> part(std::uint64_t offset, std::uint64_t size) const;
 
  private:
+  class Part;
+
+  std::function<bool()> abandoned_;
   File file_;
   std::uint64_t size_ = 0;
 };

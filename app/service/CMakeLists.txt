@@ -8,6 +8,7 @@ add_library(hbsign_service OBJECT
   answers.cpp
   approvals.cpp
   call.cpp
+  granted_call.cpp
   keyring.cpp
   metrics.cpp
   policy.cpp

@@ -176,13 +176,8 @@ void Routes::sign(Exchange& exchange, const Route& route, const Caller& caller) 
   };
   const auto check = [&](const state::Request& request) { grant_for(caller, key, request); };
   const ReceivedCall call{exchange, route.query, check, needs_memory};
-
-  // An upload can take long enough for the policy to change.
-  const std::shared_ptr<const Keyring> current = keyring();
-  const Caller now = caller.under(current->policy);
-  now.grant_to(Right::sign, key);
-  metrics_.count_signatures(key,
-                            answer_call(exchange, call, now, current->keys.at(key), resources_));
+  GrantedCall granted{call, caller, key, [this] { return keyring(); }, resources_};
+  metrics_.count_signatures(key, answer_call(exchange, call, granted));
 }
 
 void Routes::refuse(Exchange& exchange, const Error& error) {

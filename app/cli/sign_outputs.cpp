@@ -1,5 +1,7 @@
 #include "app/cli/sign_outputs.hpp"
 
+#include "app/cli/input.hpp"
+
 namespace hbsign::app {
 namespace {
 
@@ -19,7 +21,18 @@ std::pair<std::string, std::string> tuned_names(const std::string& input,
   return {resolved(stem) == resolved(input) ? beside_input : stem, *output};
 }
 
+Bytes hash_of_written(const Output::Writer& writer) {
+  Sha256 hash;
+  writer([&](ByteView piece) { hash.update(piece); });
+  return to_bytes(hash.finish());
+}
+
 }  // namespace
+
+OutputHashes hashes_of(const state::Signed& made) {
+  const Output::Writer message = [&](const Sink& sink) { made.write_message(sink); };
+  return {to_bytes(made.output_sha256()), made.binding ? hash_of_written(message) : Bytes{}};
+}
 
 SignOutputs::SignOutputs(const Arguments& arguments, const state::Request& request,
                          const std::string& path) {
@@ -42,6 +55,13 @@ SignOutputs::SignOutputs(const Arguments& arguments, const state::Request& reque
 Output::Writer SignOutputs::writer(std::size_t file, const state::Signed& made) const {
   if (file + 1 < files_.size()) return [&made](const Sink& sink) { made.write_message(sink); };
   return [&made](const Sink& sink) { made.write(sink); };
+}
+
+bool SignOutputs::holds(std::size_t file, const OutputHashes& hashes) const {
+  const std::string& path = files_[file].path();
+  const Output::Writer found = [&](const Sink& sink) { InputFile{path, "output"}.stream(sink); };
+  return std::filesystem::is_regular_file(path) &&
+         hash_of_written(found) == (file + 1 < files_.size() ? hashes.message : hashes.output);
 }
 
 }  // namespace hbsign::app

@@ -6,6 +6,13 @@
 
 namespace hbsign::app {
 
+// What a signature makes, for one who does not have the signature.
+struct OutputHashes {
+  Bytes output;
+  Bytes message;  // Empty unless it was tuned.
+};
+OutputHashes hashes_of(const state::Signed& made);
+
 class SignOutputs {
  public:
   // For the file `path` of `request`. Throws Error if they cannot be written.
@@ -16,6 +23,9 @@ class SignOutputs {
 
   // The bytes of files()[file]. The result borrows `made`.
   Output::Writer writer(std::size_t file, const state::Signed& made) const;
+
+  // Whether files()[file] is already what that signature makes of it.
+  bool holds(std::size_t file, const OutputHashes& hashes) const;
 
  private:
   std::vector<Output> files_;

@@ -101,11 +101,9 @@ class Destinations {
   // The files were looked at before the store: a try beside this one records before it writes.
   void refuse_strangers_in_the_way(
       bool reserved,
-      const std::function<std::optional<state::Signed>(std::size_t)>& signed_before) const {
+      const std::function<bool(std::size_t item, std::size_t file)>& made_earlier) const {
     for (const auto& [item, file] : in_the_way_) {
-      const std::optional<state::Signed> earlier = signed_before(item);
-      const Output& output = items[item].files()[file];
-      if (!earlier || !output.holds(items[item].writer(file, *earlier))) output.refuse_if_blocked();
+      if (!made_earlier(item, file)) items[item].files()[file].refuse_if_blocked();
     }
     if (job && job_in_the_way_ && !reserved) job->refuse_if_blocked();
   }
@@ -240,12 +238,14 @@ int sign_by_server(const Arguments& arguments) {
   state::Order order{key.info(), std::move(request)};
   warn_of_content(order);
   try {
-    const service::Outcome outcome = key.sign(order, destinations.any_in_the_way());
-    destinations.refuse_strangers_in_the_way(
-        outcome.job || !outcome.signatures.empty(), [&](std::size_t item) {
-          return item < outcome.signatures.size() ? std::optional{outcome.signatures[item]}
-                                                  : std::nullopt;
-        });
+    if (destinations.any_in_the_way()) {
+      const service::Earlier earlier = key.earlier(order);
+      destinations.refuse_strangers_in_the_way(
+          earlier.reserved, [&](std::size_t item, std::size_t file) {
+            return earlier.reserved && destinations.items[item].holds(file, earlier.items.at(item));
+          });
+    }
+    const service::Outcome outcome = key.sign(order);
     if (outcome.job && destinations.job) write_job(order, *outcome.job, *destinations.job);
     for (const state::Signed& made : outcome.signatures)
       write_signature(order, made, destinations.items[made.item]);
@@ -270,8 +270,12 @@ int run_sign(const Arguments& given) {
   const Destinations destinations{arguments, request};
 
   state::Order order = key.prepare(std::move(request));
-  destinations.refuse_strangers_in_the_way(order.is_reserved(),
-                                           [&](std::size_t item) { return order.earlier(item); });
+  destinations.refuse_strangers_in_the_way(
+      order.is_reserved(), [&](std::size_t item, std::size_t file) {
+        const std::optional<state::Signed> earlier = order.earlier(item);
+        const SignOutputs& outputs = destinations.items[item];
+        return earlier && outputs.files()[file].holds(outputs.writer(file, *earlier));
+      });
   warn_of_content(order);
   const state::Session session = unlock(arguments, key);
   if (arguments.has("--dry-run")) {

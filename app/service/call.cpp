@@ -130,8 +130,7 @@ Json manifest_of(const std::string& query) {
 
 }  // namespace
 
-CallBody::CallBody(const Arguments& arguments, const state::Request& request,
-                   bool only_if_reserved) {
+CallBody::CallBody(const Arguments& arguments, const state::Request& request, bool asks_earlier) {
   Json files = Json::list();
   for (const state::Item& item : request.items) {
     files.add(Json::object({{"name", item.name}, {"size", item.content->size()}}));
@@ -139,7 +138,7 @@ CallBody::CallBody(const Arguments& arguments, const state::Request& request,
   const Json manifest = Json::object({{"options", options_to_send(arguments, request)},
                                       {"files", files},
                                       {"retry_id", request.id},
-                                      {"only_if_reserved", only_if_reserved}});
+                                      {"asks_earlier", asks_earlier}});
   add(std::make_shared<MemorySource>(to_bytes(bytes_of(manifest.dump() + '\n'))));
   for (const state::Item& item : request.items) add(item.content);
 }
@@ -229,7 +228,7 @@ void ReceivedCall::read_manifest(const Json& manifest) {
   request_ = request_from(arguments);
   for (std::string& name : names) request_.items.push_back({std::move(name), nullptr});
   exports_job_ = arguments.has("--export-job");
-  only_if_reserved_ = manifest["only_if_reserved"].flag().value_or(false);
+  asks_earlier_ = manifest["asks_earlier"].flag().value_or(false);
   if (const auto id = manifest["retry_id"].text(); id && request_.id.empty()) {
     arguments.set("--request-id", {*id});
     retry_id_ = request_id_from(arguments);

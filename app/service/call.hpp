@@ -13,9 +13,9 @@ namespace hbsign::app::service {
 // The body that a client sends. It borrows the items' content.
 class CallBody final : public Source {
  public:
-  // `request` has an id, which is made up unless `arguments` name it. With `only_if_reserved` the
-  // service answers with nothing unless an earlier try has reserved the indices.
-  CallBody(const Arguments& arguments, const state::Request& request, bool only_if_reserved);
+  // `request` has an id, which is made up unless `arguments` name it. With `asks_earlier` the
+  // service does nothing, and says what earlier tries have reserved and signed.
+  CallBody(const Arguments& arguments, const state::Request& request, bool asks_earlier);
 
   std::uint64_t size() const override { return ends_.back(); }
   void read(std::uint64_t offset, std::span<std::uint8_t> out) const override;
@@ -38,7 +38,7 @@ class ReceivedCall {
 
   const state::Request& request() const { return request_; }  // Its items borrow this call.
   bool exports_job() const { return exports_job_; }
-  bool only_if_reserved() const { return only_if_reserved_; }
+  bool asks_earlier() const { return asks_earlier_; }
 
   bool abandoned() const;  // Whether the caller has left, or the service must stop now.
 
@@ -57,7 +57,7 @@ class ReceivedCall {
   std::string options_;
   std::string retry_id_;
   bool exports_job_ = false;
-  bool only_if_reserved_ = false;
+  bool asks_earlier_ = false;
 };
 
 }  // namespace hbsign::app::service

@@ -61,19 +61,21 @@ void RemoteKey::read_log(const Remote::Visit& visit) {
   remote_.get(Remote::path_of_key(info_.name) + "/log", visit);
 }
 
-Outcome RemoteKey::sign(state::Order& order, bool only_if_reserved) {
+Earlier RemoteKey::earlier(state::Order& order) {
+  Earlier found;
+  if (!arguments_.has("--request-id")) return found;
+  for (const Json& line : call(order, /*asks_earlier=*/true)) {
+    found.reserved = line["reserved"] == true;
+    found.items.push_back({bytes_in(line, "output_sha256"), bytes_in(line, "message_sha256")});
+  }
+  return found;
+}
+
+Outcome RemoteKey::sign(state::Order& order) {
   Outcome outcome;
-  if (only_if_reserved && !arguments_.has("--request-id")) return outcome;
-  const std::vector<Json> lines = call(order, only_if_reserved);
+  const std::vector<Json> lines = call(order, /*asks_earlier=*/false);
   for (std::size_t item = 0; item < lines.size(); ++item) {
     const Json& line = lines[item];
-    if (text_in(line, "sha256") != to_hex(order.sha256(item))) {
-      throw changed_while_read(order.request().items[item].name);
-    }
-    info_.end_index = whole_in(line, "end_index");
-    info_.next_index = info_.end_index - whole_in(line, "remaining");
-    if (line["reused"] == true) info_.reuse = state::Reuse::accepted;
-    order.learn(info_, arguments_.text("--request-id").value_or(text_in(line, "request_id")));
     if (arguments_.has("--export-job")) {
       state::job_from_json(text_in(line, "job"), "from the service");
       outcome.job = {whole_in(line, "index"), text_in(line, "job")};
@@ -84,12 +86,12 @@ Outcome RemoteKey::sign(state::Order& order, bool only_if_reserved) {
   return outcome;
 }
 
-std::vector<Json> RemoteKey::call(const state::Order& order, bool only_if_reserved) {
-  const CallBody body{arguments_, order.request(), only_if_reserved};
+std::vector<Json> RemoteKey::call(state::Order& order, bool asks_earlier) {
+  const CallBody body{arguments_, order.request(), asks_earlier};
   const std::size_t items = order.request().items.size();
   const std::optional<state::Tuning>& tuning = order.request().tuning;
-  const bool searches =
-      tuning && tuning->results.empty() && !tuning->accept_best && !arguments_.has("--export-job");
+  const bool searches = !asks_earlier && tuning && tuning->results.empty() &&
+                        !tuning->accept_best && !arguments_.has("--export-job");
   std::vector<Json> lines;
   const auto take = [&](const Json& line) {
     if (lines.size() == items) throw unexpected_answer("has too many results");
@@ -97,15 +99,24 @@ std::vector<Json> RemoteKey::call(const state::Order& order, bool only_if_reserv
   };
   for (;;) {
     try {
-      remote_.post(Remote::path_of_key(info_.name) + "/sign", body, take, Lines::any, searches);
+      remote_.post(Remote::path_of_key(info_.name) + "/sign", body, take, Lines::some, searches);
       break;
     } catch (const Error& error) {
       if (error.reason() != Reason::awaits_approval) throw;
       await(error);
     }
   }
-  if (lines.size() != items && !(only_if_reserved && lines.empty()))
-    throw unexpected_answer("lacks a result");
+  if (lines.size() != items) throw unexpected_answer("lacks a result");
+  for (std::size_t item = 0; item < items; ++item) {
+    const Json& line = lines[item];
+    if (text_in(line, "sha256") != to_hex(order.sha256(item))) {
+      throw changed_while_read(order.request().items[item].name);
+    }
+    info_.end_index = whole_in(line, "end_index");
+    info_.next_index = info_.end_index - whole_in(line, "remaining");
+    if (line["reused"] == true) info_.reuse = state::Reuse::accepted;
+    order.learn(info_, arguments_.text("--request-id").value_or(text_in(line, "request_id")));
+  }
   return lines;
 }
 

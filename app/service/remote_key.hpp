@@ -1,6 +1,7 @@
 // A key of the service, as commands with --server use it.
 #pragma once
 
+#include "app/cli/sign_outputs.hpp"
 #include "app/service/remote.hpp"
 #include "state/library.hpp"
 
@@ -13,20 +14,25 @@ struct Outcome {
   std::optional<state::ExportedJob> job;
 };
 
+// What earlier tries of a request have left.
+struct Earlier {
+  bool reserved = false;
+  std::vector<OutputHashes> items = {};  // The hashes of one that is not signed are empty.
+};
+
 class RemoteKey {
  public:
   RemoteKey(const Arguments& arguments, const std::string& name);  // It borrows `arguments`.
 
   const state::KeyInfo& info() const { return info_; }  // Only an answer tells how much is left.
 
-  // With `only_if_reserved` it spends nothing, and the outcome is empty unless an earlier try has
-  // reserved the indices.
-  Outcome sign(state::Order& order, bool only_if_reserved);
+  Earlier earlier(state::Order& order);  // It spends and signs nothing.
+  Outcome sign(state::Order& order);
 
   void read_log(const Remote::Visit& visit);
 
  private:
-  std::vector<Json> call(const state::Order& order, bool only_if_reserved);
+  std::vector<Json> call(state::Order& order, bool asks_earlier);
   void await(const Error& waiting);
 
   const Arguments& arguments_;

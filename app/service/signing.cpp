@@ -5,6 +5,7 @@
 #include <future>
 
 #include "app/cli/hints.hpp"
+#include "app/cli/sign_outputs.hpp"
 #include "app/service/answers.hpp"
 #include "app/service/wire.hpp"
 
@@ -47,10 +48,23 @@ Json signature_line(const GrantedCall& granted, const state::Signed& made) {
   return line;
 }
 
+// Hashes only, since no signature is released but by Session::sign().
+Json earlier_line(const GrantedCall& granted, std::size_t item) {
+  const std::optional<state::Signed> made = granted.order().earlier(item);
+  const OutputHashes hashes = made ? hashes_of(*made) : OutputHashes{};
+  Json line = result_line(granted, item);
+  line.add("reserved", granted.order().is_reserved());
+  line.add("output_sha256", to_hex(hashes.output));
+  line.add("message_sha256", to_hex(hashes.message));
+  return line;
+}
+
 std::size_t answer_order(Exchange& exchange, const ReceivedCall& call, GrantedCall& granted) {
   const std::size_t items = call.request().items.size();
-  if (call.only_if_reserved() && !granted.order().is_reserved()) {
-    answer_lines(exchange, [](const Say&) {});
+  if (call.asks_earlier()) {
+    answer_lines(exchange, [&](const Say& say) {
+      for (std::size_t item = 0; item < items; ++item) say(earlier_line(granted, item));
+    });
     return 0;
   }
   if (call.exports_job()) {

@@ -216,11 +216,23 @@ void warn_of_content(const state::Order& order) {
   }
 }
 
-[[noreturn]] void throw_resumable(const Error& error, const state::Order& order) {
+std::string resume_by_id(const state::Order& order) {
+  return "with the same content and --request-id " + in_quotes(order.request().id) +
+         " this call goes on where it stopped";
+}
+
+// Under a grant with approvals, the service does not use an id that the client has made up.
+std::string resume_at_server(const Arguments& arguments, const service::RemoteKey& key,
+                             const state::Order& order) {
+  if (arguments.has("--request-id")) return resume_by_id(order);
+  if (key.needs_approvals()) return "the same call goes on where it stopped";
+  return resume_by_id(order) + "; if it needed approvals, repeat it with no id";
+}
+
+[[noreturn]] void throw_resumable(const Error& error, const std::string& how) {
   if (error.failure() != Failure::retry && error.failure() != Failure::interrupted)
     throw Error{error};
-  throw error.with_hint("with the same content and --request-id " + in_quotes(order.request().id) +
-                        " this call goes on where it stopped");
+  throw error.with_hint(how);
 }
 
 // The service builds the same envelopes, so only signatures come back.
@@ -250,7 +262,7 @@ int sign_by_server(const Arguments& arguments) {
     for (const state::Signed& made : outcome.signatures)
       write_signature(order, made, destinations.items[made.item]);
   } catch (const Error& error) {
-    throw_resumable(error, order);
+    throw_resumable(error, resume_at_server(arguments, key, order));
   }
   warn_of_risks(order.key());
   return 0;
@@ -292,7 +304,7 @@ int run_sign(const Arguments& given) {
       });
     }
   } catch (const Error& error) {
-    throw_resumable(error, order);
+    throw_resumable(error, resume_by_id(order));
   }
   warn_of_risks(order.key());
   return 0;

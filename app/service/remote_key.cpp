@@ -103,6 +103,7 @@ std::vector<Json> RemoteKey::call(state::Order& order, bool asks_earlier) {
       break;
     } catch (const Error& error) {
       if (error.reason() != Reason::awaits_approval) throw;
+      needs_approvals_ = true;
       await(error);
     }
   }

@@ -29,6 +29,9 @@ class RemoteKey {
   Earlier earlier(state::Order& order);  // It spends and signs nothing.
   Outcome sign(state::Order& order);
 
+  // Whether the service has asked for approvals, and so takes a missing id from the content.
+  bool needs_approvals() const { return needs_approvals_; }
+
   void read_log(const Remote::Visit& visit);
 
  private:
@@ -39,6 +42,7 @@ class RemoteKey {
   std::optional<std::chrono::steady_clock::time_point> wait_until_;
   Remote remote_;
   state::KeyInfo info_;
+  bool needs_approvals_ = false;
 };
 
 }  // namespace hbsign::app::service

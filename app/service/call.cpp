@@ -5,6 +5,7 @@
 #include "app/cli/format_options.hpp"
 #include "app/cli/input.hpp"
 #include "app/cli/interrupt.hpp"
+#include "app/cli/printable.hpp"
 #include "app/cli/sign_request.hpp"
 #include "app/service/http/client.hpp"
 #include "app/service/limits.hpp"
@@ -32,19 +33,29 @@ bool names_file(const Option& option) {
   return option.takes != Takes::nothing && option.value_name == "FILE";
 }
 
+// An id or a name may have any bytes, and a string of JSON only UTF-8.
+Json packed(const std::string& text) {
+  return valid_utf8(text) == text ? Json{text} : Json::object({{"hex", to_hex(bytes_of(text))}});
+}
+
+std::optional<std::string> unpacked(const Json& value) {
+  const std::optional<Bytes> bytes = from_hex(value["hex"].text().value_or("?"));
+  return bytes ? std::string{text_of(*bytes)} : value.text();
+}
+
 // A file goes as `request` holds it, since a pipe cannot be read twice.
 Json options_to_send(const Arguments& arguments, const state::Request& request) {
   Json options = Json::object();
   for (const Option& option : call_options()) {
     if (!arguments.has(option.name)) continue;
-    const bool plain = option.takes != Takes::nothing && !names_file(option);
-    options.add(option.name.substr(2),
-                plain ? Json::list(arguments.all(option.name)) : Json::list());
+    Json& values = options.add(option.name.substr(2), Json::list());
+    if (option.takes == Takes::nothing || names_file(option)) continue;
+    for (const std::string& value : arguments.all(option.name)) values.add(packed(value));
   }
   const auto attach = [&](const std::string& option, const std::string& name,
                           const std::string& content) {
     Json files = options[option];
-    files.add(Json::object({{"name", name}, {"hex", to_hex(bytes_of(content))}}));
+    files.add(Json::object({{"name", packed(name)}, {"hex", to_hex(bytes_of(content))}}));
     options.add(option, std::move(files));
   };
   for (const auto& [name, value] : formats::listed(request.options)) {
@@ -81,7 +92,7 @@ Arguments options_received(const Json& options, std::map<std::string, Bytes>& fi
         fault);
     std::vector<std::string> values;
     for (const Json& value : given) {
-      const std::optional<std::string> text = (names_file(*option) ? value["name"] : value).text();
+      const std::optional<std::string> text = unpacked(names_file(*option) ? value["name"] : value);
       require_of_call(
           text && (option->choices.empty() || std::ranges::count(option->choices, *text) > 0),
           fault);
@@ -133,11 +144,11 @@ Json manifest_of(const std::string& query) {
 CallBody::CallBody(const Arguments& arguments, const state::Request& request, bool asks_earlier) {
   Json files = Json::list();
   for (const state::Item& item : request.items) {
-    files.add(Json::object({{"name", item.name}, {"size", item.content->size()}}));
+    files.add(Json::object({{"name", packed(item.name)}, {"size", item.content->size()}}));
   }
   const Json manifest = Json::object({{"options", options_to_send(arguments, request)},
                                       {"files", files},
-                                      {"retry_id", request.id},
+                                      {"retry_id", packed(request.id)},
                                       {"asks_earlier", asks_earlier}});
   add(std::make_shared<MemorySource>(to_bytes(bytes_of(manifest.dump() + '\n'))));
   for (const state::Item& item : request.items) add(item.content);
@@ -215,7 +226,7 @@ void ReceivedCall::read_manifest(const Json& manifest) {
                   "has wrong options");
   std::vector<std::string> names;
   for (const Json& file : files) {
-    names.push_back(file["name"].text().value_or(""));
+    names.push_back(unpacked(file["name"]).value_or(""));
     sizes_.push_back(file["size"].whole());
     require_of_call(!names.back().empty() && names.back().size() <= max_file_name &&
                         (sizes_.back() || files.size() == 1),
@@ -229,7 +240,7 @@ void ReceivedCall::read_manifest(const Json& manifest) {
   for (std::string& name : names) request_.items.push_back({std::move(name), nullptr});
   exports_job_ = arguments.has("--export-job");
   asks_earlier_ = manifest["asks_earlier"].flag().value_or(false);
-  if (const auto id = manifest["retry_id"].text(); id && request_.id.empty()) {
+  if (const auto id = unpacked(manifest["retry_id"]); id && request_.id.empty()) {
     arguments.set("--request-id", {*id});
     retry_id_ = request_id_from(arguments);
   }

@@ -53,6 +53,11 @@ Option request_id_option() {
   return {"--request-id", "ID", "Make the call repeatable: a retry gets the same signature back"};
 }
 
+Option dry_run_option() {
+  return {"--dry-run", "", "Make every check and say what would be written, but spend no index",
+          Takes::nothing};
+}
+
 std::vector<Option> tuning_options() {
   return {
       {"--tune", "T", "Try 2^T counters and sign the one that verifies fastest"},

@@ -9,6 +9,7 @@ namespace hbsign::app {
 inline constexpr unsigned max_tune = 63;
 
 Option request_id_option();
+Option dry_run_option();
 std::vector<Option> tuning_options();
 
 // Empty unless --request-id was given. Throws Error.

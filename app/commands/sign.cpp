@@ -173,7 +173,8 @@ std::uint64_t size_of(const Output::Writer& writer) {
 }
 
 // No size depends on the value of a signature or counter, so blank ones give the true sizes.
-void report_dry_run(const state::Order& order, std::size_t item, const Destinations& destinations) {
+void report_dry_run(const state::Order& order, std::size_t item, const Destinations& destinations,
+                    std::uint64_t approvals_needed = 0) {
   const formats::Envelope& envelope = order.envelope(item);
   const SignOutputs& outputs = destinations.items[item];
   const Bytes blank(order.key().parameters.signature_size());
@@ -193,6 +194,10 @@ void report_dry_run(const state::Order& order, std::size_t item, const Destinati
     lines.push_back("  would write " + in_quotes(output.path()) + " (" + std::to_string(bytes) +
                     " bytes)");
   };
+  if (approvals_needed > 0) {
+    fields.emplace_back("approvals_needed", approvals_needed);
+    lines.push_back("  would first wait for approvals: " + std::to_string(approvals_needed));
+  }
   if (destinations.job) {
     fields.emplace_back("job_file", destinations.job->path());
     lines.push_back("  would first write the job " + in_quotes(destinations.job->path()));
@@ -237,11 +242,8 @@ std::string resume_at_server(const Arguments& arguments, const service::RemoteKe
 
 // The service builds the same envelopes, so only signatures come back.
 int sign_by_server(const Arguments& arguments) {
-  if (arguments.has("--dry-run")) {
-    throw Error{Failure::usage, "--dry-run cannot make the checks of a service",
-                "try the command on a store with a key of the same set"};
-  }
   state::Request request = request_from(arguments);
+  resources_from(arguments);  // The service uses its own, but a wrong option is still an error.
   service::RemoteKey key{arguments, arguments.required("--key")};
   check_allowed(arguments, key.info().parameters);
   check_expected_key(arguments, key.info());
@@ -256,6 +258,12 @@ int sign_by_server(const Arguments& arguments) {
           earlier.reserved, [&](std::size_t item, std::size_t file) {
             return earlier.reserved && destinations.items[item].holds(file, earlier.items.at(item));
           });
+    }
+    if (arguments.has("--dry-run")) {
+      const std::uint64_t approvals_needed = key.rehearse(order);
+      for (std::size_t item = 0; item < destinations.items.size(); ++item)
+        report_dry_run(order, item, destinations, approvals_needed);
+      return 0;
     }
     const service::Outcome outcome = key.sign(order);
     if (outcome.job && destinations.job) write_job(order, *outcome.job, *destinations.job);
@@ -322,8 +330,7 @@ Command sign_command() {
        .short_name = "-o"},
       request_id_option(),
       {"--expect-pub", "FILE", "Refuse to sign with any key but this one"},
-      {"--dry-run", "", "Make every check and say what would be written, but spend no index",
-       Takes::nothing},
+      dry_run_option(),
       force_option(),
       service::wait_option()};
   std::ranges::move(tuning_options(), std::back_inserter(options));

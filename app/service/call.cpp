@@ -18,10 +18,12 @@ namespace {
 
 constexpr std::size_t max_file_name = 4096;
 
-// The options of `sign` that say what is signed. The others are about the caller's own machine.
+// The options of `sign` that say what is signed, and whether. The others are about the caller's own
+// machine.
 std::vector<Option> call_options() {
   std::vector<Option> options = format_options();
   options.push_back(request_id_option());
+  options.push_back(dry_run_option());
   for (Option& option : tuning_options()) {
     if (option.name == "--export-job") option.takes = Takes::nothing;  // The client writes it.
     options.push_back(std::move(option));
@@ -238,13 +240,18 @@ void ReceivedCall::read_manifest(const Json& manifest) {
   arguments.set("FILE", names);
   request_ = request_from(arguments);
   for (std::string& name : names) request_.items.push_back({std::move(name), nullptr});
+  is_dry_run_ = arguments.has("--dry-run");
   exports_job_ = arguments.has("--export-job");
   asks_earlier_ = manifest["asks_earlier"].flag().value_or(false);
   if (const auto id = unpacked(manifest["retry_id"]); id && request_.id.empty()) {
     arguments.set("--request-id", {*id});
     retry_id_ = request_id_from(arguments);
   }
-  options_ = manifest["options"].dump();
+  Json options = Json::object();  // A dry run has the id of the call that it stands for.
+  for (const std::string& name : manifest["options"].names()) {
+    if (name != "dry-run") options.add(name, manifest["options"][name]);
+  }
+  options_ = options.dump();
 }
 
 bool ReceivedCall::abandoned() const { return interrupted() || exchange_.peer_left(); }

@@ -37,6 +37,7 @@ class ReceivedCall {
                const std::function<void()>& needs_memory);
 
   const state::Request& request() const { return request_; }  // Its items borrow this call.
+  bool is_dry_run() const { return is_dry_run_; }
   bool exports_job() const { return exports_job_; }
   bool asks_earlier() const { return asks_earlier_; }
 
@@ -56,6 +57,7 @@ class ReceivedCall {
   std::vector<std::optional<std::uint64_t>> sizes_;  // Nothing for all of the body.
   std::string options_;
   std::string retry_id_;
+  bool is_dry_run_ = false;
   bool exports_job_ = false;
   bool asks_earlier_ = false;
 };

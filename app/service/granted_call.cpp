@@ -75,6 +75,11 @@ void GrantedCall::prepare() {
   check_counters(*order_, grant);
 }
 
+std::uint64_t GrantedCall::rehearse() const {
+  const Grant& grant = grant_for(caller_, key_, call_.request());
+  return served().gate.rehearse(served().session.value(), *order_, terms_of(caller_, grant, key_));
+}
+
 void GrantedCall::sign(const std::function<void(const state::Signed&)>& release) {
   std::size_t released = 0;
   across_reloads([&] {

@@ -26,6 +26,8 @@ class GrantedCall {
   void prepare();
   const state::Order& order() const { return *order_; }
 
+  std::uint64_t rehearse() const;  // As the gate does.
+
   // A reload during a search stops it. If the new policy allows the call too, the search goes on.
   void sign(const std::function<void(const state::Signed&)>& release);
   state::ExportedJob export_job();

@@ -71,6 +71,10 @@ Earlier RemoteKey::earlier(state::Order& order) {
   return found;
 }
 
+std::uint64_t RemoteKey::rehearse(state::Order& order) {
+  return whole_in(call(order, /*asks_earlier=*/false).at(0), "approvals_needed");
+}
+
 Outcome RemoteKey::sign(state::Order& order) {
   Outcome outcome;
   const std::vector<Json> lines = call(order, /*asks_earlier=*/false);
@@ -91,7 +95,8 @@ std::vector<Json> RemoteKey::call(state::Order& order, bool asks_earlier) {
   const std::size_t items = order.request().items.size();
   const std::optional<state::Tuning>& tuning = order.request().tuning;
   const bool searches = !asks_earlier && tuning && tuning->results.empty() &&
-                        !tuning->accept_best && !arguments_.has("--export-job");
+                        !tuning->accept_best && !arguments_.has("--export-job") &&
+                        !arguments_.has("--dry-run");
   std::vector<Json> lines;
   const auto take = [&](const Json& line) {
     if (lines.size() == items) throw unexpected_answer("has too many results");

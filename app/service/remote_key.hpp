@@ -26,7 +26,8 @@ class RemoteKey {
 
   const state::KeyInfo& info() const { return info_; }  // Only an answer tells how much is left.
 
-  Earlier earlier(state::Order& order);  // It spends and signs nothing.
+  Earlier earlier(state::Order& order);         // It spends and signs nothing.
+  std::uint64_t rehearse(state::Order& order);  // For --dry-run: the approvals still needed.
   Outcome sign(state::Order& order);
 
   // Whether the service has asked for approvals, and so takes a missing id from the content.

@@ -67,6 +67,18 @@ std::size_t answer_order(Exchange& exchange, const ReceivedCall& call, GrantedCa
     });
     return 0;
   }
+  if (call.is_dry_run()) {
+    const std::uint64_t approvals_needed = granted.rehearse();
+    answer_lines(exchange, [&](const Say& say) {
+      for (std::size_t item = 0; item < items; ++item) {
+        Json line = result_line(granted, item);
+        line.add("dry_run", true);
+        line.add("approvals_needed", approvals_needed);
+        say(line);
+      }
+    });
+    return 0;
+  }
   if (call.exports_job()) {
     const state::ExportedJob job = granted.export_job();
     Json line = result_line(granted, 0);

@@ -57,10 +57,8 @@ std::vector<std::string> shown_options(const Request& request) {
   return shown;
 }
 
-void open_request(const RecentLog& recent, const Admission& admission, const Terms& terms) {
-  const Order& order = admission.order;
-  const std::vector<Item>& items = order.request().items;
-  std::size_t awaiting = items.size();
+void check_room_for_request(const RecentLog& recent, const Order& order, const Terms& terms) {
+  std::size_t awaiting = order.request().items.size();
   for (const ApprovalRequest& other : recent.requests) {
     const bool waits = recent.is_open(other) && !other.admitted;
     if (waits && other.requester.grant == terms.requester.grant) awaiting += other.files.size();
@@ -71,6 +69,12 @@ void open_request(const RecentLog& recent, const Admission& admission, const Ter
                     in_quotes(terms.requester.grant) + " may await approval",
                 "nothing was spent; finish the earlier requests, or let them expire"};
   }
+}
+
+void open_request(const RecentLog& recent, const Admission& admission, const Terms& terms) {
+  const Order& order = admission.order;
+  const std::vector<Item>& items = order.request().items;
+  check_room_for_request(recent, order, terms);
   const std::vector<std::string> options = shown_options(order.request());
   for (std::size_t item = 0; item < items.size(); ++item) {
     Detail detail = Detail::parse(admission.evidence);
@@ -156,6 +160,27 @@ std::optional<Error> Gate::admit(const Admission& admission, const Terms& terms)
                               .evidence = order.fingerprint()});
   }
   return std::nullopt;
+}
+
+std::uint64_t Gate::rehearse(const Session& session, const Order& order, const Terms& terms) const {
+  std::uint64_t unsigned_items = 0;
+  for (std::size_t item = 0; item < order.request().items.size(); ++item) {
+    if (!order.earlier(item)) ++unsigned_items;
+  }
+  if (unsigned_items == 0) return 0;
+
+  std::uint64_t given = 0;
+  session.amend([&](const Journal& journal) {
+    const auto lock = recent_->catch_up(journal);
+    std::string evidence;
+    check_quota(*recent_, {journal, order, order.unreserved(), unsigned_items, evidence}, terms);
+    if (const ApprovalRequest* const request = open_request_for(*recent_, order)) {
+      given = request->approved_by(terms.recognise, terms.requester).size();
+    } else if (terms.quorum > 0) {
+      check_room_for_request(*recent_, order, terms);
+    }
+  });
+  return terms.quorum - std::min(given, terms.quorum);
 }
 
 std::vector<ApprovalRequest> Gate::open_requests(const Session& session) const {

@@ -54,6 +54,9 @@ class Gate {
   // For Request::admit. It refuses with Failure::denied or Failure::waiting.
   std::optional<Error> admit(const Admission& admission, const Terms& terms) const;
 
+  // Makes the checks of admit() and writes nothing. Returns how many approvals are still needed.
+  std::uint64_t rehearse(const Session& session, const Order& order, const Terms& terms) const;
+
   std::vector<ApprovalRequest> open_requests(const Session& session) const;
 
   // `evidence` is a JSON object for the entry. Someone who counts already changes nothing.

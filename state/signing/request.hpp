@@ -1,6 +1,7 @@
 // What is asked of a key, and what comes back.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 
 #include "core/sign/signer.hpp"
@@ -103,6 +104,11 @@ class Order {
 
   // Whether it has its indices, from an earlier try or this one.
   bool is_reserved() const { return indices_.at(0).has_value(); }
+
+  // How many of its items have no index yet.
+  std::uint64_t unreserved() const {
+    return static_cast<std::uint64_t>(std::ranges::count(indices_, std::optional<std::uint64_t>{}));
+  }
 
   // What an earlier try signed. It may be compared with a file, but only Session::sign() releases.
   std::optional<Signed> earlier(std::size_t item) const;

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness.postgres import wait_until
+from harness.process import run
 from harness.service import clock_ahead, grant, token_of
 
 SIGN = ("sign", "--key", "key", "fw", "--force")
@@ -101,6 +102,60 @@ def test_nobody_counts_twice_or_approves_their_own_request(serve, caller, host, 
         waiting(user, *call, env=requester)
         approve(user, approval, "bob")
         user(*call, env=requester)
+
+
+def test_the_caller_who_signs_is_no_approver_and_keeps_waiting(serve, caller, host, issuer):
+    release = {"name": "release", "issuer": issuer.url, "claims": {"repository_id": "7"}, "approvals": 1}
+    service = serve(
+        release | {"keys": ["key"], "may": ["sign"]},
+        grant("author", ["approve"], actor_ids=["42"]),
+        ANN,
+        policy={"issuers": [{"issuer": issuer.url, "audience": "hbsign"}]},
+    )
+    user, author = caller(service, None), {"HBSIGN_TOKEN": issuer.token(actor_id="42")}
+    approval = waiting(user, *SIGN, env={"HBSIGN_TOKEN": issuer.token(actor_id="1")})
+    approve(user, approval, "author")
+
+    staying = user.start(*SIGN, "--wait", "5m", env=author)
+    wait_until(lambda: service.log.count("answered GET /v1/approvals/*") >= 2, "two looks at the request")
+    assert service.log.count("answered 202") <= 2 and spent(host) == 0
+    approve(user, approval, "ann")
+    staying.wait()
+    assert host("--json", "log", "key").records[-1]["approved_by"] == ["ann"]
+
+
+def test_approvers_see_a_hash_of_many_options_and_approve_them_all(serve, caller):
+    user = caller(serve(grant(approvals=1), ANN))
+    values = [f"{0x100 + tag}=aa" for tag in range(200)]
+    call = [*SIGN, "--request-id", "v1", "--format", "wolfboot", "--image-version", 1, "--header-size", 8192]
+    call += [word for value in values for word in ("--tlv", value)]
+    approve(user, waiting(user, *call), "ann")
+
+    rest = hashlib.sha256("".join(f"tlv={value}\n" for value in values[13:]).encode()).hexdigest()
+    assert user.json("approvals")["options"][15:] == [f"tlv={values[12]}", f"187 more, sha256:{rest}"]
+    waiting(user, *call[:-1], call[-1].replace("aa", "bb"))
+    assert "approvals_needed" not in user.json(*call, "--dry-run")
+    user(*call)
+
+
+def test_an_interrupted_wait_says_how_to_go_on(serve, caller):
+    user = caller(serve(grant(approvals=1), ANN))
+    staying = user.start(*SIGN, "--wait", "5m")
+    first_line = staying.popen.stderr.readline().decode()
+    staying.popen.send_signal(signal.SIGINT)
+    hint = staying.wait(code=130).stderr
+    assert "the same call goes on" in hint and "--request-id" not in hint
+    assert waiting(user, *SIGN) in first_line
+
+    approve(user, waiting(user, *SIGN), "ann")
+    assert "approvals_needed" not in user.json(*SIGN, "--dry-run")
+
+
+def test_curl_does_not_take_a_wait_for_the_signed_file(serve, host):
+    curl = ["curl", "--fail", "--silent", "--noproxy", "*", "--oauth2-bearer", token_of("ci")]
+    curl += ["--header", "Accept: application/octet-stream", "--data-binary", "firmware"]
+    assert run(*curl, f"{serve(RELEASE).url}/v1/keys/key/sign", code=22).output == b""
+    assert host("--json", "log", "key").records[-1]["event"] == "request"
 
 
 def test_an_approver_whose_token_was_withdrawn_no_longer_counts(serve, caller):

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from harness.postgres import wait_until
 from harness.service import clock_ahead, grant, token_of
 
 SIGN = ("sign", "--key", "key", "fw", "--force")
@@ -138,6 +139,49 @@ def test_a_grant_that_is_withdrawn_during_an_upload_signs_nothing(serve, host):
         connection.sendall(b"ab")
         assert b" 403 " in connection.recv(1000)
     assert spent(host) == 0
+
+
+def test_a_search_goes_on_only_if_the_reloaded_policy_allows_it(serve, caller, host):
+    service = serve()
+    user, search = caller(service), (*SIGN, "--json", "--tune-time", "1h", "--request-id")
+
+    def reload_during_search(policy, code):
+        service.reload({"grants": [grant(max_tune=50)]})
+        index = spent(host)
+        running = user.start(*search, index)
+        wait_until(lambda: spent(host) > index, "the search to begin")
+        service.reload({"grants": policy})
+        return running.wait(code=code)
+
+    reload_during_search([grant("other")], 7)
+    reload_during_search([grant(max_tune=50) | {"name": "renamed"}], 7)
+    reload_during_search([grant(max_tune=50, approvals=1)], 8)
+    assert host.json("audit", "key")["signatures"] == 0
+    signed = reload_during_search([grant(max_tune=8)], 0).record
+    assert (signed["index"], signed["trials"]) == (3, 256)
+
+    service.reload({"grants": [grant(max_tune=9)]})
+    assert user(*search, 3).record == signed
+
+
+def test_a_dry_run_checks_the_grant_and_leaves_no_trace(serve, caller, host):
+    service = serve(grant(per_day=1, formats=["image"]), grant("release", approvals=2))
+    user, call = caller(service), (*IMAGE, "--dry-run")
+    host.write("fw", user.read("fw"))
+    user.write("second", "2")
+
+    for more in ((), ("--tune", 8, "--request-id", "far", "--export-job", "job")):
+        assert user.json(*call, *more) == host.json(*call, *more)
+    user(*call, "second", code=7)
+    user(*SIGN, "--dry-run", code=7)
+    user(*call, "--threads", 0, code=2)
+    assert caller(service, "release").json(*call)["approvals_needed"] == 2
+    assert [entry["event"] for entry in host("--json", "log", "key").records] == ["keygen"]
+    assert {path.name for path in user.dir.iterdir()} == {"fw", "second"}
+
+    user(*IMAGE, "--request-id", "v1")
+    user(*call, code=7)
+    user("sign", "--key", "key", "fw", "--format", "image", "--dry-run", "--request-id", "v1")
 
 
 def test_a_policy_that_could_be_misread_is_refused(host):

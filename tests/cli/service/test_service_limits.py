@@ -20,6 +20,7 @@ SIGN = ("sign", "--key", "key", "fw", "--force")
 POST = b"POST /v1/keys/key/sign HTTP/1.1\r\nHost: service\r\n"
 TRUSTED = POST + f"Authorization: Bearer {token_of('ci')}\r\n".encode()
 CALL = TRUSTED + b"Content-Type: application/vnd.hbsign.call\r\n"
+LARGE_HEADER = {"format": ["image"], "header-size": ["65535"]}
 MEMORY_CAP_KIB = 64 << 10
 
 
@@ -41,6 +42,10 @@ def ask(service, request):
 def call(manifest, content=b""):
     body = (manifest if isinstance(manifest, bytes) else json.dumps(manifest).encode()) + b"\n" + content
     return CALL + b"Content-Length: %d\r\n\r\n" % len(body) + body
+
+
+def empty_files(count, options):
+    return call({"options": options, "files": [{"name": "a", "size": 0}] * count})
 
 
 def spooled(service):
@@ -170,6 +175,7 @@ def test_a_grant_has_few_calls_that_hold_much_memory(serve, caller):
         refused = select.select(uploads, [], [])[0][0]
         assert status_of(refused) == 429
         assert service.http(*intel_hex)[0] == 429
+        assert ask(service, empty_files(100, LARGE_HEADER)) == 429
         user(*SIGN, "--format", "image")
 
         # A call gives up its seat before it is told that it failed.
@@ -178,6 +184,30 @@ def test_a_grant_has_few_calls_that_hold_much_memory(serve, caller):
             upload.shutdown(socket.SHUT_WR)
         assert [status_of(upload) for upload in uploads] == [400] * 4
     assert service.http(*intel_hex)[0] == 200
+
+
+def test_headers_and_options_count_for_each_file(serve):
+    service = serve()
+    assert ask(service, empty_files(2900, LARGE_HEADER)) == 413
+    assert ask(service, empty_files(2900, {"format": ["wolfboot"], "tlv": ["0x30=" + "aa" * 15000]})) == 413
+    assert service.figure("status", "VmHWM") < MEMORY_CAP_KIB
+
+
+def test_preparing_a_call_ends_with_its_caller(serve, host):
+    service = serve()
+    far_apart = b":0100000041BE\n:0200000401FFFA\n:0100000041BE\n:00000001FF\n"
+    manifest = {"options": {"format": ["image"]}, "files": [{"name": "a", "size": len(far_apart)}] * 1000}
+    idle_kib = service.figure("status", "VmHWM")
+    with service.connect() as connection:
+        connection.sendall(call(manifest, far_apart * 1000))
+        wait_until(lambda: service.figure("status", "VmHWM") > idle_kib + (24 << 10), "the first file")
+    wait_until(lambda: "the caller has left" in service.log, "the call to end")
+    assert host.json("status", "key")["next_index"] == 0
+
+
+def test_no_body_is_read_for_an_approval(serve):
+    head = TRUSTED.replace(b"keys/key/sign", b"approvals/0") + b"Content-Length: 1000000000\r\n"
+    assert ask(serve(), head + b"Expect: 100-continue\r\n\r\n") == 403
 
 
 def test_health_checks_do_not_queue_behind_a_store_that_hangs(serve, host):

@@ -1,8 +1,12 @@
 """`--server` gives what the same command gives beside the store."""
 
+import fcntl
 import json
+import os
 import re
 import socket
+import time
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 
 import pytest
@@ -11,7 +15,7 @@ from harness import ROOT
 from harness.postgres import wait_until
 from harness.process import run
 from harness.relay import Relay
-from harness.service import Service, grant, tls_files, token_of
+from harness.service import Service, clock_faster, grant, tls_files, token_of
 
 SIGN = ("sign", "--key", "key", "fw")
 IMAGE = ("--image-version", "1.2.3", "--security-counter", 4)
@@ -103,6 +107,26 @@ def test_an_exported_search_runs_elsewhere_and_finishes(serve, caller, host):
     user("verify", "--pub", host.dir / "key.pub", "fw.tuned")
 
 
+def test_a_file_in_the_way_leaves_a_reserved_index_pending(serve, caller, host):
+    user, call = caller(serve()), (*SIGN, "--tune", 8, "--request-id", "far")
+    for _ in range(2):
+        user(*call, "--export-job", "job")
+    stranger = user.write("fw.tuned", "unrelated")
+    assert "already exists" in user(*call, code=2).stderr
+    assert host.json("audit", "key")["signatures"] == 0
+
+    stranger.unlink()
+    assert user.json(*call) == user.json(*call)
+    stranger.write_text("unrelated")
+    user(*call, code=2)
+
+
+def test_a_request_id_may_have_any_bytes(serve, caller):
+    user = caller(serve())
+    ids = [os.fsdecode(b"\xff" * 256), os.fsdecode(b"\xff"), "\\xff"]
+    assert [user.json(*SIGN, "--force", "--request-id", one)["index"] for one in ids * 2] == [0, 1, 2] * 2
+
+
 def test_no_option_names_a_file_of_the_service(serve, caller, host):
     service = serve()
     user, call = caller(service), (*SIGN, "--tune", 4, "--request-id", "far")
@@ -162,6 +186,25 @@ def test_a_lost_answer_is_asked_for_again_and_spends_one_index(serve, caller, ho
         user(*SIGN, "--server", relay.url)
     assert len(lost) == 2 and all(user.read("fw.sig").hex().encode() in answer for answer in lost)
     assert host.json("status", "key")["next_index"] == 1
+
+
+def test_the_client_gives_up_on_a_silent_service(serve, caller):
+    user = caller(serve())
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        user("approve", "0" * 32, "--server", url, under=clock_faster(2000), code=6)
+
+
+@pytest.mark.parametrize("options, least", [((), 7), pytest.param(("--tune", 4), 100, marks=pytest.mark.slow)])
+def test_only_a_search_earns_more_tries_and_not_for_ever(serve, caller, options, least):
+    def lose_late(answer):
+        """After 22 s on the client's clock."""
+        return answer if b'"public_key"' in answer else time.sleep(0.22)
+
+    service = serve()
+    with closing(Relay(service.port, lose_late)) as relay:
+        said = caller(service)(*SIGN, *options, "-v", "--server", relay.url, under=clock_faster(100), code=6).stderr
+    assert least <= said.count("trying again") < least + 30
 
 
 def test_a_wrong_signature_from_the_service_is_never_written(serve, caller):
@@ -292,3 +335,27 @@ def test_no_failure_tells_a_caller_where_the_store_or_witness_is(serve, caller, 
     # The port's digits may also occur within a random id.
     for place in (re.escape(str(hbsign.witness)), rf"(?<![0-9a-f]){server.port}(?![0-9a-f])"):
         assert re.search(place, service.log) and not re.search(place, said)
+
+
+def test_a_lost_witness_or_store_is_named_only_in_the_log(serve, host):
+    service = serve()
+    (record,) = host.witness.glob(host.json("status", "key")["fingerprint"] + "*")
+
+    def sign():
+        status, answer = service.http("POST", "/v1/keys/key/sign", b"firmware", token_of("ci"))
+        assert status == 400 and str(host.dir.parent).encode() not in answer
+
+    kept = record.rename(host.dir / "record")
+    record.mkdir()
+    sign()
+    wait_until(lambda: str(host.witness) in service.log, "the witness's path in the log")
+    record.rmdir()
+    kept.rename(record)
+
+    # One call holds the only connection while it waits for the witness, so the other must open the store anew.
+    host.store.rename(host.dir / "moved")
+    with ThreadPoolExecutor(2) as pool, record.open("r+") as locked:
+        fcntl.flock(locked, fcntl.LOCK_EX)
+        fcntl.lockf(locked, fcntl.LOCK_EX)
+        next(as_completed([pool.submit(sign) for _ in range(2)])).result()
+    wait_until(lambda: "there is no store" in service.log, "the cause in the log")

@@ -9,6 +9,7 @@ import pytest
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from harness.issuer import base64url, jwk, key_named
+from harness.postgres import wait_until
 from harness.service import grant, token_of
 
 SIGN = ("sign", "--key", "key", "fw", "--force")
@@ -34,6 +35,7 @@ def bad_tokens(issuer):
     def hs256(secret, kid="first"):
         return token(header={"alg": "HS256", "kid": kid}, sign=lambda data: hmac.digest(secret, data, "sha256"))
 
+    good = token()
     return {
         "expired": token(exp=now - 1),
         "no expiry": token(exp=None),
@@ -61,6 +63,9 @@ def bad_tokens(issuer):
         "the id as a number": token(repository_id=7),
         "no such claim": token(repository_id=None),
         "not JSON": f"{base64url(b'[' * 5000)}.e30.AA",
+        "padded": token() + "=",
+        "a stray character": token() + "!",
+        "a spare bit": good[:-1] + chr(ord(good[-1]) + 1),
         "only dots": "..",
         "an unknown static token": "static-token-of-nobody",
     }
@@ -116,8 +121,28 @@ def test_an_issuer_that_is_down_lets_nobody_new_in(serve, caller, host, issuer):
 
 def test_the_discovery_document_must_be_the_issuers_own(serve, caller, issuer):
     issuer.discovery["issuer"] += "/other"
-    user = caller(serve(policy=policy_for(issuer)))
-    assert "another issuer's" in user(*SIGN, env={"HBSIGN_TOKEN": issuer.token()}, code=6).stderr
+    service = serve(policy=policy_for(issuer))
+    caller(service)(*SIGN, env={"HBSIGN_TOKEN": issuer.token()}, code=6)
+    assert "another issuer's" in service.log
+
+
+def test_a_stranger_learns_nothing_of_the_store_or_the_key_file(serve, hbsign, issuer, new_postgres):
+    server = new_postgres()
+    hbsign.store = server.new_database()
+    hbsign.keygen()
+    keys = hbsign.write("keys.json", json.dumps(issuer.jwks()))
+    service = serve(on=hbsign, policy=policy_for(issuer, jwks_file=str(keys)))
+    server.sql("""
+        ALTER USER hbsign PASSWORD 'changed';
+        SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname LIKE 'scratch%'
+    """)
+    wait_until(lambda: service.http("GET", "/v1/keys", token=issuer.token())[0] == 400, "the last connection to go")
+    forged = issuer.token(key="stranger")
+    assert service.http("GET", "/v1/keys", token=forged)[0] == 401
+
+    keys.unlink()
+    status, answer = service.http("GET", "/v1/keys", token=forged)
+    assert status == 502 and b"keys.json" not in answer and "keys.json" in service.log
 
 
 def test_strangers_cannot_make_the_service_flood_the_issuer(serve, issuer):

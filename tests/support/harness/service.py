@@ -34,6 +34,11 @@ def clock_ahead(offset: str) -> list[str]:
     return ["env", f"LD_PRELOAD={library}", f"FAKETIME={offset}", "FAKETIME_DONT_FAKE_MONOTONIC=1"]
 
 
+def clock_faster(times: int) -> list[str]:
+    """A wrapper for a command for which all time passes so much faster."""
+    return [*clock_ahead(f"+0 x{times}"), "FAKETIME_DONT_FAKE_MONOTONIC=0"]
+
+
 def tls_files(folder: Path, host: str = "IP:127.0.0.1") -> tuple[Path, Path]:
     """A certificate that is its own CA, and its key."""
     certificate, key = folder / "tls.crt", folder / "tls.key"

@@ -112,6 +112,7 @@ Arguments options_received(const Json& options, std::map<std::string, Bytes>& fi
 // Each file's envelope holds a header and a copy of the options, however short the file is.
 std::uint64_t wrapping_of(const state::Request& request) {
   std::uint64_t each = request.options.header_size.value_or(0);
+  if (request.options.add_signature) each += UINT16_MAX;  // It keeps the image's own TLV area.
   for (const auto& [name, value] : formats::listed(request.options)) {
     if (const auto* const text = std::get_if<std::string>(&value)) each += text->size();
   }

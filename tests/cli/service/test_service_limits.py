@@ -189,6 +189,7 @@ def test_a_grant_has_few_calls_that_hold_much_memory(serve, caller):
 def test_headers_and_options_count_for_each_file(serve):
     service = serve()
     assert ask(service, empty_files(2900, LARGE_HEADER)) == 413
+    assert ask(service, empty_files(2900, {"format": ["image"], "add-signature": []})) == 413
     assert ask(service, empty_files(2900, {"format": ["wolfboot"], "tlv": ["0x30=" + "aa" * 15000]})) == 413
     assert service.figure("status", "VmHWM") < MEMORY_CAP_KIB
 

@@ -49,6 +49,43 @@ std::vector<FoundSignature> signatures_if_readable(Format format, const Source& 
   }
 }
 
+// A chain, a file of several lists and a certificate with trust settings are no single container.
+std::vector<FoundSignature> signatures_in_blocks(const Source& file) try {
+  std::vector<FoundSignature> all;
+  for (const Block& block : unarmour(read_x509_file(file), "the file")) {
+    const MemorySource der{decode_certificate(block.bytes) ? bare_certificate(block.bytes)
+                                                           : block.bytes};
+    for (FoundSignature& found : signatures_if_readable(Format::x509, der, Scheme::hss, nullptr)) {
+      all.push_back(std::move(found));
+    }
+  }
+  return all;
+} catch (const Error& error) {
+  if (error.failure() != Failure::invalid && error.failure() != Failure::usage) throw;
+  return {};
+}
+
+// A programmer writes every record that it finds, wherever that points, before any loader runs.
+void check_what_is_flashed(const FormatRow& row, const Source& file, const Source& binary,
+                           const Policy& policy) {
+  if (&binary == &file) {
+    if (!policy.named_as_hex || !has_intel_hex_record(file)) return;
+    throw Error{Failure::invalid,
+                "the file is a binary image that is named as Intel HEX and holds such records",
+                "do not flash it: a programmer would write those records in place of the image"};
+  }
+  if (has_skippable_records(file)) {
+    throw Error{Failure::invalid,
+                "the Intel HEX file has records that start a line, and others behind an escape or "
+                "other text",
+                "do not flash it: a programmer may pass over some of them"};
+  }
+  if (row.reader == open_image && has_data_after_image(binary)) {
+    throw Error{Failure::invalid, "the Intel HEX file holds unsigned data beside its signed image",
+                "do not flash it; verify the image before it is joined to other data"};
+  }
+}
+
 }  // namespace
 
 std::optional<Format> recognise(const Source& file) {
@@ -87,12 +124,7 @@ Verified verify(Format format, const PublicKey& key, const Source& file, const P
   if (row.shape == Shape::image) {
     const std::shared_ptr<const Source> binary = flashed_bytes(file);
     Verified verified = row.verifier(format, signer, *binary, policy);
-    // A programmer writes every record of a HEX file, wherever it points, before any loader runs.
-    if (binary.get() != &file && row.reader == open_image && has_data_after_image(*binary)) {
-      throw Error{Failure::invalid,
-                  "the Intel HEX file holds unsigned data beside its signed image",
-                  "do not flash it; verify the image before it is joined to other data"};
-    }
+    check_what_is_flashed(row, file, *binary, policy);
     return verified;
   }
   if (row.verifier != nullptr) return row.verifier(format, signer, file, policy);
@@ -121,7 +153,9 @@ std::vector<Published> read_published(const Source& file, const PublicKey& key,
   for (const FormatRow& row : format_table()) {
     // Formats that share a layout share a reader, which finds the signatures of all of them.
     if (std::exchange(last_reader, row.reader) == row.reader && !row.detached) continue;
-    for (FoundSignature& found : signatures_if_readable(row.format, file, key.scheme, content)) {
+    auto signatures = signatures_if_readable(row.format, file, key.scheme, content);
+    if (signatures.empty() && row.format == Format::x509) signatures = signatures_in_blocks(file);
+    for (FoundSignature& found : signatures) {
       std::optional<PublicKey> signer = convert(key, found.scheme);
       // A research variant's signature cannot be parsed here, so it passes.
       if (!signer || (standard_params(key) && !signature_fits(*signer, found.bytes))) continue;

@@ -17,6 +17,7 @@ struct Policy {
   bool needs_attached = false;
   std::uint32_t min_security_counter = 0;
   bool exact_scheme = false;  // An HSS key with one level does not stand for its bare form too.
+  bool named_as_hex = false;  // The image's name tells a programmer that it is Intel HEX.
 };
 
 // The digest of `content` in its place, for a signature made with the option prehash.
@@ -45,6 +46,10 @@ struct FoundSignature {
   // Set if the message stands for content that it does not hold. Throws Error (invalid) unless the
   // content is that one, so no verdict is complete without calling it.
   std::function<void(const PublicKey&)> check_content = {};
+
+  // For display only, where the signatures of one container differ in these.
+  std::optional<Format> format = {};
+  Facts layout = {};
 };
 
 struct Container {

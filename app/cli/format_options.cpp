@@ -14,13 +14,13 @@ namespace {
 
 using formats::OptionRow;
 
+}  // namespace
+
 bool is_hex_image(const Arguments& arguments, const std::string& path) {
   const std::string suffix = std::filesystem::path{path}.extension();
   return row_of(format_from(arguments)).shape == formats::Shape::image &&
          (strcasecmp(suffix.c_str(), ".hex") == 0 || strcasecmp(suffix.c_str(), ".ihex") == 0);
 }
-
-}  // namespace
 
 Option format_option(const std::string& help, std::vector<std::string> choices) {
   return {.name = "--format", .value_name = "FORMAT", .help = help, .choices = std::move(choices)};

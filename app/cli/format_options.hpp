@@ -20,4 +20,7 @@ Option format_option_named(const std::string& name);
 Arguments with_output_format(Arguments arguments);
 void check_input_format(const Arguments& arguments, const std::string& path, const Source& input);
 
+// Whether the format is that of an image, and `path` has a suffix of Intel HEX.
+bool is_hex_image(const Arguments& arguments, const std::string& path);
+
 }  // namespace hbsign::app

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
@@ -177,12 +178,22 @@ class Inspection {
   }
 
   Fields describe_container(Format format) {
-    const formats::Container container =
+    formats::Container container =
         formats::open_container(format, file_, key_ ? key_->scheme : Scheme::hss, content());
-    const formats::FoundSignature& found = container.signatures.front();
-    std::vector<Reading> readings = readings_of(found.bytes, {found.scheme}, key_);
-    if (readings.empty()) readings = readings_of(found.bytes, {found.scheme}, std::nullopt);
-    return describe_signatures(format, container, readings);
+    auto& all = container.signatures;
+    if (all.size() > 1) {
+      const auto own =
+          std::ranges::find_if(all, [&](const auto& one) { return chain_steps(one).has_value(); });
+      std::ranges::rotate(all, own);
+    }
+    const formats::FoundSignature& found = all.front();
+    std::vector<Scheme> schemes{found.scheme};
+    // wolfBoot has one code for these two.
+    if (format == Format::wolfboot && found.scheme != Scheme::hss)
+      schemes = {Scheme::xmss, Scheme::xmssmt};
+    std::vector<Reading> readings = readings_of(found.bytes, schemes, key_);
+    if (readings.empty()) readings = readings_of(found.bytes, schemes, std::nullopt);
+    return describe_signatures(found.format.value_or(format), container, readings);
   }
 
   Fields describe_x509() {
@@ -219,8 +230,15 @@ class Inspection {
     fields.emplace_back("signature_size", found.bytes.size());
     if (container.signatures.size() > 1)
       fields.emplace_back("signers", container.signatures.size());
-    add_chain_steps(fields, found);
+    if (const std::optional<std::uint64_t> steps = chain_steps(found)) {
+      fields.emplace_back("chain_steps", *steps);
+    } else {
+      note(
+          "chain steps need the signer's key (--pub) and the very bytes that it signed "
+          "(--content)");
+    }
     add_facts(fields, found.facts);
+    add_facts(fields, found.layout);
     add_facts(fields, container.layout);
     fields.emplace_back("signed_fields", container.signed_fields);
     if (!is_raw) fields.emplace_back("unsigned_fields", container.unsigned_fields);
@@ -228,20 +246,16 @@ class Inspection {
     return fields;
   }
 
-  // They follow from the message's digest, which the public key enters.
-  void add_chain_steps(Fields& fields, const formats::FoundSignature& found) const {
-    const std::size_t before = fields.size();
+  // Nothing unless the key verifies it: they follow from the digest, which the public key enters.
+  std::optional<std::uint64_t> chain_steps(const formats::FoundSignature& found) const {
+    std::optional<std::uint64_t> steps;
     if (const auto signer = key_ ? formats::convert(*key_, found.scheme) : std::nullopt) {
       attempt([&] {
         const sign::Verdict verdict = sign::verify(*signer, found.bytes, found.message);
-        if (verdict.valid) fields.emplace_back("chain_steps", std::uint64_t{verdict.chain_steps});
+        if (verdict.valid) steps = verdict.chain_steps;
       });
     }
-    if (fields.size() == before) {
-      note(
-          "chain steps need the signer's key (--pub) and the very bytes that it signed "
-          "(--content)");
-    }
+    return steps;
   }
 
   const Arguments& arguments_;

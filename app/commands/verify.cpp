@@ -93,7 +93,8 @@ class Verification {
         .needs_attached = extract_.has_value(),
         .min_security_counter = static_cast<std::uint32_t>(
             arguments_.number("--min-security-counter", 0, UINT32_MAX).value_or(0)),
-        .exact_scheme = arguments_.has("--scheme")};
+        .exact_scheme = arguments_.has("--scheme"),
+        .named_as_hex = is_hex_image(arguments_, path_)};
     if (const std::optional<std::string> path = signature_path()) {
       signature_.emplace(*path, "signature", formats::max_container_size);
       policy.content = [this]() -> const Source& { return file_; };

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/support/error.hpp"
+#include "core/support/text.hpp"
 #include "formats/codec/text.hpp"
 
 namespace hbsign::formats {
@@ -70,6 +71,8 @@ class RecordReader {
                  "export the file again from your build, or sign the raw binary"};
   }
 
+  bool has_doubtful_address() const { return shift_.value_or(0) != 0; }
+
  private:
   void read_line(std::string_view line, const Data& data) {
     ++line_number_;
@@ -111,7 +114,9 @@ class RecordReader {
             base_ + offset + value.size() > std::uint64_t{1} << 32) {
           throw fault("has data that runs past the end of its segment");
         }
-        if (!value.empty()) data(base_ + offset, value);
+        if (value.empty()) break;
+        check_bases_agree();
+        data(base_ + offset, value);
         break;
       case end_of_file:
         expect_size(0);
@@ -122,6 +127,7 @@ class RecordReader {
         expect_size(2);
         segmented_ = type == segment_address;
         base_ = read_big_endian(value) << (segmented_ ? 4 : 16);
+        (segmented_ ? segment_base_ : linear_base_) = base_;
         break;
       case start_segment:
       case start_linear:
@@ -132,8 +138,21 @@ class RecordReader {
     }
   }
 
+  // To some tools the last base counts, and objcopy adds the last one of each kind. Both find the
+  // same bytes only if that shifts all data alike.
+  void check_bases_agree() {
+    const std::uint64_t shift = segment_base_ + linear_base_ - base_;
+    if (std::exchange(shift_, shift).value_or(shift) == shift) return;
+    throw fault(
+        "has data that tools place differently, since address records of the types 02 and 04 are "
+        "mixed");
+  }
+
   std::uint64_t line_number_ = 0;
   std::uint64_t base_ = 0;
+  std::uint64_t segment_base_ = 0;
+  std::uint64_t linear_base_ = 0;
+  std::optional<std::uint64_t> shift_;
   bool segmented_ = false;
   bool started_ = false;
   bool ended_ = false;
@@ -219,6 +238,39 @@ bool has_intel_hex_record(std::string_view text) {
   return false;
 }
 
+bool has_intel_hex_record(const Source& file) {
+  constexpr std::size_t longest_record = 1 + 2 * (frame_size + UINT8_MAX);
+  std::string window;
+  bool found = false;
+  file.stream([&](ByteView piece) {
+    window.erase(0, window.size() - std::min(window.size(), longest_record));
+    found = found || has_intel_hex_record(window.append(text_of(piece)));
+  });
+  return found;
+}
+
+bool has_skippable_records(const Source& file) {
+  std::ptrdiff_t records = 0;
+  for_each_line(file, [&](std::string_view line) {
+    line = without_comment(line);
+    if (line.starts_with(':')) records += std::ranges::count(line, ':');
+  });
+  std::ptrdiff_t at_line_start = 0;
+  std::string before;  // The start of this line, up to one byte more than a byte-order mark.
+  bool first_line = true;
+  stream_utf8(file, [&](ByteView piece) {
+    for (const char character : text_of(piece)) {
+      if (character == ':' && (before.empty() || (first_line && before == "\ufeff")))
+        ++at_line_start;
+      if (before.size() < 4) before += character;
+      if (character != '\n') continue;
+      before.clear();
+      first_line = false;
+    }
+  });
+  return at_line_start > 1 && at_line_start != records;
+}
+
 HexMemory read_intel_hex(const Source& file, std::uint64_t max_span) {
   // Records come in any order, so a first pass finds the extent and a second fills it.
   const Extent extent = measure(file, max_span);
@@ -240,7 +292,8 @@ HexMemory read_intel_hex(const Source& file, std::uint64_t max_span) {
       ++address;
     }
   });
-  return {extent.first, std::move(memory), gaps_in(written, extent.first)};
+  return {extent.first, std::move(memory), gaps_in(written, extent.first),
+          reader.has_doubtful_address()};
 }
 
 void write_intel_hex(const Stream& bytes, std::uint64_t address, std::span<const Gap> gaps,

@@ -17,6 +17,11 @@ bool looks_like_intel_hex(const Source& file);
 
 // Whether a whole record with a right checksum stands anywhere in `text`.
 bool has_intel_hex_record(std::string_view text);
+bool has_intel_hex_record(const Source& file);
+
+// Whether several records start a line, and others stand behind an escape, a blank or a record.
+// Some tools pass over those, and take what is left for the whole file.
+bool has_skippable_records(const Source& file);
 
 // Throws Error if `file` is Intel HEX of more than 256 MiB.
 void check_hex_size(const Source& file);
@@ -29,8 +34,9 @@ struct Gap {
 
 struct HexMemory {
   std::uint64_t address;
-  Bytes bytes;            // With 0xff in the gaps.
-  std::vector<Gap> gaps;  // Those of 256 bytes or more, in order.
+  Bytes bytes;               // With 0xff in the gaps.
+  std::vector<Gap> gaps;     // Those of 256 bytes or more, in order.
+  bool address_is_doubtful;  // Other tools find these bytes at another address.
 };
 
 // Throws Error, naming the line, for anything damaged or contradictory.

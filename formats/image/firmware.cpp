@@ -81,20 +81,18 @@ FirmwareEnvelope::FirmwareEnvelope(const Source& content, const FormatOptions& g
     held_ = std::make_shared<MemorySource>(std::move(memory.bytes));
     input_address_ = memory.address;
     gaps_ = std::move(memory.gaps);
+    address_is_doubtful_ = memory.address_is_doubtful;
   } else if (!given.input_format) {
     examine_unconverted();
   }
 
   const Bytes start = read_start(firmware(), 4);
-  if (text_of(start) == "\177ELF") {
+  if (given.input_format != "bin" && text_of(start) == "\177ELF") {
     throw Error{Failure::usage, "the input is an ELF file, not the bytes that go into flash",
-                "convert it with \"objcopy -O binary\" or \"objcopy -O ihex\" and sign the result"};
+                Reason::input_not_converted}
+        .with_hint("\"objcopy -O binary\" converts it");
   }
   if (given.add_signature) return;
-  if (looks_like_image(start)) {
-    throw Error{Failure::usage, "the input is already an image: it starts with an image header",
-                Reason::already_an_image};
-  }
   if (start.empty()) {
     warnings_.emplace_back(Failure::usage, "is empty, so its image holds no firmware",
                            "check the build that made it");
@@ -151,6 +149,12 @@ void FirmwareEnvelope::place(const FormatOptions& given, std::uint64_t size, std
   if (given.output_format != "hex") {
     if (!given.hex_address) return;
     throw Error{Failure::usage, "a binary image has no address", Reason::address_without_hex};
+  }
+  if (!given.hex_address && address_is_doubtful_) {
+    throw Error{Failure::usage,
+                "tools differ on the input's address, since it mixes address records of the types "
+                "02 and 04",
+                Reason::hex_address_needed};
   }
   const std::uint64_t input = input_address_.value_or(0);
   if (!given.hex_address && (!input_address_ || input < in_front)) {

@@ -55,6 +55,7 @@ class FirmwareEnvelope : public Envelope {
   std::optional<std::uint64_t> input_address_;   // If the input is HEX.
   std::optional<std::uint64_t> output_address_;  // If the output is.
   std::vector<Gap> gaps_;
+  bool address_is_doubtful_ = false;
 };
 
 }  // namespace hbsign::formats

@@ -51,19 +51,27 @@ std::optional<std::string> classical_name(std::uint16_t type) {
   return type == 0x24 ? std::optional{"ed25519"} : std::nullopt;
 }
 
-// The device's parser has checked that each entry lies inside the area.
+// The type and value of each. The device's parser has checked that they lie inside the area.
+std::vector<std::pair<std::uint16_t, hbs_image_span>> unprotected_entries(
+    const Source& file, const ImageLayout& layout) {
+  std::vector<std::pair<std::uint16_t, hbs_image_span>> entries;
+  for (std::uint64_t at = layout.info.signed_size + entry_start_size; at < layout.trailer.end;) {
+    const std::uint64_t start = read_little_endian(read_span(file, {at, entry_start_size}));
+    const hbs_image_span value{at + entry_start_size, static_cast<std::uint32_t>(start >> 16)};
+    entries.emplace_back(static_cast<std::uint16_t>(start), value);
+    at = value.offset + value.size;
+  }
+  return entries;
+}
+
 std::vector<SignatureEntry> signature_entries(const Source& file, const ImageLayout& layout) {
   std::vector<SignatureEntry> entries;
   hbs_image_span key_hash{};
-  for (std::uint64_t at = layout.info.signed_size + entry_start_size; at < layout.trailer.end;) {
-    const std::uint64_t start = read_little_endian(read_span(file, {at, entry_start_size}));
-    const auto type = static_cast<std::uint16_t>(start);
-    const hbs_image_span value{at + entry_start_size, static_cast<std::uint32_t>(start >> 16)};
+  for (const auto& [type, value] : unprotected_entries(file, layout)) {
     const SignatureType* kind = std::ranges::find(signature_types, type, &SignatureType::type);
     if (kind == std::end(signature_types)) kind = nullptr;
     if (kind != nullptr || classical_name(type)) entries.push_back({type, value, key_hash, kind});
     key_hash = type == HBS_TLV_KEY_HASH ? value : hbs_image_span{};
-    at = value.offset + value.size;
   }
   return entries;
 }
@@ -106,7 +114,67 @@ FoundSignature signature_of(const Source& file, const hbs_image_info& info,
       sink(digest_of("sha256", signed_bytes));
     };
   }
-  return {entry.kind->scheme, read_span(file, entry.value), message, facts_of(info)};
+  return {.scheme = entry.kind->scheme,
+          .bytes = read_span(file, entry.value),
+          .message = message,
+          .facts = facts_of(info),
+          .format = entry.kind->format,
+          .layout = {{"key_hash", to_hex(read_span(file, entry.key_hash))}}};
+}
+
+// Whether these bytes are all 0x00, or all 0xff. A gap in Intel HEX reads as 0xff, so zeros pass
+// only if they run on from what precedes them.
+bool is_blank(const Source& file, std::uint64_t first, std::uint64_t end) {
+  bool zeros = true;
+  bool erased = true;
+  part_of(stream_of(file), first, end)([&](ByteView piece) {
+    for (const std::uint8_t byte : piece) {
+      zeros = zeros && byte == 0;
+      erased = erased && byte == erased_flash;
+    }
+  });
+  return zeros || erased;
+}
+
+// MCUboot needs such an entry and compares each one, so a good signature is not enough.
+void check_hash_entries(const Source& file) {
+  const ImageLayout layout = parse_image(file);
+  const Bytes hash = digest_of("sha256", part_of(stream_of(file), 0, layout.info.signed_size));
+  bool intact = layout.trailer.image_hash.size != 0;
+  for (const auto& [type, value] : unprotected_entries(file, layout)) {
+    intact = intact && (type != HBS_TLV_SHA256 || read_span(file, value) == hash);
+  }
+  if (!intact)
+    throw malformed("the image's SHA-256 entry is missing or wrong, so its loader refuses it");
+}
+
+struct DeviceVerdict {
+  hbs_status status;
+  sign::Verdict verdict;
+  hbs_image_info info;
+};
+
+DeviceVerdict ask_device_verifier(Format format, const PublicKey& key, const Source& file,
+                                  const Policy& policy) {
+  CallbackSource source{file};
+  Bytes signature(largest_entry);
+  Bytes chunk(chunk_size);
+  hbs_image_request request{};
+  request.source = source.callback();
+  request.format = format == Format::image      ? HBS_FORMAT_IMAGE
+                   : format == Format::infineon ? HBS_FORMAT_INFINEON
+                                                : HBS_FORMAT_MCUBOOT_LMS;
+  request.key = sign::key_view(key);
+  request.min_security_counter = policy.min_security_counter;
+  request.signature = {signature.data(), signature.size()};
+  request.chunk = {chunk.data(), chunk.size()};
+  request.options = sign::verifier_options(key);
+
+  hbs_verifier verifier;
+  hbs_image_info info;
+  const hbs_verdict verdict = hbs_image_verify(&verifier, &request, &info);
+  source.rethrow_failure();
+  return {verdict.status, sign::verdict_of(verifier, verdict), info};
 }
 
 }  // namespace
@@ -138,15 +206,20 @@ std::optional<std::uint64_t> trailer_alignment(const Source& image) {
 }
 
 bool has_data_after_image(const Source& file) {
-  const std::uint64_t end = file.size() - (trailer_alignment(file) ? slot_magic_size : 0);
-  Bytes others;
-  part_of(stream_of(file), parse_image(file).trailer.end, end)([&](ByteView piece) {
-    for (const std::uint8_t byte : piece) {
-      if (byte != 0 && byte != erased_flash && others.size() < 2) others.push_back(byte);
-    }
-  });
-  const Bytes confirmed{1};  // The trailer's flag image_ok.
-  return !others.empty() && (end == file.size() || others != confirmed);
+  constexpr std::uint64_t widest_alignment = 32;
+  const std::uint64_t first = parse_image(file).trailer.end;
+  const std::optional<std::uint64_t> alignment = trailer_alignment(file);
+  if (!alignment) return !is_blank(file, first, file.size());
+
+  // A confirmed image has the flag image_ok before the magic, each padded to the alignment.
+  const std::uint64_t magic = file.size() - slot_magic_size;
+  const std::uint64_t from_end = *alignment + std::max<std::uint64_t>(*alignment, slot_magic_size);
+  const std::uint64_t flag = file.size() - from_end;
+  const bool is_confirmed = *alignment <= widest_alignment && first + from_end <= file.size() &&
+                            read_span(file, {flag, 1}) == Bytes{1};
+  if (!is_confirmed) return !is_blank(file, first, magic);
+  return !is_blank(file, first, flag) || !is_blank(file, flag + 1, flag + *alignment) ||
+         !is_blank(file, flag + *alignment, magic);
 }
 
 std::string version_text(const hbs_image_version& version) {
@@ -166,11 +239,11 @@ Format image_format_of(const Source& file) {
 Container open_image(const Source& file, Scheme, const ContentFile&) {
   const ImageLayout layout = parse_image(file);
   const std::vector<SignatureEntry> entries = signature_entries(file, layout);
+  first_hash_based(entries);  // Throws if there is none.
   Container container;
   container.signed_fields = {"header", "body", "protected area"};
   container.unsigned_fields = {"key_hash", "image_hash", "image_size"};
   container.layout = {{"image_size", layout.trailer.end},
-                      {"key_hash", to_hex(read_span(file, first_hash_based(entries).key_hash))},
                       {"image_hash", to_hex(read_span(file, layout.trailer.image_hash))}};
   std::vector<std::string> descriptions;
   for (const SignatureEntry& entry : entries) {
@@ -190,33 +263,21 @@ Verified verify_image(Format format, const PublicKey& key, const Source& file,
   if (format == Format::infineon && key.scheme != Scheme::xmss && key.scheme != Scheme::lms) {
     return verify_image(format, convert_for(key, Scheme::lms, "the format infineon"), file, policy);
   }
-  CallbackSource source{file};
-  Bytes signature(largest_entry);
-  Bytes chunk(chunk_size);
-  hbs_image_request request{};
-  request.source = source.callback();
-  request.format = format == Format::image      ? HBS_FORMAT_IMAGE
-                   : format == Format::infineon ? HBS_FORMAT_INFINEON
-                                                : HBS_FORMAT_MCUBOOT_LMS;
-  request.key = sign::key_view(key);
-  request.min_security_counter = policy.min_security_counter;
-  request.signature = {signature.data(), signature.size()};
-  request.chunk = {chunk.data(), chunk.size()};
-  request.options = sign::verifier_options(key);
-
-  hbs_verifier verifier;
-  hbs_image_info info;
-  const hbs_verdict verdict = hbs_image_verify(&verifier, &request, &info);
-  source.rethrow_failure();
-  if (verdict.status == HBS_MALFORMED) {
-    // A key with one level also stands for its bare form, which has an entry of its own.
-    const std::optional<PublicKey> bare = convert(key, Scheme::lms);
-    if (bare && bare != key && !policy.exact_scheme)
-      return verify_image(format, *bare, file, policy);
-    image_format_of(file);  // Throws a more exact cause if the layout is at fault.
+  DeviceVerdict found = ask_device_verifier(format, key, file, policy);
+  // A key with one level also stands for its bare form, which has an entry of its own.
+  const std::optional<PublicKey> bare = convert(key, Scheme::lms);
+  const auto is_signed = [](hbs_status status) {
+    return status == HBS_VALID || status == HBS_ROLLED_BACK;
+  };
+  if (!is_signed(found.status) && bare && bare != key && !policy.exact_scheme) {
+    DeviceVerdict second = ask_device_verifier(format, *bare, file, policy);
+    if (is_signed(second.status) || found.status == HBS_MALFORMED) found = std::move(second);
   }
-  if (verdict.status == HBS_ROLLED_BACK) check_not_rolled_back(info.security_counter, policy);
-  return accept(sign::verdict_of(verifier, verdict), facts_of(info));
+  if (found.status == HBS_MALFORMED) image_format_of(file);  // Throws if the layout is at fault.
+  if (found.status == HBS_ROLLED_BACK) check_not_rolled_back(found.info.security_counter, policy);
+  Verified verified = accept(found.verdict, facts_of(found.info));
+  if (format != Format::image) check_hash_entries(file);
+  return verified;
 }
 
 }  // namespace hbsign::formats

@@ -53,6 +53,10 @@ class ImageEnvelope final : public FirmwareEnvelope {
  public:
   ImageEnvelope(const Source& content, const EnvelopeOptions& options)
       : FirmwareEnvelope{content, options.given}, entries_{options} {
+    if (looks_like_image(read_start(firmware(), 4))) {
+      throw Error{Failure::usage, "the input is already an image: it starts with an image header",
+                  Reason::already_an_image};
+    }
     const FormatOptions& given = options.given;
     const std::size_t header_size = header_size_of(given);
     const std::uint8_t blank = examine_room(given, header_size);

@@ -2,12 +2,15 @@
 #include <charconv>
 #include <set>
 
+#include "formats/image/image.hpp"
 #include "formats/wolfboot/wolfboot.hpp"
 
 namespace hbsign::formats {
 namespace {
 
 constexpr std::uint64_t application_partition = 1;
+// wolfSSL's LMS_MAX_LEVELS. With it, every signature fits an entry's length of 16 bits.
+constexpr std::uint64_t most_wolfboot_levels = 4;
 
 // Decimal, or hexadecimal after "0x".
 template <typename Number>
@@ -72,8 +75,9 @@ class WolfbootEnvelope final : public FirmwareEnvelope {
                   "a wolfBoot image needs the size of header that its loader was built with",
                   Reason::wolfboot_header_size};
     }
-    if (looks_like_wolfboot(read_start(firmware(), wolfboot::magic.size()))) {
-      throw Error{Failure::usage, "the input is already an image: it starts with wolfBoot's header",
+    const Bytes start = read_start(firmware(), wolfboot::magic.size());
+    if (looks_like_wolfboot(start) || looks_like_image(start)) {
+      throw Error{Failure::usage, "the input is already an image: it starts with an image header",
                   "sign the firmware that it was made from"};
     }
     const std::uint32_t version = wolfboot_version(given);
@@ -106,12 +110,6 @@ class WolfbootEnvelope final : public FirmwareEnvelope {
 
  private:
   void check_signature_fits(std::size_t signature_size) const {
-    if (signature_size > UINT16_MAX) {
-      throw Error{Failure::usage,
-                  "this key's signatures have " + std::to_string(signature_size) +
-                      " bytes, too many for an entry of at most 65535",
-                  "use a key with fewer levels or a larger Winternitz parameter"};
-    }
     const std::size_t needed = header_.size() + entry_start_size + signature_size;
     if (needed <= header_size_) return;
     throw Error{Failure::usage,
@@ -143,7 +141,14 @@ void check_wolfboot_key(const PublicKey& key, const std::string& params) {
                 Reason::key_of_set_needed,
                 {"10/8"}};
   }
-  if (params.empty() || key.scheme != Scheme::hss) return;
+  if (key.scheme != Scheme::hss) return;
+  if (read_big_endian(ByteView{key.bytes}.first(hss_prefix_size)) > most_wolfboot_levels) {
+    throw Error{Failure::usage,
+                "wolfBoot takes at most four HSS levels",
+                Reason::key_of_set_needed,
+                {"10/8,10/8"}};
+  }
+  if (params.empty()) return;
   const sign::ParameterSet set = sign::ParameterSet::parse(params);
   for (unsigned level = 1; level < set.levels(); ++level) {
     if (set.at(level).type == top->type && set.at(level).ots_type == top->ots_type) continue;

@@ -58,6 +58,7 @@ def memory(user, name):
         ("image", ".bin", ("--dependencies", "(1, 2.0.0)", "--custom-tlv", "0xa0", "vendor")),
         ("mcuboot-lms", ".hex", ("--hex-addr", "0xc000")),
         ("image", ".hex", ("--hex-addr", "0x800fff0", "--confirm")),
+        ("image", ".hex", ("--hex-addr", "0xc000", "--confirm", "--erased-val", "0")),
     ],
 )
 def test_the_classical_signature_and_the_trailer_stay_as_they_were(fleet, format, suffix, options):
@@ -92,6 +93,18 @@ def test_two_keys_of_one_kind_can_sign_one_image(fleet):
     for key in "key", "successor":
         assert fleet.json("verify", "--pub", f"{key}.pub", "--format", "image", "two.img")["valid"]
     assert fleet("--json", "audit", "key", "two.img").records[0]["index"] == index
+
+
+def test_a_bare_signature_is_found_behind_another_keys(fleet):
+    fleet.keygen("bare", "5/4")
+    fleet("sign", "--key", "key", "app.bin", "--format", "image", "--security-counter", 1, "-o", "first.img")
+    fleet("sign", "--key", "bare", "first.img", "--format", "image", "--add-signature", "--bare-lms", "-o", "both.img")
+    verify = ("verify", "--pub", "bare.pub", "--format", "image", "both.img")
+    verdict = fleet.json(*verify)
+    assert "below the minimum" in fleet.json(*verify, "--min-security-counter", 2, code=1)["error"]
+    record = fleet.json("inspect", "--pub", "bare.pub", "both.img")
+    assert (record["scheme"], record["chain_steps"]) == ("lms", verdict["chain_steps"])
+    assert record["key_hash"] == hashlib.sha256(raw_key(fleet.read("bare.pub"))[4:]).hexdigest()
 
 
 def refused(user, *arguments):
@@ -151,6 +164,12 @@ def test_their_images_verify_and_with_a_changed_byte_do_not(hbsign, format, imag
     for offset in 0, 20, 100, size // 2, size - 1, len(data) - 500:
         hbsign(*verify, hbsign.write("damaged", flipped(data, offset)), code=1)
     assert hbsign.json("inspect", image)["format"] == format
+
+    parts, wrong = Image(data), (layouts.TLV_SHA256, bytes(32))
+    others = [entry for entry in parts.unprotected if entry[0] != layouts.TLV_SHA256]
+    for entries in others, [wrong, *others], [*parts.unprotected, wrong]:
+        damaged = hbsign.write("damaged", parts.with_unprotected(entries))
+        assert "SHA-256 entry" in hbsign.json(*verify, damaged, code=1)["error"]
 
 
 def test_inspect_shows_each_signature_with_its_own_key_hash(hbsign):

@@ -136,6 +136,58 @@ def test_a_hex_file_that_would_flash_more_than_its_image_is_not_valid(maker):
     assert "other data" in maker.json(*IMG, "--add-signature", "joined.hex", "-o", "out.hex", code=2)["error"]
 
 
+VERIFY = ("verify", "--pub", "key.pub", "--format", "image")
+
+
+@pytest.mark.sanitized
+def test_a_binary_image_named_hex_is_valid_only_without_records(maker):
+    image, _ = signed(maker, SAMPLES / "app.bin")
+    clean, records = maker.read("out.img"), b"\n:0100000001FE\n:00000001FF\n"
+    maker(*VERIFY, maker.write("binary.hex", clean))
+    for both in clean + records, image.with_unprotected([*image.unprotected, (0xA0, records)]):
+        assert "holds such records" in maker.json(*VERIFY, maker.write("binary.hex", both), code=1)["error"]
+        maker(*VERIFY, maker.write("binary.img", both))
+
+
+@pytest.mark.sanitized
+def test_a_record_that_a_programmer_may_pass_over_is_not_valid(maker):
+    maker(*IMG, SAMPLES / "app.bin", "-o", "whole.hex", "--hex-address", 0x0800FF00)
+    text = maker.read("whole.hex").decode()
+    for start in "\n\\n", "\\n", "\n\\", "\n ", "\r", "":
+        maker.write("mixed.hex", text.replace("\n:020000040801", start + ":020000040801"))
+        assert "behind an escape" in maker.json(*VERIFY, "mixed.hex", code=1)["error"]
+
+
+MAGIC = bytes.fromhex("77c295f360d2ef7f3552500f2cb67980")
+
+
+@pytest.mark.sanitized
+def test_blank_flash_has_one_value_and_its_zeros_run_on_from_the_image(maker):
+    signed(maker, SAMPLES / "app.bin")
+    image = maker.read("out.img")
+    for distance, after, code in [
+        (0, bytes(64), 0),
+        (4096, b"\xff" * 64, 0),
+        (4096, b"\x01" + bytes(7) + MAGIC, 0),
+        (4096, b"\x01" + bytes(31) + b"\xff" * 16 + bytes.fromhex("20002de15d29410b8d77679c110f1f8a"), 0),
+        (0, b"\0\xff" * 8, 1),
+        (4096, bytes(16), 1),
+        (4096, bytes(16) + MAGIC, 1),
+        (4096, b"\x01" + b"\xff" * 64 + MAGIC, 1),
+    ]:
+        flash = IntelHex()
+        flash.puts(0, image)
+        flash.puts(len(image) + distance, after)
+        flash.write_hex_file(str(maker.dir / "padded.hex"))
+        maker(*VERIFY, "padded.hex", code=code)
+
+
+def test_an_elf_file_is_signed_only_when_told_to(maker):
+    elf = maker.write("app.elf", b"\x7fELF\x01\x01\x01" + bytes(57))
+    assert "--input-format bin" in maker.json(*IMG, elf, code=2)["hint"]
+    assert signed(maker, elf, "--input-format", "bin")[0].body == elf.read_bytes()
+
+
 @pytest.mark.sanitized
 def test_keys_in_other_tools_pem_are_read(hbsign):
     hbsign("verify", "--pub", INPUTS / "bare-lms.pem", "--format", "lms", INPUTS / "bare-lms.bin")

@@ -72,7 +72,19 @@ def test_only_images_decode_hex(signer):
 
 
 DATA = record(0, 0, b"firmware")
+SEGMENT, LINEAR = record(2, 0, b"\x10\x00"), record(4, 0, b"\x00\x02")
+
+
+def test_both_kinds_of_address_record_may_stand_where_tools_agree_on_the_bytes(signer):
+    for text in SEGMENT + DATA + record(2, 0, b"\0\0") + LINEAR + DATA + END, SEGMENT + LINEAR + DATA + END:
+        run("objcopy", "-I", "ihex", "-O", "binary", "--gap-fill=0xff", signer.write("app.hex", text), signer.dir / "b")
+        assert body_from(signer, text) == signer.read("b")
+    refusal = signer.json("sign", "--key", "key", "app.hex", "--format", "image", "-o", "out.hex", code=2)
+    assert "02 and 04" in refusal["error"] and "--hex-address" in refusal["hint"]
+
+
 REFUSED = {
+    "02 and 04 are mixed": SEGMENT + DATA + LINEAR + DATA + END,
     "line 2 of the Intel HEX file has a wrong checksum": DATA + DATA[:-3] + "00\r\n" + END,
     "no end-of-file record": DATA,
     "after the end-of-file record": HEX + HEX,

@@ -6,7 +6,7 @@ import struct
 import pytest
 from intelhex import IntelHex
 
-from cli.formats.layouts import LOADERS, flipped, raw_key, wolfboot_entries
+from cli.formats.layouts import LOADERS, SAMPLES, flipped, raw_key, wolfboot_entries
 from harness.peers import Signed
 
 FIRMWARE = (LOADERS / "app.bin").read_bytes()
@@ -80,6 +80,7 @@ def test_the_signature_is_on_the_digest_of_header_and_firmware(hbsign, bouncycas
 
     record = verify_image(hbsign, "--min-security-counter", 7)
     assert (record["hash_function"], record["partition"]) == (hash, 0)
+    assert {"scheme": scheme, "index": record["index"]}.items() <= hbsign.json("inspect", "app.img").items()
     assert "below the minimum" in verify_image(hbsign, "--min-security-counter", 8, code=1)["error"]
 
 
@@ -132,7 +133,7 @@ USUAL = "--header-size 8192 --image-version 1"
         ("5/4", "--header-size 256 --image-version 1", "too small"),
         ("5/4,5/8", USUAL, "levels differ"),
         ("LMS_SHAKE_M32_H5/LMOTS_SHAKE_N32_W4", USUAL, "SHA-256"),
-        (",".join(["5/1"] * 8), "--header-size 100000 --image-version 1", "69868 bytes"),
+        (",".join(["5/4"] * 5), "--header-size 16384 --image-version 1", "four HSS levels"),
         ("5/4", f"{USUAL} --tune 4", "--tune-in randomizer"),
         ("5/4", f"{USUAL} --security-counter 1", "means nothing"),
         ("5/4", f"{USUAL} --partition 16", "0 to 15"),
@@ -152,6 +153,7 @@ def test_a_key_for_raw_may_sign_but_one_for_wolfboot_signs_nothing_else(hbsign):
     hbsign.keygen("key", "5/4", "--formats", "raw")
     sign_image(hbsign)
     assert "already an image" in hbsign.json(*SIGN, "app.img", *USUAL.split(), code=2)["error"]
-    hbsign.keygen("boot", "5/4", "--formats", "wolfboot")
+    assert "--add-signature" not in hbsign.json(*SIGN, SAMPLES / "hss.img", *USUAL.split(), "-o", "x", code=2)["hint"]
+    hbsign.keygen("boot", "5/4,5/4,5/4,5/4", "--formats", "wolfboot")
     hbsign("sign", "--key", "boot", "app.img", code=2)
     hbsign("keygen", "odd", "--params", "5/4,5/8", "--formats", "wolfboot", "--no-passphrase", code=2)

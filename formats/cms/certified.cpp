@@ -7,16 +7,20 @@
 namespace hbsign::formats {
 namespace {
 
-constexpr int shortest_classical_digest = 28;  // 112 bits against collisions, as for the path.
-
 // What CMS_verify() does, but for one signer and with the content as a stream.
 void check_classical(CMS_SignerInfo* signer, X509* certificate, const SignedData& data) {
+  const EVP_PKEY* key = X509_get0_pubkey(certificate);
+  if (key != nullptr && (EVP_PKEY_is_a(key, "ED25519") == 1 || EVP_PKEY_is_a(key, "ED448") == 1)) {
+    throw Error{Failure::usage,
+                "CMS by an EdDSA signer is not supported, since libcrypto 3.0 cannot check it",
+                "ask for a signature by a hash-based, RSA or ECDSA key"};
+  }
   X509_ALGOR* digest = nullptr;
   CMS_SignerInfo_get0_algs(signer, nullptr, nullptr, &digest, nullptr);
   const EVP_MD* hash = EVP_get_digestbyobj(digest->algorithm);
   const auto hashing = asn1::own(BIO_new(BIO_f_md()), BIO_free_all);
   BIO_push(hashing.get(), asn1::own(BIO_new(BIO_s_null()), BIO_free_all).release());
-  if (hash == nullptr || EVP_MD_get_size(hash) < shortest_classical_digest ||
+  if (!is_strong_digest(hash) ||
       BIO_ctrl(hashing.get(), BIO_C_SET_MD, 0, const_cast<EVP_MD*>(hash)) != 1) {
     throw Error{Failure::invalid,
                 "the signer's digest, " + asn1::name_of(digest->algorithm) + ", is weak or unknown",
@@ -66,7 +70,7 @@ Verified verify_certified_cms(const PathValidator& validator, const Source& file
   std::vector<Bytes> candidates = validator.trust().certificates;
   candidates.insert(candidates.begin(), data.certificates.begin(), data.certificates.end());
 
-  std::optional<Error> first_refusal;
+  std::optional<Error> refusal;
   for (const Bytes& der : candidates) {
     const auto certificate = decode_certificate(der);
     std::optional<Path> path;
@@ -79,15 +83,17 @@ Verified verify_certified_cms(const PathValidator& validator, const Source& file
         verified.facts.insert(verified.facts.end(), path->facts.begin(), path->facts.end());
         return verified;
       } catch (const Error& error) {
-        if (error.failure() != Failure::invalid) throw;
-        if (!first_refusal) first_refusal = error;
+        // A signer who cannot be judged leaves the file without a verdict, unless another is good.
+        const bool is_unjudged = error.failure() == Failure::usage;
+        if (error.failure() != Failure::invalid && !is_unjudged) throw;
+        if (!refusal || is_unjudged) refusal = error;
         if (!path) break;
       }
     }
   }
-  throw first_refusal.value_or(Error{Failure::invalid,
-                                     "the signature encloses no certificate of its signer",
-                                     Reason::signer_certificate_needed});
+  throw refusal.value_or(Error{Failure::invalid,
+                               "the signature encloses no certificate of its signer",
+                               Reason::signer_certificate_needed});
 }
 
 }  // namespace hbsign::formats

@@ -1,5 +1,6 @@
 #include "formats/x509/path.hpp"
 
+#include <openssl/rsa.h>
 #include <openssl/x509v3.h>
 
 #include <algorithm>
@@ -77,17 +78,39 @@ Bytes extension_of(const X509_CRL* list, int nid) {
   return found == nullptr ? Bytes{} : to_bytes(asn1::view(X509_EXTENSION_get_data(found)));
 }
 
-// Whether `later` had replaced `list` by `time`: it has the same key and scope, and a higher
-// number.
-bool supersedes(const X509_CRL* later, const X509_CRL* list, std::time_t time) {
+// How the numbers of two lists compare. Nothing unless they have the same issuer, key and scope.
+std::optional<int> compare_numbers(const X509_CRL* one, const X509_CRL* other) {
   for (const int nid : {NID_authority_key_identifier, NID_issuing_distribution_point}) {
-    if (extension_of(later, nid) != extension_of(list, nid)) return false;
+    if (extension_of(one, nid) != extension_of(other, nid)) return std::nullopt;
   }
-  const auto higher = number_of(later);
-  const auto lower = number_of(list);
-  return X509_CRL_cmp(later, list) == 0 && higher && lower &&
-         BN_cmp(higher.get(), lower.get()) > 0 &&
+  const auto first = number_of(one);
+  const auto second = number_of(other);
+  if (X509_CRL_cmp(one, other) != 0 || !first || !second) return std::nullopt;
+  return BN_cmp(first.get(), second.get());
+}
+
+// Whether `later` had replaced `list` by `time`.
+bool supersedes(const X509_CRL* later, const X509_CRL* list, std::time_t time) {
+  return compare_numbers(later, list).value_or(0) > 0 &&
          ASN1_TIME_cmp_time_t(X509_CRL_get0_lastUpdate(later), time) < 1;
+}
+
+// An algorithm without a digest is as strong as its key, which libcrypto rates.
+bool has_weak_digest(const X509_CRL* list) {
+  const X509_ALGOR* algorithm = nullptr;
+  X509_CRL_get0_signature(list, nullptr, &algorithm);
+  const int kind = OBJ_obj2nid(algorithm->algorithm);
+  if (kind == NID_rsassaPss) {  // RFC 4055, Section 3.1: its digest is a parameter, or else SHA-1.
+    const asn1::Owned<RSA_PSS_PARAMS> pss{
+        static_cast<RSA_PSS_PARAMS*>(
+            ASN1_TYPE_unpack_sequence(ASN1_ITEM_rptr(RSA_PSS_PARAMS), algorithm->parameter)),
+        RSA_PSS_PARAMS_free};
+    return !pss || pss->hashAlgorithm == nullptr ||
+           !is_strong_digest(EVP_get_digestbyobj(pss->hashAlgorithm->algorithm));
+  }
+  int digest = NID_undef;
+  OBJ_find_sigid_algs(kind, &digest, nullptr);
+  return digest != NID_undef && !is_strong_digest(EVP_get_digestbynid(digest));
 }
 
 // Decodes into an object that knows its library context. libcrypto may free it if that fails.
@@ -103,6 +126,11 @@ asn1::Owned<T> decode_into(asn1::Owned<T> blank, ByteView der,
 }
 
 }  // namespace
+
+bool is_strong_digest(const EVP_MD* digest) {
+  constexpr int shortest_size = 28;
+  return digest != nullptr && EVP_MD_get_size(digest) >= shortest_size;
+}
 
 PathValidator::PathValidator(const Trust& trust)
     : trust_{trust},
@@ -121,13 +149,16 @@ PathValidator::PathValidator(const Trust& trust)
   // libcrypto ignores the numbers, and would prefer an old list to a later one that has expired.
   const std::time_t time = trust.at.value_or(std::time(nullptr));
   std::vector<asn1::Owned<X509_CRL>> given;
-  for (const Bytes& der : trust.lists) given.push_back(load_list(der));
-  for (const Bytes& der : trust.lists) {
-    auto list = load_list(der);
+  for (const Bytes& der : std::set<Bytes>{trust.lists.begin(), trust.lists.end()}) {
+    given.push_back(load_list(der));
+  }
+  for (const auto& list : given) {
     const auto replaces = [&](const auto& other) {
       return supersedes(other.get(), list.get(), time);
     };
-    if (std::ranges::none_of(given, replaces)) lists_.push_back(std::move(list));
+    if (std::ranges::any_of(given, replaces)) continue;
+    asn1::must(X509_CRL_up_ref(list.get()) == 1);
+    lists_.push_back(asn1::own(list.get(), X509_CRL_free));
   }
 
   X509_VERIFY_PARAM* rules = X509_STORE_get0_param(store_.get());
@@ -150,6 +181,29 @@ asn1::Owned<X509> PathValidator::load_certificate(ByteView der) const {
 asn1::Owned<X509_CRL> PathValidator::load_list(ByteView der) const {
   return decode_into(asn1::own(X509_CRL_new_ex(library_.get(), nullptr), X509_CRL_free), der,
                      d2i_X509_CRL);
+}
+
+// libcrypto rates no list's digest, and of two lists with one number it believes either.
+void PathValidator::check_lists_of(const X509* issuer) const {
+  const X509_NAME* name = X509_get_subject_name(issuer);
+  for (const auto& list : lists_) {
+    if (X509_NAME_cmp(X509_CRL_get_issuer(list.get()), name) != 0) continue;
+    const auto rivals = [&](const auto& other) {
+      return other != list && compare_numbers(other.get(), list.get()) == 0;
+    };
+    if (std::ranges::any_of(lists_, rivals)) {
+      throw Error{Failure::invalid,
+                  "two different revocation lists of " + in_quotes(name_text(name)) +
+                      " have the same number",
+                  "ask that CA for a later list with the entries of both"};
+    }
+    if (has_weak_digest(list.get())) {
+      throw Error{
+          Failure::invalid,
+          "the digest of a revocation list of " + in_quotes(name_text(name)) + " is too weak",
+          "ask that CA for a list with SHA-256 or stronger"};
+    }
+  }
 }
 
 Path PathValidator::validate(ByteView certificate, const std::vector<Bytes>& enclosed) const {
@@ -182,6 +236,7 @@ Path PathValidator::validate(ByteView certificate, const std::vector<Bytes>& enc
   std::set<Bytes> certificates;
   for (int i = 0; std::string & name : names) {
     const X509* link = sk_X509_value(chain, i++);
+    check_lists_of(link);
     name = name_text(X509_get_subject_name(link));
     certificates.insert(asn1::encode(link, i2d_X509));
   }

@@ -13,6 +13,9 @@ namespace hbsign::formats {
 // Anyone can enclose certificates, and each may cost a path of signatures.
 inline constexpr std::size_t max_enclosed_certificates = 32;
 
+// Whether it has 112 bits against collisions, as a path needs. False for null.
+bool is_strong_digest(const EVP_MD* digest);
+
 struct Path {
   std::optional<PublicKey> issuer_key;  // Of the first certificate, if it is a hash-based key.
   std::set<Bytes> certificates;
@@ -33,12 +36,13 @@ class PathValidator {
  private:
   asn1::Owned<X509> load_certificate(ByteView der) const;
   asn1::Owned<X509_CRL> load_list(ByteView der) const;
+  void check_lists_of(const X509* issuer) const;
 
   const Trust& trust_;
   asn1::Owned<OSSL_LIB_CTX> library_;
   std::vector<asn1::Owned<OSSL_PROVIDER>> providers_;
   asn1::Owned<X509_STORE> store_;
-  std::vector<asn1::Owned<X509_CRL>> lists_;  // None that another of them supersedes.
+  std::vector<asn1::Owned<X509_CRL>> lists_;  // All differ, and none supersedes another.
 };
 
 }  // namespace hbsign::formats

@@ -239,6 +239,56 @@ def test_an_old_list_does_not_outlive_the_one_that_replaced_it(hbsign, pki):
     assert_both_refuse(hbsign, "CRL has expired", "--crl", "1.crl", "--crl", "2.crl", "--at", "2099-01-01")
 
 
+@pytest.mark.sanitized
+def test_two_different_lists_with_one_number_vouch_for_nothing(hbsign, pki):
+    pki.root("root")
+    pki.issue("root", "signer")
+    pki.crl("root", "a.crl", "--revoke", "signer.crt")
+    pki.crl("root", "b.crl")
+    verify_x509(hbsign, "signer.crt", "--crl", "b.crl", "--crl", "b.crl")
+    for lists in ("a.crl", "b.crl"), ("b.crl", "a.crl"):
+        verify_x509(hbsign, "signer.crt", "--crl", pki.join("both.crl", *lists), code=1)
+    assert "same number" in verify_x509(hbsign, "root.crt", "--crl", "both.crl", code=1)["error"]
+    pki.crl("root", "later.crl", "--previous", "a.crl")
+    verify_x509(hbsign, "root.crt", "--crl", "both.crl", "--crl", "later.crl")
+
+
+@pytest.mark.sanitized
+def test_a_list_with_a_weak_digest_vouches_for_nothing(hbsign, pki):
+    pki.openssl("req -x509 -newkey rsa:2048 -nodes -keyout root.key -subj /CN=root -out root.crt")
+    hbsign.write("ca.cnf", "[ca]\ndefault_ca = root\n[root]\ndatabase = index\n")
+    hbsign.write("index", "")
+    pss = " -sigopt rsa_padding_mode:pss"
+    for digest in "sha256", "sha256" + pss, "sha1", "sha1" + pss, "md5":
+        pki.openssl(f"ca -config ca.cnf -gencrl -crldays 1 -keyfile root.key -cert root.crt -out root.crl -md {digest}")
+        record = verify_x509(hbsign, "root.crt", "--crl", "root.crl", code=0 if "sha256" in digest else 1)
+        assert record["valid"] or "too weak" in record["error"]
+
+
+def test_an_intermediate_with_trust_settings_ends_a_path(hbsign, pki):
+    pki.root("root")
+    pki.issue("root", "sub", "--ca")
+    pki.issue("sub", "signer")
+    pki.openssl("x509 -in sub.crt -addtrust codeSigning -trustout -out trusted.pem")
+    assert verify_x509(hbsign, "signer.crt", ca="trusted.pem")["chain"] == ["CN=signer", "CN=sub"]
+
+
+def test_an_eddsa_signer_gets_no_verdict_and_hides_no_other(hbsign, pki):
+    pki.root("root")
+    pki.openssl("genpkey -algorithm ed25519 -out edwards.key")
+    pki.openssl("pkey -in edwards.key -pubout -out edwards.pub")
+    pki.issue("root", "edwards", "--serial", 1)
+    pki.issue("root", "signer", "--serial", 2)
+    sign(hbsign, cert=pki.join("both.pem", "edwards.crt", "signer.crt"))
+    genuine, changed = (SignedData(hbsign.read("file.p7s")) for _ in range(2))
+    changed.signer[1][1].value = b"\x01"
+    hbsign.write("file.p7s", changed.root.der())
+    assert "EdDSA" in verify_cms(hbsign, code=2)["error"]
+    changed.signers.children.append(genuine.signer)
+    hbsign.write("file.p7s", changed.root.der())
+    assert verify_cms(hbsign)["signer"] == "CN=signer"
+
+
 def test_a_changed_or_stale_list_vouches_for_nothing(hbsign, pki):
     pki.root("root")
     pki.issue("root", "signer", "--days", 1000)

@@ -47,12 +47,19 @@ formats::CertificateFields fields_from(const Arguments& arguments, std::uint64_t
   return fields;
 }
 
+void warn_of_flaw(ByteView body) {
+  if (const auto flaw = formats::flaw_for_paths(body)) {
+    warn("\"hbsign verify --ca\" will refuse this certificate: " + *flaw);
+  }
+}
+
 int self_sign(const Arguments& arguments) {
   const std::string name = arguments.required("--key");
   formats::CertificateFields fields = fields_from(arguments, root_days);
   fields.ca = true;
   const state::Key key = open_store(arguments).key(name);
   const Bytes body = formats::self_signed_body(key.info().public_key, fields);
+  warn_of_flaw(body);
   return sign_draft(arguments, key, {"certificate", body, name + ".crt"});
 }
 
@@ -109,6 +116,7 @@ int issue(const Arguments& arguments) {
   const Bytes body = has_request ? body_from_request(own, issuer, subject, fields)
                                  : formats::issued_body_for_key(own, issuer, subject,
                                                                 scheme_from(arguments), fields);
+  warn_of_flaw(body);
   if (const auto expiry = formats::issuer_expiry_before(issuer, fields.not_after)) {
     warn("the certificate outlives its issuer's, so its chain fails from " + *expiry + " on");
   }

@@ -19,8 +19,8 @@ formats::ListFields list_fields_from(const Arguments& arguments) {
   const std::optional<std::string> next = arguments.text("--next-update");
   formats::ListFields fields;
   if (previous) fields.previous = read_der(*previous, "previous list");
-  fields.revoked =
-      read_each(arguments.all("--revoke"), "certificate file", formats::read_certificates);
+  fields.revoked = read_each(arguments.all("--revoke"), "certificate file",
+                             formats::read_certificates_to_revoke);
   fields.this_update = std::time(nullptr);
   fields.next_update =
       next ? formats::parse_time(*next) : fields.this_update + list_days * seconds_per_day;
@@ -37,6 +37,8 @@ int make_list(const Arguments& arguments) {
               name + ".crl",
               {issuer, fields.previous.value_or(Bytes{})}};
   draft.inputs.insert(draft.inputs.end(), fields.revoked.begin(), fields.revoked.end());
+  for (const Bytes& der : fields.revoked)
+    draft.revoked_subjects.push_back(formats::subject_of(der));
   return sign_draft(arguments, key, draft);
 }
 
@@ -54,7 +56,8 @@ Command cert_crl_command() {
           {issuer_option(),
            {"--first", "", "The issuer has made no list before", Takes::nothing},
            {"--previous", "FILE", "The issuer's last list"},
-           {"--revoke", "FILE", "Revoke each certificate in this file", Takes::many},
+           {"--revoke", "FILE", "Revoke each certificate in this file, which must not be a chain",
+            Takes::many},
            {"--next-update", "DATE",
             "When the next list is due (default: in " + std::to_string(list_days) + " days)"}},
           "NAME.crl"),

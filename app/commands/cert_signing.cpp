@@ -74,14 +74,20 @@ int sign_draft(const Arguments& arguments, const state::Key& key, const Draft& d
   unlock(arguments, key).sign(order, [&](const state::Signed& made) {
     output.write([&](const Sink& sink) { made.write(sink); });
     const std::uint64_t remaining = order.key().remaining();
-    report({{"key", name},
-            {"index", made.index()},
-            {"remaining", remaining},
-            {"signature_file", output.path()},
-            {"request_id", order.request().id}},
-           {"wrote the " + draft.noun + " " + output.path() + " with index " +
-            std::to_string(made.index()) + " of key " + in_quotes(name) + "; " +
-            std::to_string(remaining) + " signatures remain"});
+    Fields fields{{"key", name},
+                  {"index", made.index()},
+                  {"remaining", remaining},
+                  {"signature_file", output.path()},
+                  {"request_id", order.request().id}};
+    std::vector<std::string> lines{"wrote the " + draft.noun + " " + output.path() +
+                                   " with index " + std::to_string(made.index()) + " of key " +
+                                   in_quotes(name) + "; " + std::to_string(remaining) +
+                                   " signatures remain"};
+    if (!draft.revoked_subjects.empty())
+      fields.emplace_back("revoked_subjects", draft.revoked_subjects);
+    for (const std::string& subject : draft.revoked_subjects)
+      lines.push_back("it revokes the certificate of " + in_quotes(subject));
+    report(fields, lines);
   });
   warn_of_risks(order.key());
   return 0;

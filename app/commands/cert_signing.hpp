@@ -15,6 +15,7 @@ struct Draft {
   Bytes body;
   std::string default_path;
   std::vector<Bytes> inputs = {};  // The content of each file that it was made from.
+  std::vector<std::string> revoked_subjects = {};
 };
 
 // The one object in a file, however it is spelled. Throws Error.

@@ -71,7 +71,15 @@ void add_extensions(X509* certificate, X509* issuer, const CertificateFields& fi
     extensions.set(extensions.make_a_ca() ? "keyUsage=critical,digitalSignature,keyCertSign,cRLSign"
                                           : "keyUsage=critical,digitalSignature");
   }
+  extensions.check_critical_flags();
   extensions.check_they_agree();
+  if (fields.path_length && extensions.make_a_ca() &&
+      !extensions.has_path_length(*fields.path_length)) {
+    throw Error{Failure::usage,
+                "the given basicConstraints would replace the path length of " +
+                    std::to_string(*fields.path_length),
+                "leave that extension out, or end it in \"" + path + '"'};
+  }
   if (asn1::key_of(X509_get_X509_PUBKEY(certificate))) extensions.check_usage_is_for_signatures();
   if (issuer != nullptr && X509_get_pathlen(issuer) == 0 && extensions.make_a_ca()) {
     throw Error{Failure::usage, "the issuer's path length of 0 allows no CA below it",
@@ -156,6 +164,7 @@ Bytes request_body(const PublicKey& key, const std::string& subject,
 
   Extensions wanted;
   for (const std::string& text : extensions) wanted.set(text);
+  wanted.check_they_agree();
   wanted.check_usage_is_for_signatures();
   if (sk_X509_EXTENSION_num(wanted.list()) > 0)
     must(X509_REQ_add_extensions(request.get(), wanted.list()) == 1);
@@ -199,6 +208,28 @@ Bytes issued_body_for_key(const PublicKey& key, ByteView issuer_der, ByteView su
     set_key(X509_get_X509_PUBKEY(certificate.get()), subject_key);
   }
   return finish_body(certificate.get(), key.scheme, issuer.get(), fields);
+}
+
+std::optional<std::string> flaw_for_paths(ByteView body) {
+  constexpr int fewest_security_bits = 112;
+  // libcrypto judges extensions only in a whole certificate, whatever its signature.
+  const auto certificate = decode_certificate(
+      asn1::sequence({body, asn1::algorithm_identifier(Scheme::hss), asn1::bit_string(Bytes{0})}));
+  const std::uint32_t flags =
+      certificate ? X509_get_extension_flags(certificate.get()) : EXFLAG_INVALID;
+  if ((flags & EXFLAG_INVALID) != 0) return "an extension is malformed";
+  if ((flags & EXFLAG_CRITICAL) != 0) return "a critical extension is unknown to libcrypto";
+  if ((flags & EXFLAG_PROXY) != 0) return "it is a proxy certificate";
+  if (asn1::key_of(X509_get_X509_PUBKEY(certificate.get()))) return std::nullopt;
+  if (EVP_PKEY_get_security_bits(X509_get0_pubkey(certificate.get())) >= fewest_security_bits)
+    return std::nullopt;
+  return "its key has less than 112 bits of security";
+}
+
+std::string subject_of(ByteView certificate) {
+  const auto decoded = decode_certificate(certificate);
+  must(decoded != nullptr);
+  return name_text(X509_get_subject_name(decoded.get()));
 }
 
 std::optional<std::string> issuer_expiry_before(ByteView issuer, std::time_t time) {

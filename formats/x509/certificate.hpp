@@ -51,6 +51,11 @@ Bytes issued_body_for_key(const PublicKey& key, ByteView issuer, ByteView subjec
 // The previous list and the revoked certificates must be this issuer's.
 Bytes revocation_list_body(const PublicKey& key, ByteView issuer, const ListFields& fields);
 
+// Why no valid path could hold the certificate with this body, such as "an extension is malformed".
+std::optional<std::string> flaw_for_paths(ByteView body);
+
+std::string subject_of(ByteView certificate);  // Which must be well formed.
+
 // The date on which the certificate `issuer` expires, if that is before `time`.
 std::optional<std::string> issuer_expiry_before(ByteView issuer, std::time_t time);
 

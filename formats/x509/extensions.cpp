@@ -15,6 +15,10 @@ void free_extensions(X509_EXTENSIONS* list) {
   sk_X509_EXTENSION_pop_free(list, X509_EXTENSION_free);
 }
 
+void forbid(bool is_so, const std::string& what, const char* remedy) {
+  if (is_so) throw Error{Failure::usage, "RFC 5280 forbids " + what, remedy};
+}
+
 }  // namespace
 
 Extensions::Extensions() : list_{own(sk_X509_EXTENSION_new_null(), free_extensions)} {}
@@ -90,18 +94,23 @@ Bytes Extensions::usage() const {
 
 bool Extensions::make_a_ca() const { return constraints() && constraints()->ca != 0; }
 
+bool Extensions::has_path_length(std::uint64_t length) const {
+  const auto basic = constraints();
+  std::uint64_t stated = 0;
+  return basic && basic->pathlen != nullptr &&
+         ASN1_INTEGER_get_uint64(&stated, basic->pathlen) == 1 && stated == length;
+}
+
 void Extensions::check_they_agree() const {
-  const auto forbid = [](bool is_so, const std::string& what, const char* remedy) {
-    if (is_so) throw Error{Failure::usage, "RFC 5280 forbids " + what, remedy};
-  };
+  if (!has(NID_basic_constraints)) return;
   const char* make_a_ca_or_drop = "make it a CA's certificate, or leave that out";
-  forbid(!constraints() || usage().empty(), "a malformed basicConstraints or an empty keyUsage",
+  forbid(!constraints() || (has(NID_key_usage) && usage().empty()),
+         "a malformed basicConstraints or an empty keyUsage",
          "write them by name, as in x509v3_config(5)");
   const bool is_ca = make_a_ca();
-  const bool signs_certificates = (usage().front() & KU_KEY_CERT_SIGN) != 0;
+  const bool signs_certificates =
+      has(NID_key_usage) ? (usage().front() & KU_KEY_CERT_SIGN) != 0 : is_ca;
   const auto basic = constraints();
-  forbid(is_ca && !is_critical(NID_basic_constraints), "CA:TRUE unless it is critical",
-         "write basicConstraints=critical,CA:TRUE");
   forbid(signs_certificates && !is_ca, "keyCertSign with CA:FALSE", make_a_ca_or_drop);
   forbid(basic->pathlen != nullptr && !is_ca, "a path length with CA:FALSE", make_a_ca_or_drop);
   forbid(basic->pathlen != nullptr && !signs_certificates, "a path length without keyCertSign",
@@ -109,6 +118,11 @@ void Extensions::check_they_agree() const {
   forbid(basic->pathlen != nullptr && ASN1_STRING_type(basic->pathlen) == V_ASN1_NEG_INTEGER,
          "a negative path length", "give 0 or more");
   forbid(has(NID_name_constraints) && !is_ca, "nameConstraints with CA:FALSE", make_a_ca_or_drop);
+}
+
+void Extensions::check_critical_flags() const {
+  forbid(make_a_ca() && !is_critical(NID_basic_constraints), "CA:TRUE unless it is critical",
+         "write basicConstraints=critical,CA:TRUE");
   forbid(is_critical(NID_subject_key_identifier) || is_critical(NID_authority_key_identifier),
          "a critical key identifier", "leave out \"critical\"");
 }

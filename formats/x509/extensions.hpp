@@ -22,9 +22,12 @@ class Extensions {
 
   bool has(int kind) const { return X509v3_get_ext_by_NID(list(), kind, -1) >= 0; }
   bool make_a_ca() const;
+  bool has_path_length(std::uint64_t length) const;
 
-  // Throws Error if RFC 5280, Section 4.2.1 forbids a certificate to have these together.
+  // These throw Error for what RFC 5280, Section 4.2.1 forbids a certificate. A request may leave
+  // any extension, and what is critical, to its CA.
   void check_they_agree() const;
+  void check_critical_flags() const;
 
   // Throws Error if the key usage is one that RFC 9802, Section 6 denies to a hash-based key.
   void check_usage_is_for_signatures() const;

@@ -1,5 +1,6 @@
 #include "formats/x509/trust.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "formats/cms/cms.hpp"
@@ -74,6 +75,25 @@ std::vector<Bytes> read_revocation_lists(ByteView file, const std::string& subje
   return read_all_of_kind(file, subject, "revocation list", {"X509 CRL"}, [](ByteView der) {
     return asn1::decode(der, d2i_X509_CRL, X509_CRL_free) != nullptr;
   });
+}
+
+std::vector<Bytes> read_certificates_to_revoke(ByteView file, const std::string& subject) {
+  std::vector<Bytes> all = read_certificates(file, subject);
+  std::vector<asn1::Owned<X509>> decoded;
+  decoded.reserve(all.size());
+  for (const Bytes& der : all) decoded.push_back(decode_certificate(der));
+  for (const auto& issuer : decoded) {
+    const auto is_below = [&](const auto& other) {
+      return other != issuer && X509_NAME_cmp(X509_get_issuer_name(other.get()),
+                                              X509_get_subject_name(issuer.get())) == 0;
+    };
+    if (std::ranges::none_of(decoded, is_below)) continue;
+    throw Error{Failure::usage,
+                subject + " is a chain, so " + title_of(issuer.get()) +
+                    " would be revoked with what it issued",
+                "give each certificate that is meant in a file of its own"};
+  }
+  return all;
 }
 
 std::optional<std::string> doubt_about_dates(ByteView file, std::time_t time) try {

@@ -11,7 +11,8 @@ enum class Purpose { any, code_signing, email };
 
 // Certificates and lists are DER.
 struct Trust {
-  std::vector<Bytes> certificates;     // A path ends in a self-signed one, and may use the others.
+  // A path ends in one that is self-signed, or whose trust settings say so, and may use the others.
+  std::vector<Bytes> certificates;
   std::vector<Bytes> lists = {};       // If there is any, every issuer needs a current one.
   std::optional<std::time_t> at = {};  // Or else now.
   Purpose purpose = Purpose::any;
@@ -21,6 +22,9 @@ struct Trust {
 // Throws Error, which calls the file `subject`.
 std::vector<Bytes> read_certificates(ByteView file, const std::string& subject);
 std::vector<Bytes> read_revocation_lists(ByteView file, const std::string& subject);
+
+// As read_certificates(), but a chain is refused: it does not say which of its links is meant.
+std::vector<Bytes> read_certificates_to_revoke(ByteView file, const std::string& subject);
 
 // What stands against the dates of a certificate in `file`, such as `the certificate of "CN=A"
 // expired on ...`. Nothing if they all hold at `time`, or if there are none.

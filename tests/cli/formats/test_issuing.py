@@ -95,6 +95,54 @@ def test_extensions_that_rfc_5280_forbids_are_refused(hbsign, pki):
     assert not value(certificate(hbsign, "out"), x509.KeyUsage).key_cert_sign
 
 
+def test_an_extension_does_not_drop_the_path_length(hbsign, pki):
+    issue = ["cert", "issue", *BY_ROOT, "--subject-key", "root.pub", "--subject", "x", "-o", "out", "--ca"]
+    as_ca = "--path-length 0 --extension basicConstraints=critical,CA:TRUE"
+    assert_refused_for_free(hbsign, issue, [(as_ca, "path length of 0"), (as_ca + ",pathlen:1", "path length of 0")])
+    hbsign(*issue, *f"{as_ca},pathlen:0".split())
+
+
+def test_a_request_may_leave_things_to_its_ca_but_not_contradict_itself(hbsign, pki):
+    request = ["cert", "request", "--key", "root", "--subject", "x", "--force", "--extension"]
+    cases = [
+        ("basicConstraints=CA:FALSE --extension keyUsage=keyCertSign", "keyCertSign with CA:FALSE"),
+        ("basicConstraints=CA:FALSE,pathlen:1", "path length with CA:FALSE"),
+    ]
+    assert_refused_for_free(hbsign, request, cases)
+    hbsign(*request, "basicConstraints=CA:TRUE,pathlen:0")
+    hbsign(*request, "keyUsage=keyCertSign")
+
+
+@pytest.mark.sanitized
+def test_a_certificate_that_no_path_can_hold_gets_a_warning(hbsign, pki):
+    pki.openssl("genrsa -out weak.key 1024")
+    pki.openssl("pkey -in weak.key -pubout -out weak.pub")
+    issue = "issue --issuer root.crt --subject-key "
+    for command, cause in [
+        (issue + "weak.pub", "112 bits"),
+        (issue + "root.pub --extension 1.2.3=critical,DER:0500", "critical extension"),
+        ("self-sign --extension extendedKeyUsage=DER:00", "malformed"),
+    ]:
+        assert cause in hbsign("cert", *command.split(), "--key", "root", "--subject", "x", "-o", "x", "--force").stderr
+        hbsign("verify", "--format", "x509", "--ca", "x" if "self" in command else "root.crt", "x", code=1)
+
+
+@pytest.mark.sanitized
+def test_an_audit_finds_a_certificate_in_a_chain_or_with_trust_settings(hbsign, pki):
+    pki.issue("root", "signer")
+    pki.openssl("x509 -in signer.crt -addtrust codeSigning -trustout -out trusted.pem")
+    for file, indices in (pki.join("chain.pem", "signer.crt", "root.crt"), [1, 0]), ("trusted.pem", [1]):
+        *findings, _ = hbsign("--json", "audit", "root", file).records
+        assert [(one["finding"], one["index"]) for one in findings] == [("logged", index) for index in indices]
+
+
+def test_a_list_names_what_it_revokes(hbsign, pki):
+    pki.issue("root", "signer")
+    crl = ("cert", "crl", *BY_ROOT, "--first", "--force", "--revoke", "signer.crt")
+    assert '"CN=signer"' in hbsign(*crl).stdout
+    assert hbsign.json(*crl, "--revoke", "root.crt")["revoked_subjects"] == ["CN=signer", "CN=root"]
+
+
 def test_dates_that_will_fail_get_a_warning(hbsign, pki):
     issue = ["cert", "issue", *BY_ROOT, "--subject-key", "root.pub", "--subject", "Leaf", "-o", "leaf.crt", "--force"]
     assert "warning" not in hbsign(*issue).stderr
@@ -153,6 +201,7 @@ def test_a_list_that_would_mislead_is_refused(hbsign, pki):
     hbsign.write("changed.crl", flipped(hbsign.read("root.crl"), -1))
     without = ("--extension", "keyUsage=keyCertSign", "-o", "no-lists.crt")
     hbsign("cert", "self-sign", "--key", "root", "--subject", "root", *without)
+    pki.join("chain.pem", "signer.crt", "root.crt")
     by_root = "--issuer root.crt -o out "
     assert_refused_for_free(
         hbsign,
@@ -165,6 +214,7 @@ def test_a_list_that_would_mislead_is_refused(hbsign, pki):
             (by_root + "--previous root.crt", "not a revocation list"),
             (by_root + "--first --revoke of-twin.crt", "not signed by this key"),
             (by_root + "--first --revoke of-other.crt", 'issued by "CN=other"'),
+            (by_root + "--first --revoke chain.pem", 'a chain, so the certificate of "CN=root"'),
             (by_root + "--first --revoke signer.pub", "not a well-formed certificate"),
             (by_root + "--first --next-update 2001-01-01", "out of date"),
             ("--issuer twin.crt -o out --first", "another key"),

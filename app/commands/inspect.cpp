@@ -184,7 +184,7 @@ class Inspection {
     if (all.size() > 1) {
       const auto own =
           std::ranges::find_if(all, [&](const auto& one) { return chain_steps(one).has_value(); });
-      std::ranges::rotate(all, own);
+      std::rotate(all.begin(), own, all.end());
     }
     const formats::FoundSignature& found = all.front();
     std::vector<Scheme> schemes{found.scheme};

@@ -100,7 +100,9 @@ def test_what_the_released_binary_stored_opens_whole_and_signs_on(new_user, rele
 
     user.binary = current
     for key, log in before.items():
-        assert user("log", key, "--json").records == log
+        # Entries have gained keys, for audits without a store. Each released one keeps its value.
+        for then, now in zip(log, user("log", key, "--json").records, strict=True):
+            assert now.items() >= then.items()
         assert_clean(user, key=key)
     for output, call in RETRIES.items():
         then = user.read(output)

@@ -17,7 +17,7 @@ using Seconds = std::chrono::duration<double>;
 
 constexpr Seconds first_pause{0.1};  // It doubles each time: 12.7 s in all.
 constexpr unsigned max_retries = 7;
-constexpr Seconds long_try{20};  // Such a try has moved a search on, so the count starts again.
+constexpr Seconds long_try{20};  // Such a try moved the work on, so the count starts again.
 constexpr unsigned max_fresh_starts = 100;
 constexpr std::chrono::seconds github_time{30};
 constexpr std::size_t max_line = 16 << 20;
@@ -142,9 +142,9 @@ void Remote::get(const std::string& path, const Visit& visit, Lines lines) {
 }
 
 void Remote::post(const std::string& path, const Source& body, const Visit& visit, Lines lines,
-                  bool searches) {
-  call({.url = url_ + path, .body = &body, .body_type = call_type, .searches = searches}, visit,
-       lines);
+                  bool may_take_long) {
+  call({.url = url_ + path, .body = &body, .body_type = call_type, .may_take_long = may_take_long},
+       visit, lines);
 }
 
 void Remote::call(HttpRequest request, const Visit& visit, Lines lines) {
@@ -162,7 +162,7 @@ void Remote::call(HttpRequest request, const Visit& visit, Lines lines) {
       if (visited == 0 && lines == Lines::some) throw unexpected_answer("is empty");
       return;
     } catch (const ConnectionLost& error) {
-      if (request.searches && std::chrono::steady_clock::now() - began > long_try &&
+      if (request.may_take_long && std::chrono::steady_clock::now() - began > long_try &&
           fresh_starts < max_fresh_starts) {
         ++fresh_starts;
         retries = 0;

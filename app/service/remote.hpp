@@ -29,7 +29,7 @@ class Remote {
   // must be one that can be. Throws Error.
   void get(const std::string& path, const Visit& visit, Lines lines = Lines::some);
   void post(const std::string& path, const Source& body, const Visit& visit,
-            Lines lines = Lines::some, bool searches = false);
+            Lines lines = Lines::some, bool may_take_long = false);
 
   static std::string path_of_key(const std::string& name);
 

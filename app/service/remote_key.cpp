@@ -94,9 +94,11 @@ std::vector<Json> RemoteKey::call(state::Order& order, bool asks_earlier) {
   const CallBody body{arguments_, order.request(), asks_earlier};
   const std::size_t items = order.request().items.size();
   const std::optional<state::Tuning>& tuning = order.request().tuning;
-  const bool searches = !asks_earlier && tuning && tuning->results.empty() &&
-                        !tuning->accept_best && !arguments_.has("--export-job") &&
-                        !arguments_.has("--dry-run");
+  const bool searches =
+      tuning && tuning->results.empty() && !tuning->accept_best && !arguments_.has("--export-job");
+  const bool may_build_a_tree = info_.parameters.levels() > 1;
+  const bool may_take_long =
+      (searches || may_build_a_tree) && !asks_earlier && !arguments_.has("--dry-run");
   std::vector<Json> lines;
   const auto take = [&](const Json& line) {
     if (lines.size() == items) throw unexpected_answer("has too many results");
@@ -104,7 +106,8 @@ std::vector<Json> RemoteKey::call(state::Order& order, bool asks_earlier) {
   };
   for (;;) {
     try {
-      remote_.post(Remote::path_of_key(info_.name) + "/sign", body, take, Lines::some, searches);
+      remote_.post(Remote::path_of_key(info_.name) + "/sign", body, take, Lines::some,
+                   may_take_long);
       break;
     } catch (const Error& error) {
       if (error.reason() != Reason::awaits_approval) throw;

@@ -61,6 +61,10 @@ Json earlier_line(const GrantedCall& granted, std::size_t item) {
 
 std::size_t answer_order(Exchange& exchange, const ReceivedCall& call, GrantedCall& granted) {
   const std::size_t items = call.request().items.size();
+  const bool wants_file = exchange.header("Accept") == file_type;
+  if (wants_file && (call.asks_earlier() || call.is_dry_run() || call.exports_job())) {
+    throw HttpError{406, {Failure::usage, "this call makes no signed file", "accept JSON"}};
+  }
   if (call.asks_earlier()) {
     answer_lines(exchange, [&](const Say& say) {
       for (std::size_t item = 0; item < items; ++item) say(earlier_line(granted, item));
@@ -87,7 +91,7 @@ std::size_t answer_order(Exchange& exchange, const ReceivedCall& call, GrantedCa
     answer_lines(exchange, [&](const Say& say) { say(line); });
     return 0;
   }
-  if (exchange.header("Accept") != file_type) {
+  if (!wants_file) {
     answer_lines(exchange, [&](const Say& say) {
       granted.sign([&](const state::Signed& made) { say(signature_line(granted, made)); });
     });

@@ -211,13 +211,13 @@ bool has_data_after_image(const Source& file) {
   const std::optional<std::uint64_t> alignment = trailer_alignment(file);
   if (!alignment) return !is_blank(file, first, file.size());
 
-  // A confirmed image has the flag image_ok before the magic, each padded to the alignment.
+  // The flag image_ok, 0 or 1, may stand before the magic, each padded to the alignment.
   const std::uint64_t magic = file.size() - slot_magic_size;
   const std::uint64_t from_end = *alignment + std::max<std::uint64_t>(*alignment, slot_magic_size);
   const std::uint64_t flag = file.size() - from_end;
-  const bool is_confirmed = *alignment <= widest_alignment && first + from_end <= file.size() &&
-                            read_span(file, {flag, 1}) == Bytes{1};
-  if (!is_confirmed) return !is_blank(file, first, magic);
+  const bool has_flag = *alignment <= widest_alignment && first + from_end <= file.size() &&
+                        read_span(file, {flag, 1}).front() <= 1;
+  if (!has_flag) return !is_blank(file, first, magic);
   return !is_blank(file, first, flag) || !is_blank(file, flag + 1, flag + *alignment) ||
          !is_blank(file, flag + *alignment, magic);
 }

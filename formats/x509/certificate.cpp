@@ -73,8 +73,7 @@ void add_extensions(X509* certificate, X509* issuer, const CertificateFields& fi
   }
   extensions.check_critical_flags();
   extensions.check_they_agree();
-  if (fields.path_length && extensions.make_a_ca() &&
-      !extensions.has_path_length(*fields.path_length)) {
+  if (fields.path_length && !extensions.has_path_length(*fields.path_length)) {
     throw Error{Failure::usage,
                 "the given basicConstraints would replace the path length of " +
                     std::to_string(*fields.path_length),

@@ -197,17 +197,15 @@ void KeyChange::commit() {
   }
   if (healthy && said && !moves_forward(*said, testimony_of(key_))) throw damaged("a key's record");
   if (healthy && key_.witnessed) lock_->require_writable(pinned_);
+  if (!healthy && said && witness_vouches(standing_)) pass_on_findings(*said);
   transaction_.commit();
 
-  if (healthy && key_.witnessed) {
-    // Even if it says this already: the write that made it so may have failed to reach the disk.
-    write_witness(testimony_of(key_));
-  } else if (said && witness_vouches(standing_)) {
-    pass_on_findings(*said);
-  }
+  // Even if it says this already: the write that made it so may have failed to reach the disk.
+  if (healthy && key_.witnessed) write_witness(testimony_of(key_));
 }
 
-// What an audit proves is a fact about the key, whichever copy has proved it.
+// What an audit proves is a fact about the key, whichever copy has proved it. The witness
+// hears first: once this copy has noted it, a second audit finds nothing new.
 void KeyChange::pass_on_findings(Testimony said) {
   const bool unspent = stray_ && said.next_index <= *stray_ && *stray_ < said.end_index;
   if (unspent) {

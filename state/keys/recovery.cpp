@@ -112,7 +112,6 @@ void check_end(KeyChange& change, std::uint64_t end) {
 
 KeyInfo Key::recover(const Recovery& recovery) const {
   pool_->borrow()->database().check_integrity();
-  if (recovery.without_witness) pool_->borrow()->renew_store_record(Renewal::restore);
   KeyChange change{*pool_, info_, recovery.without_witness ? Intent::restart : Intent::change};
   KeyRecord& key = change.key();
   check_may_recover(change, recovery);
@@ -127,6 +126,7 @@ KeyInfo Key::recover(const Recovery& recovery) const {
   const std::uint64_t to = recovery.to.value_or(bounds.least + margin);
   check_target(to, bounds.least, std::max(end, bounds.least));
   check_audited_indices(change, to, end);
+  if (recovery.without_witness) change.channel().renew_store_record(Renewal::restore);
 
   // A split that the witness may never have seen could since have gone to someone else.
   const bool unbroken =

@@ -53,7 +53,13 @@ std::vector<std::string> shown_options(const Request& request) {
     shown[most] = std::to_string(shown.size() - most) + " more, sha256:" + to_hex(rest.finish());
     shown.resize(most + 1);
   }
-  if (request.tuning) shown.push_back("trials=" + std::to_string(request.tuning->trials));
+  if (const std::optional<Tuning>& tuning = request.tuning) {
+    // A timed search has as many trials as the grant allows when it runs.
+    shown.push_back(tuning->seconds
+                        ? "tune-ms=" +
+                              std::to_string(static_cast<std::uint64_t>(*tuning->seconds * 1000))
+                        : "trials=" + std::to_string(tuning->trials));
+  }
   return shown;
 }
 

@@ -7,7 +7,7 @@ import pytest
 
 from cli.steps import restore, sign, snapshot, split, status, store_id, whole_machine_clone
 from harness.postgres import wait_until
-from harness.process import run
+from harness.process import OBEYING_MODES, run
 
 RESTORES = {
     "tar": "tar -C backup -cf - . | tar -C home -xf -",
@@ -68,6 +68,7 @@ def test_an_honest_move_keeps_the_range_and_is_pinned_again(at_home):
     shell(at_home, "cp -a home backup && " + RESTORES["fresh"])
     assert "--moved" in sign(at_home, "b", code=4)["hint"]
     assert "cannot import" in at_home("init").stderr
+    at_home("key", "recover", "key", "--to", 99, "--end", 99, "--no-witness", code=2)
     assert at_home.json("key", "recover", "key", "--moved")["remaining"] == 31
     assert at_home("init").stderr == ""
     assert sign(at_home, "b")["index"] == 1
@@ -202,7 +203,12 @@ def test_an_audit_in_an_old_copy_keeps_the_current_store_from_a_stray_index(hbsi
     old = snapshot(hbsign, "old.db")
     sign(hbsign, "a")
     clone = whole_machine_clone(hbsign, new_hbsign("clone"))
-    hbsign("audit", "key", clone.dir / sign(clone, "b")["signature_file"], "--store", old, code=4)
+    audit = ("audit", "key", clone.dir / sign(clone, "b")["signature_file"], "--store", old)
+    (record,) = hbsign.witness.glob("*-origin")
+    record.chmod(0o400)
+    assert "could not be frozen" in hbsign(*audit, under=OBEYING_MODES, code=4).stderr
+    record.chmod(0o600)
+    hbsign(*audit, code=4)
 
     sign(hbsign, "c", code=4)
     hbsign("key", "recover", "key", "--to", 1, code=2)

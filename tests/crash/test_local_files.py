@@ -1,6 +1,5 @@
 """SQLite stores and directory witnesses: checkpoints, readers, read-only files and file systems not to be trusted."""
 
-import os
 import shlex
 import shutil
 import sqlite3
@@ -12,9 +11,8 @@ import pytest
 from crash.ledger import HssLedger, params
 from crash.shim import pretend
 from crash.users import SQLITE, assert_clean, assert_frozen, new_file, new_key, sign_new
-from harness.process import run
+from harness.process import OBEYING_MODES, run
 
-OBEYING_MODES = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
 FUSE = 0x65735546
 
 

@@ -183,7 +183,7 @@ unsigned HttpClient::send(const HttpRequest& request,
   set(CURLOPT_CONNECTTIMEOUT, connect_seconds);
   set(CURLOPT_TIMEOUT, static_cast<long>(request.timeout.count()));
   set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-  set(CURLOPT_LOW_SPEED_TIME, request.searches ? 0L : silent_seconds);
+  set(CURLOPT_LOW_SPEED_TIME, request.may_take_long ? 0L : silent_seconds);
   set(CURLOPT_PATH_AS_IS, 1L);
   set(CURLOPT_NOPROGRESS, 0L);
   set(CURLOPT_XFERINFOFUNCTION, Transfer::progress);

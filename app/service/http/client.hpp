@@ -29,7 +29,7 @@ struct HttpRequest {
   const Source* body = nullptr;  // Makes it a POST.
   std::string body_type = {};
   std::chrono::seconds timeout = {};  // For all of it. 0 is none.
-  bool searches = false;              // Then it may be silent for as long as the search takes.
+  bool may_take_long = false;         // A search or a new tree is silent for as long as it takes.
 };
 
 // Keeps its connection between requests. For one thread at a time.

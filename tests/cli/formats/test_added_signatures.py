@@ -59,6 +59,7 @@ def memory(user, name):
         ("mcuboot-lms", ".hex", ("--hex-addr", "0xc000")),
         ("image", ".hex", ("--hex-addr", "0x800fff0", "--confirm")),
         ("image", ".hex", ("--hex-addr", "0xc000", "--confirm", "--erased-val", "0")),
+        ("image", ".hex", ("--hex-addr", "0xc000", "--test", "--erased-val", "0")),
     ],
 )
 def test_the_classical_signature_and_the_trailer_stay_as_they_were(fleet, format, suffix, options):

@@ -99,6 +99,7 @@ def test_an_extension_does_not_drop_the_path_length(hbsign, pki):
     issue = ["cert", "issue", *BY_ROOT, "--subject-key", "root.pub", "--subject", "x", "-o", "out", "--ca"]
     as_ca = "--path-length 0 --extension basicConstraints=critical,CA:TRUE"
     assert_refused_for_free(hbsign, issue, [(as_ca, "path length of 0"), (as_ca + ",pathlen:1", "path length of 0")])
+    assert_refused_for_free(hbsign, issue, [(as_ca.replace("TRUE", "FALSE"), "path length of 0")])
     hbsign(*issue, *f"{as_ca},pathlen:0".split())
 
 

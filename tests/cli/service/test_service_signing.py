@@ -359,3 +359,17 @@ def test_a_lost_witness_or_store_is_named_only_in_the_log(serve, host):
         fcntl.lockf(locked, fcntl.LOCK_EX)
         next(as_completed([pool.submit(sign) for _ in range(2)])).result()
     wait_until(lambda: "there is no store" in service.log, "the cause in the log")
+
+
+def test_a_call_that_may_build_a_tree_may_be_silent(serve, caller, new_hbsign):
+    def delay(answer):
+        """By 180 s on the client's clock."""
+        if b'"signature"' in answer:
+            time.sleep(1.8)
+        return answer
+
+    host = new_hbsign("host")
+    host.keygen("key", "5/4,5/4")
+    service = serve(on=host)
+    with closing(Relay(service.port, delay)) as relay:
+        caller(service)(*SIGN, "--server", relay.url, under=clock_faster(100))

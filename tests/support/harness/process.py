@@ -1,6 +1,7 @@
 """Runs programs, and fails with everything they printed when they exit otherwise than expected."""
 
 import json
+import os
 import shlex
 import subprocess
 from collections.abc import Iterable, Mapping
@@ -10,6 +11,9 @@ from typing import Any
 
 Argument = str | int | Path
 TIMEOUT_SECONDS = 600
+
+OBEYING_MODES = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+"""A wrapper under which even root obeys the modes of files."""
 
 
 @dataclass(frozen=True)

@@ -101,10 +101,13 @@ class Service:
     def connect(self) -> socket.socket:
         return socket.create_connection(("127.0.0.1", self.port), timeout=120)
 
-    def http(self, method: str, target: str, body: bytes | None = None, token: str = "") -> tuple[int, bytes]:
+    def http(
+        self, method: str, target: str, body: bytes | None = None, token: str = "", accept: str = "*/*"
+    ) -> tuple[int, bytes]:
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
         try:
-            connection.request(method, target, body, {"Authorization": f"Bearer {token}"} if token else {})
+            headers = {"Accept": accept} | ({"Authorization": f"Bearer {token}"} if token else {})
+            connection.request(method, target, body, headers)
             response = connection.getresponse()
             return response.status, response.read()
         finally:

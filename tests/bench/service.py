@@ -9,15 +9,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
+from statistics import harmonic_mean
 
 from bench.host.measure import MIB, Table, cost_of, duration, medians
-from bench.store import NOISE, SIGNATURES, SIGNERS, main
+from bench.store import NOISE, SIGNERS, main
 from harness.cli import Hbsign
 from harness.issuer import Issuer
 from harness.postgres import Server
 from harness.service import Service
 
 SIGN = ("sign", "--key", "key", "firmware", "--force")
+SIGNATURES = 512
 ENGINES = ("SQLite and a directory", "Two PostgreSQL servers")
 
 
@@ -69,21 +71,30 @@ def latency(folder: Path) -> Table:
 
 
 def rate(clients: list[Hbsign], count: int) -> float:
-    """Signatures a second, each from a process of its own."""
+    """Signatures a second, each from a process of its own, from the first start to the last exit."""
+    # At the end, every client's last call queues for the key while a core idles. A short run would overrate that.
+    each = min(64, SIGNATURES // count)
 
     def work(client: Hbsign) -> None:
-        for _ in range(SIGNATURES // count):
+        for _ in range(each):
             client(*SIGN)
 
     with ThreadPoolExecutor(count) as pool:
-        return SIGNATURES / cost_of(lambda: list(pool.map(work, clients[:count]))).wall
+        return count * each / cost_of(lambda: list(pool.map(work, clients[:count]))).wall
+
+
+def rates_there_and_back(clients: list[Hbsign]) -> list[float]:
+    """Both orders, since a shared machine slows down under a lasting load."""
+    there = [rate(clients, count) for count in SIGNERS]
+    back = [rate(clients, count) for count in reversed(SIGNERS)]
+    return [harmonic_mean(pair) for pair in zip(there, reversed(back), strict=True)]
 
 
 def throughput(folder: Path) -> Table:
     table = Table(["Store and witness", *(f"{count} at once" for count in SIGNERS)])
     for engine in ENGINES:
         with served(folder, engine) as (_, clients):
-            rates = medians(3, partial(map, partial(rate, clients), SIGNERS))
+            rates = medians(2, partial(rates_there_and_back, clients))
         cells = [f"{now:.0f}/s ({now / rates[0]:.2f})" for now in rates]
         kept_up = [now >= NOISE * max(rates[: i + 1]) for i, now in enumerate(rates)]
         table.add(engine, *map(table.judge, cells, kept_up))

@@ -20,7 +20,7 @@ set(parsers core/kernels/blocks.cpp core/kernels/contracts.cpp core/kernels/mids
             state/signing/search_files.cpp core/sign/engine.cpp core/sign/hashes.cpp core/sign/parameters.cpp
             core/sign/search_job.cpp core/sign/set_names.cpp core/sign/tuning_model.cpp core/sign/verification.cpp
             state/keys/bundle.cpp state/sql/encoding.cpp state/keys/key_record.cpp state/keys/legacy_key.cpp
-            state/keys/seal.cpp state/sql/database.cpp state/witness/testimony.cpp)
+            state/keys/seal.cpp state/keys/store_id.cpp state/sql/database.cpp state/witness/testimony.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
 
 add_executable(fuzz main.cpp containers.cpp device.cpp inputs.cpp loaders.cpp signer_files.cpp ${parsers})

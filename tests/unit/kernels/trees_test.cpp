@@ -126,7 +126,8 @@ TEST_CASE("HBSIGN_KERNEL chooses a kernel by name, and a wrong name lists the ri
   }
   unsetenv("HBSIGN_KERNEL");
   CHECK(hint.ends_with("portable"));
-  CHECK(&best_kernel() == cpu_kernels().front());
+  // With both AVX-512 and SHA-NI it is a race of the two, which goes by the first one's name.
+  CHECK(best_kernel().name() == cpu_kernels().front()->name());
 }
 
 #if !defined(__SANITIZE_ADDRESS__)  // Which moves frames off the stack.

@@ -6,6 +6,7 @@ from cryptography.hazmat.primitives.serialization import Encoding
 
 from cli.formats.layouts import Node, SignedData, flipped, pem_body
 from cli.formats.pki import CODE_SIGNING, Pki
+from harness.process import run
 
 CONTENT = bytes(range(256)) * 300
 
@@ -76,6 +77,18 @@ def test_attached_content_is_tuned_enclosed_and_extracted(hbsign, pki, bouncycas
     hbsign("verify", "--format", "cms", "--pub", "signer.pub", "signed.p7m")
     assert hbsign("--json", "audit", "signer", "signed.p7m").records[0]["finding"] == "logged"
     assert "differs" in verify_cms(hbsign, "--sig", "signed.p7m", file=hbsign.write("other", b"y"), code=1)["error"]
+
+
+def test_a_ca_is_audited_by_the_certificates_taken_out_of_cms(hbsign, pki):
+    pki.root("root")
+    pki.issue("root", "signer")
+    sign(hbsign)
+    found, summary = hbsign("--json", "audit", "root", "file.p7s").records
+    assert (found["finding"], summary["clean"]) == ("unverified", False)
+
+    run("openssl", "pkcs7", "-inform", "DER", "-print_certs", "-in", "file.p7s", "-out", "chain.pem", cwd=hbsign.dir)
+    found, summary = hbsign("--json", "audit", "root", "chain.pem").records
+    assert (found["finding"], found["index"], summary["clean"]) == ("logged", 1, True)
 
 
 def test_a_retry_is_bound_to_the_certificates_content_and_not_to_its_path(hbsign, pki):

@@ -52,9 +52,10 @@ static bool parse_key_info(hbs_held_key* key, const unsigned char* der, long siz
   const unsigned char* end = der;
   key_info* info = (key_info*)ASN1_item_d2i(NULL, &end, size, ASN1_ITEM_rptr(key_info));
   if (info == NULL) return false;
-  /* In DER the bits end the structure, and the count of unused ones stands just before them. */
+  /* With a definite length the bits end the structure, just after the count of unused ones. */
+  const bool is_definite = der[1] != 0x80;
   const int length = ASN1_STRING_length(info->bits);
-  const bool is_set = identifies(info->algorithm, key->algorithm) && length > 0 &&
+  const bool is_set = identifies(info->algorithm, key->algorithm) && is_definite && length > 0 &&
                       end[-length - 1] == 0 &&
                       (set_from_string(key, info->bits) || set_from_wrapped(key, info->bits));
   ASN1_item_free((ASN1_VALUE*)info, ASN1_ITEM_rptr(key_info));

@@ -83,6 +83,16 @@ static int verify_absorbed(void* context, const unsigned char* signature, size_t
                                    (const unsigned char*)message->data, message->length);
 }
 
+/* EVP_DigestVerify() may follow EVP_DigestVerifyUpdate(), and then gives only the last piece. */
+static int verify_rest(void* context, const unsigned char* signature, size_t signature_size,
+                       const unsigned char* rest, size_t size) {
+  const BUF_MEM* kept = ((const verification*)context)->message;
+  if (kept != NULL && kept->length == 0) {
+    return verify(context, signature, signature_size, rest, size);
+  }
+  return absorb(context, rest, size) && verify_absorbed(context, signature, signature_size);
+}
+
 static void* copy_verification(void* context) {
   const verification* original = context;
   verification* copy = new_verification(NULL, NULL);
@@ -106,7 +116,7 @@ const OSSL_DISPATCH hbs_signature_calls[] = {
 #endif
     HBS_CALL(SIGNATURE_VERIFY, verify),
     HBS_CALL(SIGNATURE_DIGEST_VERIFY_INIT, begin_with_digest),
-    HBS_CALL(SIGNATURE_DIGEST_VERIFY, verify),
+    HBS_CALL(SIGNATURE_DIGEST_VERIFY, verify_rest),
     HBS_CALL(SIGNATURE_DIGEST_VERIFY_UPDATE, absorb),
     HBS_CALL(SIGNATURE_DIGEST_VERIFY_FINAL, verify_absorbed),
     HBS_NO_MORE_CALLS,

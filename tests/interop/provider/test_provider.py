@@ -54,7 +54,7 @@ def case_of(vector):
 def wrong_verdicts(verdicts, cases, **options):
     assert {vector["valid"] for vector in cases} == {True, False}
     answers = zip(cases, verdicts(map(case_of, cases), **options), strict=True)
-    return [(v["id"], got) for v, got in answers if got not in (["1 1 1"] if v["valid"] else ["0 0 0", "no key"])]
+    return [(v["id"], got) for v, got in answers if got not in (["1 1 1 1"] if v["valid"] else ["0 0 0 0", "no key"])]
 
 
 def as_pem(der):
@@ -115,7 +115,9 @@ def test_a_key_info_that_breaks_rfc_9802_gives_no_key(verdicts, scheme):
     bad = [key_info(scheme, key[:size]) for size in range(len(key))] + [good[:size] for size in range(len(good))]
     bad += [key_info(scheme, key + bytes(extra)) for extra in (1, 100, 1000)]
     bad += [key_info(scheme, key, unused_bits=1), key_info(scheme, key, parameters=[Node(0x05)])]
-    assert verdicts((info, message, signature) for info in [good, *bad]) == ["1 1 1"] + ["no key"] * len(bad)
+    odd = key_info(scheme, key[:-1] + b"\0", unused_bits=1)
+    bad.append(b"\x30\x80" + b"".join(part.der() for part in Node.parse(odd).children) + bytes(2))
+    assert verdicts((info, message, signature) for info in [good, *bad]) == ["1 1 1 1"] + ["no key"] * len(bad)
 
 
 @pytest.mark.parametrize("params", SETS)

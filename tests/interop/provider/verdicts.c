@@ -1,7 +1,7 @@
-/* Asks libcrypto for verdicts, in each of the three ways that a program can.
+/* Asks libcrypto for verdicts, in each of the four ways that a program can.
  *
  * usage: verdicts MODULES. The input is cases of three fields (SubjectPublicKeyInfo, message and
- * signature), each after its size in four big-endian bytes. A line of output holds a case's three
+ * signature), each after its size in four big-endian bytes. A line of output holds a case's four
  * verdicts, or "no key". */
 #include <openssl/evp.h>
 #include <openssl/provider.h>
@@ -48,14 +48,37 @@ static int in_pieces(EVP_PKEY* key, field message, field signature) {
   return verdict;
 }
 
+/* The last piece comes with the signature, in a context that was abandoned once and refused a
+ * parameter once. */
+static int with_last_piece(EVP_PKEY* key, field message, field signature) {
+  const size_t half = message.size / 2;
+  const OSSL_PARAM digest[] = {OSSL_PARAM_utf8_string("digest", "SHA256", 6), OSSL_PARAM_END};
+  EVP_MD_CTX* context = EVP_MD_CTX_new();
+  if (EVP_DigestVerifyInit_ex(context, NULL, NULL, NULL, NULL, key, digest) == 1) abort();
+  EVP_MD_CTX_reset(context);
+  if (EVP_DigestVerifyInit(context, NULL, NULL, NULL, key) != 1 ||
+      EVP_DigestVerifyUpdate(context, "stray", 5) != 1 ||
+      EVP_DigestVerifyInit(context, NULL, NULL, NULL, NULL) != 1 ||
+      EVP_DigestVerifyUpdate(context, message.data, half) != 1) {
+    abort();
+  }
+  const int verdict = EVP_DigestVerify(context, signature.data, signature.size, message.data + half,
+                                       message.size - half);
+  EVP_MD_CTX_free(context);
+  return verdict;
+}
+
 /* With a key that has been taken apart and made again. */
 static int with_raw_key(EVP_PKEY* key, field message, field signature) {
   unsigned char bytes[256];
   size_t size = sizeof bytes;
   if (EVP_PKEY_get_raw_public_key(key, bytes, &size) != 1) abort();
-  EVP_PKEY* raw =
-      EVP_PKEY_new_raw_public_key_ex(NULL, EVP_PKEY_get0_type_name(key), NULL, bytes, size);
-  if (raw == NULL || EVP_PKEY_eq(raw, key) != 1) abort();
+  const char* type = EVP_PKEY_get0_type_name(key);
+  EVP_PKEY* raw = EVP_PKEY_new_raw_public_key_ex(NULL, type, NULL, bytes, size);
+  bytes[size - 1] ^= 1;
+  EVP_PKEY* other = EVP_PKEY_new_raw_public_key_ex(NULL, type, NULL, bytes, size);
+  if (!raw || !other || EVP_PKEY_eq(raw, key) != 1 || EVP_PKEY_eq(other, key) != 0) abort();
+  EVP_PKEY_free(other);
   EVP_PKEY_CTX* context = EVP_PKEY_CTX_new(raw, NULL);
   if (EVP_PKEY_verify_init(context) != 1) abort();
   const int verdict =
@@ -78,8 +101,8 @@ int main(int argc, char** argv) {
     if (key == NULL) {
       puts("no key");
     } else {
-      printf("%d %d %d\n", at_once(key, message, signature), in_pieces(key, message, signature),
-             with_raw_key(key, message, signature));
+      printf("%d %d %d %d\n", at_once(key, message, signature), in_pieces(key, message, signature),
+             with_last_piece(key, message, signature), with_raw_key(key, message, signature));
     }
     EVP_PKEY_free(key);
     free(info.data);

@@ -103,7 +103,7 @@ void hbs_journal_confirm_start(const hbs_storage* storage, const hbs_journal* jo
   if (journal->round != FIRST_ROUND || journal->newest != OPENING) return;
   hbs_cell found;
   hbs_cell_read(storage, offset_of(flash, FIRST_ROUND - 1, closing(flash)), &found);
-  if (is_blank(&found)) complete_opening(storage, FIRST_ROUND);
+  if (!is_entry(&found, FIRST_ROUND - 1, closing(flash))) complete_opening(storage, FIRST_ROUND);
 }
 
 uint64_t hbs_journal_next_index(const hbs_flash* flash, const hbs_journal* journal) {

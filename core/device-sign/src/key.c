@@ -162,9 +162,9 @@ void hbs_key_load(const hbs_storage* storage, const hbs_signer* signer, hbs_priv
     hbs_storage_fail(storage, status);
     return;
   }
+  if (key->shape.sizes.flash > storage->flash->size) hbs_storage_fail(storage, HBS_TOO_LARGE);
   record = seed_record(key);
   if (!hbs_seed_fits(&key->shape, key->seed_size) ||
-      key->shape.sizes.flash > storage->flash->size ||
       !hbs_record_read(storage, offset + SPEC_ROOM, &record)) {
     hbs_storage_fail(storage, HBS_DAMAGED);
   }

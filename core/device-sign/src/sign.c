@@ -7,7 +7,8 @@
 /* How much stack is cleared below a public call, where hash functions and callbacks have left
  * secrets. Raise it for a build or a back end with deeper frames than those that we test. */
 #ifndef HBS_SIGN_WIPED_STACK
-#if __STDC_HOSTED__
+/* Firmware with a C library is hosted too, and has no such stack. */
+#if __STDC_HOSTED__ && (defined(__unix__) || defined(__APPLE__) || defined(_WIN32))
 #define HBS_SIGN_WIPED_STACK 16384
 #elif HBS_WITH_SHA512
 #define HBS_SIGN_WIPED_STACK 2560
@@ -145,18 +146,21 @@ hbs_status hbs_sign_state(const hbs_signer* signer, hbs_key_state* out) {
   return end_call(&call);
 }
 
+/* A torn entry may read differently each time, but hardly this often in a row. */
+#define MAX_READINGS 64
+
 /* Begins the signature at the next index, and leaves `journal` freshly read. Building a tree takes
  * long, so the journal is read again afterwards, and believed over the earlier reading. */
 static HBS_NOINLINE bool prepare(hbs_call* call, size_t room, hbs_journal* journal) {
   if (!load(call, journal)) return false;
   if (!require(call, call->key.shape.sizes.signature <= room, HBS_TOO_LARGE)) return false;
-  uint64_t index;
-  do {
-    index = next_index(call, journal);
+  for (uint32_t reading = 1; require(call, reading < MAX_READINGS, HBS_FLASH_FAILED); reading++) {
+    const uint64_t index = next_index(call, journal);
     if (!require(call, index < capacity(call), HBS_EXHAUSTED)) return false;
     hbs_begin_signature(call, index);
     hbs_journal_read(&call->storage, journal);
-  } while (hbs_call_ok(call) && next_index(call, journal) != index);
+    if (next_index(call, journal) == index) break;
+  }
   return hbs_call_ok(call);
 }
 
@@ -212,6 +216,7 @@ hbs_status hbs_sign_destroy(const hbs_signer* signer) {
   begin_call(&call, signer, NULL);
   if (hbs_call_ok(&call)) {
     hbs_storage_erase(&call.storage, hbs_key_region(&signer->flash));
+    hbs_storage_check_blank(&call.storage, hbs_key_region(&signer->flash));
     hbs_storage_erase(&call.storage, hbs_journal_region(&signer->flash));
   }
   return end_call(&call);

@@ -63,6 +63,16 @@ void hbs_storage_erase(const hbs_storage* storage, hbs_region region) {
   }
 }
 
+void hbs_storage_check_blank(const hbs_storage* storage, hbs_region region) {
+  hbs_cell blank;
+  memset(&blank, 0xff, sizeof blank);
+  for (uint32_t at = 0; at < region.size; at += HBS_FLASH_CELL) {
+    if (!flash_holds(storage, region.offset + at, &blank)) {
+      hbs_storage_fail(storage, HBS_FLASH_FAILED);
+    }
+  }
+}
+
 void hbs_record_seal(const hbs_record* record, hbs_cell* seal) {
   hbs_hash_state state;
   uint8_t label[sizeof record->label];

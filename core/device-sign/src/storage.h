@@ -44,6 +44,8 @@ typedef struct hbs_region {
 } hbs_region;
 
 void hbs_storage_erase(const hbs_storage* storage, hbs_region region);
+/* Fails unless the region reads as erased. A write-protected chip may ignore an erase. */
+void hbs_storage_check_blank(const hbs_storage* storage, hbs_region region);
 
 /* A record is its fields, each in whole cells, and then a seal: the SHA-256 of the label and the
  * fields. The label is not stored; it says what the reader expects. A seal shows damage and torn

@@ -97,6 +97,17 @@ def test_no_secret_is_left_on_the_stack(target, name):
         assert signed.ram <= RAM
 
 
+def test_firmware_with_a_c_library_wipes_no_more_stack_than_freestanding_firmware(tmp_path):
+    includes = [f"-I{ROOT}/core/{folder}" for folder in ("device-sign/include", "verify/include", "verify/src")]
+    source = ROOT / "core/device-sign/src/sign.c"
+
+    def frames(mode):
+        run("arm-none-eabi-gcc", "-mcpu=cortex-m4", "-Os", "-fstack-usage", mode, *includes, "-c", source, cwd=tmp_path)
+        return [int(line.split()[1]) for line in (tmp_path / "sign.su").read_text().splitlines()]
+
+    assert max(frames("-fhosted")) == max(frames("-ffreestanding")) < RAM
+
+
 @pytest.mark.parametrize(("fault", "command"), [(system.Fault.HANG, 70), (system.Fault.ERROR, 100)])
 def test_an_engine_that_fails_while_signing_releases_nothing_and_costs_one_index(fault, command):
     spec = Spec.named("XMSS_ROBUST-SHA256-H5")

@@ -45,6 +45,29 @@ TEST_CASE("a failed read is never taken for an empty or a damaged flash", "[dama
   }
 }
 
+TEST_CASE("a key is not reported as destroyed by a chip that ignores erases", "[damage]") {
+  Device device{toy_lms};
+  REQUIRE(device.keygen() == HBS_READY);
+  device.flash.obeys_erases = false;
+  CHECK(device.destroy() == HBS_FLASH_FAILED);
+  device.flash.obeys_erases = true;
+  CHECK(device.destroy() == HBS_READY);
+  CHECK_FALSE(device.flash.contains(device.seed.data(), device.seed.size()));
+}
+
+TEST_CASE("a journal that never reads the same twice ends the call", "[damage]") {
+  hbs_key_spec spec = toy_lms;
+  spec.cache_height = 1;  // One leaf for each reading.
+  Device device{spec};
+  REQUIRE(device.keygen() == HBS_READY);
+  device.leaves = 0;
+  device.after_leaf = [&] {
+    device.flash.flip_bit(160 + HBS_FLASH_CELL, 0);  // The cell of index 0.
+    return device.leaves < 1000;
+  };
+  CHECK(device.sign().status == HBS_FLASH_FAILED);
+}
+
 // Does all hashing itself, and gets one digest wrong or reports one failure.
 struct FaultyHash {
   std::uint64_t count = 0;

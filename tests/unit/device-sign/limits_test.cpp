@@ -110,6 +110,9 @@ TEST_CASE("a key is not read with another geometry, or by a build that lacks its
     signer.flash.journal_sectors = sectors;
     CHECK(hbs_sign_state(&signer, &state) == (sector_size == 160 ? HBS_DAMAGED : HBS_NO_KEY));
   }
+  hbs_signer cramped = device.signer();
+  cramped.flash.size -= 160;
+  CHECK(hbs_sign_state(&cramped, &state) == HBS_TOO_LARGE);
   device.options.extra_set_count = 0;
   CHECK(device.state(state) == HBS_UNSUPPORTED);
 }

@@ -123,6 +123,7 @@ bool NorFlash::on_program(std::uint32_t offset, const std::uint8_t* data) {
 bool NorFlash::on_erase(std::uint32_t offset) {
   if (!has_power_) return false;
   allow(offset % sector_size_ == 0, "an offset inside a sector");
+  if (!obeys_erases) return true;
   ++erases.at(offset / sector_size_);
   erase(offset, next_tear());
   return has_power_;

@@ -49,6 +49,7 @@ class NorFlash {
   std::mt19937_64 random;
   bool write_once = false;  // Then it refuses to program a cell that does not read as erased.
   bool keeps_programs = true;
+  bool obeys_erases = true;
   std::optional<std::uint64_t> failing_read;  // Counted as `reads` is.
 
   std::uint64_t reads = 0;

@@ -85,6 +85,26 @@ TEST_CASE("a cut while making a key leaves none, or one that never vanishes", "[
   }
 }
 
+TEST_CASE("a key whose opening was cut, and then its retry, does not vanish once it is reported",
+          "[power]") {
+  Device torn{toy_lms}, whole = torn;
+  REQUIRE(whole.keygen() == HBS_READY);
+  torn.flash.cut_after(whole.flash.changes - 2, Tear::all_weak);
+  REQUIRE(torn.keygen() == HBS_FLASH_FAILED);
+  torn.flash.restart(Mood::erased);
+  unsigned reported = 0;
+  for_each_cut(
+      torn, [](Device& on) { return on.keygen(); },
+      [&](Device& restarted) {
+        hbs_key_state state;
+        if (restarted.state(state) != HBS_READY) return;
+        ++reported;
+        restarted.flash.restart(Mood::erased);
+        REQUIRE(restarted.state().next_index == 0);
+      });
+  CHECK(reported > 0);
+}
+
 TEST_CASE("a cut while rebuilding a cache loses nothing", "[power]") {
   Device device{toy_lms};
   const std::vector<Bytes> life = device.whole_life();

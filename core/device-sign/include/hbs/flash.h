@@ -22,7 +22,8 @@ typedef struct hbs_flash {
   void* context; /* Passed to every callback. */
 
   /* Reads the flash itself, not a cache of what was programmed. A cell that fails the chip's error
-   * correction is no failure: give zeros for it. */
+   * correction is no failure: give zeros for it. A chip that is busy or absent is one, and its 0xff
+   * must not be passed on: an entry that reads as erased gives its index again. */
   bool (*read)(void* context, uint32_t offset, uint8_t cell[HBS_FLASH_CELL]);
 
   /* A cell of the journal may be given the same bytes again, in case the first time was cut short.
@@ -38,7 +39,8 @@ typedef struct hbs_flash {
   uint32_t journal_sectors; /* At least 2. They share the wear of counting signatures. */
 
   /* For a chip that cannot program a cell twice. Only cells that read as erased are then
-   * programmed, which is proof against single cuts but not against every run of them. */
+   * programmed, and the chip must accept those. That is proof against single cuts, but not against
+   * every run of them. */
   bool write_once;
 } hbs_flash;
 

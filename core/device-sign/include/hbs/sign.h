@@ -26,7 +26,7 @@ HBS_BEGIN_C
 #define HBS_EXHAUSTED UINT32_C(0x0F335566)
 /* The stored key or its journal cannot be trusted. */
 #define HBS_DAMAGED UINT32_C(0x33556696)
-/* A flash callback failed, or a cell did not keep what was programmed. */
+/* A flash callback failed, or a cell did not keep what was programmed or erased. */
 #define HBS_FLASH_FAILED UINT32_C(0x55669699)
 /* `keep_going` returned false. */
 #define HBS_STOPPED UINT32_C(0x669699A5)
@@ -118,7 +118,8 @@ typedef struct hbs_key_state {
 /* Describes the stored key. It programs flash only to complete a key generation that lost power at
  * its very end, so that a key which has once been reported cannot vanish.
  *
- * Returns HBS_READY, HBS_NO_KEY, HBS_DAMAGED, or HBS_UNSUPPORTED if this build lacks its set. */
+ * Returns HBS_READY, HBS_NO_KEY, HBS_DAMAGED, HBS_TOO_LARGE if the key needs more than
+ * `flash.size`, or HBS_UNSUPPORTED if this build lacks its set. */
 HBS_NODISCARD hbs_status hbs_sign_state(const hbs_signer* signer, hbs_key_state* out);
 
 /* Spends the next index, signs with it, and verifies the result.
@@ -139,7 +140,8 @@ HBS_NODISCARD hbs_status hbs_sign(const hbs_signer* signer, const uint8_t* messa
 HBS_NODISCARD hbs_status hbs_sign_prepare(const hbs_signer* signer, uint8_t* workspace,
                                           size_t workspace_size);
 
-/* Erases the key, seed first, so that another can be made. Repeat it until it returns HBS_READY. */
+/* Erases the key, seed first, so that another can be made. Repeat it until it returns HBS_READY.
+ * With other sectors than the key was made with, it may miss the seed. */
 HBS_NODISCARD hbs_status hbs_sign_destroy(const hbs_signer* signer);
 
 HBS_END_C

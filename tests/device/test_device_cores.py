@@ -29,8 +29,7 @@ MACHINES = {
 }
 
 
-def build(cpu, folder):
-    machine = MACHINES[cpu]
+def build(cpu, folder, machine):
     (folder / "hbsign").symlink_to(ROOT)
     (folder / "machine.ld").write_text(
         f"MEMORY {{ CODE : ORIGIN = {machine.code}, LENGTH = 256K\n DATA : ORIGIN = {machine.ram}, LENGTH = 16K }}\n"
@@ -50,7 +49,8 @@ def build(cpu, folder):
 @pytest.mark.parametrize("cpu", MACHINES)
 def test_every_vector_gets_the_right_verdict(cpu, source, tmp_path):
     vectors = read(OWN / "verify" if source == "own" else third_party("verify"))
-    elf, machine = build(cpu, tmp_path), MACHINES[cpu]
+    machine = MACHINES[cpu]
+    elf = build(cpu, tmp_path, machine)
     assembly = {"hbs_m4_lms_chain_32", "hbs_m4_xmss_chain", "hbs_m4_keccak_rounds"}
     assert assembly & set(symbols(elf)) == (set() if cpu == "cortex-m0plus" else assembly)
 
@@ -59,6 +59,10 @@ def test_every_vector_gets_the_right_verdict(cpu, source, tmp_path):
     loader = ["-kernel", elf, "-device", f"loader,file={packed},addr={machine.vectors}"]
     statuses = run("qemu-system-arm", *machine.options.split(), *output, *loader).stdout.split()
     assert [int(status, 16) == board.VALID for status in statuses] == [vector["valid"] for vector in vectors]
+
+
+def test_the_recipe_gives_a_cortex_m23_the_portable_c(tmp_path):
+    assert "hbs_m4_lms_chain_32" not in symbols(build("cortex-m23", tmp_path, MACHINES["cortex-m33"]))
 
 
 def test_the_assembly_refuses_a_processor_without_thumb_2(tmp_path):

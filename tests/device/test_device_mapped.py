@@ -7,13 +7,14 @@ import unicorn as uc
 
 import m4meter
 from device import board
-from device.loader import replaced
+from device.loader import entry_offset, replaced, with_entries_in_front
 from device.metering import BUDGET, measure, meter, symbols
 from harness import ROOT
 from harness.cli import Hbsign
 
 FORMATS = {"image": 1, "mcuboot-lms": 2}
 BODY_SIZE = 64 << 10
+HSS_ENTRY = 0x48A2
 
 
 @pytest.fixture(scope="module")
@@ -79,16 +80,32 @@ class FeedMeter(m4meter.Meter):
         return cpu
 
 
+def longest_wait(vector, *, copied=False):
+    feeder = FeedMeter(board.images() / "meter-mapped-watchdog.elf")
+    inputs = {name: bytes.fromhex(vector[name]) for name in m4meter.INPUTS}
+    inputs["signature"] += bytes([copied])
+    result = feeder.run(vector | inputs | {"scheme": m4meter.SCHEMES[vector["scheme"]]}, False, False, BUDGET)
+    assert result.verdict == "right"
+    longest = max(after - before for before, after in pairwise([0, *feeder.feeds, result.cycles]))
+    print(f"\n{vector['params']}: at most {longest} of {result.cycles} cycles between feeds")
+    return longest
+
+
 @pytest.mark.parametrize(
     ("params", "format", "limit"),
     [("10/4", "image", 130_000), ("XMSS-SHA2_10_256", "image", 200_000), ("10/8", "mcuboot-lms", 500_000)],
 )
 def test_the_watchdog_is_fed_throughout_although_the_assembly_walks_the_chains(signed, params, format, limit):
-    feeder = FeedMeter(board.images() / "meter-mapped-watchdog.elf")
-    vector = signed(params, format)
-    inputs = {name: bytes.fromhex(vector[name]) for name in m4meter.INPUTS}
-    result = feeder.run(vector | inputs | {"scheme": m4meter.SCHEMES[vector["scheme"]]}, False, False, BUDGET)
-    assert result.verdict == "right"
-    longest = max(after - before for before, after in pairwise([0, *feeder.feeds, result.cycles]))
-    print(f"\n{params}: at most {longest} of {result.cycles} cycles between feeds")
-    assert longest <= limit
+    assert longest_wait(signed(params, format)) <= limit
+
+
+def test_the_watchdog_is_fed_while_the_body_is_copied(signed):
+    assert longest_wait(signed("10/4"), copied=True) <= 130_000
+
+
+@pytest.mark.parametrize("kind", [0x99, HSS_ENTRY], ids=["foreign", "own"])
+def test_the_watchdog_is_fed_between_entries_that_anyone_can_add(signed, kind):
+    vector = signed("10/4")
+    image = bytes.fromhex(vector["message"])
+    assert entry_offset(image, HSS_ENTRY)
+    assert longest_wait(vector | {"message": with_entries_in_front(image, *[(kind, b"")] * 2000).hex()}) <= 130_000

@@ -137,7 +137,7 @@ PROOFS: dict[str, Proof] = {
     **family("xmss", "src/xmss.c", "src/xmssmt.c"),
     "long-input": Wp(
         sources=["src/image.c"],
-        functions=["absorb_message", "hbs_read_mapped"],
+        functions=["absorb_message", "copy_fed", "hbs_read_mapped"],
         inlined=["feed_watchdog"],
         defines=["HBS_WITH_WATCHDOG=1"],
         initialisation=False,

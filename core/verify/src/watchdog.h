@@ -11,7 +11,7 @@ HBS_INLINE void feed_watchdog(void) {
 #endif
 }
 
-/* Hashes part of a message, which may be of any length. */
+/* These hash part of a message and copy bytes, of any length. */
 #if HBS_WITH_WATCHDOG
 /*@ requires \valid(engine) && readable(data, size) && \separated(data + (0 .. size - 1), engine);
     assigns engine->status; */
@@ -26,10 +26,29 @@ HBS_INLINE void absorb_message(hbs_engine* engine, const uint8_t* data, size_t s
   hbs_stream_absorb(engine, &engine->stream, data, size);
   feed_watchdog();
 }
+
+/*@ requires size != 0 && writable(to, size) && readable(from, size);
+    requires \base_addr(to) != \base_addr(from);
+    assigns to[0 .. size - 1];
+    ensures written(to, size); */
+HBS_INLINE void copy_fed(uint8_t* to, const uint8_t* from, size_t size) {
+  size_t done = 0;
+  /*@ loop invariant 0 <= done < size && written(to, done);
+      loop assigns done, to[0 .. size - 1];
+      loop variant size - done; */
+  for (; size - done > HBS_WATCHDOG_BYTES; done += HBS_WATCHDOG_BYTES) {
+    memcpy(to + done, from + done, HBS_WATCHDOG_BYTES);
+    feed_watchdog();
+  }
+  memcpy(to + done, from + done, size - done);
+  feed_watchdog();
+}
 #else
 HBS_INLINE void absorb_message(hbs_engine* engine, const uint8_t* data, size_t size) {
   hbs_stream_absorb(engine, &engine->stream, data, size);
 }
+
+HBS_INLINE void copy_fed(uint8_t* to, const uint8_t* from, size_t size) { memcpy(to, from, size); }
 #endif
 
 #endif

@@ -2,19 +2,24 @@
  * request included, so the meter counts it. */
 #include "hbs/image.h"
 
-/* The vector's message is the slot, and its signature one byte: the image's format. */
+#if HBS_WITH_WATCHDOG
+void hbs_feed_watchdog(void) {}
+static uint8_t body[64 << 10];
+#endif
+
+/* The vector's message is the slot, and its signature one byte: the image's format. With the
+ * watchdog, a second byte says whether the body is to be copied. */
 int meter_verify(int scheme, const uint8_t* key, size_t key_size, const uint8_t* slot,
                  size_t slot_size, const uint8_t* format) {
   const hbs_image_request request = {
-      .source = HBS_MAPPED_SOURCE(slot, slot_size),
-      .format = *format,
-      .key = {(hbs_scheme)scheme, key, key_size},
+    .source = HBS_MAPPED_SOURCE(slot, slot_size),
+    .format = *format,
+    .key = {(hbs_scheme)scheme, key, key_size},
+#if HBS_WITH_WATCHDOG
+    .body = {format[1] ? body : NULL, sizeof body},
+#endif
   };
   hbs_verifier verifier;
   hbs_image_info info;
   return hbs_image_verify(&verifier, &request, &info).status != HBS_VALID;
 }
-
-#if HBS_WITH_WATCHDOG
-void hbs_feed_watchdog(void) {}
-#endif

@@ -33,8 +33,12 @@ void hbs_feed_watchdog(void) { *(volatile uint32_t*)0x4000800C = 1; }
 
 static bool read_slot(void* context, uint64_t offset, uint8_t* out, size_t size) {
   (void)context;
+#if HBS_WITH_WATCHDOG /* The body is one long read, during which this feeds it. */
+  return hbs_read_mapped((void*)slot_start, offset, out, size);
+#else
   __builtin_memcpy(out, slot_start + (size_t)offset, size);
   return true;
+#endif
 }
 
 /* Whether the image's unsigned key hash names `key`. */

@@ -82,7 +82,7 @@ std::vector<ReservationRecord> KeyStore::plan(Order& order, KeyChange& change,
   for (std::size_t item = 0; item < request.items.size(); ++item) order.adopt(item, std::nullopt);
   for (const std::uint64_t index : indices_of(change.database(), key, request.id)) {
     std::optional<ReservationRecord> record = find_reservation(change.database(), key, index);
-    if (!record) throw damaged("a reservation");
+    if (!record || record->request_id != request.id) throw damaged("a reservation");
     if (record->request != order.fingerprint_) {
       change.require_unfrozen();
       throw Error{Failure::usage,

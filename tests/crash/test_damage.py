@@ -152,6 +152,19 @@ def test_a_flip_anywhere_in_the_sqlite_file_gives_no_bad_signature_and_no_index_
     assert codes == {0, 4}
 
 
+def test_a_damaged_sqlite_index_does_not_pass_off_another_request_as_this_one(victim):
+    """An index that is declared to hold no row is not updated, so the two rows swap ids behind its back."""
+    tables = victim.tables
+    declare = "PRAGMA writable_schema = ON; UPDATE sqlite_master SET sql = {} WHERE name = 'hbsign_requests'"
+    tables.sql(declare.format("sql || ' WHERE 0'"))
+    for index, request_id in enumerate([b"search", b"first"]):
+        row = tables.row("hbsign_reservations", f"signature_index = {index}") | {"request_id": request_id}
+        row["checksum"] = checksum("hbsign_reservations", row)
+        tables.update("hbsign_reservations", f"signature_index = {index}", row)
+    tables.sql(declare.format("replace(sql, ' WHERE 0', '')"))
+    assert "damaged" in victim.user(*RETRY, code=4).stderr
+
+
 @pytest.mark.parametrize(
     "table, column, code",
     [("hbsign_nodes", "nodes", 0), ("hbsign_links", "link", 4), ("hbsign_keys", "sealed_seed", 4)],

@@ -26,13 +26,6 @@ static bool is_entry(const hbs_cell* found, uint32_t round, uint32_t cell) {
   return memcmp(found, &entry, sizeof entry) == 0;
 }
 
-static bool is_blank(const hbs_cell* cell) {
-  for (size_t i = 0; i < HBS_FLASH_CELL / 4; i++) {
-    if (cell->words[i] != UINT32_MAX) return false;
-  }
-  return true;
-}
-
 static void write_entry(const hbs_storage* storage, uint32_t round, uint32_t cell) {
   hbs_cell entry;
   make_entry(round, cell, &entry);
@@ -45,7 +38,7 @@ static void complete_entry(const hbs_storage* storage, uint32_t round, uint32_t 
   const uint32_t offset = offset_of(storage->flash, round, cell);
   hbs_cell entry;
   hbs_cell_read(storage, offset, &entry);
-  if (storage->flash->write_once && !is_blank(&entry)) return;
+  if (storage->flash->write_once && !hbs_cell_is_blank(&entry)) return;
   make_entry(round, cell, &entry);
   hbs_cell_program(storage, offset, &entry);
 }
@@ -74,7 +67,7 @@ static bool find_newest(const hbs_storage* storage, hbs_journal* journal) {
     for (uint32_t cell = closing(flash) + 1; cell-- > 0;) {
       hbs_cell found;
       hbs_cell_read(storage, sector * flash->sector_size + cell * HBS_FLASH_CELL, &found);
-      if (is_blank(&found)) continue;
+      if (hbs_cell_is_blank(&found)) continue;
       if (used == 0) used = cell + 1;
 
       const uint32_t round = load_be32(found.bytes);

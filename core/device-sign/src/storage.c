@@ -64,12 +64,10 @@ void hbs_storage_erase(const hbs_storage* storage, hbs_region region) {
 }
 
 void hbs_storage_check_blank(const hbs_storage* storage, hbs_region region) {
-  hbs_cell blank;
-  memset(&blank, 0xff, sizeof blank);
   for (uint32_t at = 0; at < region.size; at += HBS_FLASH_CELL) {
-    if (!flash_holds(storage, region.offset + at, &blank)) {
-      hbs_storage_fail(storage, HBS_FLASH_FAILED);
-    }
+    hbs_cell found;
+    hbs_cell_read(storage, region.offset + at, &found);
+    if (!hbs_cell_is_blank(&found)) hbs_storage_fail(storage, HBS_FLASH_FAILED);
   }
 }
 

@@ -16,6 +16,13 @@ typedef union hbs_cell {
   uint32_t words[HBS_FLASH_CELL / 4];
 } hbs_cell;
 
+static inline bool hbs_cell_is_blank(const hbs_cell* cell) {
+  for (size_t i = 0; i < HBS_FLASH_CELL / 4; i++) {
+    if (cell->words[i] != UINT32_MAX) return false;
+  }
+  return true;
+}
+
 static inline bool hbs_storage_ok(const hbs_storage* storage) {
   return *storage->status == HBS_READY;
 }

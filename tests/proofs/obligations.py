@@ -145,7 +145,7 @@ PROOFS: dict[str, Proof] = {
     "image-reader": Wp(
         sources=["src/image.c"],
         functions=["require", "consume", "take", "view", "pass", "take_signature"],
-        inlined=["has_bytes", "fits", "stays_in_place"],
+        inlined=["has_bytes", "fits", "stays_in_place", "feed_watchdog"],
         defines=["HBS_WITH_WATCHDOG=1"],
         initialisation=False,
         pointer_values=False,

@@ -48,7 +48,6 @@ static uint64_t open_area(reader* in, uint16_t magic) {
 
 /* Reads the start of the next entry, which must lie wholly inside its area. False at the end. */
 static bool next_entry(reader* in, uint64_t end, entry* out) {
-  feed_watchdog(); /* Anyone can add 16,000 empty entries. */
   if (in->offset >= end || !require(in, in->offset + PAIR_SIZE <= end, HBS_MALFORMED)) return false;
   *out = take_pair(in);
   return require(in, in->offset + out->size <= end, HBS_MALFORMED);

@@ -85,6 +85,7 @@ static bool take(reader* in, uint8_t* out, uint32_t size) {
   bool fetched;
   /*@ calls hbs_read_mapped, callers_read; */
   fetched = source->read(source->context, in->offset, out, size);
+  feed_watchdog(); /* Also for what is not hashed: anyone can add 16,000 empty entries. */
   return require(in, fetched, HBS_READ_FAILED) && consume(in, out, size);
 }
 

@@ -41,7 +41,6 @@ HBS_INLINE void copy_fed(uint8_t* to, const uint8_t* from, size_t size) {
     feed_watchdog();
   }
   memcpy(to + done, from + done, size - done);
-  feed_watchdog();
 }
 #else
 HBS_INLINE void absorb_message(hbs_engine* engine, const uint8_t* data, size_t size) {

@@ -115,7 +115,7 @@ void hbs_stream_absorb(hbs_engine* engine, hbs_stream* stream, const uint8_t* da
 void hbs_stream_finish(hbs_engine* engine, hbs_stream* stream, uint8_t* digest);
 
 #if HBS_WITH_WATCHDOG
-/* Supplied by the program. Called for each chain, each node of a path, each entry of an image, and
+/* Supplied by the program. Called for each chain, each node of a path, each read of an image, and
  * each piece of up to HBS_WATCHDOG_BYTES that is hashed or copied from a mapped source. A back end
  * that takes all the `chains` at once must call it too. */
 void hbs_feed_watchdog(void);

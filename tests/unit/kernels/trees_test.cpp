@@ -127,7 +127,10 @@ TEST_CASE("HBSIGN_KERNEL chooses a kernel by name, and a wrong name lists the ri
   unsetenv("HBSIGN_KERNEL");
   CHECK(hint.ends_with("portable"));
   // With both AVX-512 and SHA-NI it is a race of the two, which goes by the first one's name.
-  CHECK(best_kernel().name() == cpu_kernels().front()->name());
+  const auto kernels = cpu_kernels();
+  const bool races = kernels[0]->name() == "avx512" && kernels[1]->name() == "sha-ni";
+  CHECK(best_kernel().name() == kernels[0]->name());
+  CHECK((&best_kernel() == kernels[0]) == !races);
 }
 
 #if !defined(__SANITIZE_ADDRESS__)  // Which moves frames off the stack.

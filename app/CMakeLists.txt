@@ -10,7 +10,6 @@ hbsign_library(hbsign_app
     cli/command_line.cpp
     cli/exported_log.cpp
     cli/format_options.cpp
-    cli/hints.cpp
     cli/input.cpp
     cli/interrupt.cpp
     cli/json.cpp

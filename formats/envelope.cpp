@@ -40,10 +40,9 @@ void check_option(const OptionRow& option, const OptionValue& value, const Forma
     return std::ranges::count(option.formats, row.format) != 0;
   };
   if (takes_it(format)) return;
-  throw Error{Failure::usage,
-              title + " means nothing to the format " + std::string{format.name},
-              Reason::option_of_other_format,
-              {option.name, in_words(format_names(takes_it), "or")}};
+  throw Error{
+      Failure::usage, title + " means nothing to the format " + std::string{format.name},
+      "leave out --" + option.name + ", or add --format " + in_words(format_names(takes_it), "or")};
 }
 
 void check_options_fit(const EnvelopeOptions& options) {
@@ -55,7 +54,7 @@ void check_options_fit(const EnvelopeOptions& options) {
   if (options.with_counter && !format.holds_counter) {
     throw Error{Failure::usage,
                 "the format " + std::string{format.name} + " has no place for a tuning counter",
-                Reason::no_place_for_counter};
+                "add --tune-in randomizer, or sign without tuning"};
   }
 }
 
@@ -138,7 +137,8 @@ void check_content_size(const Source& content, const EnvelopeOptions& options) {
   throw Error{Failure::usage,
               "the file has " + std::to_string(content.size()) + " bytes, and the format " +
                   std::string{row.name} + " holds at most " + std::to_string(most >> 20) + " MiB",
-              Reason::content_too_large};
+              "sign a manifest with the file's hash, or use --format raw or cms, which have no "
+              "limit unless --attached"};
 }
 
 Sha256Digest Envelope::output_sha256(std::optional<Counter> counter, ByteView signature) const {

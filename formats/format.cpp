@@ -86,7 +86,7 @@ PublicKey key_for(Format format, const PublicKey& key) {
   PublicKey converted = convert_for(key, row.scheme.value_or(key.scheme), title);
   if (!row.standard.empty() && !standard_params(key)) {
     throw Error{Failure::usage, title + " defines no research variant",
-                Reason::other_key_or_format};
+                "use a key of a standard set, or --format raw or image"};
   }
   return converted;
 }

@@ -77,4 +77,9 @@ void check_format_fits(Format format, const PublicKey& key, const std::string& p
 // Whether a key that is limited to the formats `allowed` may sign in `format`.
 bool allows(const std::vector<std::string>& allowed, Format format);
 
+// The hint for a format that needs a key of another parameter set.
+inline std::string make_key_of_set(const std::string& set) {
+  return "make one with \"hbsign keygen NAME --params " + set + "\", or use --format image";
+}
+
 }  // namespace hbsign::formats

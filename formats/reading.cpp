@@ -30,7 +30,8 @@ Verified accept_one(const FoundSignature& found, const PublicKey& key) {
 }  // namespace
 
 Error malformed(const std::string& cause) {
-  return {Failure::invalid, cause, Reason::malformed_file};
+  return {Failure::invalid, cause,
+          "check that --format is right and that the file arrived whole; do not use it as it is"};
 }
 
 Bytes read_container(const Source& file) {
@@ -47,13 +48,13 @@ Bytes read_container(const Source& file) {
 const Source& open_detached(const ContentFile& content) {
   if (content) return content();
   throw Error{Failure::usage, "the signature is detached: it does not hold what was signed",
-              Reason::content_needed};
+              "give the signed file as FILE, and the signature with --sig"};
 }
 
 void check_extractable(const Stream& attached, const Policy& policy) {
   if (attached || !policy.needs_attached) return;
   throw Error{Failure::usage, "the signature is detached, so there is nothing to extract",
-              Reason::nothing_to_extract};
+              "leave out --extract"};
 }
 
 void check_same_content(const Stream& attached, const Policy& policy) {

@@ -8,8 +8,6 @@
 #include <cerrno>
 #include <cstdio>
 
-#include "app/cli/hints.hpp"
-
 namespace hbsign::app {
 namespace {
 
@@ -128,9 +126,9 @@ void show_transient(const std::string& line) {
 
 Fields error_fields(const Error& error, Fields fields) {
   if (error.reason() == Reason::awaits_approval)
-    fields.emplace_back("approval_id", error.details().at(0));
-  fields.emplace_back("error", cause_for(error));
-  fields.emplace_back("hint", hint_for(error));
+    fields.emplace_back("approval_id", error.subject());
+  fields.emplace_back("error", std::string{error.what()});
+  fields.emplace_back("hint", error.hint());
   return fields;
 }
 
@@ -139,8 +137,8 @@ void report_error(const Error& error, const Fields& more) {
     report(error_fields(error, more), {});
     return;
   }
-  remark(spdlog::level::err, "error: " + cause_for(error));
-  remark(spdlog::level::err, "hint: " + hint_for(error));
+  remark(spdlog::level::err, "error: " + std::string{error.what()});
+  remark(spdlog::level::err, "hint: " + error.hint());
 }
 
 }  // namespace hbsign::app

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "app/cli/hints.hpp"
 #include "app/cli/interrupt.hpp"
 #include "app/cli/passphrase.hpp"
 #include "core/support/url.hpp"
@@ -120,7 +119,7 @@ Fields status_fields(const state::KeyStatus& status) {
   }
   if (status.frozen) {
     fields.emplace_back("reason", std::string{status.frozen->what()});
-    fields.emplace_back("remedy", hint_for(*status.frozen));
+    fields.emplace_back("remedy", status.frozen->hint());
   }
   return fields;
 }

@@ -4,7 +4,6 @@
 #include <array>
 #include <csignal>
 
-#include "app/cli/hints.hpp"
 #include "app/cli/input.hpp"
 #include "app/cli/interrupt.hpp"
 #include "app/cli/report.hpp"
@@ -38,7 +37,7 @@ void reload(const Arguments& arguments, service::Routes& routes, service::Server
   } catch (const Error& error) {
     routes.metrics().count_failed_reload();
     warn(std::string{"not reloaded, so the old policy stays: "} + error.what() + "; " +
-         hint_for(error));
+         error.hint());
   }
 }
 

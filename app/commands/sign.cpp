@@ -4,7 +4,6 @@
 #include <set>
 
 #include "app/cli/format_options.hpp"
-#include "app/cli/hints.hpp"
 #include "app/cli/input.hpp"
 #include "app/cli/interrupt.hpp"
 #include "app/cli/resources.hpp"
@@ -216,7 +215,7 @@ void warn_of_content(const state::Order& order) {
   for (std::size_t item = 0; item < order.request().items.size(); ++item) {
     for (const Error& warning : order.envelope(item).warnings()) {
       warn(in_quotes(order.request().items[item].name) + " " + warning.what() + "; " +
-           hint_for(warning));
+           warning.hint());
     }
   }
 }

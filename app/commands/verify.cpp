@@ -2,7 +2,6 @@
 
 #include "app/cli/checking.hpp"
 #include "app/cli/format_options.hpp"
-#include "app/cli/hints.hpp"
 #include "app/cli/input.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/trust_options.hpp"
@@ -83,7 +82,7 @@ class Verification {
       const bool may_be_a_mistake =
           error.failure() == Failure::invalid || error.failure() == Failure::usage;
       const std::optional<std::string> hint = may_be_a_mistake ? likely_mistake() : std::nullopt;
-      throw Error{error.failure(), error.what(), hint.value_or(hint_for(error))};
+      throw Error{error.failure(), error.what(), hint.value_or(error.hint())};
     }
   }
 

@@ -1,6 +1,5 @@
 #include "app/service/answers.hpp"
 
-#include "app/cli/hints.hpp"
 #include "app/service/wire.hpp"
 
 namespace hbsign::app::service {
@@ -40,7 +39,7 @@ Error for_caller(const Error& error) {
 bool is_for_operator(const Error& error) {
   return dynamic_cast<const HttpError*>(&error) == nullptr &&
          (error.failure() == Failure::unsafe || error.failure() == Failure::retry ||
-          error.reason() == Reason::store_setup || error.reason() == Reason::wrong_store);
+          error.reason() == Reason::store_setup);
 }
 
 void answer_lines(Exchange& exchange, const std::function<void(const Say&)>& lines) {
@@ -50,7 +49,7 @@ void answer_lines(Exchange& exchange, const std::function<void(const Say&)>& lin
       lines(say);
     } catch (const Error& error) {
       if (!exchange.answered()) throw;
-      note("broke an answer off: " + cause_for(error));
+      note("broke an answer off: " + std::string{error.what()});
       say(error_line(for_caller(error)));
     }
   });

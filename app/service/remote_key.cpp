@@ -140,10 +140,9 @@ void RemoteKey::await(const Error& waiting) {
     if (left.count() <= 0) throw Error{waiting};
     pause_for(std::min(pause, left));
     try {
-      remote_.get("/v1/approvals/" + percent_encoded(waiting.details().at(0)),
-                  [&](const Json& line) {
-                    approved = line["approved_by"].items().size() >= whole_in(line, "quorum");
-                  });
+      remote_.get("/v1/approvals/" + percent_encoded(waiting.subject()), [&](const Json& line) {
+        approved = line["approved_by"].items().size() >= whole_in(line, "quorum");
+      });
     } catch (const Error& error) {
       if (error.failure() == Failure::usage) return;  // It has expired, so ask anew.
       if (error.failure() != Failure::retry) throw;

@@ -1,6 +1,5 @@
 #include "app/service/routes.hpp"
 
-#include "app/cli/hints.hpp"
 #include "app/cli/log_lines.hpp"
 #include "app/cli/resources.hpp"
 #include "app/cli/store_access.hpp"
@@ -185,8 +184,9 @@ void Routes::refuse(Exchange& exchange, const Error& error) {
   metrics_.count_answer(status);
   const bool matters =
       status == 401 || status == 403 || status == 409 || status >= 500 || is_for_operator(error);
-  (matters ? note : detail)("answered " + std::to_string(status) + ": " + cause_for(error) +
-                            (status == 409 || status == 500 ? "; " + hint_for(error) : ""));
+  (matters ? note : detail)("answered " + std::to_string(status) + ": " +
+                            std::string{error.what()} +
+                            (status == 409 || status == 500 ? "; " + error.hint() : ""));
 }
 
 }  // namespace hbsign::app::service

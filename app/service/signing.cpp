@@ -4,7 +4,6 @@
 
 #include <future>
 
-#include "app/cli/hints.hpp"
 #include "app/cli/sign_outputs.hpp"
 #include "app/service/answers.hpp"
 #include "app/service/wire.hpp"
@@ -122,11 +121,11 @@ std::size_t answer_call(Exchange& exchange, const ReceivedCall& call, GrantedCal
     call.request().tuning ? at_low_priority(work) : work();
   } catch (const Error& error) {
     // The caller knows the id without its grant.
-    std::string cause = cause_for(error);
+    std::string cause = std::string{error.what()};
     const std::size_t at = cause.find(in_quotes(granted.logged_id()));
     if (at == cause.npos) throw;
     cause.replace(at + 1, granted.logged_id().size(), granted.id());
-    throw Error{error.failure(), cause, hint_for(error)};
+    throw Error{error.failure(), cause, error.hint()};
   }
   return signatures;
 }

@@ -24,7 +24,8 @@ std::optional<Error> error_in(const Json& line) {
   const std::uint64_t exit = line["exit"].whole().value_or(0);
   if (exit == 0 || exit > static_cast<std::uint64_t>(Failure::waiting)) return std::nullopt;
   if (const auto id = line["approval_id"].text()) {
-    return Error{Failure::waiting, text_in(line, "error"), Reason::awaits_approval, {*id}};
+    return Error{Failure::waiting, text_in(line, "error"), text_in(line, "hint"),
+                 Reason::awaits_approval, *id};
   }
   return Error{static_cast<Failure>(exit), text_in(line, "error"), text_in(line, "hint")};
 }

@@ -22,7 +22,7 @@ class RangeSearcher {
   RangeSearcher(const SearchJob& job, const Resources& resources)
       : job_{job}, hash_{*find_hash(job.fields().hash)}, resources_{resources} {
     if (resources.device == Device::cuda && hash_.in_kernels != kernels::Hash::sha256) {
-      throw Error{Failure::usage, "a GPU searches only with SHA-256", Reason::gpu_unfit};
+      throw Error{Failure::usage, "a GPU searches only with SHA-256", "use --device cpu"};
     }
     if (!hash_.in_kernels) return;
     const SearchJob::Fields& f = job.fields();

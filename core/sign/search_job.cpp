@@ -13,7 +13,8 @@ namespace {
 
 void require(bool condition, const std::string& fault) {
   if (condition) return;
-  throw Error{Failure::usage, "the search job " + fault, Reason::bad_job};
+  throw Error{Failure::usage, "the search job " + fault,
+              "export it again with \"hbsign sign --export-job\""};
 }
 
 // Whether some parameter set pairs this hash with these Winternitz parameters.

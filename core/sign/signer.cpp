@@ -137,7 +137,9 @@ class Descent {
                               " of level " + std::to_string(child_level) +
                               " is not the one that the seed gives";
     if (!has_next) return {Failure::unsafe, cause, "retire this key"};
-    return {Failure::unsafe, cause, Reason::bad_link, {std::to_string((number + 1) << bits)}};
+    return {Failure::unsafe, cause,
+            "leave that tree behind with \"hbsign key advance NAME --to " +
+                std::to_string((number + 1) << bits) + '"'};
   }
 
   const PrivateKey& key_;
@@ -174,8 +176,7 @@ Bytes short_message(const Message& message) {
           Failure::usage,
           "tuning the randomizer hashes all the signed bytes in each trial, so it takes at most " +
               std::to_string(max_randomizer_message),
-          Reason::tune_in_message}
-          .with_hint("or sign a digest of the file");
+          "leave --tune-in out; or sign a digest of the file"};
     }
     append(bytes, more);
   });

@@ -21,7 +21,7 @@ hbs_key_info parse_key(const PublicKey& key) {
   throw Error{Failure::usage,
               status == HBS_UNSUPPORTED ? "the public key names an unknown parameter set"
                                         : "the public key is truncated or malformed",
-              Reason::unusable_public_key};
+              "check that this is the right file and, for a raw key, the right --scheme"};
 }
 
 SignatureFacts facts_of(const hbs_signature_info& info) {

@@ -4,9 +4,6 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
-#include <vector>
-
-#include "core/support/reason.hpp"
 
 namespace hbsign {
 
@@ -23,25 +20,30 @@ enum class Failure {
   interrupted = 130  // Ctrl-C.
 };
 
+// For the few errors that a caller must tell from the others.
+enum class Reason {
+  other,
+  wrong_passphrase,  // A prompt may ask again.
+  awaits_approval,   // The error's subject is the approval's id.
+  store_setup        // Its words may name where the store is, which only the operator may learn.
+};
+
 // `cause` and `hint` start in lower case and end without a full stop. They may quote users' text
 // as it is: the command escapes them on their way to a terminal or into JSON.
 class Error : public std::runtime_error {
  public:
-  Error(Failure failure, const std::string& cause, std::string hint)
-      : std::runtime_error{cause}, failure_{failure}, hint_{std::move(hint)} {}
-
-  // For a remedy that the front end must word, with `details` as the reason lists them.
-  Error(Failure failure, const std::string& cause, Reason reason,
-        std::vector<std::string> details = {})
+  Error(Failure failure, const std::string& cause, std::string hint, Reason reason = Reason::other,
+        std::string subject = {})
       : std::runtime_error{cause},
         failure_{failure},
+        hint_{std::move(hint)},
         reason_{reason},
-        details_{std::move(details)} {}
+        subject_{std::move(subject)} {}
 
   Failure failure() const { return failure_; }
+  const std::string& hint() const { return hint_; }
   Reason reason() const { return reason_; }
-  const std::vector<std::string>& details() const { return details_; }
-  const std::string& hint() const { return hint_; }  // It follows the remedy for reason().
+  const std::string& subject() const { return subject_; }
 
   Error with_hint(const std::string& more) const {
     Error copy{*this};
@@ -51,9 +53,9 @@ class Error : public std::runtime_error {
 
  private:
   Failure failure_;
-  Reason reason_ = Reason::other;
-  std::vector<std::string> details_;
   std::string hint_;
+  Reason reason_;
+  std::string subject_;
 };
 
 // Marks users' text inside a message.

@@ -91,9 +91,9 @@ Verified verify_certified_cms(const PathValidator& validator, const Source& file
       }
     }
   }
-  throw refusal.value_or(Error{Failure::invalid,
-                               "the signature encloses no certificate of its signer",
-                               Reason::signer_certificate_needed});
+  throw refusal.value_or(
+      Error{Failure::invalid, "the signature encloses no certificate of its signer",
+            "sign with --cert, or add the signer's certificate with another --ca"});
 }
 
 }  // namespace hbsign::formats

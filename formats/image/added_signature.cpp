@@ -15,7 +15,7 @@ void refuse_changes_to_signed_bytes(const EnvelopeOptions& options) {
     throw Error{
         Failure::usage,
         "the image's signed bytes stay as they are, so they have no place for a tuning counter",
-        Reason::no_place_for_counter};
+        "add --tune-in randomizer, or sign without tuning"};
   }
   if (given.image_version || given.security_counter || given.load_address || given.header_size ||
       given.header_in_place) {
@@ -31,7 +31,9 @@ ImageLayout parse_input(const Source& image) {
     return parse_image(image);
   } catch (const Error& error) {
     if (error.failure() != Failure::invalid) throw;
-    throw Error{Failure::usage, error.what(), Reason::not_an_image};
+    throw Error{
+        Failure::usage, error.what(),
+        "--add-signature takes an image as imgtool makes it; leave it out for plain firmware"};
   }
 }
 
@@ -50,7 +52,8 @@ void check_room(const Source& image, std::uint64_t end, std::uint64_t new_end,
     throw Error{Failure::usage,
                 needed + "and the slot has room for " + std::to_string(left) +
                     (alignment ? " before a trailer of " + std::to_string(reserved) : ""),
-                Reason::no_room_in_slot};
+                "shrink the firmware or use a key with shorter signatures; if the trailer is "
+                "smaller, give the rest of the slot as --slot-size"};
   }
   const Bytes room = read_span(image, {end, static_cast<std::uint32_t>(new_end - end)});
   if (room != Bytes(room.size(), 0) && room != Bytes(room.size(), erased_flash)) {

@@ -29,7 +29,8 @@ void refuse_unread_records(const std::string& text) {
     throw Error{Failure::usage,
                 "the input has records behind other text on a line, or is Intel HEX wrapped in "
                 "base64 or hexadecimal",
-                Reason::unread_records};
+                "take out all but the records, or unwrap them with \"base64 -d\" or \"xxd -r -p\"; "
+                "--input-format bin signs the text itself"};
   }
 }
 
@@ -40,7 +41,8 @@ void check_firmware_size(const Source& content, const FormatOptions& options) {
   const std::uint64_t room = options.header_in_place ? header_size_of(options) : 0;
   if (content.size() > room + UINT32_MAX) {
     throw Error{Failure::usage, "the body of an image must be smaller than 4 GiB",
-                Reason::content_too_large};
+                "sign a manifest with the file's hash, or use --format raw or cms, which have no "
+                "limit unless --attached"};
   }
 }
 
@@ -49,7 +51,7 @@ void check_is_intel_hex(const Source& content) {
   if (const auto text = as_text(read_start(content, sample_size))) refuse_unread_records(*text);
   throw Error{Failure::usage,
               "the input should be Intel HEX, but no line of it starts with a record",
-              Reason::not_intel_hex};
+              "export it again from your build; --input-format bin signs its bytes as they are"};
 }
 
 std::shared_ptr<const Source> flashed_bytes(const Source& file) {
@@ -89,8 +91,8 @@ FirmwareEnvelope::FirmwareEnvelope(const Source& content, const FormatOptions& g
   const Bytes start = read_start(firmware(), 4);
   if (given.input_format != "bin" && text_of(start) == "\177ELF") {
     throw Error{Failure::usage, "the input is an ELF file, not the bytes that go into flash",
-                Reason::input_not_converted}
-        .with_hint("\"objcopy -O binary\" converts it");
+                "convert it to a binary or Intel HEX; if it is meant so, add --input-format bin; "
+                "\"objcopy -O binary\" converts it"};
   }
   if (given.add_signature) return;
   if (start.empty()) {
@@ -108,12 +110,13 @@ void FirmwareEnvelope::examine_unconverted() {
   const std::optional<std::string> text = as_text(sample);
   if (text) refuse_unread_records(*text);
   if (text_of(sample).starts_with("UF2\nWQ]\x9e")) {
-    warnings_.emplace_back(Failure::usage,
-                           "is a UF2 file, and its blocks become the firmware as they are",
-                           Reason::input_not_converted);
+    warnings_.emplace_back(
+        Failure::usage, "is a UF2 file, and its blocks become the firmware as they are",
+        "convert it to a binary or Intel HEX; if it is meant so, add --input-format bin");
   } else if (text && !text->empty() && sample != Bytes(sample.size(), erased_flash)) {
-    warnings_.emplace_back(Failure::usage, "is text, and that text becomes the firmware",
-                           Reason::input_not_converted);
+    warnings_.emplace_back(
+        Failure::usage, "is text, and that text becomes the firmware",
+        "convert it to a binary or Intel HEX; if it is meant so, add --input-format bin");
   }
 }
 
@@ -138,9 +141,9 @@ void FirmwareEnvelope::check_slot(const FormatOptions& given, std::uint64_t imag
   const std::optional<std::string> gap = given.add_signature ? std::nullopt : far_gap();
   throw Error{Failure::usage,
               "the signed image would have " + std::to_string(image_size) + " bytes, which is " +
-                  std::to_string(image_size - *given.slot_size) + " more than the slot holds" +
+                  std::to_string(image_size - *given.slot_size) + " more than --slot-size" +
                   (gap ? "; the input has " + *gap : ""),
-              Reason::slot_too_small};
+              "shrink the firmware, or use a key with shorter signatures"};
 }
 
 void FirmwareEnvelope::place(const FormatOptions& given, std::uint64_t size, std::uint64_t in_front,
@@ -148,20 +151,21 @@ void FirmwareEnvelope::place(const FormatOptions& given, std::uint64_t size, std
   if (input_address_) held_.reset();
   if (given.output_format != "hex") {
     if (!given.hex_address) return;
-    throw Error{Failure::usage, "a binary image has no address", Reason::address_without_hex};
+    throw Error{Failure::usage, "a binary image has no address",
+                "name the output NAME.hex, add --output-format hex, or leave out --hex-address"};
   }
   if (!given.hex_address && address_is_doubtful_) {
     throw Error{Failure::usage,
                 "tools differ on the input's address, since it mixes address records of the types "
                 "02 and 04",
-                Reason::hex_address_needed};
+                "add --hex-address with the address of the image's header"};
   }
   const std::uint64_t input = input_address_.value_or(0);
   if (!given.hex_address && (!input_address_ || input < in_front)) {
     throw Error{Failure::usage,
                 input_address_ ? "the header would start below address 0"
                                : "a binary input does not say at which address its image starts",
-                Reason::hex_address_needed};
+                "add --hex-address with the address of the image's header"};
   }
   const std::uint64_t address = given.hex_address.value_or(input - in_front);
   if (size > max_hex_image_span || address + size > std::uint64_t{1} << 32) {

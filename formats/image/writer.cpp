@@ -54,8 +54,9 @@ class ImageEnvelope final : public FirmwareEnvelope {
   ImageEnvelope(const Source& content, const EnvelopeOptions& options)
       : FirmwareEnvelope{content, options.given}, entries_{options} {
     if (looks_like_image(read_start(firmware(), 4))) {
-      throw Error{Failure::usage, "the input is already an image: it starts with an image header",
-                  Reason::already_an_image};
+      throw Error{
+          Failure::usage, "the input is already an image: it starts with an image header",
+          "add --add-signature to keep it as it is, or sign the firmware that it was made from"};
     }
     const FormatOptions& given = options.given;
     const std::size_t header_size = header_size_of(given);
@@ -120,7 +121,7 @@ class ImageEnvelope final : public FirmwareEnvelope {
             "starts with " + std::to_string(blanks) +
                 " blank bytes, as if linked with room for a header, and gets a header of " + count +
                 " in front of them",
-            Reason::header_room_unused);
+            "if that room is meant for the header, add --header-in-place");
       }
       return erased_flash;
     }
@@ -128,14 +129,15 @@ class ImageEnvelope final : public FirmwareEnvelope {
       throw Error{Failure::usage,
                   "the input does not start with " + count +
                       " blank bytes (all 0x00 or all 0xff) for the header",
-                  Reason::header_not_blank};
+                  "say with --header-size how much room it has, or leave out --header-in-place to "
+                  "put the header in front"};
     }
     // A vector table may start with a blank byte or two, but not with a whole blank header.
     if (!given.header_size && blanks >= header_size + HBS_IMAGE_HEADER_SIZE) {
       throw Error{Failure::usage,
                   "the input starts with " + std::to_string(blanks) +
                       " blank bytes, more than the default header of " + count,
-                  Reason::header_size_needed};
+                  "add --header-size with the size that the firmware was linked for"};
     }
     return start[0];
   }
@@ -233,10 +235,8 @@ std::optional<Error> trailer_warning(const EnvelopeOptions& options, std::uint64
 void check_mcuboot_key(const PublicKey& key, const std::string&) {
   const std::string set = "LMS_SHA256_M32_H10/LMOTS_SHA256_N32_W8";
   if (convert(key, Scheme::lms) && sign::key_params(key) == set) return;
-  throw Error{Failure::usage,
-              "the format mcuboot-lms needs an LMS key with one level of " + set,
-              Reason::key_of_set_needed,
-              {"10/8"}};
+  throw Error{Failure::usage, "the format mcuboot-lms needs an LMS key with one level of " + set,
+              make_key_of_set("10/8")};
 }
 
 void check_infineon_key(const PublicKey& key, const std::string&) {
@@ -244,8 +244,7 @@ void check_infineon_key(const PublicKey& key, const std::string&) {
   throw Error{
       Failure::usage,
       "the format infineon needs an XMSS key or an LMS key with one level, of a standard set",
-      Reason::key_of_set_needed,
-      {"10/8"}};
+      make_key_of_set("10/8")};
 }
 
 std::unique_ptr<Envelope> make_image_envelope(const Source& content,

@@ -4,6 +4,7 @@
 #include "formats/codec/armour.hpp"
 #include "formats/codec/asn1.hpp"
 #include "formats/cose/cose.hpp"
+#include "formats/format.hpp"
 #include "formats/keys/public_key.hpp"
 
 namespace hbsign::formats {
@@ -107,7 +108,7 @@ Error scheme_needed(ByteView bytes) {
   std::vector<std::string> names(schemes.size());
   std::ranges::transform(schemes, names.begin(), [](Scheme scheme) { return name_of(scheme); });
   return {Failure::usage, "the public key is raw, so it does not name its scheme",
-          Reason::scheme_needed, names};
+          "add --scheme " + in_words(names, "or --scheme") + ", or give the key as PEM"};
 }
 
 }  // namespace
@@ -137,7 +138,7 @@ PublicKey read_public_key(ByteView file, std::optional<Scheme> scheme) {
   throw Error{
       Failure::usage,
       "the public key is for " + title_of(key.scheme) + ", which the given scheme contradicts",
-      Reason::scheme_not_needed};
+      "leave out --scheme: only a raw key needs it"};
 }
 
 bool holds_key(ByteView file, const PublicKey& key) {

@@ -13,7 +13,7 @@ class RawEnvelope final : public Envelope {
     if (const std::optional<std::string>& hash = options.given.prehash) {
       if (options.with_counter) {
         throw Error{Failure::usage, "a digest has no place for a tuning counter",
-                    Reason::no_place_for_counter};
+                    "add --tune-in randomizer, or sign without tuning"};
       }
       message_.tail = digest_of(*hash, stream_of(content));
       return;

@@ -30,7 +30,7 @@ std::uint32_t wolfboot_version(const FormatOptions& given) {
               given.image_version
                   ? in_quotes(*given.image_version) + " is not a version that wolfBoot can hold"
                   : "a wolfBoot image needs a version",
-              Reason::wolfboot_version_needed};
+              "give --image-version as one whole number, up to 4294967295"};
 }
 
 // So that the value of the next entry is aligned to 8 bytes.
@@ -71,9 +71,10 @@ class WolfbootEnvelope final : public FirmwareEnvelope {
         header_size_{options.given.header_size.value_or(0)} {
     const FormatOptions& given = options.given;
     if (!given.header_size) {
-      throw Error{Failure::usage,
-                  "a wolfBoot image needs the size of header that its loader was built with",
-                  Reason::wolfboot_header_size};
+      throw Error{
+          Failure::usage,
+          "a wolfBoot image needs the size of header that its loader was built with",
+          "give the loader's IMAGE_HEADER_SIZE as --header-size; a larger one needs a new loader"};
     }
     const Bytes start = read_start(firmware(), wolfboot::magic.size());
     if (looks_like_wolfboot(start) || looks_like_image(start)) {
@@ -112,11 +113,11 @@ class WolfbootEnvelope final : public FirmwareEnvelope {
   void check_signature_fits(std::size_t signature_size) const {
     const std::size_t needed = header_.size() + entry_start_size + signature_size;
     if (needed <= header_size_) return;
-    throw Error{Failure::usage,
-                "a header of " + std::to_string(header_size_) +
-                    " bytes is too small: with this key's signature it needs " +
-                    std::to_string(needed),
-                Reason::wolfboot_header_size};
+    throw Error{
+        Failure::usage,
+        "a header of " + std::to_string(header_size_) +
+            " bytes is too small: with this key's signature it needs " + std::to_string(needed),
+        "give the loader's IMAGE_HEADER_SIZE as --header-size; a larger one needs a new loader"};
   }
 
   void write_binary(std::optional<Counter>, ByteView signature, const Sink& out) const override {
@@ -136,17 +137,13 @@ class WolfbootEnvelope final : public FirmwareEnvelope {
 void check_wolfboot_key(const PublicKey& key, const std::string& params) {
   const std::optional<hbs_params> top = standard_params(key);
   if (!top || top->hash != &hbs_sha256 || top->n != 32) {
-    throw Error{Failure::usage,
-                "wolfBoot takes only the standard sets with 32 bytes of SHA-256",
-                Reason::key_of_set_needed,
-                {"10/8"}};
+    throw Error{Failure::usage, "wolfBoot takes only the standard sets with 32 bytes of SHA-256",
+                make_key_of_set("10/8")};
   }
   if (key.scheme != Scheme::hss) return;
   if (read_big_endian(ByteView{key.bytes}.first(hss_prefix_size)) > most_wolfboot_levels) {
-    throw Error{Failure::usage,
-                "wolfBoot takes at most four HSS levels",
-                Reason::key_of_set_needed,
-                {"10/8,10/8"}};
+    throw Error{Failure::usage, "wolfBoot takes at most four HSS levels",
+                make_key_of_set("10/8,10/8")};
   }
   if (params.empty()) return;
   const sign::ParameterSet set = sign::ParameterSet::parse(params);
@@ -155,8 +152,7 @@ void check_wolfboot_key(const PublicKey& key, const std::string& params) {
     throw Error{Failure::usage,
                 "wolfBoot has one height and one Winternitz parameter for all levels, and this "
                 "key's levels differ",
-                Reason::key_of_set_needed,
-                {"10/8,10/8"}};
+                make_key_of_set("10/8,10/8")};
   }
 }
 

@@ -32,7 +32,7 @@ void set_serial(X509* certificate, ByteView serial) {
       own(BN_bin2bn(serial.data(), static_cast<int>(serial.size()), nullptr), BN_free);
   if (BN_is_zero(number.get()) == 1 || BN_num_bits(number.get()) > max_serial_bits) {
     throw Error{Failure::usage, "a serial number must be positive and fit in 159 bits",
-                Reason::bad_serial};
+                "leave out --serial for a random one"};
   }
   must(BN_to_ASN1_INTEGER(number.get(), X509_get_serialNumber(certificate)) != nullptr);
 }
@@ -40,7 +40,7 @@ void set_serial(X509* certificate, ByteView serial) {
 void set_validity(X509* certificate, const CertificateFields& fields) {
   if (fields.not_after <= fields.not_before) {
     throw Error{Failure::usage, "the certificate would expire before it becomes valid",
-                Reason::bad_validity};
+                "check --not-before and --not-after"};
   }
   if (fields.not_after > last_second_of9999) {
     throw Error{Failure::usage, "the certificate would outlast the year 9999",
@@ -57,7 +57,7 @@ Bytes computed_key_identifier(const X509* certificate) {
 void add_extensions(X509* certificate, X509* issuer, const CertificateFields& fields) {
   if (fields.path_length && !fields.ca) {
     throw Error{Failure::usage, "only a CA's certificate has a path length",
-                Reason::path_length_without_ca};
+                "add --ca, or leave out --path-length"};
   }
   const std::string path =
       fields.path_length ? ",pathlen:" + std::to_string(*fields.path_length) : "";
@@ -82,7 +82,7 @@ void add_extensions(X509* certificate, X509* issuer, const CertificateFields& fi
   if (asn1::key_of(X509_get_X509_PUBKEY(certificate))) extensions.check_usage_is_for_signatures();
   if (issuer != nullptr && X509_get_pathlen(issuer) == 0 && extensions.make_a_ca()) {
     throw Error{Failure::usage, "the issuer's path length of 0 allows no CA below it",
-                Reason::no_ca_allowed};
+                "leave out --ca and CA:TRUE, or issue from a CA higher up"};
   }
 
   for (int i = 0; i < sk_X509_EXTENSION_num(extensions.list()); ++i) {
@@ -131,7 +131,9 @@ Bytes key_identifier_of(X509* certificate) {
 
 Owned<X509> decode_issuer(ByteView der, const PublicKey& key) {
   const auto refusal = [](const std::string& cause) {
-    return Error{Failure::usage, cause, Reason::wrong_issuer};
+    return Error{Failure::usage, cause,
+                 "give as --issuer this key's own CA certificate, as \"hbsign cert self-sign\" or "
+                 "\"cert issue --ca\" makes it"};
   };
   auto issuer = decode_certificate(der);
   if (!issuer) throw refusal("the issuer's file is not a well-formed certificate");
@@ -181,7 +183,7 @@ Bytes issued_body(const PublicKey& key, ByteView issuer_der, ByteView request_de
                              fields.subject ? parse_name(*fields.subject).get()
                                             : X509_REQ_get_subject_name(request.get())) == 1);
   if (X509_NAME_entry_count(X509_get_subject_name(certificate.get())) == 0) {
-    throw Error{Failure::usage, "the request has an empty subject", Reason::subject_needed};
+    throw Error{Failure::usage, "the request has an empty subject", "name one with --subject"};
   }
   if (const auto subject_key = asn1::key_of(X509_REQ_get_X509_PUBKEY(request.get()))) {
     check_format_fits(Format::x509, *subject_key);

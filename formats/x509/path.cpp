@@ -25,32 +25,32 @@ int excuse_missing_digest(int is_good, X509_STORE_CTX* context) {
   return asn1::scheme_of(X509_get0_tbs_sigalg(X509_STORE_CTX_get_current_cert(context))) ? 1 : 0;
 }
 
-Reason reason_for(int error) {
+std::string hint_for(int error) {
   switch (error) {
     case X509_V_ERR_CERT_HAS_EXPIRED:
     case X509_V_ERR_CERT_NOT_YET_VALID:
-      return Reason::certificate_out_of_date;
+      return "check the clock; --at judges the chain as of another date";
     case X509_V_ERR_UNABLE_TO_GET_CRL:
     case X509_V_ERR_CRL_HAS_EXPIRED:
     case X509_V_ERR_CRL_NOT_YET_VALID:
     case X509_V_ERR_CRL_SIGNATURE_FAILURE:
-      return Reason::current_list_needed;
+      return "give --crl a list from each CA of the chain that is current now, or at --at";
     case X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT:
     case X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT_LOCALLY:
     case X509_V_ERR_DEPTH_ZERO_SELF_SIGNED_CERT:
     case X509_V_ERR_SELF_SIGNED_CERT_IN_CHAIN:
-      return Reason::no_trusted_root;
+      return "check that --ca holds the root, and that the file or --ca holds each CA below it";
     case X509_V_ERR_INVALID_PURPOSE:
-      return Reason::wrong_purpose;
+      return "ask for a certificate with that usage, or choose another --purpose";
     default:
-      return Reason::other;
+      return {};
   }
 }
 
 Error refusal_of(const X509* certificate, int error, const std::string& more = "") {
   const std::string where = certificate == nullptr ? "" : " at " + title_of(certificate);
   const std::string cause = "the chain fails" + where + ": " + X509_verify_cert_error_string(error);
-  return Error{Failure::invalid, cause + more, reason_for(error)}.with_hint(
+  return Error{Failure::invalid, cause + more, hint_for(error)}.with_hint(
       "do not use the file as it is");
 }
 

@@ -102,10 +102,12 @@ Bytes revocation_list_body(const PublicKey& key, ByteView issuer_der, const List
   if ((X509_get_key_usage(issuer.get()) & KU_CRL_SIGN) == 0) {
     throw Error{Failure::usage,
                 "the issuer's certificate does not allow it to sign revocation lists",
-                Reason::wrong_issuer};
+                "give as --issuer this key's own CA certificate, as \"hbsign cert self-sign\" or "
+                "\"cert issue --ca\" makes it"};
   }
   if (fields.next_update <= fields.this_update) {
-    throw Error{Failure::usage, "the list would be out of date at once", Reason::bad_next_update};
+    throw Error{Failure::usage, "the list would be out of date at once",
+                "give --next-update a date in the future"};
   }
   const auto list = list_to_continue(key, issuer.get(), fields);
   for (const Bytes& der : fields.revoked) {

@@ -5,6 +5,7 @@
 #include "core/sign/verification.hpp"
 #include "formats/keys/public_key.hpp"
 #include "state/keys/key_change.hpp"
+#include "state/keys/remedies.hpp"
 #include "state/signing/reservation_record.hpp"
 #include "state/sql/schema.hpp"
 
@@ -202,7 +203,7 @@ void Audit::conclude() const {
                 "stop signing with it, and repeat this audit as the user that signs"};
   }
   throw Error{Failure::unsafe, cause + key + " is now frozen",
-              reused_ ? Reason::reuse_proven : Reason::frozen_by_audit};
+              reused_ ? remedy::reuse_proven : remedy::frozen_by_audit};
 }
 
 }  // namespace hbsign::state

@@ -17,7 +17,9 @@ constexpr std::size_t fixed_cells = 9;
 constexpr std::size_t cells_per_link = 3;
 
 Error unusable(const std::string& cause) {
-  return {Failure::usage, cause, Reason::unusable_bundle};
+  return {Failure::usage, cause,
+          "copy the bundle again in binary mode, or write it again with \"hbsign key split "
+          "--again\"; for another signer's key, add --from"};
 }
 
 Bundle bundle_of(const Cells& cells) {

@@ -51,7 +51,8 @@ Channel::Channel(const Location& location, const Hooks& hooks, IfMissing if_miss
   const bool postgres = is_postgres_url(location_.store);
   if (!postgres && location_.witness == no_witness) {
     throw Error{Failure::usage, "an SQLite store cannot do without a witness",
-                Reason::witness_needed};
+                "nothing else would notice a restored file; leave --witness out, or name a "
+                "directory or PostgreSQL URL"};
   }
 
   database_ = postgres ? open_postgres(location_.store, "store", hooks_)
@@ -64,8 +65,8 @@ Channel::Channel(const Location& location, const Hooks& hooks, IfMissing if_miss
   if (if_missing == IfMissing::fail) {
     throw Error{Failure::usage,
                 "there is no store at " + in_quotes(without_credentials(location_.store)),
-                Reason::wrong_store}
-        .with_hint("\"hbsign keygen\" or \"hbsign init\" creates one");
+                "check --store and HBSIGN_STORE; \"hbsign keygen\" or \"hbsign init\" creates one",
+                Reason::store_setup};
   }
   create();
 }
@@ -122,7 +123,8 @@ Witness* Channel::witness() {
 Witness* Channel::chosen_witness() {
   if (!location_.witness) {
     throw Error{Failure::usage, "a PostgreSQL store needs a choice of witness",
-                Reason::witness_unchosen};
+                "add --witness postgresql://... on a second server (recommended), or --witness "
+                "none, with which a started base backup or disk snapshot goes unnoticed"};
   }
   return witness();
 }
@@ -234,8 +236,8 @@ bool Store::owns_file(const struct stat& file) const {
 Key Store::key(const std::string& name) const {
   if (const auto found = find_key(pool_->borrow()->database(), name)) return {pool_, *found};
   throw Error{Failure::usage, "the store has no key named " + in_quotes(without_credentials(name)),
-              Reason::wrong_store}
-      .with_hint("\"hbsign status\" lists its keys");
+              "check --store and HBSIGN_STORE; \"hbsign status\" lists its keys",
+              Reason::store_setup};
 }
 
 std::vector<Key> Key::other_ranges() const {

@@ -1,6 +1,7 @@
 #include "state/keys/key_change.hpp"
 
 #include "state/keys/migration.hpp"
+#include "state/keys/remedies.hpp"
 #include "state/sql/schema.hpp"
 #include "state/witness/placement.hpp"
 #include "state/witness/testimony.hpp"
@@ -22,10 +23,8 @@ Replay replay_since(Database& database, const KeyRecord& key, const Testimony& t
   return replay;
 }
 
-Error frozen_error(const KeyInfo& key, const std::string& cause, Reason reason,
-                   std::vector<std::string> details = {}) {
-  return {Failure::unsafe, "key " + in_quotes(key.name) + " is frozen: " + cause, reason,
-          std::move(details)};
+Error frozen_error(const KeyInfo& key, const std::string& cause, const std::string& remedy) {
+  return {Failure::unsafe, "key " + in_quotes(key.name) + " is frozen: " + cause, remedy};
 }
 
 Error lagging(const std::string& cause, const KeyInfo& key) {
@@ -91,10 +90,13 @@ Observation KeyChange::ask_witness(const KeyInfo& key, Intent intent) {
 }
 
 std::optional<Error> KeyChange::trouble() const {
-  const auto because = [&](const std::string& cause, Reason reason) {
-    if (!witness_vouches(standing_)) return frozen_error(key_, cause, reason);
-    const std::uint64_t least = std::max(key_.next_index, seen_.testimony.value().next_index);
-    return frozen_error(key_, cause, reason, {std::to_string(least)});
+  const auto because = [&](const std::string& cause, const std::string& remedy) {
+    return frozen_error(key_, cause, remedy);
+  };
+  const auto recover_store = [&] {
+    return "use the current store if there is one; otherwise stop every copy and run \"hbsign key "
+           "recover NAME --to INDEX\" with INDEX at least " +
+           std::to_string(std::max(key_.next_index, seen_.testimony.value().next_index));
   };
   switch (standing_) {
     case Standing::unwitnessed:
@@ -105,30 +107,30 @@ std::optional<Error> KeyChange::trouble() const {
       return because(
           "this store does not continue from its witness, so it was restored or changed, or a copy "
           "of it is in use",
-          Reason::store_stale);
+          recover_store());
     case Standing::store_moved:
-      return because("its database was restored or copied", Reason::store_stale);
+      return because("its database was restored or copied", recover_store());
     case Standing::witness_unnamed:
-      return because("it has a witness, but none was given", Reason::witness_unnamed);
+      return because("it has a witness, but none was given", remedy::witness_unnamed);
     case Standing::witness_silent:
       return because(channel_->witness()->description() +
                          (seen_.witness_knows_key ? " has a damaged record" : " has no record") +
                          " of it, so this store may be an old copy",
-                     Reason::witness_silent);
+                     remedy::witness_silent);
     case Standing::witness_disowned:
       return because(key_.witnessed ? "its witness knows the key, but not this range of it"
                                     : "the store says that it has no witness, which cannot be so",
-                     Reason::witness_disowned);
+                     remedy::witness_disowned);
     case Standing::witness_moved:
       return because(channel_->witness()->description() +
                          " was restored, copied or moved, so it may have missed signatures",
-                     Reason::restored_or_moved);
+                     remedy::restored_or_moved);
     case Standing::witness_behind:
       return because("its witness is behind this store, so the witness was restored",
-                     Reason::witness_restored);
+                     remedy::witness_restored);
     case Standing::store_unproven:
       return because("its database was restored, copied or promoted from a replica",
-                     Reason::restored_or_moved);
+                     remedy::restored_or_moved);
   }
   return std::nullopt;
 }
@@ -137,10 +139,10 @@ std::optional<Error> KeyChange::frozen() const {
   if (!is_healthy(standing_)) return trouble();
   if (key_.state == KeyState::retired) return std::nullopt;
   if (key_.reuse == Reuse::proven)
-    return frozen_error(key_, "an audit proved that an index was used twice", Reason::reuse_proven);
+    return frozen_error(key_, "an audit proved that an index was used twice", remedy::reuse_proven);
   if (key_.state == KeyState::active) return std::nullopt;
   return frozen_error(key_, "an audit found an index that was used without this store",
-                      Reason::frozen_by_audit);
+                      remedy::frozen_by_audit);
 }
 
 void KeyChange::require_unfrozen() const {

@@ -9,7 +9,7 @@ namespace {
 
 Error not_a_key(const std::string& signer, const std::string& why) {
   return {Failure::usage, "this is not a private key of " + signer + ": " + why,
-          Reason::wrong_signer};
+          "check the file and --from, and that it was copied in binary mode"};
 }
 
 Error spent() {
@@ -147,7 +147,8 @@ LegacyKey read_xmss_reference_key(ByteView file, std::optional<Scheme> scheme) {
     throw not_a_key("xmss-reference", "it does not hold a public key followed by its private key");
   }
   if (readings.size() > 1) {
-    throw Error{Failure::usage, "this key could be XMSS or XMSS^MT", Reason::xmss_or_xmssmt};
+    throw Error{Failure::usage, "this key could be XMSS or XMSS^MT",
+                "say which with --scheme xmss or --scheme xmssmt"};
   }
   return std::move(readings[0]);
 }

@@ -33,7 +33,9 @@ void check_store_may_import(Channel& store) {
                     "indices may be in use in a copy"
                   : "this store was restored, copied or promoted, and has no witness to say "
                     "whether these indices are in use already",
-              Reason::may_not_import};
+              "name the witness that the store was created with; add --moved only if store and "
+              "witness were moved, and no copy has imported this; failing that, make a new store, "
+              "and give it only indices that no copy can have imported"};
 }
 
 // Makes the witness record of a key whose log is still empty. It must exist before the key does:
@@ -247,7 +249,8 @@ Key Store::import(const NewKey& key, ByteView file, const Passphrase& passphrase
       sign::generate_key(secret.parameters, secret.seed, key.resources);
   if (rebuilt.key.public_key != secret.public_key) {
     throw Error{Failure::usage, "the bundle's seed does not give its public key",
-                Reason::unusable_bundle};
+                "copy the bundle again in binary mode, or write it again with \"hbsign key split "
+                "--again\"; for another signer's key, add --from"};
   }
   check_root(key, secret.public_key);
   const std::string origin = "bundle of range " + bundle.key.range_id;

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "state/keys/key_change.hpp"
+#include "state/keys/remedies.hpp"
 #include "state/keys/upkeep.hpp"
 #include "state/sql/schema.hpp"
 
@@ -39,35 +40,35 @@ void check_may_recover(KeyChange& change, const Recovery& recovery) {
     throw Error{Failure::unsafe,
                 "the store and the witness of key " + in_quotes(key.name) +
                     " do not agree, so they were not simply moved",
-                Reason::not_moved};
+                "leave out --moved; \"hbsign status NAME\" says what is wrong"};
   }
   // These hints name no index: the true bounds may be far tighter.
   if (const Bounds bounds = bounds_of(change); !change.is_proven() && (said || answered)) {
     if (recovery.to && *recovery.to < bounds.least) {
       throw Error{Failure::usage, "index " + std::to_string(*recovery.to) + " is spent",
-                  Reason::witness_restored};
+                  remedy::witness_restored};
     }
     if (recovery.end > bounds.end) {
       throw Error{Failure::usage, "this store does not own the indices up to that end",
-                  Reason::witness_restored};
+                  remedy::witness_restored};
     }
   }
   if (const std::optional<Error> trouble = change.trouble();
       trouble && !change.is_proven() && !answered && !moved_whole) {
     throw Error{Failure::unsafe,
                 "no witness can say what key " + in_quotes(key.name) + " signed or split off",
-                trouble->reason()};
+                trouble->hint()};
   }
   if (key.reuse == Reuse::proven && !recovery.accept_reuse) {
     throw Error{Failure::unsafe,
                 "an audit proved that key " + in_quotes(key.name) + " used an index twice",
-                Reason::reuse_proven};
+                remedy::reuse_proven};
   }
   const bool by_audit = key.state == KeyState::frozen || (said && said->state == KeyState::frozen);
   if (by_audit && key.reuse != Reuse::proven && !recovery.to) {
     throw Error{Failure::unsafe,
                 "an audit found that a copy of key " + in_quotes(key.name) + " has signed",
-                Reason::frozen_by_audit};
+                remedy::frozen_by_audit};
   }
 }
 
@@ -80,7 +81,7 @@ void check_audited_indices(KeyChange& change, std::uint64_t to, std::uint64_t en
         entry.index < end) {
       throw Error{Failure::usage,
                   "an audit has seen a signature with index " + std::to_string(entry.index),
-                  Reason::witness_restored};
+                  remedy::witness_restored};
     }
     return entry.event == event::freeze || entry.event == event::skip ||
            entry.event == event::resync;
@@ -94,8 +95,7 @@ void check_end(KeyChange& change, std::uint64_t end) {
     throw Error{Failure::usage,
                 "an end at " + std::to_string(end) +
                     " would take back indices that this store does not own",
-                Reason::end_too_high,
-                {std::to_string(most)}};
+                "give --end " + std::to_string(most) + " or less"};
   }
   // A copy that has gone on may have split off just what this one had left. A lower end, or the
   // range's own start, is a mistake.
@@ -104,7 +104,8 @@ void check_end(KeyChange& change, std::uint64_t end) {
     throw Error{Failure::usage,
                 "an end at " + std::to_string(end) + " would give up all that is left of key " +
                     in_quotes(key.name),
-                Reason::end_leaves_nothing};
+                "--end is where this range stops, not where it starts; to give the range up, use "
+                "\"hbsign key retire\""};
   }
 }
 

@@ -138,6 +138,7 @@ sign::PrivateKey unseal(const KeyRecord& key, const std::function<Secret()>& pas
   Secret seed(size);
   if (!run(cipher, sealed.subspan(header_size, size), seed.data())) {
     throw Error{Failure::passphrase, "wrong passphrase for key " + in_quotes(key.name),
+                "check --passphrase-file or HBSIGN_PASSPHRASE; nothing was spent",
                 Reason::wrong_passphrase};
   }
   return {key.parameters, std::move(seed), key.public_key};

@@ -117,7 +117,7 @@ Split commit_split(Pool& pool, const KeyInfo& key, const sign::PrivateKey& secre
   std::optional<Split> split = find_split(change.channel(), key, order);
   if (!split && order.again) {
     throw Error{Failure::usage, "key " + in_quotes(key.name) + " has no such split for this store",
-                Reason::no_such_split};
+                "\"hbsign log\" lists its splits; leave --again out to make a new one"};
   }
   if (split) check_was_witnessed(change, secret, *split);
   if (!split) split = new_split(change, order.count, destination_of(change.channel(), order));

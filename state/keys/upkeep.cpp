@@ -22,8 +22,7 @@ void check_target(std::uint64_t to, std::uint64_t least, std::uint64_t most) {
     throw Error{Failure::usage,
                 "index " + std::to_string(to) + " would move backwards: every index below " +
                     std::to_string(least) + " is spent",
-                Reason::target_too_low,
-                {std::to_string(least)}};
+                "give --to " + std::to_string(least) + " or more"};
   }
   if (to > most) {
     throw Error{Failure::usage,

@@ -105,8 +105,9 @@ Error awaiting_approval(const std::string& id, std::size_t given, std::uint64_t 
   return {Failure::waiting,
           "request " + id + " has " + std::to_string(given) + " of the " + std::to_string(quorum) +
               " approvals that it needs; nothing was spent",
-          Reason::awaits_approval,
-          {id}};
+          "have it approved with \"hbsign approve " + id +
+              "\", then repeat this call; --wait 30m stays for that",
+          Reason::awaits_approval, id};
 }
 
 }  // namespace

@@ -30,7 +30,9 @@ void check_purpose(const KeyRecord& key, formats::Format wanted) {
   if (key.formats.empty() || formats::allows(key.formats, wanted)) return;
   const std::string format{name_of(wanted)};
   throw Error{Failure::usage, "key " + in_quotes(key.name) + " may not sign the format " + format,
-              Reason::format_not_allowed, key.formats};
+              "it was limited for life to " + join_formats(key.formats) + "; " +
+                  (key.formats[0] == "x509" ? "" : "give --format " + key.formats[0] + ", or ") +
+                  "use another key"};
 }
 
 void check_capacity(const KeyRecord& key, std::uint64_t needed) {

@@ -56,7 +56,7 @@ struct Wrapped {
 void check_randomizer_fits(const sign::ParameterSet& parameters, const Message& message) {
   if (parameters.scheme() != Scheme::hss) {
     throw Error{Failure::usage, "only LMS and HSS have a randomizer to tune",
-                Reason::tune_in_message};
+                "leave --tune-in out"};
   }
   sign::short_message(message);
 }

@@ -195,7 +195,7 @@ sign::Binding merge_results(const sign::SearchJob& job, const std::vector<Result
                 "the results cover " + std::to_string(trials) + " of the job's " +
                     std::to_string(all) + " counters; the first missing is " +
                     std::to_string(first_missing.value_or(reached)),
-                Reason::shards_missing};
+                "run the shards that are missing or unfinished, or add --accept-best"};
   }
   const auto winner = std::ranges::min_element(results, {}, [](const SearchResult& result) {
     return std::pair{result.progress.chain_steps, result.progress.best};

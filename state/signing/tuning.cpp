@@ -78,7 +78,7 @@ sign::SearchProgress search_here(const Search& search, const Tuning& tuning,
   throw Error{Failure::interrupted,
               "the search was interrupted; after " + std::to_string(progress.next) +
                   " trials the best needs " + std::to_string(progress.chain_steps) + " chain steps",
-              Reason::search_stopped};
+              "its progress is saved; add --accept-best to sign with the best so far"};
 }
 
 }  // namespace

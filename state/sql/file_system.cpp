@@ -83,7 +83,7 @@ void refuse_network_file_system(const fs::path& file) {
   throw Error{Failure::unsafe,
               "the store " + in_quotes(file) + " is on a network file system (" + *type +
                   "), where SQLite's locks and syncs cannot be trusted to issue an index only once",
-              Reason::store_on_network};
+              "keep the store on a local disk, or share one through --store postgresql://..."};
 }
 
 bool is_write_protected(const fs::path& path) {
@@ -127,10 +127,10 @@ Error file_failure(const std::string& what, const std::system_error& cause) {
       code == std::errc::read_only_file_system || code == std::errc::no_such_file_or_directory ||
       code == std::errc::filename_too_long || code == std::errc::operation_not_permitted ||
       code == std::errc::is_a_directory || code == std::errc::too_many_symbolic_link_levels;
-  return Error{wrong_place ? Failure::usage : Failure::retry,
-               "cannot use " + what + ": " + code.message(), Reason::store_setup}
-      .with_hint(wrong_place ? "check the path and its permissions"
-                             : "check the disk, then try again");
+  return Error{
+      wrong_place ? Failure::usage : Failure::retry, "cannot use " + what + ": " + code.message(),
+      wrong_place ? "check the path and its permissions" : "check the disk, then try again",
+      Reason::store_setup};
 }
 
 }  // namespace hbsign::state

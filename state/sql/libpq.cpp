@@ -38,24 +38,26 @@ Row row_of(const PGresult* result, int row) {
 // By the SQLSTATE, or its class: Appendix A of the PostgreSQL manual.
 Error failure_of(std::string_view code, const std::string& cause) {
   if (code == "42501" || code == "3F000") {
-    return Error{Failure::usage, cause, Reason::store_setup}.with_hint(
-        "grant this user that right; to make a store, let this user create tables "
-        "in its schema");
+    return Error{Failure::usage, cause,
+                 "grant this user that right; to make a store, let this user create tables "
+                 "in its schema",
+                 Reason::store_setup};
   }
   if (code == "25006")
-    return Error{Failure::usage, cause, Reason::store_setup}.with_hint(
-        "use a user and a database that may write");
+    return Error{Failure::usage, cause, "use a user and a database that may write",
+                 Reason::store_setup};
   if (code.starts_with("42") || code.starts_with("23") || code.starts_with("XX")) {
     return {Failure::unsafe, cause, "hbsign's tables are damaged or were changed; check them"};
   }
   if (code.starts_with("0A") || code.starts_with("22") || code.starts_with("54")) {
-    return Error{Failure::usage, cause, Reason::store_setup}.with_hint(
-        "check that this is PostgreSQL 13 or later, and its tables hbsign's");
+    return Error{Failure::usage, cause,
+                 "check that this is PostgreSQL 13 or later, and its tables hbsign's",
+                 Reason::store_setup};
   }
   if (code == "55P03") {
     return {Failure::retry, cause, "look for another hbsign that is suspended, then try again"};
   }
-  return {Failure::retry, cause, Reason::connection_lost};
+  return {Failure::retry, cause, "try again; with the same --request-id no index is wasted"};
 }
 
 }  // namespace

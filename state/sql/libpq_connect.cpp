@@ -136,8 +136,9 @@ void Connection::open(Seek seek) {
     }
     message = attempt->message;
     if (attempt->refusal == Refusal::lasting) {
-      throw Error{Failure::usage, explain(message), Reason::store_setup}.with_hint(
-          "check the user, the password, the database and the options in the URL");
+      throw Error{Failure::usage, explain(message),
+                  "check the user, the password, the database and the options in the URL",
+                  Reason::store_setup};
     }
     if (attempt->refusal == Refusal::down && seek == Seek::any) break;
     if (!wait.pause(std::chrono::milliseconds{250})) break;

@@ -112,8 +112,9 @@ void Postgres::require_durable_primary() {
                 "set fsync = on in its postgresql.conf"};
   }
   if (row.text("read_only") != "off") {
-    throw Error{Failure::usage, server + "lets this user only read", Reason::store_setup}.with_hint(
-        "use a user and a database without default_transaction_read_only");
+    throw Error{Failure::usage, server + "lets this user only read",
+                "use a user and a database without default_transaction_read_only",
+                Reason::store_setup};
   }
   if (standby_) survey();
   has_written_ = true;

@@ -240,8 +240,7 @@ class Sqlite final : public Database {
 
   Error not_a_store() const {
     return Error{Failure::unsafe, in_quotes(path_) + " is damaged, or is not an hbsign store",
-                 Reason::wrong_store}
-        .with_hint("the file was not changed");
+                 "check --store and HBSIGN_STORE; the file was not changed", Reason::store_setup};
   }
 
   int check(int result) const {
@@ -261,9 +260,10 @@ class Sqlite final : public Database {
       case SQLITE_READONLY:
       case SQLITE_PERM:
         if (unlocked_since_ || write_protected() || is_write_protected(path_.parent_path())) {
-          throw Error{Failure::usage, cause, Reason::store_setup}.with_hint(
-              "check the permissions of the file, of its directory and of any -wal and "
-              "-shm files");
+          throw Error{Failure::usage, cause,
+                      "check the permissions of the file, of its directory and of any -wal and "
+                      "-shm files",
+                      Reason::store_setup};
         }
         // SQLite also takes a writable file for read-only if its header has an unknown version.
         if (result == SQLITE_READONLY && sqlite3_db_readonly(handle_.get(), "main") == 1) {
@@ -308,7 +308,7 @@ std::unique_ptr<Database> open_sqlite(const std::string& path, IfMissing if_miss
     }
     if (!fs::is_regular_file(file)) {
       throw Error{Failure::usage, "the store " + in_quotes(path) + " is not a regular file",
-                  Reason::wrong_store};
+                  "check --store and HBSIGN_STORE", Reason::store_setup};
     }
     return std::make_unique<Sqlite>(fs::canonical(file), hooks);
   });

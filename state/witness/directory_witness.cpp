@@ -85,8 +85,8 @@ class RecordFile final : public WitnessLock {
 
   void require_writable(bool placed) override {
     if (!read_only_ && !(placed && is_write_protected(path_.parent_path()))) return;
-    throw Error{Failure::usage, what_ + " is read-only", Reason::store_setup}.with_hint(
-        "check the permissions of the directory and its files");
+    throw Error{Failure::usage, what_ + " is read-only",
+                "check the permissions of the directory and its files", Reason::store_setup};
   }
 
   void write(const std::string& record) override {

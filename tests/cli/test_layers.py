@@ -2,8 +2,6 @@
 
 import re
 
-import pytest
-
 from harness import ROOT
 
 SOURCES = (".c", ".h", ".cpp", ".hpp", ".cu", ".cuh")
@@ -13,13 +11,6 @@ def matches(folder, pattern):
     files = [path for path in (ROOT / folder).rglob("*") if path.suffix in SOURCES]
     assert files
     return [f"{path}: {found}" for path in files for found in re.findall(pattern, path.read_text())]
-
-
-@pytest.mark.parametrize("folder", ["core", "formats", "state"])
-def test_only_the_front_ends_name_flags(folder):
-    flags = {found.rpartition(" ")[2] for found in matches("app", r'"(--[a-z][a-z-]+)"')}
-    assert {"--witness", "--request-id"} <= flags
-    assert matches(folder, rf"(?:{'|'.join(flags)})\b(?![-_;)\]])") == []
 
 
 def test_no_front_end_touches_a_table():

@@ -59,8 +59,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   try {
     target({data, size});
   } catch (const hbsign::Error& refusal) {
-    const bool has_remedy = refusal.reason() != hbsign::Reason::other || !refusal.hint().empty();
-    hbsign::fuzz::require(*refusal.what() != '\0' && has_remedy);
+    hbsign::fuzz::require(*refusal.what() != '\0' && !refusal.hint().empty());
   }
   return 0;
 }

@@ -33,15 +33,14 @@ GpuKernel::GpuKernel(const Module& module, int device)
 
 void GpuKernel::check(const char* failure) const {
   if (failure == nullptr) return;
-  throw Error{Failure::retry, "GPU " + name_ + " failed: " + failure, Reason::gpu_unfit}.with_hint(
-      "or try again");
+  throw Error{Failure::retry, "GPU " + name_ + " failed: " + failure,
+              "use --device cpu; or try again"};
 }
 
 void GpuKernel::recheck(bool agrees) const {
   if (agrees) return;
   throw Error{Failure::retry, "GPU " + name_ + " gave a result that the CPU does not confirm",
-              Reason::gpu_unfit}
-      .with_hint("or hide this card with CUDA_VISIBLE_DEVICES");
+              "use --device cpu; or hide this card with CUDA_VISIBLE_DEVICES"};
 }
 
 void GpuKernel::probe() const {

@@ -12,8 +12,9 @@ namespace hbsign::kernels {
 namespace {
 
 Error no_module(const std::string& cause) {
-  return Error{Failure::usage, cause, Reason::gpu_unfit}.with_hint(
-      "or build the module by configuring with -DHBSIGN_NVCC=/path/to/nvcc");
+  return Error{
+      Failure::usage, cause,
+      "use --device cpu; or build the module by configuring with -DHBSIGN_NVCC=/path/to/nvcc"};
 }
 
 // The module sees secret seeds, so no search path is consulted: it is named, or it is ours.
@@ -46,8 +47,7 @@ std::vector<cuda::GpuKernel> cuda::load_module(const std::string& path) {
     throw Error{
         Failure::usage,
         std::string{"no GPU can be used: "} + (failure != nullptr ? failure : "none is visible"),
-        Reason::gpu_unfit}
-        .with_hint("or check the NVIDIA driver with nvidia-smi, and CUDA_VISIBLE_DEVICES");
+        "use --device cpu; or check the NVIDIA driver with nvidia-smi, and CUDA_VISIBLE_DEVICES"};
   }
   std::vector<GpuKernel> kernels;
   kernels.reserve(static_cast<std::size_t>(count));

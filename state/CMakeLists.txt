@@ -6,52 +6,52 @@ endif()
 find_path(LIBPQ_INCLUDE_DIR libpq-fe.h PATH_SUFFIXES postgresql pgsql REQUIRED)
 
 hbsign_library(hbsign_state
-  PUBLISHES library.hpp keys/key_info.hpp keys/legacy_key.hpp log/journal.hpp log/log_entry.hpp
-            signing/gate.hpp signing/request.hpp signing/search_files.hpp
+  PUBLISHES library.hpp store/key_info.hpp secret/legacy_key.hpp log/journal.hpp log/log_entry.hpp
+            protocol/gate.hpp protocol/request.hpp protocol/search_files.hpp
   SOURCES
-    keys/audit.cpp
-    keys/bundle.cpp
-    keys/channel.cpp
-    keys/key_change.cpp
-    keys/key_record.cpp
-    keys/legacy_key.cpp
-    keys/migration.cpp
-    keys/new_key.cpp
-    keys/recovery.cpp
-    keys/seal.cpp
-    keys/split.cpp
-    keys/store_id.cpp
-    keys/upkeep.cpp
+    log/audit.cpp
     log/journal.cpp
     log/log.cpp
     log/replay.cpp
-    signing/gate.cpp
-    signing/key_store.cpp
-    signing/order.cpp
-    signing/quota.cpp
-    signing/recent_log.cpp
-    signing/reservation_record.cpp
-    signing/search_files.cpp
-    signing/session.cpp
-    signing/trails.cpp
-    signing/tree_cache.cpp
-    signing/tuning.cpp
-    sql/database.cpp
-    sql/encoding.cpp
-    sql/file_system.cpp
-    sql/libpq.cpp
-    sql/libpq_connect.cpp
-    sql/postgres.cpp
-    sql/schema.cpp
-    sql/sqlite.cpp
-    sql/sqlite_log.cpp
-    sql/table.cpp
-    sql/wait.cpp
+    protocol/gate.cpp
+    protocol/index_history.cpp
+    protocol/key_change.cpp
+    protocol/new_key.cpp
+    protocol/order.cpp
+    protocol/quota.cpp
+    protocol/recent_log.cpp
+    protocol/recovery.cpp
+    protocol/reservations.cpp
+    protocol/search_files.cpp
+    protocol/session.cpp
+    protocol/split.cpp
+    protocol/tuning.cpp
+    protocol/upkeep.cpp
+    secret/bundle.cpp
+    secret/legacy_key.cpp
+    secret/seal.cpp
+    store/connection.cpp
+    store/key_record.cpp
+    store/migration.cpp
+    store/reservation_record.cpp
+    store/schema.cpp
+    store/sql/database.cpp
+    store/sql/encoding.cpp
+    store/sql/file_system.cpp
+    store/sql/libpq.cpp
+    store/sql/libpq_connect.cpp
+    store/sql/postgres.cpp
+    store/sql/sqlite.cpp
+    store/sql/sqlite_log.cpp
+    store/sql/table.cpp
+    store/sql/wait.cpp
+    store/store_id.cpp
+    store/tree_cache.cpp
     witness/directory_witness.cpp
+    witness/head.cpp
     witness/placement.cpp
     witness/postgres_witness.cpp
     witness/standing.cpp
-    witness/testimony.cpp
 )
 target_include_directories(hbsign_state SYSTEM PRIVATE ${LIBPQ_INCLUDE_DIR})
 target_link_libraries(hbsign_state PUBLIC hbsign_formats hbsign_sign

@@ -17,15 +17,15 @@
 #include "core/sign/private_key.hpp"
 #include "core/support/hooks.hpp"
 #include "formats/verify.hpp"
-#include "state/keys/key_info.hpp"
-#include "state/keys/legacy_key.hpp"
 #include "state/log/journal.hpp"
-#include "state/signing/request.hpp"
+#include "state/protocol/request.hpp"
+#include "state/secret/legacy_key.hpp"
+#include "state/store/key_info.hpp"
 
 namespace hbsign::state {
 
 class Key;
-class Pool;
+class ConnectionPool;
 
 // Asked only if the key is sealed, and only after every check that can be made without it.
 using Passphrase = std::function<Secret()>;
@@ -132,8 +132,9 @@ class Key {
   friend class Store;
   friend class Audit;
   friend class Session;
-  Key(std::shared_ptr<Pool> pool, KeyInfo info) : pool_{std::move(pool)}, info_{std::move(info)} {}
-  std::shared_ptr<Pool> pool_;
+  Key(std::shared_ptr<ConnectionPool> pool, KeyInfo info)
+      : pool_{std::move(pool)}, info_{std::move(info)} {}
+  std::shared_ptr<ConnectionPool> pool_;
   KeyInfo info_;
 };
 
@@ -222,8 +223,8 @@ class Store {
   Key import(const NewKey& key, ByteView file, const Passphrase& passphrase) const;
 
  private:
-  explicit Store(std::shared_ptr<Pool> pool) : pool_{std::move(pool)} {}
-  std::shared_ptr<Pool> pool_;
+  explicit Store(std::shared_ptr<ConnectionPool> pool) : pool_{std::move(pool)} {}
+  std::shared_ptr<ConnectionPool> pool_;
 };
 
 // Raised, with a migration, whenever the meaning of anything stored changes.

@@ -112,10 +112,10 @@ Fields status_fields(const state::KeyStatus& status) {
                  {"reused", key.reuse != state::Reuse::none},
                  {"formats", key.formats.empty() ? std::vector<std::string>{"all"} : key.formats}});
   if (key.sealed) fields.emplace_back("sealed", *key.sealed);
-  if (status.testimony) fields.emplace_back("head", to_hex(status.testimony->head));
-  if (status.frozen && status.testimony) {
-    fields.emplace_back("witness_next_index", status.testimony->next_index);
-    fields.emplace_back("witness_end_index", status.testimony->end_index);
+  if (status.witness_head) fields.emplace_back("head", to_hex(status.witness_head->head));
+  if (status.frozen && status.witness_head) {
+    fields.emplace_back("witness_next_index", status.witness_head->next_index);
+    fields.emplace_back("witness_end_index", status.witness_head->end_index);
   }
   if (status.frozen) {
     fields.emplace_back("reason", std::string{status.frozen->what()});

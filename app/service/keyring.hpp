@@ -3,7 +3,7 @@
 
 #include "app/cli/command.hpp"
 #include "app/service/policy.hpp"
-#include "state/signing/gate.hpp"
+#include "state/protocol/gate.hpp"
 
 namespace hbsign::app::service {
 

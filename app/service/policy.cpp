@@ -7,7 +7,7 @@
 #include "app/cli/input.hpp"
 #include "app/service/limits.hpp"
 #include "core/support/sha256.hpp"
-#include "state/signing/gate.hpp"
+#include "state/protocol/gate.hpp"
 
 namespace hbsign::app::service {
 namespace {

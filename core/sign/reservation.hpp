@@ -8,7 +8,7 @@
 #include "core/support/message.hpp"
 
 namespace hbsign::state {
-class KeyStore;
+class Reservations;
 }
 
 namespace hbsign::sign {
@@ -41,8 +41,8 @@ class [[nodiscard]] Reservation {
   const KeySlot& slot() const { return slot_.value(); }
 
  private:
-  friend class state::KeyStore;    // Creates one only after store and witness have committed.
-  friend struct TestReservations;  // Defined by the tests alone, for known-answer vectors.
+  friend class state::Reservations;  // Creates one only after store and witness have committed.
+  friend struct TestReservations;    // Defined by the tests alone, for known-answer vectors.
   explicit Reservation(KeySlot slot) : slot_{std::move(slot)} {}
 
   std::optional<KeySlot> slot_;

@@ -1,7 +1,7 @@
 #include "state/log/journal.hpp"
 
-#include "state/keys/key_change.hpp"
-#include "state/signing/session.hpp"
+#include "state/protocol/key_change.hpp"
+#include "state/protocol/session.hpp"
 
 namespace hbsign::state {
 

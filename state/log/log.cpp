@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <chrono>
 
-#include "state/keys/seal.hpp"
-#include "state/sql/encoding.hpp"
-#include "state/sql/schema.hpp"
+#include "state/secret/seal.hpp"
+#include "state/store/schema.hpp"
+#include "state/store/sql/encoding.hpp"
 
 namespace hbsign::state {
 namespace {

@@ -4,8 +4,8 @@
 #include <functional>
 
 #include "core/sign/private_key.hpp"
-#include "state/keys/key_record.hpp"
 #include "state/log/log_entry.hpp"
+#include "state/store/key_record.hpp"
 
 namespace hbsign::state {
 

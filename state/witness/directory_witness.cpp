@@ -11,8 +11,8 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "state/sql/file_system.hpp"
-#include "state/sql/wait.hpp"
+#include "state/store/sql/file_system.hpp"
+#include "state/store/sql/wait.hpp"
 #include "state/witness/witness.hpp"
 
 namespace hbsign::state {
@@ -205,7 +205,7 @@ class DirectoryWitness final : public Witness {
   bool is_standby() override { return false; }
   bool always_placed() const override { return false; }
 
-  std::optional<std::string> hazard() override {
+  std::optional<std::string> unsafe_file_system() override {
     return explaining_failures(description(), [&] { return remote_file_system(directory_); });
   }
 

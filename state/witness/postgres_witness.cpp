@@ -4,7 +4,7 @@
 // believed to be held. Every write is a compare-and-swap as well, so even a lock that was lost in a
 // pooler cannot let two stores through.
 #include "core/support/sha256.hpp"
-#include "state/sql/postgres.hpp"
+#include "state/store/sql/postgres.hpp"
 #include "state/witness/witness.hpp"
 
 namespace hbsign::state {
@@ -95,7 +95,7 @@ class PostgresWitness final : public Witness {
 
   std::string description() const override { return "the PostgreSQL witness"; }
   std::string server() override { return database_.server(); }
-  std::optional<std::string> hazard() override { return std::nullopt; }
+  std::optional<std::string> unsafe_file_system() override { return std::nullopt; }
   bool is_standby() override { return database_.is_standby(); }
   bool always_placed() const override { return true; }
 

@@ -7,10 +7,10 @@ namespace {
 
 // Whether the row's log goes through the witness's head.
 bool descends(const KeyRecord& row, const Observation& seen) {
-  return seen.testimony && seen.since && seen.since->chained && seen.since->head == row.head;
+  return seen.witness_head && seen.since && seen.since->chained && seen.since->head == row.head;
 }
 
-Standing without_testimony(const KeyRecord& row, const Observation& seen) {
+Standing without_head(const KeyRecord& row, const Observation& seen) {
   if (row.witnessed && !seen.witness_named) return Standing::witness_unnamed;
   if (row.witnessed) {
     const bool unknown_range = seen.witness_knows_key && !seen.witness_expects_range;
@@ -25,8 +25,8 @@ Standing without_testimony(const KeyRecord& row, const Observation& seen) {
 }  // namespace
 
 bool continues(const KeyRecord& row, const Observation& seen) {
-  if (!seen.testimony || !seen.since || !descends(row, seen)) return false;
-  const Testimony& said = *seen.testimony;
+  if (!seen.witness_head || !seen.since || !descends(row, seen)) return false;
+  const WitnessHead& said = *seen.witness_head;
   const Replay& since = *seen.since;
   if (!since.lawful || since.next_index != row.next_index || since.end_index != row.end_index) {
     return false;
@@ -37,8 +37,8 @@ bool continues(const KeyRecord& row, const Observation& seen) {
 }
 
 Standing compare(const KeyRecord& row, const Observation& seen) {
-  if (!seen.testimony) return without_testimony(row, seen);
-  const Testimony& said = *seen.testimony;
+  if (!seen.witness_head) return without_head(row, seen);
+  const WitnessHead& said = *seen.witness_head;
   const bool placed = !said.placement.empty();
   if (placed && shift_between(said.placement, seen.witness_placement) != Shift::none) {
     return Standing::witness_moved;
@@ -57,7 +57,7 @@ Standing compare(const KeyRecord& row, const Observation& seen) {
   return row.head == said.head ? Standing::agrees : Standing::ahead;
 }
 
-bool moves_forward(const Testimony& before, const Testimony& after) {
+bool moves_forward(const WitnessHead& before, const WitnessHead& after) {
   const bool within = after.next_index >= before.next_index && after.end_index <= before.end_index;
   return after.sequence >= before.sequence && (within || after.next_index == after.end_index) &&
          (before.reuse == Reuse::none || after.reuse != Reuse::none) &&

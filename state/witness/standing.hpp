@@ -1,8 +1,8 @@
 // Whether a key's row is its one and latest state. The row may be a lie in every cell.
 #pragma once
 
-#include "state/keys/key_record.hpp"
 #include "state/log/replay.hpp"
+#include "state/store/key_record.hpp"
 
 namespace hbsign::state {
 
@@ -31,16 +31,16 @@ struct Observation {
   bool witness_knows_key = false;     // It has a record of some range of this key.
   bool witness_expects_range = true;  // It would know this range, but for a lost record.
   bool witness_is_database = false;
-  std::optional<Testimony> testimony = {};
+  std::optional<WitnessHead> witness_head = {};
   std::string witness_placement = {};  // Where that record lies now.
 
   std::string store_placement = {};  // Where the row lies now. Empty on SQLite.
-  std::optional<Replay> since = {};  // The store's entries after the testimony's, applied to it.
+  std::optional<Replay> since = {};  // The store's entries after that head, applied to it.
 };
 
 Standing compare(const KeyRecord& row, const Observation& seen);
 
-// Whether the row is the testimony, or follows from it by one change. Placements play no part.
+// Whether the row is the witness's head, or follows from it by one change. Placements play no part.
 bool continues(const KeyRecord& row, const Observation& seen);
 
 inline bool is_healthy(Standing standing) { return standing <= Standing::ahead; }
@@ -49,6 +49,6 @@ inline bool witness_vouches(Standing standing) {
 }
 
 // Whether a witness may go from one to the other: no index comes back, and no mark is lost.
-bool moves_forward(const Testimony& before, const Testimony& after);
+bool moves_forward(const WitnessHead& before, const WitnessHead& after);
 
 }  // namespace hbsign::state

@@ -4,7 +4,7 @@
 #include <functional>
 #include <optional>
 
-#include "state/sql/database.hpp"
+#include "state/store/sql/database.hpp"
 
 namespace hbsign::state {
 
@@ -45,9 +45,10 @@ class Witness {
   // Whether a record other than `name` has a name that starts with `prefix`. Takes no lock.
   virtual bool has_other(const std::string& prefix, const std::string& name) = 0;
 
-  virtual std::string description() const = 0;      // For messages.
-  virtual std::string server() = 0;                 // As Database::server().
-  virtual std::optional<std::string> hazard() = 0;  // As Database::hazard().
+  virtual std::string description() const = 0;  // For messages.
+  virtual std::string server() = 0;             // As Database::server().
+  virtual std::optional<std::string>
+  unsafe_file_system() = 0;  // As Database::unsafe_file_system().
   virtual bool is_standby() = 0;
 
   // Whether even write() moves a record, so that a placed one costs nothing more.

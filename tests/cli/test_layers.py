@@ -16,7 +16,7 @@ def matches(folder, pattern):
 def test_no_front_end_touches_a_table():
     table = r"hbsign_(?:store|keys|log|reservations|searches|splits|links|nodes|witness)\b"
     assert matches("state", table)
-    assert matches("app", rf"{table}|state/sql/|sqlite3|libpq-fe") == []
+    assert matches("app", rf"{table}|state/store/sql/|sqlite3|libpq-fe") == []
 
 
 def test_the_library_has_no_signal_and_prints_nothing():

@@ -17,10 +17,10 @@ foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
   set_target_properties(hbsign_formats PROPERTIES ${property} "${libraries}")
 endforeach()
 set(parsers core/kernels/blocks.cpp core/kernels/contracts.cpp core/kernels/midstate.cpp core/kernels/side_by_side.cpp
-            state/signing/search_files.cpp core/sign/engine.cpp core/sign/hashes.cpp core/sign/parameters.cpp
+            state/protocol/search_files.cpp core/sign/engine.cpp core/sign/hashes.cpp core/sign/parameters.cpp
             core/sign/search_job.cpp core/sign/set_names.cpp core/sign/tuning_model.cpp core/sign/verification.cpp
-            state/keys/bundle.cpp state/sql/encoding.cpp state/keys/key_record.cpp state/keys/legacy_key.cpp
-            state/keys/seal.cpp state/keys/store_id.cpp state/sql/database.cpp state/witness/testimony.cpp)
+            state/secret/bundle.cpp state/store/sql/encoding.cpp state/store/key_record.cpp state/secret/legacy_key.cpp
+            state/secret/seal.cpp state/store/store_id.cpp state/store/sql/database.cpp state/witness/head.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
 
 add_executable(fuzz main.cpp containers.cpp device.cpp inputs.cpp loaders.cpp signer_files.cpp ${parsers})

@@ -1,10 +1,10 @@
 // Files that reach a signer from other machines and other programs.
 #include "core/support/sha256.hpp"
-#include "state/keys/bundle.hpp"
-#include "state/keys/legacy_key.hpp"
-#include "state/signing/search_files.hpp"
-#include "state/sql/encoding.hpp"
-#include "state/witness/testimony.hpp"
+#include "state/protocol/search_files.hpp"
+#include "state/secret/bundle.hpp"
+#include "state/secret/legacy_key.hpp"
+#include "state/store/sql/encoding.hpp"
+#include "state/witness/head.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace hbsign::fuzz {

@@ -1,7 +1,7 @@
 #include "state/witness/standing.hpp"
 
+#include "state/witness/head.hpp"
 #include "state/witness/placement.hpp"
-#include "state/witness/testimony.hpp"
 #include "tests/unit/support/catch.hpp"
 
 namespace hbsign::state {
@@ -23,7 +23,7 @@ struct Pair {
                 {9}};
   Observation seen{.witness_named = true,
                    .witness_knows_key = true,
-                   .testimony = testimony_of(row),
+                   .witness_head = head_of(row),
                    .since = Replay{row.head, 4, 32}};
 
   // The store alone gains an entry, and says that the range is then this.
@@ -36,7 +36,7 @@ struct Pair {
                          .previous = row.head};
     seen.since->apply(entry);
     row.head = entry.hash();
-    row.anchor = seen.testimony->head;
+    row.anchor = seen.witness_head->head;
     row.next_index = next;
     row.end_index = end;
   }
@@ -56,7 +56,7 @@ TEST_CASE_METHOD(Pair, "a row agrees only if all of it does", "[state]") {
   SECTION("end") { row.end_index = 31; }
   SECTION("sequence") { row.sequence = 8; }
   SECTION("head") { row.head = {8}; }
-  SECTION("state") { seen.testimony->state = KeyState::retired; }
+  SECTION("state") { seen.witness_head->state = KeyState::retired; }
   CHECK(standing() == Standing::store_stale);
 }
 
@@ -86,7 +86,7 @@ TEST_CASE_METHOD(Pair, "no entry gives an index back", "[state]") {
   SECTION("a second beginning") { append(event::keygen, 4, 28, 4); }
   SECTION("a row that its entries do not explain") { append(event::passwd, 0, 0, 3); }
   SECTION("a thaw") {
-    seen.testimony->state = KeyState::frozen;
+    seen.witness_head->state = KeyState::frozen;
     append(event::recover, 4, 28, 4);
   }
   SECTION("a fork") {
@@ -100,7 +100,7 @@ TEST_CASE_METHOD(Pair, "a named witness is asked, whatever the row says", "[stat
   on_postgres("1/2/3/4/5");
   row.witnessed = false;
   CHECK(standing() == Standing::witness_disowned);
-  seen.testimony.reset();
+  seen.witness_head.reset();
   CHECK(standing() == Standing::witness_disowned);
   seen.witness_knows_key = false;
   CHECK(standing() == Standing::unwitnessed);
@@ -111,7 +111,7 @@ TEST_CASE_METHOD(Pair, "a named witness is asked, whatever the row says", "[stat
 }
 
 TEST_CASE_METHOD(Pair, "a witnessed key needs its record", "[state]") {
-  seen.testimony.reset();
+  seen.witness_head.reset();
   CHECK(standing() == Standing::witness_silent);
   seen.witness_expects_range = false;
   CHECK(standing() == Standing::witness_disowned);
@@ -124,7 +124,7 @@ TEST_CASE_METHOD(Pair, "only a witness that stayed in place vouches", "[state]")
   CHECK(standing() == Standing::agrees);
   seen.witness_is_database = true;
   CHECK(standing() == Standing::store_unproven);
-  seen.testimony->placement = seen.witness_placement = "here";
+  seen.witness_head->placement = seen.witness_placement = "here";
   CHECK(standing() == Standing::agrees);
   on_postgres("1/2/9/4/9");
   CHECK(standing() == Standing::store_moved);
@@ -145,7 +145,7 @@ TEST_CASE("placements are compared part by part", "[state]") {
 }
 
 TEST_CASE("a witness moves only forwards", "[state]") {
-  const Testimony before{9, {}, 4, 16, KeyState::active, Reuse::proven};
+  const WitnessHead before{9, {}, 4, 16, KeyState::active, Reuse::proven};
   const auto after = [&](std::uint64_t sequence, std::uint64_t next, std::uint64_t end,
                          Reuse reuse) {
     return moves_forward(before, {sequence, {}, next, end, KeyState::active, reuse});

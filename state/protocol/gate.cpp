@@ -1,0 +1,233 @@
+// The rule of approvals: no index is reserved or signed for a request until enough different
+// people, none of them its requester or the caller who signs, have approved that very request.
+#include "state/protocol/gate.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "core/support/sha256.hpp"
+#include "state/protocol/quota.hpp"
+
+namespace hbsign::state {
+namespace {
+
+using Detail = nlohmann::ordered_json;
+
+std::string text_of_detail(const Detail& detail) {
+  return detail.dump(-1, ' ', /*ensure_ascii=*/true, Detail::error_handler_t::replace);
+}
+
+bool is_same_person(const Person& one, const Person& other) {
+  return one.grant == other.grant ||
+         std::ranges::find_first_of(one.marks, other.marks) != one.marks.end();
+}
+
+const ApprovalRequest* open_request_for(const RecentLog& recent, const Order& order) {
+  for (const ApprovalRequest& request : recent.requests) {
+    const LogEntry& first = request.files.at(0);
+    if (recent.is_open(request) && first.request_id == order.request().id &&
+        first.evidence == order.fingerprint()) {
+      return &request;
+    }
+  }
+  return nullptr;
+}
+
+// What an approver sees of the options. Each file's entry repeats them, so a long value and all
+// but the first few are shown by their hash. The approval is bound to the order's fingerprint.
+std::vector<std::string> shown_options(const Request& request) {
+  constexpr std::size_t longest = 200;
+  constexpr std::size_t most = 16;
+  std::vector<std::string> shown{"format=" + std::string{name_of(request.format)}};
+  for (const auto& [name, value] : formats::listed(request.options)) {
+    const auto* const text = std::get_if<std::string>(&value);
+    shown.push_back(name + "=" +
+                    (text == nullptr           ? std::to_string(std::get<std::uint64_t>(value))
+                     : text->size() <= longest ? *text
+                                               : "sha256:" + to_hex(sha256(bytes_of(*text)))));
+  }
+  if (shown.size() > most) {
+    Sha256 rest;
+    for (const std::string& option : std::span{shown}.subspan(most))
+      rest.update(bytes_of(option + '\n'));
+    shown[most] = std::to_string(shown.size() - most) + " more, sha256:" + to_hex(rest.finish());
+    shown.resize(most + 1);
+  }
+  if (const std::optional<Tuning>& tuning = request.tuning) {
+    // A timed search has as many trials as the grant allows when it runs.
+    shown.push_back(tuning->seconds
+                        ? "tune-ms=" +
+                              std::to_string(static_cast<std::uint64_t>(*tuning->seconds * 1000))
+                        : "trials=" + std::to_string(tuning->trials));
+  }
+  return shown;
+}
+
+void check_room_for_request(const RecentLog& recent, const Order& order, const Terms& terms) {
+  std::size_t awaiting = order.request().items.size();
+  for (const ApprovalRequest& other : recent.requests) {
+    const bool waits = recent.is_open(other) && !other.admitted;
+    if (waits && other.requester.grant == terms.requester.grant) awaiting += other.files.size();
+  }
+  if (awaiting > max_awaiting_files) {
+    throw Error{Failure::denied,
+                "at most " + std::to_string(max_awaiting_files) + " files of grant " +
+                    in_quotes(terms.requester.grant) + " may await approval",
+                "nothing was spent; finish the earlier requests, or let them expire"};
+  }
+}
+
+void open_request(const RecentLog& recent, const Admission& admission, const Terms& terms) {
+  const Order& order = admission.order;
+  const std::vector<Item>& items = order.request().items;
+  check_room_for_request(recent, order, terms);
+  const std::vector<std::string> options = shown_options(order.request());
+  for (std::size_t item = 0; item < items.size(); ++item) {
+    Detail detail = Detail::parse(admission.evidence);
+    detail["marks"] = terms.requester.marks;
+    detail["expires_us"] =
+        recent.now_us + static_cast<std::uint64_t>(terms.approval_lifetime.count());
+    detail["item"] = item;
+    detail["options"] = options;
+    const formats::ImageFacts facts = order.envelope(item).facts();
+    if (facts.image_version) detail["image_version"] = *facts.image_version;
+    if (facts.security_counter) detail["security_counter"] = *facts.security_counter;
+    admission.journal.append({.event = event::request,
+                              .file = items[item].name,
+                              .sha256 = to_bytes(order.sha256(item)),
+                              .request_id = order.request().id,
+                              .detail = text_of_detail(detail),
+                              .evidence = order.fingerprint()});
+  }
+}
+
+Error awaiting_approval(const std::string& id, std::size_t given, std::uint64_t quorum) {
+  return {Failure::waiting,
+          "request " + id + " has " + std::to_string(given) + " of the " + std::to_string(quorum) +
+              " approvals that it needs; nothing was spent",
+          "have it approved with \"hbsign approve " + id +
+              "\", then repeat this call; --wait 30m stays for that",
+          Reason::awaits_approval, id};
+}
+
+}  // namespace
+
+std::vector<std::string> ApprovalRequest::approved_by(const Recognise& recognise,
+                                                      const std::optional<Person>& signer) const {
+  std::vector<Person> counted{requester};
+  if (signer) counted.push_back(*signer);
+  std::vector<std::string> grants;
+  for (const Person& approver : approvals) {
+    const std::optional<Person> known = recognise(approver);
+    if (!known || std::ranges::any_of(
+                      counted, [&](const Person& one) { return is_same_person(one, *known); })) {
+      continue;
+    }
+    counted.push_back(*known);
+    grants.push_back(known->grant);
+  }
+  return grants;
+}
+
+Gate::Gate() : recent_{std::make_shared<RecentLog>()} {}
+
+std::optional<Error> Gate::admit(const Admission& admission, const Terms& terms) const {
+  if (admission.unsigned_items == 0) return std::nullopt;  // It only hands back what is signed.
+  const Order& order = admission.order;
+  Detail charge{{"by", {{"grant", terms.requester.grant}}}};
+  std::uint64_t indices = admission.new_indices;
+
+  if (terms.per_day || terms.quorum > 0) {
+    auto lock = recent_->catch_up(admission.journal);
+    indices = check_quota(*recent_, admission, terms);
+    const ApprovalRequest* const request = open_request_for(*recent_, order);
+    if (terms.quorum > 0 && request == nullptr) {
+      open_request(*recent_, admission, terms);
+      lock.unlock();
+      lock = recent_->catch_up(admission.journal);
+      return awaiting_approval(recent_->requests.back().id, 0, terms.quorum);
+    }
+    if (terms.quorum > 0) {
+      const std::vector<std::string> approvers =
+          request->approved_by(terms.recognise, terms.requester);
+      if (approvers.size() < terms.quorum)
+        throw awaiting_approval(request->id, approvers.size(), terms.quorum);
+      Detail evidence = Detail::parse(admission.evidence);
+      evidence["approved_by"] = approvers;
+      charge["approval_id"] = evidence["approval_id"] = request->id;
+      admission.evidence = text_of_detail(evidence);
+    }
+  }
+  // Also with no quota, so that one that is set later counts the whole day.
+  if (indices > 0) {
+    charge["indices"] = indices;
+    admission.journal.append({.event = event::admit,
+                              .request_id = order.request().id,
+                              .detail = text_of_detail(charge),
+                              .evidence = order.fingerprint()});
+  }
+  return std::nullopt;
+}
+
+std::uint64_t Gate::rehearse(const Session& session, const Order& order, const Terms& terms) const {
+  std::uint64_t unsigned_items = 0;
+  for (std::size_t item = 0; item < order.request().items.size(); ++item) {
+    if (!order.earlier(item)) ++unsigned_items;
+  }
+  if (unsigned_items == 0) return 0;
+
+  std::uint64_t given = 0;
+  session.amend([&](const Journal& journal) {
+    const auto lock = recent_->catch_up(journal);
+    std::string evidence;
+    check_quota(*recent_, {journal, order, order.unreserved(), unsigned_items, evidence}, terms);
+    if (const ApprovalRequest* const request = open_request_for(*recent_, order)) {
+      given = request->approved_by(terms.recognise, terms.requester).size();
+    } else if (terms.quorum > 0) {
+      check_room_for_request(*recent_, order, terms);
+    }
+  });
+  return terms.quorum - std::min(given, terms.quorum);
+}
+
+std::vector<ApprovalRequest> Gate::open_requests(const Session& session) const {
+  std::vector<ApprovalRequest> open;
+  session.amend([&](const Journal& journal) {
+    const auto lock = recent_->catch_up(journal);
+    for (const ApprovalRequest& request : recent_->requests) {
+      if (recent_->is_open(request)) open.push_back(request);
+    }
+  });
+  return open;
+}
+
+ApprovalRequest Gate::approve(const Session& session, const std::string& id, const Person& approver,
+                              const std::string& evidence, const Recognise& recognise) const {
+  ApprovalRequest request{};
+  session.amend([&](const Journal& journal) {
+    const auto lock = recent_->catch_up(journal);
+    const auto found = std::ranges::find(recent_->requests, id, &ApprovalRequest::id);
+    if (found == recent_->requests.end() || !recent_->is_open(*found)) {
+      throw Error{Failure::usage, "request " + id + " has expired", "have it made again"};
+    }
+    if (is_same_person(approver, found->requester)) {
+      throw Error{Failure::denied, "request " + id + " is your own",
+                  "ask someone else to approve it"};
+    }
+    request = *found;
+    request.approvals.push_back(approver);
+    if (request.approved_by(recognise) == found->approved_by(recognise)) return;
+
+    Detail detail = Detail::parse(evidence);
+    detail["marks"] = approver.marks;
+    detail["approval_id"] = id;
+    const LogEntry& first = request.files.at(0);
+    journal.append({.event = event::approve,
+                    .request_id = first.request_id,
+                    .detail = text_of_detail(detail),
+                    .evidence = first.evidence});
+  });
+  return request;
+}
+
+}  // namespace hbsign::state

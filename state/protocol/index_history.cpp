@@ -1,0 +1,76 @@
+#include "state/protocol/index_history.hpp"
+
+namespace hbsign::state {
+
+bool IndexHistory::note(const LogEntry& entry) {
+  if (entry.event == event::recover || entry.event == event::retire) return false;
+  const auto found = history_.find(entry.index);
+  if (found == history_.end()) return true;
+  if (entry.event == event::bind) found->second.bound.push_back(entry.evidence);
+  if (entry.event == event::sign) found->second.signatures.push_back(entry.evidence);
+  return true;
+}
+
+// Whoever adds entries of their own cannot add a second `reserve` of an index: see Replay.
+void IndexHistory::trace(Database& database, const KeyRecord& key,
+                         const std::vector<std::uint64_t>& indices) {
+  for (const std::uint64_t index : indices) history_[index];
+  std::size_t open = history_.size();
+  if (open > 0) {
+    read_log_backwards(database, key, [&](const LogEntry& entry) {
+      const auto found = history_.find(entry.index);
+      if (found != history_.end() && found->second.reserved) {
+        if (entry.event == event::bind || entry.event == event::sign) return true;
+      } else if (found != history_.end() && entry.event == event::reserve) {
+        found->second.reserved = entry;
+        return --open > 0;
+      }
+      return note(entry);
+    });
+  }
+  sequence_ = key.sequence;
+  head_ = key.head;
+}
+
+void IndexHistory::catch_up(Database& database, const KeyRecord& key) {
+  bool joined = key.head == head_;
+  bool voided = false;
+  if (!joined) {
+    read_log_backwards(database, key, [&](const LogEntry& entry) {
+      voided = !note(entry);
+      joined = entry.previous == head_;
+      return !voided && !joined && entry.sequence > sequence_;
+    });
+  }
+  if (!joined && !voided) throw damaged("the log's last entry");
+  if (voided) {
+    for (auto& [index, steps] : history_) steps.is_void = true;
+  }
+  sequence_ = key.sequence;
+  head_ = key.head;
+}
+
+void IndexHistory::add(const LogEntry& entry) {
+  if (entry.event == event::reserve) history_[entry.index].reserved = entry;
+  note(entry);
+  sequence_ = entry.sequence;
+  head_ = entry.hash();
+}
+
+bool IndexHistory::is_void(std::uint64_t index) const { return history_.at(index).is_void; }
+
+void IndexHistory::check(const ReservationRecord& record) const {
+  const auto only = [](bool present, const Bytes& value) {
+    return present ? std::vector<Bytes>{value} : std::vector<Bytes>{};
+  };
+  const Steps& steps = history_.at(record.index);
+  const std::optional<LogEntry>& reserved = steps.reserved;
+  if (!reserved || reserved->evidence != record.request || reserved->sha256 != record.sha256 ||
+      reserved->request_id != record.request_id ||
+      steps.bound != only(record.binding().has_value(), record.digest) ||
+      steps.signatures != only(record.is_signed(), to_bytes(sha256(record.signature)))) {
+    throw damaged("the record of index " + std::to_string(record.index));
+  }
+}
+
+}  // namespace hbsign::state

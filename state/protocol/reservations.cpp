@@ -1,0 +1,263 @@
+#include "state/protocol/reservations.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "core/sign/verification.hpp"
+#include "state/secret/seal.hpp"
+#include "state/store/schema.hpp"
+
+namespace hbsign::state {
+namespace {
+
+LogEntry entry_for(const char* event, const ReservationRecord& record, std::string detail,
+                   Bytes evidence) {
+  return {event,
+          record.index,
+          1,
+          record.file,
+          record.sha256,
+          record.request_id,
+          std::move(detail),
+          std::move(evidence)};
+}
+
+std::optional<CounterPlace> place_of(const Request& request) {
+  return request.tuning ? std::optional{request.tuning->place} : std::nullopt;
+}
+
+void check_purpose(const KeyRecord& key, formats::Format wanted) {
+  if (key.formats.empty() || formats::allows(key.formats, wanted)) return;
+  const std::string format{name_of(wanted)};
+  throw Error{Failure::usage, "key " + in_quotes(key.name) + " may not sign the format " + format,
+              "it was limited for life to " + join_formats(key.formats) + "; " +
+                  (key.formats[0] == "x509" ? "" : "give --format " + key.formats[0] + ", or ") +
+                  "use another key"};
+}
+
+void check_capacity(const KeyRecord& key, std::uint64_t needed) {
+  if (needed <= key.remaining()) return;
+  const std::string cause =
+      key.remaining() == 0
+          ? "has spent all " + std::to_string(key.end_index - key.first_index) + " signatures"
+          : "has " + std::to_string(key.remaining()) + " signatures left, too few for " +
+                std::to_string(needed) + " files";
+  throw Error{Failure::exhausted,
+              "key " + in_quotes(key.name) + " " + cause + "; nothing was signed",
+              "create a successor with \"hbsign keygen\"; restoring a backup would reuse indices "
+              "and allow forgeries"};
+}
+
+std::string evidence_of(const Request& request, const Signed& made) {
+  auto evidence = nlohmann::ordered_json::parse(request.evidence);
+  evidence["output_sha256"] = to_hex(made.output_sha256());
+  const formats::ImageFacts facts = made.envelope->facts();
+  if (facts.image_version) evidence["image_version"] = *facts.image_version;
+  if (facts.security_counter) evidence["security_counter"] = *facts.security_counter;
+  if (facts.subject) evidence["subject"] = *facts.subject;
+  if (facts.serial) evidence["serial"] = *facts.serial;
+  return evidence.dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace);
+}
+
+// The log cannot vouch for a draft, since whoever writes the store can add a reservation to it.
+Bytes tagged_draft(const sign::PrivateKey& secret, const ReservationRecord& record, Bytes draft) {
+  append(draft, tag(secret, "hbsign draft", {record.index, record.request, record.item, draft}));
+  return draft;
+}
+
+Bytes draft_of(const ReservationRecord& record) {
+  const std::size_t size = record.draft.size();
+  return to_bytes(ByteView{record.draft}.first(size - std::min(size, sizeof(Sha256Digest))));
+}
+
+}  // namespace
+
+// Finds each item's index from an earlier try, if that is still good, and returns the rows of those
+// that are not yet signed.
+std::vector<ReservationRecord> Reservations::plan(Order& order, KeyChange& change,
+                                                  const sign::PrivateKey* secret) {
+  const KeyRecord& key = change.key();
+  const Request& request = order.request_;
+  std::vector<ReservationRecord> open;
+  order.indices_.assign(request.items.size(), std::nullopt);
+  // check() has no secret, so a draft that it found was never authenticated.
+  for (std::size_t item = 0; item < request.items.size(); ++item) order.adopt(item, std::nullopt);
+  for (const std::uint64_t index : indices_of(change.database(), key, request.id)) {
+    std::optional<ReservationRecord> record = find_reservation(change.database(), key, index);
+    if (!record || record->request_id != request.id) throw damaged("a reservation");
+    if (record->request != order.fingerprint_) {
+      change.require_unfrozen();
+      throw Error{Failure::usage,
+                  "request id " + in_quotes(request.id) + " was used for other content or options",
+                  "repeat the first call exactly, or choose a new id"};
+    }
+    if (record->is_void(key)) continue;
+    if (record->item >= request.items.size() ||
+        std::exchange(order.indices_[record->item], index) ||
+        (secret != nullptr && request.items[record->item].drafted_from &&
+         record->draft != tagged_draft(*secret, *record, draft_of(*record)))) {
+      throw damaged("the record of index " + std::to_string(index));
+    }
+    order.adopt(record->item, draft_of(*record));
+    if (!record->is_signed()) open.push_back(std::move(*record));
+  }
+
+  // A retired key still hands back what it signed before.
+  const auto needed = static_cast<std::uint64_t>(
+      std::ranges::count(order.indices_, std::optional<std::uint64_t>{}));
+  if (needed > 0 || !open.empty()) change.require_active();
+  change.require_unfrozen();
+  check_purpose(key, request.format);
+  check_capacity(key, needed);
+  order.key_ = key;
+  return open;
+}
+
+void Reservations::check(Order& order) {
+  KeyChange change{*order.pool_, order.key_, Intent::check};
+  plan(order, change, nullptr);
+}
+
+std::vector<std::optional<sign::Reservation>> Reservations::reserve(const KeyInfo& unlocked) {
+  if (!is_same_range(unlocked, order_.key_)) throw std::logic_error{"another key's order"};
+  order_.pool_->hooks().stop_if_cancelled();
+  KeyChange change{*order_.pool_, order_.key_};
+  std::vector<ReservationRecord> open = plan(order_, change, &secret_);
+  if (const auto& admit = order_.request_.admit) {
+    const auto needed = static_cast<std::uint64_t>(
+        std::ranges::count(order_.indices_, std::optional<std::uint64_t>{}));
+    if (const auto refusal = admit({Journal{change, secret_}, order_, needed, needed + open.size(),
+                                    order_.request_.evidence})) {
+      commit(change);
+      throw Error{*refusal};
+    }
+  }
+
+  std::vector<std::uint64_t> earlier;
+  earlier.reserve(open.size());
+  for (const ReservationRecord& record : open) earlier.push_back(record.index);
+  history_.trace(change.database(), change.key(), earlier);
+  for (const ReservationRecord& record : open) hold_to_log(record, record.item);
+  for (std::size_t item = 0; item < order_.indices_.size(); ++item) {
+    if (!order_.indices_[item]) open.push_back(take_index(change, item));
+  }
+  commit(change);
+
+  std::vector<std::optional<sign::Reservation>> reservations(order_.indices_.size());
+  for (const ReservationRecord& record : open) {
+    order_.indices_[record.item] = record.index;
+    reservations[record.item] = reservation_of(record);
+  }
+  return reservations;
+}
+
+ReservationRecord Reservations::take_index(KeyChange& change, std::size_t item) {
+  const Request& request = order_.request_;
+  const Item& wanted = request.items[item];
+  const std::uint64_t index = change.key().next_index++;
+  if (find_reservation(change.database(), change.key(), index))
+    throw damaged("the key's next index");
+  ReservationRecord record{index,
+                           request.id,
+                           order_.fingerprint_,
+                           item,
+                           wanted.name,
+                           to_bytes(order_.sha256(item)),
+                           place_of(request)};
+  if (wanted.drafted_from) record.draft = tagged_draft(secret_, record, read_all(*wanted.content));
+  save_reservation(change.database(), change.key(), record);
+  history_.add(change.log(
+      entry_for(event::reserve, record, std::string{name_of(request.format)}, record.request)));
+  return record;
+}
+
+// The log ties the row to the index's past, and this ties it to the message that is about to be
+// signed.
+void Reservations::hold_to_log(const ReservationRecord& record, std::size_t item) const {
+  history_.check(record);
+  if (record.request != order_.fingerprint_ || record.sha256 != to_bytes(order_.sha256(item)) ||
+      record.tuned != place_of(order_.request_)) {
+    throw damaged("the record of index " + std::to_string(record.index));
+  }
+}
+
+sign::Reservation Reservations::bind(std::size_t item, const sign::Binding& binding) {
+  KeyChange change{*order_.pool_, order_.key_};
+  ReservationRecord record = pending(change, item);
+  if (!record.tuned) throw std::logic_error{"an untuned index cannot be bound"};
+  if (!record.binding()) {
+    record.counter = binding.counter;
+    record.trials = binding.trials;
+    record.digest = binding.digest;
+    save_reservation(change.database(), change.key(), record);
+    schema().searches.erase(change.database(), "WHERE key_id = $1 AND signature_index = $2",
+                            {change.key().id, record.index});
+    const auto counter = static_cast<std::uint64_t>(binding.counter);
+    history_.add(change.log(
+        entry_for(event::bind, record, "counter " + std::to_string(counter), record.digest)));
+  }
+  commit(change);
+  return reservation_of(record);
+}
+
+Signed Reservations::record(const Signed& made) {
+  const std::string evidence = evidence_of(order_.request_, made);
+  const sign::Signature& signature = made.signature;
+  KeyChange change{*order_.pool_, order_.key_};
+  ReservationRecord record = pending(change, made.item);
+  if ((record.tuned && record.digest != signature.digest) ||
+      (record.is_signed() && record.signature != signature.bytes)) {
+    throw Error{Failure::unsafe,
+                "index " + std::to_string(record.index) + " belongs to another digest; this " +
+                    "signature was discarded",
+                "run \"hbsign audit\", and sign again with a new request id"};
+  }
+  if (!record.is_signed()) {
+    record.digest = signature.digest;
+    record.chain_steps = signature.chain_steps;
+    record.signature = signature.bytes;
+    save_reservation(change.database(), change.key(), record);
+    history_.add(change.log(
+        entry_for(event::sign, record, evidence, to_bytes(sha256(signature.bytes))), &secret_));
+  }
+  commit(change);
+  return made;
+}
+
+Signed Reservations::recall(std::size_t item) const {
+  const std::optional<Signed> earlier = order_.earlier(item);
+  const auto message = [&](const Sink& sink) { earlier->write_message(sink); };
+  if (!earlier || !sign::verify(order_.key_.public_key, earlier->signature.bytes, message).valid) {
+    throw damaged("a recorded signature");
+  }
+  return *earlier;
+}
+
+ReservationRecord Reservations::pending(KeyChange& change, std::size_t item) {
+  change.require_active();
+  history_.catch_up(change.database(), change.key());
+  const std::uint64_t index = order_.indices_.at(item).value();
+  if (history_.is_void(index)) {
+    throw Error{Failure::retry,
+                "key " + in_quotes(change.key().name) +
+                    " was recovered meanwhile, which voided index " + std::to_string(index),
+                "run the command again"};
+  }
+  std::optional<ReservationRecord> record =
+      find_reservation(change.database(), change.key(), index);
+  if (!record) throw damaged("a reservation");
+  hold_to_log(*record, item);
+  return std::move(*record);
+}
+
+void Reservations::commit(KeyChange& change) {
+  change.commit();
+  order_.key_ = change.key();
+}
+
+sign::Reservation Reservations::reservation_of(const ReservationRecord& record) const {
+  return sign::Reservation{
+      {order_.key_.public_key, sign::SignatureIndex{record.index}, record.tuned, record.binding()}};
+}
+
+}  // namespace hbsign::state

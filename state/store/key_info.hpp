@@ -1,0 +1,71 @@
+// What anyone who can read a store may know of one range of a key.
+#pragma once
+
+#include <optional>
+
+#include "core/sign/parameters.hpp"
+#include "core/support/error.hpp"
+
+namespace hbsign::state {
+
+enum class KeyState { active, frozen, retired };  // Only a recovery goes back in this order.
+
+// Whether an index has signed twice, so that anyone may be able to forge. The mark never goes.
+enum class Reuse {
+  none,
+  proven,   // The key does not sign.
+  accepted  // The operator has let it sign again.
+};
+
+struct KeyInfo {
+  std::uint64_t id = 0;
+  std::string name = {};
+  sign::ParameterSet parameters;
+  PublicKey public_key;
+  std::vector<std::string> formats;  // What it may sign; empty for everything.
+
+  // This store owns first_index up to, but not including, end_index.
+  std::string range_id;
+  std::uint64_t first_index;
+  std::uint64_t next_index;
+  std::uint64_t end_index;
+
+  KeyState state = KeyState::active;
+  Reuse reuse = Reuse::none;
+  bool witnessed = true;
+  std::optional<bool> sealed = {};  // Unknown to a role that may not see seeds.
+
+  std::uint64_t remaining() const {
+    return state == KeyState::retired ? 0 : end_index - next_index;
+  }
+  bool running_low() const { return remaining() <= (end_index - first_index) / 10; }
+
+  std::string fingerprint() const;  // SHA-256 of the raw public key, in hexadecimal.
+  std::string witness_name() const { return fingerprint() + "-" + range_id; }
+};
+
+// What a witness keeps of one range.
+struct WitnessHead {
+  std::uint64_t sequence;
+  Bytes head;
+  std::uint64_t next_index;
+  std::uint64_t end_index;
+  KeyState state;
+  Reuse reuse = Reuse::none;
+  std::string placement = {};  // Where the record was written, if it is pinned.
+};
+
+struct KeyStatus {
+  KeyInfo key;
+  std::optional<Error> frozen;
+  std::optional<WitnessHead> witness_head;  // Only from a witness that vouches for it.
+  bool pinned;
+
+  std::string state() const;  // "active", "exhausted", "frozen" or "retired".
+};
+
+// Formats as one text, with commas between, and back.
+std::string join_formats(const std::vector<std::string>& formats);
+std::vector<std::string> split_formats(std::string_view text);
+
+}  // namespace hbsign::state

@@ -1,0 +1,66 @@
+// The engine for fleets: a PostgreSQL server, version 13 or later.
+#pragma once
+
+#include <set>
+
+#include "state/store/sql/libpq.hpp"
+
+namespace hbsign::state {
+
+// A lost connection is made again for the next statement, unless something went with it: a
+// transaction, or a lock of the session. Then every statement fails until that has been given up.
+class Postgres final : public Database {
+ public:
+  Postgres(const std::string& url, const std::string& role, const Hooks& hooks);
+
+  using Database::execute;
+  std::vector<Row> execute(const std::string& sql, const Cells& parameters) override;
+  void begin(Access access) override;
+  void lock_row(const std::string& table, std::uint64_t id) override;
+  std::uint64_t format() override;
+  void set_format(std::uint64_t format) override;
+  std::string placement(const std::string& table, std::uint64_t id) override;
+  std::string next_placement(const std::string& table) override;
+  std::string server() override;
+  bool is_standby() override;
+  bool may_read(const std::string& table, const std::string& column) override;
+
+  // The server's files are its administrator's.
+  void check_integrity() override {}
+  bool purge() override { return false; }
+  std::optional<std::string> unsafe_file_system() override { return std::nullopt; }
+  bool owns_file(const struct stat&) const override { return false; }
+
+  // An advisory lock that outlasts transactions.
+  void lock_session(std::uint64_t id);
+  void unlock_session(std::uint64_t id) noexcept;
+
+  // The placement of the one row that `condition` selects, or empty if there is none.
+  std::string placement_where(const std::string& table, const std::string& condition,
+                              const Cells& parameters);
+
+  // Throws Error unless a commit here is durable.
+  void require_durable_primary();
+
+ private:
+  void connect(LibpqConnection::Seek seek);
+  void survey();
+  std::optional<std::string> if_allowed(const std::string& expression);
+  std::string placement_of(const std::vector<Row>& rows) const;
+  std::string format_table() const { return "hbsign_" + role_ + "_format"; }
+
+  LibpqConnection connection_;
+  std::set<std::string> readable_;
+  std::string role_;
+  Hooks hooks_;
+  bool in_transaction_ = false;
+  unsigned session_locks_ = 0;
+
+  // Of the server that this session is on.
+  bool standby_ = false;
+  std::optional<std::string> cluster_;
+  std::optional<std::string> timeline_;
+  bool has_written_ = false;
+};
+
+}  // namespace hbsign::state

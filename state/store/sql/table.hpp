@@ -1,0 +1,35 @@
+// Tables whose rows end in a checksum of their other cells, so that no damaged row is acted on.
+#pragma once
+
+#include "state/store/sql/database.hpp"
+
+namespace hbsign::state {
+
+struct Table {
+  std::string name;
+  std::string what;                  // For messages: "a reservation".
+  std::vector<std::string> columns;  // With their types, the primary key first. No checksum.
+  std::size_t key_columns;
+
+  void create(Database& database) const;
+
+  // Inserts a row, or replaces the one with the same primary key.
+  void put(Database& database, Cells cells) const;
+
+  // The rows that `clauses` ("WHERE ...") selects. Throws Error if one is damaged.
+  std::vector<Row> get(Database& database, const std::string& clauses,
+                       const Cells& parameters) const;
+
+  // The same for a role that may be unable to read one BYTEA column. It then gets empty bytes
+  // there, and rows whose checksums cannot be checked.
+  std::vector<Row> get_unless_hidden(Database& database, const std::string& column,
+                                     const std::string& clauses, const Cells& parameters) const;
+
+  // The same for what can be computed again: damaged rows are left out.
+  std::vector<Row> get_intact(Database& database, const std::string& clauses,
+                              const Cells& parameters) const;
+
+  void erase(Database& database, const std::string& clauses, const Cells& parameters) const;
+};
+
+}  // namespace hbsign::state

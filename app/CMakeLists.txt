@@ -12,11 +12,9 @@ hbsign_library(hbsign_app
     cli/format_options.cpp
     cli/input.cpp
     cli/interrupt.cpp
-    cli/json.cpp
     cli/log_lines.cpp
     cli/output.cpp
     cli/passphrase.cpp
-    cli/printable.cpp
     cli/report.cpp
     cli/resources.cpp
     cli/sign_outputs.cpp
@@ -57,11 +55,11 @@ target_link_libraries(hbsign_app
     hbsign_formats
     hbsign_sign
     hbsign_state
-  PRIVATE CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json)
+  PRIVATE CLI11::CLI11 spdlog::spdlog)
 # It does no work worth optimising, and its templates are slow to compile.
 target_compile_options(hbsign_app PRIVATE -O0)
-set_source_files_properties(cli/command_line.cpp cli/json.cpp cli/report.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-add_subdirectory(service)
+set_source_files_properties(cli/command_line.cpp cli/report.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+add_subdirectory(server)
 
 add_executable(hbsign main.cpp)
 target_link_libraries(hbsign PRIVATE hbsign_app)

@@ -55,4 +55,4 @@ hbsign_library(hbsign_state
 )
 target_include_directories(hbsign_state SYSTEM PRIVATE ${LIBPQ_INCLUDE_DIR})
 target_link_libraries(hbsign_state PUBLIC hbsign_formats hbsign_sign
-                      PRIVATE nlohmann_json::nlohmann_json SQLite3::SQLite3 ${CMAKE_DL_LIBS})
+                      PRIVATE SQLite3::SQLite3)

@@ -1,5 +1,7 @@
 #include "app/cli/exported_log.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include "app/cli/input.hpp"
 #include "app/cli/log_lines.hpp"
 #include "core/support/sha256.hpp"
@@ -14,12 +16,7 @@ void for_each_json_line(const Source& file, const std::function<void(const Json&
   std::string line;
   const auto end_line = [&] {
     if (line.find_first_not_of(" \t\r") == line.npos) return line.clear();
-    Json value;
-    try {
-      value = Json::parse(std::exchange(line, {}), "a line");
-    } catch (const Error&) {
-    }
-    visit(value);
+    visit(object_or_null(std::exchange(line, {})));
   };
   stream_utf8(file, [&](ByteView piece) {
     for (std::string_view rest = text_of(piece); !rest.empty();) {

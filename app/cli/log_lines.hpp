@@ -1,7 +1,7 @@
 // Log entries as the lines of JSON that `log` prints and exports, and that an audit reads back.
 #pragma once
 
-#include "app/cli/json.hpp"
+#include "core/support/json.hpp"
 #include "state/library.hpp"
 
 namespace hbsign::app {

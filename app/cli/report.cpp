@@ -1,5 +1,7 @@
 #include "app/cli/report.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
@@ -40,11 +42,6 @@ void print_line(const std::string& line) {
   if (std::fflush(stream) != 0 && errno == EPIPE) reader_left = true;
 }
 
-struct AsJson {
-  Json operator()(const std::vector<std::string>& list) const { return Json::list(list); }
-  Json operator()(const auto& scalar) const { return scalar; }
-};
-
 struct AsText {
   std::string operator()(bool flag) const { return flag ? "yes" : "no"; }
   std::string operator()(std::uint64_t number) const { return std::to_string(number); }
@@ -61,7 +58,9 @@ struct AsText {
 
 Json json_of(const Fields& fields) {
   Json object = Json::object();
-  for (const auto& [name, value] : fields) object.add(name, std::visit(AsJson{}, value));
+  for (const auto& [name, value] : fields) {
+    object[name] = std::visit([](const auto& held) { return Json(held); }, value);
+  }
   return object;
 }
 
@@ -79,7 +78,7 @@ void report(const Fields& fields, const std::vector<std::string>& lines) {
 
 void report_json(const Json& object, const std::vector<std::string>& lines) {
   if (style.json) {
-    print_line(object.dump());
+    print_line(json_line(object));
   } else if (!style.quiet) {
     for (const std::string& line : lines) print_line(printable(line));
   }

@@ -7,9 +7,9 @@
 #include <variant>
 #include <vector>
 
-#include "app/cli/json.hpp"
-#include "app/cli/printable.hpp"
 #include "core/support/error.hpp"
+#include "core/support/json.hpp"
+#include "core/support/printable.hpp"
 
 namespace hbsign::app {
 

@@ -1,5 +1,7 @@
 #include "app/cli/sign_request.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include <pwd.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -88,7 +90,7 @@ std::string local_evidence() {
   uname(&system);
   const Fields by{{"user", user != nullptr ? user->pw_name : std::to_string(geteuid())},
                   {"host", std::string{system.nodename}}};
-  return Json::object({{"by", json_of(by)}}).dump();
+  return json_line(Json::object({{"by", json_of(by)}}));
 }
 
 state::Request request_from(const Arguments& arguments) {

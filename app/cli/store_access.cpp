@@ -1,5 +1,7 @@
 #include "app/cli/store_access.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include <unistd.h>
 
 #include <algorithm>
@@ -164,12 +166,12 @@ void warn_of_risks(const state::KeyInfo& key) {
 }
 
 void warn_of_risks(const Json& status) {
-  const std::string name = "key " + in_quotes(status["key"].text().value_or(""));
-  const auto number = [&](const char* field) { return status[field].whole().value_or(0); };
-  if (status["reused"] == true) {
+  const std::string name = "key " + in_quotes(text_at(status, "key").value_or(""));
+  const auto number = [&](const char* field) { return whole_at(status, field).value_or(0); };
+  if (member(status, "reused") == true) {
     warn(name + " has used an index twice, so anyone may be able to forge with it; replace it");
   }
-  if (status["low"] != true || status["state"] == "retired") return;
+  if (member(status, "low") != true || member(status, "state") == "retired") return;
   warn(name + " is running low, with " + std::to_string(number("remaining")) + " of " +
        std::to_string(number("end_index") - number("first_index")) +
        " signatures remaining; get a successor's public key onto your devices");

@@ -1,15 +1,15 @@
+#include <nlohmann/json.hpp>
 #include "app/cli/log_lines.hpp"
+#include "app/client/remote.hpp"
 #include "app/commands/commands.hpp"
-#include "app/service/remote.hpp"
-#include "app/service/wire.hpp"
+#include "app/wire/wire.hpp"
 
 namespace hbsign::app {
 namespace {
 
 std::string with_commas(const Json& list) {
   std::string text;
-  for (const Json& item : list.items())
-    text += (text.empty() ? "" : ", ") + item.text().value_or("");
+  for (const Json& item : list) text += (text.empty() ? "" : ", ") + as_text(item).value_or("");
   return text;
 }
 
@@ -20,15 +20,15 @@ class RequestReport {
     using service::text_in;
     std::vector<std::string> lines;
     if (std::exchange(last_id_, text_in(line, "approval_id")) != last_id_) {
-      const Json& approvers = line["approved_by"];
+      const Json& approvers = list_at(line, "approved_by");
       lines = {"Request " + last_id_ + " for key " + in_quotes(text_in(line, "key")) +
                    ", open until " + text_in(line, "expires"),
-               "  asked by    " + describe_by(line["by"]),
+               "  asked by    " + describe_by(member(line, "by")),
                "  request id  " + in_quotes(text_in(line, "request_id")),
-               "  options     " + with_commas(line["options"]),
-               "  approvals   " + std::to_string(approvers.items().size()) + " of " +
+               "  options     " + with_commas(list_at(line, "options")),
+               "  approvals   " + std::to_string(approvers.size()) + " of " +
                    std::to_string(service::whole_in(line, "quorum")) +
-                   (approvers.items().empty() ? "" : ": " + with_commas(approvers))};
+                   (approvers.empty() ? "" : ": " + with_commas(approvers))};
     }
     lines.push_back("  file        " + in_quotes(text_in(line, "file")) + describe_image(line));
     lines.push_back("    sha256    " + text_in(line, "sha256"));
@@ -50,8 +50,8 @@ int run_approvals(const Arguments& arguments) {
 
 int run_approve(const Arguments& arguments) {
   service::Remote remote{arguments};
-  remote.post("/v1/approvals/" + service::percent_encoded(arguments.required("ID")),
-              MemorySource{{}}, RequestReport{});
+  remote.post("/v1/approvals/" + percent_encoded(arguments.required("ID")), MemorySource{{}},
+              RequestReport{});
   return 0;
 }
 

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include <nlohmann/json.hpp>
 #include "app/cli/interrupt.hpp"
 #include "app/cli/log_lines.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/store_access.hpp"
+#include "app/client/remote_key.hpp"
 #include "app/commands/commands.hpp"
-#include "app/service/remote_key.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -47,11 +48,11 @@ std::string describe_entry(const state::LogEntry& entry, const Json& line) {
   if (!entry.request_id.empty()) text += "request " + in_quotes(entry.request_id) + "  ";
   // Nothing but a JSON object says who signed, so other text must not pass for that.
   const bool stray = entry.event == state::event::sign && !entry.detail.empty();
-  text += !line["by"].is_null() ? "by " + describe_by(line["by"])
-          : stray               ? "note " + in_quotes(entry.detail)
-                                : entry.detail;
-  for (const Json& approver : line["approved_by"].items()) {
-    text += "  approved by " + in_quotes(approver.text().value_or(""));
+  text += !member(line, "by").is_null() ? "by " + describe_by(member(line, "by"))
+          : stray                       ? "note " + in_quotes(entry.detail)
+                                        : entry.detail;
+  for (const Json& approver : list_at(line, "approved_by")) {
+    text += "  approved by " + in_quotes(as_text(approver).value_or(""));
   }
   return text.substr(0, text.find_last_not_of(' ') + 1);
 }
@@ -70,7 +71,7 @@ int export_log(const Arguments& arguments) {
     entries = 0;
     read([&](const state::LogEntry& entry, const Json& line) {
       stop_if_interrupted();
-      sink(bytes_of(line.dump() + '\n'));
+      sink(bytes_of(json_line(line) + '\n'));
       ++entries;
       head = to_hex(entry.hash());
     });

@@ -4,8 +4,8 @@
 #include "app/cli/input.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/store_access.hpp"
+#include "app/client/remote_key.hpp"
 #include "app/commands/commands.hpp"
-#include "app/service/remote_key.hpp"
 #include "core/support/sha256.hpp"
 #include "formats/keys/public_key.hpp"
 

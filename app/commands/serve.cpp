@@ -8,8 +8,8 @@
 #include "app/cli/interrupt.hpp"
 #include "app/cli/report.hpp"
 #include "app/commands/commands.hpp"
-#include "app/service/limits.hpp"
-#include "app/service/routes.hpp"
+#include "app/server/routes.hpp"
+#include "app/wire/limits.hpp"
 
 namespace hbsign::app {
 namespace {

@@ -11,8 +11,8 @@
 #include "app/cli/sign_request.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/cli/terminal.hpp"
+#include "app/client/remote_key.hpp"
 #include "app/commands/commands.hpp"
-#include "app/service/remote_key.hpp"
 #include "formats/keys/public_key.hpp"
 
 namespace hbsign::app {

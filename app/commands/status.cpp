@@ -1,9 +1,10 @@
 #include <algorithm>
 
+#include <nlohmann/json.hpp>
 #include "app/cli/store_access.hpp"
+#include "app/client/remote.hpp"
 #include "app/commands/commands.hpp"
-#include "app/service/remote.hpp"
-#include "app/service/wire.hpp"
+#include "app/wire/wire.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -22,19 +23,19 @@ void for_each_status(const Arguments& arguments, const service::Remote::Visit& v
 
 // A retired key troubles only those who ask for it.
 int code_for_check(const Json& status, bool named) {
-  if (status["state"] == "retired") return named ? static_cast<int>(Failure::exhausted) : 0;
-  if (status["state"] == "frozen" || status["reused"] == true)
+  if (member(status, "state") == "retired") return named ? static_cast<int>(Failure::exhausted) : 0;
+  if (member(status, "state") == "frozen" || member(status, "reused") == true)
     return static_cast<int>(Failure::unsafe);
-  return status["low"] == true ? static_cast<int>(Failure::exhausted) : 0;
+  return member(status, "low") == true ? static_cast<int>(Failure::exhausted) : 0;
 }
 
 std::vector<std::string> status_row(const Json& status) {
   using service::text_in;
   using service::whole_in;
-  const bool low = status["state"] == "active" && status["low"] == true;
+  const bool low = member(status, "state") == "active" && member(status, "low") == true;
   return {text_in(status, "key"),
           text_in(status, "state") + (low ? ", low" : "") +
-              (status["reused"] == true ? ", reused" : ""),
+              (member(status, "reused") == true ? ", reused" : ""),
           std::to_string(whole_in(status, "next_index")),
           std::to_string(whole_in(status, "remaining")), text_in(status, "params")};
 }

@@ -30,7 +30,7 @@ add_library(hbsign_kernels STATIC $<TARGET_OBJECTS:hbsign_routines>
             blocks.cpp contracts.cpp cpu_kernel.cpp dispatch.cpp host_backend.cpp midstate.cpp
             raced_kernel.cpp search_plan.cpp side_by_side.cpp cuda/gpu_kernel.cpp cuda/loader.cpp)
 set_target_properties(hbsign_kernels PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_link_libraries(hbsign_kernels PUBLIC hbsign_support hbs_verify PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(hbsign_kernels PUBLIC hbsign_support hbs_verify)
 
 # The optional GPU module. nvcc is called directly, so that its PyPI packages serve as a toolkit.
 set(HBSIGN_NVCC "" CACHE FILEPATH "The nvcc with which to build hbsign-cuda.so; empty for none")

@@ -1,21 +1,19 @@
 // Finds and loads the CUDA module, only when asked: hbsign itself links nothing of CUDA.
-#include <dlfcn.h>
-
 #include <cstdlib>
 #include <filesystem>
 
 #include "core/kernels/cuda/gpu_kernel.hpp"
 #include "core/kernels/pointers_to.hpp"
 #include "core/support/error.hpp"
+#include "core/support/shared_library.hpp"
 
 namespace hbsign::kernels {
 namespace {
 
-Error no_module(const std::string& cause) {
-  return Error{
-      Failure::usage, cause,
-      "use --device cpu; or build the module by configuring with -DHBSIGN_NVCC=/path/to/nvcc"};
-}
+constexpr const char* module_hint =
+    "use --device cpu; or build the CUDA module by configuring with -DHBSIGN_NVCC=/path/to/nvcc";
+
+Error no_module(const std::string& cause) { return {Failure::usage, cause, module_hint}; }
 
 // The module sees secret seeds, so no search path is consulted: it is named, or it is ours.
 std::filesystem::path module_path() {
@@ -33,12 +31,9 @@ std::filesystem::path module_path() {
 }  // namespace
 
 std::vector<cuda::GpuKernel> cuda::load_module(const std::string& path) {
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) {
-    throw no_module(std::string{"cannot load the CUDA module: "} + dlerror());
-  }
-  const auto* module = static_cast<const Module*>(dlsym(library, module_symbol));
-  if (module == nullptr || module->version != module_version) {
+  const auto* module =
+      static_cast<const Module*>(SharedLibrary{path.c_str(), module_hint}.symbol(module_symbol));
+  if (module->version != module_version) {
     throw no_module(in_quotes(path) + " is not the CUDA module of this version of hbsign");
   }
   int count = 0;

@@ -3,19 +3,14 @@
 
 #include <libpq-fe.h>
 
+#include "core/support/shared_library.hpp"
 #include "state/store/sql/database.hpp"
 #include "state/store/sql/wait.hpp"
 
 namespace hbsign::state {
 
-void* libpq_function(const char* name);  // Throws Error if the library is missing.
-
-// The library's function of this name, with the type that its header declares.
-#define LIBPQ(name)                                                                          \
-  ([] {                                                                                      \
-    static const auto function = reinterpret_cast<decltype(&(name))>(libpq_function(#name)); \
-    return function;                                                                         \
-  }())
+inline constexpr SharedLibrary libpq{"libpq.so.5", "install it; Debian's package is libpq5"};
+#define LIBPQ(name) LOADED(libpq, name)
 
 using LibpqHandle = std::unique_ptr<PGconn, void (*)(PGconn*)>;
 

@@ -1,6 +1,4 @@
-// Making a connection: loading libpq, checking the URL, and telling which refusals will pass.
-#include <dlfcn.h>
-
+// Making a connection: checking the URL, and telling which refusals will pass.
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -104,16 +102,6 @@ Attempt attempt_connection(const std::string& url, bool standby_will_do) {
 }
 
 }  // namespace
-
-void* libpq_function(const char* name) {
-  static void* const library = dlopen("libpq.so.5", RTLD_NOW | RTLD_LOCAL);
-  void* const function = library != nullptr ? dlsym(library, name) : nullptr;
-  if (function == nullptr) {
-    throw Error{Failure::usage, "a PostgreSQL URL needs the library libpq.so.5, which is missing",
-                "install it; Debian's package is libpq5"};
-  }
-  return function;
-}
 
 LibpqConnection::LibpqConnection(std::string url, std::string role, Hooks hooks)
     : url_{std::move(url)},

@@ -96,7 +96,7 @@ TEST_CASE("a GPU that fails or computes wrongly is reported, not believed", "[ke
 TEST_CASE("a missing module, another library and a missing GPU are each refused", "[kernels]") {
   CHECK_THROWS_AS(cuda::load_module("/nonexistent/hbsign-cuda.so"), Error);
   CHECK_THROWS_WITH(cuda::load_module("libm.so.6"),
-                    "\"libm.so.6\" is not the CUDA module of this version of hbsign");
+                    Catch::Matchers::EndsWith("libm.so.6: undefined symbol: hbsign_cuda_module"));
   const Setting setting{"FAKE_CUDA_DEVICES", "0"};
   CHECK_THROWS_WITH(cuda::load_module(FAKE_CUDA_MODULE), "no GPU can be used: no device");
 }

@@ -1,0 +1,168 @@
+#include "app/server/approvals.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "app/cli/log_lines.hpp"
+#include "core/support/sha256.hpp"
+
+namespace hbsign::app::service {
+namespace {
+
+// It changes when the grant passes to another token or other claims.
+std::string holder_mark(const Grant& grant) {
+  Json holder = Json::array({"hbsign holder", to_hex(grant.token_sha256), grant.issuer});
+  for (const auto& [name, pattern] : std::map(grant.claims.begin(), grant.claims.end())) {
+    holder.push_back(Json::array({name, pattern}));
+  }
+  return "holder " + to_hex(sha256(bytes_of(json_line(holder)))).substr(0, 32);
+}
+
+void add_actors(state::Person& person, const std::vector<std::string>& ids) {
+  for (const std::string& id : ids) person.marks.push_back("actor " + id);
+}
+
+// The first mark is that of the grant under which they act.
+state::Person person_of(const Caller& caller, const Grant& grant, const std::string& key) {
+  state::Person person{grant.name, {holder_mark(grant)}};
+  for (const Grant* own : caller.grants()) {
+    if (own != &grant && (own->may(Right::sign, key) || own->may(Right::approve, key))) {
+      person.marks.push_back(holder_mark(*own));
+    }
+  }
+  add_actors(person, caller.actor_ids());
+  return person;
+}
+
+const Grant* grant_named(const Policy& policy, const std::string& name) {
+  const auto grant = std::ranges::find(policy.grants, name, &Grant::name);
+  return grant != policy.grants.end() ? &*grant : nullptr;
+}
+
+state::Recognise approvers_of(const Policy& policy, const std::string& key) {
+  return [&policy, key](state::Person person) -> std::optional<state::Person> {
+    const Grant* const grant = grant_named(policy, person.grant);
+    if (grant == nullptr || !grant->may(Right::approve, key) ||
+        holder_mark(*grant) != person.marks.at(0)) {
+      return std::nullopt;
+    }
+    add_actors(person, grant->actor_ids);
+    return person;
+  };
+}
+
+struct FoundRequest {
+  std::string key;
+  state::ApprovalRequest request;
+};
+
+// Those of the keys on which the caller has one of these rights. A frozen key signs nothing, so it
+// has none.
+std::vector<FoundRequest> requests_for(const Keyring& keyring, const Caller& caller,
+                                       std::initializer_list<Right> rights) {
+  std::vector<FoundRequest> found;
+  bool may_look = false;
+  for (const auto& entry : keyring.keys) {
+    const auto& [name, served] = entry;
+    if (std::ranges::none_of(rights, [&](Right right) { return caller.may(right, entry.first); }))
+      continue;
+    may_look = true;
+    if (!served.session || served.key.status().frozen) continue;
+    for (state::ApprovalRequest& request : served.gate.open_requests(*served.session)) {
+      found.push_back({name, std::move(request)});
+    }
+  }
+  if (!may_look) throw not_allowed("this token has nothing to do with approvals");
+  return found;
+}
+
+FoundRequest request_with(const std::string& id, std::vector<FoundRequest> requests) {
+  for (FoundRequest& found : requests) {
+    if (found.request.id == id) return std::move(found);
+  }
+  throw HttpError{404,
+                  {Failure::usage, "there is no open request " + in_quotes(id),
+                   "it may have expired; \"hbsign approvals\" lists the open ones"}};
+}
+
+std::uint64_t quorum_of(const Policy& policy, const FoundRequest& found) {
+  const Grant* const grant = grant_named(policy, found.request.requester.grant);
+  return grant != nullptr ? grant->approvals : 0;
+}
+
+void describe_request(const Policy& policy, const FoundRequest& found, const Say& say,
+                      const std::optional<state::Person>& signer = {}) {
+  const state::ApprovalRequest& request = found.request;
+  for (const state::LogEntry& entry : request.files) {
+    const Json detail = parse_json(entry.detail, "a log entry");
+    Json line =
+        Json::object({{"approval_id", request.id},
+                      {"key", found.key},
+                      {"request_id", entry.request_id.substr(request.requester.grant.size() + 1)},
+                      {"file", entry.file},
+                      {"sha256", to_hex(entry.sha256)}});
+    for (const char* name : {"image_version", "security_counter", "options", "by"}) {
+      if (!member(detail, name).is_null()) line[name] = member(detail, name);
+    }
+    line["approved_by"] = request.approved_by(approvers_of(policy, found.key), signer);
+    line["quorum"] = quorum_of(policy, found);
+    line["expires"] = utc_text(request.expires_us);
+    say(line);
+  }
+}
+
+}  // namespace
+
+std::string evidence_of(const Caller& caller, const Grant& grant) {
+  Json by = Json::object({{"grant", grant.name}});
+  if (!caller.claims().empty()) {
+    Json& claims = by["claims"] = Json::object();
+    for (const auto& [name, value] : caller.claims()) claims[name] = value;
+  }
+  return json_line(Json::object({{"by", by}}));
+}
+
+state::Terms terms_of(const Caller& caller, const Grant& grant, const std::string& key) {
+  return {person_of(caller, grant, key), grant.per_day, grant.approvals, grant.approval_lifetime,
+          approvers_of(caller.policy(), key)};
+}
+
+void list_approvals(const Keyring& keyring, const Caller& caller, const Say& say) {
+  const Policy& policy = caller.policy();
+  for (const FoundRequest& found : requests_for(keyring, caller, {Right::approve, Right::read})) {
+    const std::size_t given = found.request.approved_by(approvers_of(policy, found.key)).size();
+    if (!found.request.admitted || given < quorum_of(policy, found))
+      describe_request(policy, found, say);
+  }
+}
+
+void show_approval(const Keyring& keyring, const Caller& caller, const std::string& id,
+                   const Say& say) {
+  std::vector<FoundRequest> visible =
+      requests_for(keyring, caller, {Right::sign, Right::approve, Right::read});
+  std::erase_if(visible, [&](const FoundRequest& found) {
+    return !caller.may(Right::approve, found.key) && !caller.may(Right::read, found.key) &&
+           std::ranges::count(caller.grants(), found.request.requester.grant, &Grant::name) == 0;
+  });
+  const FoundRequest found = request_with(id, std::move(visible));
+
+  // Whoever waits to sign sees the approvals that would count for that call.
+  std::optional<state::Person> signer;
+  for (const Grant* grant : caller.grants()) {
+    if (grant->name == found.request.requester.grant) signer = person_of(caller, *grant, found.key);
+  }
+  describe_request(caller.policy(), found, say, signer);
+}
+
+void approve(const Keyring& keyring, const Caller& caller, const std::string& id, const Say& say) {
+  FoundRequest found = request_with(id, requests_for(keyring, caller, {Right::approve}));
+  const Grant& grant = caller.grant_to(Right::approve, found.key);
+  const ServedKey& served = keyring.keys.at(found.key);
+  found.request =
+      served.gate.approve(served.session.value(), id, person_of(caller, grant, found.key),
+                          evidence_of(caller, grant), approvers_of(caller.policy(), found.key));
+  describe_request(caller.policy(), found, say);
+}
+
+}  // namespace hbsign::app::service

@@ -1,0 +1,120 @@
+#include "app/server/granted_call.hpp"
+
+#include "app/server/approvals.hpp"
+
+namespace hbsign::app::service {
+namespace {
+
+std::string id_of(const ReceivedCall& call, const Grant& grant) {
+  if (!call.request().id.empty()) return call.request().id;
+  if (grant.approvals > 0) return call.derived_id();  // The same call must find its approvals.
+  return call.retry_id().empty() ? "auto-" + unique_name() : call.retry_id();
+}
+
+void check_counters(const state::Order& order, const Grant& grant) {
+  for (std::size_t item = 0; grant.max_security_counter && item < order.request().items.size();
+       ++item) {
+    const std::uint64_t counter = order.envelope(item).facts().security_counter.value_or(0);
+    if (counter <= *grant.max_security_counter) continue;
+    throw not_allowed("grant " + in_quotes(grant.name) + " allows security counters up to " +
+                      std::to_string(*grant.max_security_counter) + ", and " +
+                      in_quotes(order.request().items[item].name) + " has " +
+                      std::to_string(counter));
+  }
+}
+
+}  // namespace
+
+const Grant& grant_for(const Caller& caller, const std::string& key,
+                       const state::Request& request) {
+  const Grant& grant = caller.grant_to(Right::sign, key, std::string{name_of(request.format)});
+  if (request.tuning && !request.tuning->seconds &&
+      request.tuning->trials > std::uint64_t{1} << grant.max_tune) {
+    throw not_allowed("grant " + in_quotes(grant.name) + " allows at most --tune " +
+                      std::to_string(grant.max_tune));
+  }
+  return grant;
+}
+
+GrantedCall::GrantedCall(const ReceivedCall& call, const Caller& caller, std::string key,
+                         CurrentKeyring current, sign::Resources resources)
+    : call_{call},
+      key_{std::move(key)},
+      current_{std::move(current)},
+      resources_{std::move(resources)},
+      keyring_{current_()},
+      caller_{caller.under(keyring_->policy)} {
+  const Grant& grant = grant_for(caller_, key_, call_.request());
+  grant_name_ = grant.name;
+  id_ = id_of(call_, grant);
+}
+
+void GrantedCall::prepare() {
+  state::Request request = call_.request();
+  const Grant& grant = grant_for(caller_, key_, request);
+  if (grant.name != grant_name_) {
+    throw not_allowed("this call no longer comes under grant " + in_quotes(grant_name_));
+  }
+  request.id = logged_id();
+  request.evidence = evidence_of(caller_, grant);
+  request.admit = [this,
+                   terms = terms_of(caller_, grant, key_)](const state::Admission& admission) {
+    return served().gate.admit(admission, terms);
+  };
+  request.resources = resources_;
+  request.resources.progress = nullptr;
+  if (request.tuning) {
+    request.tuning->trials_asked = request.tuning->trials;
+    request.tuning->trials = std::min(request.tuning->trials, std::uint64_t{1} << grant.max_tune);
+    // A search asks this once more when it ends, so none is bound under an outdated policy.
+    request.resources.stop_requested = [this] {
+      return call_.abandoned() || current_() != keyring_;
+    };
+  }
+  order_ = std::make_unique<state::Order>(served().key.prepare(std::move(request)));
+  check_counters(*order_, grant);
+}
+
+std::uint64_t GrantedCall::rehearse() const {
+  const Grant& grant = grant_for(caller_, key_, call_.request());
+  return served().gate.rehearse(served().session.value(), *order_, terms_of(caller_, grant, key_));
+}
+
+void GrantedCall::sign(const std::function<void(const state::Signed&)>& release) {
+  std::size_t released = 0;
+  across_reloads([&] {
+    served().session.value().sign(*order_, [&](const state::Signed& made) {
+      if (made.item < released) return;
+      ++released;
+      release(made);
+    });
+  });
+}
+
+state::ExportedJob GrantedCall::export_job() {
+  state::ExportedJob job{};
+  across_reloads([&] { job = served().session.value().export_job(*order_); });
+  return job;
+}
+
+// Work that a reload has stopped is done again as a retry, which makes every check anew.
+void GrantedCall::across_reloads(const std::function<void()>& work) {
+  for (;;) {
+    try {
+      return work();
+    } catch (const Error& error) {
+      if (error.failure() != Failure::interrupted || current_() == keyring_) throw;
+    }
+    try {
+      keyring_ = current_();
+      caller_ = caller_.under(keyring_->policy);
+      prepare();
+    } catch (const Error& error) {
+      if (error.failure() != Failure::denied) throw;
+      throw Error{Failure::denied, error.what(),
+                  "the policy changed during the search, whose index stays reserved"};
+    }
+  }
+}
+
+}  // namespace hbsign::app::service

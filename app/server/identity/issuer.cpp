@@ -1,0 +1,157 @@
+#include "app/server/identity/issuer.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <thread>
+
+#include "app/cli/input.hpp"
+#include "app/cli/interrupt.hpp"
+#include "app/cli/report.hpp"
+#include "app/wire/limits.hpp"
+#include "core/support/http_client.hpp"
+
+namespace hbsign::app::service {
+namespace {
+
+constexpr std::chrono::minutes key_lifetime{5};
+constexpr std::chrono::seconds fetch_interval{1};  // Strangers cannot make us ask more often.
+constexpr std::chrono::seconds fetch_time{5};
+constexpr unsigned max_waiting = 64;
+constexpr double clock_skew = 30;  // Seconds by which the issuer's clock may be ahead.
+
+Error bad_token(const std::string& fault) {
+  return {Failure::denied, "the token " + fault,
+          "get a new one from the issuer, for the audience that the service's policy names"};
+}
+
+// The list in a JWK Set (RFC 7517, Section 5).
+Json keys_in(const std::string& text, const std::string& what) {
+  Json keys = member(parse_json(text, what), "keys");
+  if (keys.is_array()) return keys;
+  throw Error{Failure::usage, what + " has no list of \"keys\"", "use the issuer's JWK Set"};
+}
+
+Json keys_in_file(const std::string& path) {
+  return keys_in(read_text_again(path, "JWK Set", limits::text_file),
+                 "the JWK Set " + in_quotes(path));
+}
+
+bool any_signed(const Json& keys, const Jws& token) {
+  return std::ranges::any_of(
+      keys, [&](const Json& key) { return token.names(key) && token.signed_by(key); });
+}
+
+}  // namespace
+
+Issuer::Issuer(Settings settings) : settings_{std::move(settings)} {
+  require_jose();
+  if (settings_.ca_file) read_text(*settings_.ca_file, "CA certificate", limits::text_file);
+  if (settings_.jwks_file) {
+    read_text(*settings_.jwks_file, "JWK Set", limits::text_file);
+    keys_in_file(*settings_.jwks_file);
+  } else {
+    check_url(settings_.url, "an issuer with no \"jwks_file\"");
+  }
+}
+
+// RFC 7519, Section 4.1.
+void Issuer::check(const Jws& token) {
+  if (!token.has_usable_header()) throw bad_token("is not plainly signed with RSA or ECDSA");
+  const Json& claims = token.claims();
+  const auto is_us = [&](const Json& audience) { return as_text(audience) == settings_.audience; };
+  if (!is_us(member(claims, "aud")) && std::ranges::none_of(list_at(claims, "aud"), is_us)) {
+    throw bad_token("is for another audience");
+  }
+  const double now =
+      std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+  const auto time_at = [&](const char* name) {
+    const Json& time = member(claims, name);
+    return time.is_number() ? std::optional{time.get<double>()} : std::nullopt;
+  };
+  const std::optional<double> expiry = time_at("exp");
+  if (!expiry || now >= *expiry) throw bad_token(expiry ? "has expired" : "has no expiry time");
+  for (const char* start : {"nbf", "iat"}) {
+    if (!member(claims, start).is_null() &&
+        time_at(start).value_or(*expiry + clock_skew) > now + clock_skew) {
+      throw bad_token("is not valid yet");
+    }
+  }
+  if (!verifies(token)) throw bad_token("is not signed by its issuer");
+}
+
+bool Issuer::verifies(const Jws& token) {
+  const Json known = remembered_keys();
+  if (any_signed(known, token)) return true;
+  try {
+    return any_signed(settings_.jwks_file ? keys_in_file(*settings_.jwks_file) : fresh_keys(),
+                      token);
+  } catch (const Error& error) {
+    if (std::ranges::any_of(known, [&](const Json& key) { return token.names(key); })) {
+      return false;
+    }
+    // The cause may name a path or an address, and this caller may be a stranger.
+    note("no keys of the issuer " + in_quotes(url()) + ": " + error.what());
+    throw Error{Failure::retry, "the keys of the token's issuer cannot be had",
+                "try again; the service's operator finds the cause in its own log"};
+  }
+}
+
+Json Issuer::remembered_keys() {
+  const std::scoped_lock lock{mutex_};
+  return Clock::now() - keys_asked_for_ < key_lifetime ? keys_ : Json{};
+}
+
+// From a fetch that began after this call did, so that a new key works at once. All who wait at
+// one time share that fetch.
+Json Issuer::fresh_keys() {
+  const Clock::time_point called = Clock::now();
+  std::unique_lock lock{mutex_};
+  if (waiting_ == max_waiting) throw Error{Failure::retry, "too many callers wait for them", ""};
+  ++waiting_;
+  fetched_.wait(lock, [&] { return !fetching_ || last_asked_ >= called; });
+  --waiting_;
+  if (last_asked_ < called) {
+    fetching_ = true;
+    const Clock::time_point asked = std::max(Clock::now(), last_asked_ + fetch_interval);
+    lock.unlock();
+    std::this_thread::sleep_until(asked);
+    Json keys;
+    std::string fault;
+    try {
+      keys = discover();
+    } catch (const std::exception& error) {
+      fault = error.what();
+    }
+    lock.lock();
+    if (!keys.is_null()) {
+      keys_ = std::move(keys);
+      keys_asked_for_ = asked;
+    }
+    fault_ = std::move(fault);
+    last_asked_ = asked;
+    fetching_ = false;
+    fetched_.notify_all();
+  }
+  if (keys_asked_for_ < called) throw Error{Failure::retry, fault_, ""};
+  return keys_;
+}
+
+// OpenID Connect Discovery 1.0, Section 4.
+Json Issuer::discover() const {
+  HttpClient client{settings_.ca_file, stop_if_interrupted};
+  const std::string base = url().substr(0, url().find_last_not_of('/') + 1);
+  const Json document = parse_json(
+      client.fetch({.url = base + "/.well-known/openid-configuration", .timeout = fetch_time}),
+      "its discovery document");
+  const std::string keys_url = text_at(document, "jwks_uri").value_or("");
+  if (text_at(document, "issuer") != url()) {
+    throw Error{Failure::retry, "its discovery document is another issuer's", ""};
+  }
+  if (!keys_url.starts_with("https://") && !url().starts_with("http://")) {
+    throw Error{Failure::retry, "its discovery document has no \"jwks_uri\" with https", ""};
+  }
+  return keys_in(client.fetch({.url = keys_url, .timeout = fetch_time}), "its JWK Set");
+}
+
+}  // namespace hbsign::app::service

@@ -1,0 +1,215 @@
+#include "app/server/policy.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "app/cli/command.hpp"
+#include "app/cli/input.hpp"
+#include "app/wire/limits.hpp"
+#include "core/support/sha256.hpp"
+#include "state/protocol/gate.hpp"
+
+namespace hbsign::app::service {
+namespace {
+
+constexpr std::uint64_t default_max_tune = 27;
+constexpr std::size_t max_grant_name = 64;
+
+// One object of the policy, with no fields but the `known` ones, if any are listed.
+class Section {
+ public:
+  Section(const Json& object, std::string name, const std::vector<std::string>& known)
+      : object_{object}, name_{std::move(name)} {
+    require(object.is_object(), "is not an object", "write it in braces");
+    std::string listed;
+    for (const std::string& field : known) listed += (listed.empty() ? "" : ", ") + field;
+    for (const auto& [field, value] : object.items()) {
+      require(known.empty() || std::ranges::count(known, field) > 0,
+              "has the unknown field " + in_quotes(field), "its fields are " + listed);
+    }
+  }
+
+  void require(bool holds, const std::string& fault, const std::string& hint) const {
+    if (!holds) throw Error{Failure::usage, "in the policy, " + name_ + " " + fault, hint};
+  }
+
+  bool has(const std::string& field) const { return object_.contains(field); }
+
+  std::string text(const std::string& field) const {
+    std::string value = text_at(object_, field).value_or("");
+    require_valid(!value.empty(), field, "a string that is not empty");
+    return value;
+  }
+
+  std::vector<std::string> texts(const std::string& field) const {
+    std::vector<std::string> values;
+    for (const Json& item : list_at(object_, field)) values.push_back(as_text(item).value_or(""));
+    require_valid(!values.empty() && std::ranges::count(values, "") == 0, field,
+                  "a list of one or more strings");
+    return values;
+  }
+
+  const Json& list(const std::string& field) const {
+    require_valid(!has(field) || member(object_, field).is_array(), field, "a list");
+    return list_at(object_, field);
+  }
+
+  std::optional<std::uint64_t> number(const std::string& field, std::uint64_t least,
+                                      std::uint64_t most) const {
+    const std::optional<std::uint64_t> value = whole_at(object_, field);
+    require_valid(!has(field) || (value && least <= *value && *value <= most), field,
+                  "a whole number from " + std::to_string(least) + " to " + std::to_string(most) +
+                      ", or leave it out");
+    return value;
+  }
+
+  Bytes digest(const std::string& field) const {
+    Bytes value = from_hex(text(field)).value_or(Bytes{});
+    require_valid(value.size() == Sha256Digest{}.size(), field,
+                  "a SHA-256 in 64 hexadecimal digits");
+    return value;
+  }
+
+  std::optional<std::string> path(const std::string& field,
+                                  const std::filesystem::path& base) const {
+    if (!has(field)) return std::nullopt;
+    return (base / text(field)).string();
+  }
+
+ private:
+  void require_valid(bool holds, const std::string& field, const std::string& wanted) const {
+    require(holds, (has(field) ? "has a wrong " : "lacks ") + in_quotes(field), "give " + wanted);
+  }
+
+  const Json& object_;
+  std::string name_;
+};
+
+void read_holder(const Json& object, const Section& section, const Policy& policy, Grant& grant) {
+  if (section.has("actor_ids")) grant.actor_ids = section.texts("actor_ids");
+  if (section.has("token_sha256")) {
+    section.require(!section.has("issuer") && !section.has("claims"),
+                    "has a static token beside an issuer or claims", "make it two grants");
+    grant.token_sha256 = section.digest("token_sha256");
+    section.require(grant.token_sha256 != to_bytes(sha256({})), "has the hash of an empty token",
+                    "hash the token's text; was its variable set?");
+    return;
+  }
+  section.require(section.has("issuer"), "is for nobody",
+                  R"(give "issuer" and "claims", or "token_sha256")");
+  grant.issuer = section.text("issuer");
+  section.require(std::ranges::count(policy.issuers, grant.issuer, &Issuer::url) > 0,
+                  "names an issuer that \"issuers\" lacks", "list it there, spelt the same");
+  bool narrows = false;
+  if (section.has("claims")) {
+    const Section claims{
+        member(object, "claims"), "\"claims\" of grant " + in_quotes(grant.name), {}};
+    for (const auto& [name, value] : member(object, "claims").items()) {
+      const std::string pattern = claims.text(name);
+      narrows |= name != "iss" && name != "aud" && pattern.find_first_not_of('*') != pattern.npos;
+      grant.claims.emplace_back(name, pattern);
+    }
+  }
+  section.require(narrows, "would let in everyone who has an account with its issuer",
+                  "bind \"claims\" to an id, such as repository_id or project_id");
+}
+
+void read_limits(const Section& section, Grant& grant) {
+  constexpr std::uint64_t largest = std::numeric_limits<std::uint32_t>::max();
+  if (section.has("formats")) grant.formats = section.texts("formats");
+  for (const std::string& format : grant.formats) formats::format_named(format);
+  grant.per_day = section.number("per_day", 0, largest);
+  grant.max_tune = section.number("max_tune", 0, 63).value_or(default_max_tune);
+  grant.max_security_counter = section.number("max_security_counter", 0, largest);
+  const auto signs_anything = [](const std::string& name) {
+    return name == "raw" || name == "lms";
+  };
+  section.require(
+      !grant.max_security_counter ||
+          (!grant.formats.empty() && std::ranges::none_of(grant.formats, signs_anything)),
+      "has \"max_security_counter\" and allows raw or lms, which can sign any image",
+      "list other \"formats\"");
+
+  grant.approvals = section.number("approvals", 1, 64).value_or(0);
+  Arguments lifetime;
+  const std::string field = "approval_lifetime";
+  lifetime.set(field, {section.has(field) ? section.text(field) : "1d"});
+  grant.approval_lifetime = std::chrono::duration_cast<std::chrono::microseconds>(
+      std::chrono::duration<double>{lifetime.duration(field).value_or(0)});
+  section.require(grant.approval_lifetime <= state::max_approval_lifetime,
+                  "has too long an " + in_quotes(field), "give at most 7d");
+}
+
+Grant read_grant(const Json& object, const Policy& policy) {
+  const Section section{
+      object,
+      "grant " + (text_at(object, "name") ? in_quotes(text_at(object, "name").value_or(""))
+                                          : std::to_string(policy.grants.size() + 1)),
+      {"name", "issuer", "claims", "token_sha256", "actor_ids", "keys", "may", "formats", "per_day",
+       "max_tune", "max_security_counter", "approvals", "approval_lifetime"}};
+  Grant grant;
+  grant.name = section.text("name");
+  // The name goes before a request id, with a slash between.
+  section.require(grant.name.size() <= max_grant_name && grant.name.find('/') == grant.name.npos,
+                  "has an unusable name", "give at most 64 bytes, with no slash");
+  section.require(std::ranges::count(policy.grants, grant.name, &Grant::name) == 0, "comes twice",
+                  "give each grant a name of its own");
+  read_holder(object, section, policy, grant);
+  grant.keys = section.texts("keys");
+  for (const std::string& right : section.texts("may")) {
+    section.require(right == "sign" || right == "approve" || right == "read",
+                    "has the unknown right " + in_quotes(right),
+                    "choose from sign, approve and read");
+    grant.rights.push_back(right == "sign"      ? Right::sign
+                           : right == "approve" ? Right::approve
+                                                : Right::read);
+  }
+  read_limits(section, grant);
+  return grant;
+}
+
+}  // namespace
+
+bool Grant::covers(const std::string& key) const { return std::ranges::count(keys, key) > 0; }
+
+bool Grant::may(Right right, const std::string& key) const {
+  return covers(key) && std::ranges::count(rights, right) > 0;
+}
+
+Policy read_policy(const std::string& path) {
+  const Json document =
+      parse_json(read_text(path, "policy", limits::text_file), "the policy " + in_quotes(path));
+  const std::filesystem::path base = std::filesystem::absolute(path).parent_path();
+  const Section top{document, "the top level", {"issuers", "keys", "grants"}};
+  top.require(top.has("grants"), "lacks \"grants\"", "list who may do what");
+
+  Policy policy;
+  for (const Json& object : top.list("issuers")) {
+    const Section section{object,
+                          "issuer " + std::to_string(policy.issuers.size() + 1),
+                          {"issuer", "audience", "jwks_file", "ca_file"}};
+    const std::string url = section.text("issuer");
+    section.require(std::ranges::count(policy.issuers, url, &Issuer::url) == 0,
+                    "repeats an earlier one", "list each issuer once");
+    policy.issuers.push_back(std::make_shared<Issuer>(
+        Issuer::Settings{url, section.text("audience"), section.path("jwks_file", base),
+                         section.path("ca_file", base)}));
+  }
+  top.require(!top.has("keys") || member(document, "keys").is_object(), "has a wrong \"keys\"",
+              "give an object with a member for each key");
+  for (const auto& [name, settings] : member(document, "keys").items()) {
+    const Section section{settings, "key " + in_quotes(name), {"passphrase_file", "fingerprint"}};
+    KeySettings& key = policy.keys[name];
+    key.passphrase_file = section.path("passphrase_file", base);
+    if (section.has("fingerprint")) key.fingerprint = to_hex(section.digest("fingerprint"));
+  }
+  for (const Json& object : top.list("grants")) {
+    policy.grants.push_back(read_grant(object, policy));
+    for (const std::string& name : policy.grants.back().keys) policy.keys[name];
+  }
+  return policy;
+}
+
+}  // namespace hbsign::app::service

@@ -1,0 +1,52 @@
+// The service's policy: whose tokens count, and what each caller may do.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "app/server/identity/issuer.hpp"
+#include "core/support/bytes.hpp"
+
+namespace hbsign::app::service {
+
+enum class Right { sign, approve, read };
+
+using Claims = std::vector<std::pair<std::string, std::string>>;
+
+struct Grant {
+  std::string name;
+
+  // Whom it is for: a static token, or those of an issuer whose claims match these patterns.
+  Bytes token_sha256;
+  std::string issuer;
+  Claims claims;
+  std::vector<std::string> actor_ids;
+
+  std::vector<std::string> keys;
+  std::vector<Right> rights;
+  std::vector<std::string> formats;  // Empty for all.
+  std::optional<std::uint64_t> per_day;
+  std::uint64_t max_tune = 0;
+  std::optional<std::uint64_t> max_security_counter;
+  std::uint64_t approvals = 0;
+  std::chrono::microseconds approval_lifetime{};
+
+  bool covers(const std::string& key) const;
+  bool may(Right right, const std::string& key) const;
+};
+
+struct KeySettings {
+  std::optional<std::string> passphrase_file;
+  std::optional<std::string> fingerprint;  // In lower case.
+};
+
+struct Policy {
+  std::vector<std::shared_ptr<Issuer>> issuers;
+  std::map<std::string, KeySettings> keys;  // Every key that the policy names anywhere.
+  std::vector<Grant> grants;
+};
+
+// Throws Error, naming the field, for whatever is unknown, missing or unsafe.
+Policy read_policy(const std::string& path);
+
+}  // namespace hbsign::app::service

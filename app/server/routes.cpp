@@ -1,0 +1,194 @@
+#include "app/server/routes.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "app/cli/log_lines.hpp"
+#include "app/cli/resources.hpp"
+#include "app/cli/store_access.hpp"
+#include "app/server/approvals.hpp"
+#include "app/server/signing.hpp"
+#include "app/wire/limits.hpp"
+#include "core/support/http_client.hpp"
+
+namespace hbsign::app::service {
+namespace {
+
+Json public_line(const state::KeyInfo& key) {
+  return Json::object({{"key", key.name},
+                       {"params", key.parameters.name()},
+                       {"fingerprint", key.fingerprint()},
+                       {"public_key", to_hex(key.public_key.bytes)},
+                       {"range", key.range_id},
+                       {"first_index", key.first_index}});
+}
+
+// Why a key is frozen may name where its witness is.
+Json status_line(const state::Key& key) {
+  state::KeyStatus status = key.status();
+  if (status.frozen) {
+    status.frozen = Error{Failure::unsafe, "key " + in_quotes(status.key.name) + " is frozen",
+                          "run \"hbsign status\" on the service's machine, which says why"};
+  }
+  return json_of(status_fields(status));
+}
+
+HttpError no_route() {
+  return {404, {Failure::usage, "the service has no such route", "check the URL and the method"}};
+}
+
+}  // namespace
+
+// A request's method and path, with "*" for the one part that names a key or an approval.
+struct Routes::Route {
+  explicit Route(const Exchange& exchange) {
+    const std::string target = exchange.target();
+    const std::size_t mark = std::min(target.find('?'), target.size());
+    std::string path = target.substr(0, mark);
+    query = target.substr(std::min(mark + 1, target.size()));
+    for (const std::string_view prefix : {"/v1/keys/", "/v1/approvals/"}) {
+      if (!path.starts_with(prefix)) continue;
+      const std::size_t size = std::min(path.find('/', prefix.size()), path.size()) - prefix.size();
+      name = percent_decoded(path.substr(prefix.size(), size));
+      path.replace(prefix.size(), size, "*");
+    }
+    pattern = exchange.method() + " " + path;
+  }
+
+  std::string pattern;
+  std::string name;
+  std::string query;
+};
+
+// One of the `most` calls of a kind that may be under way.
+class Routes::Seat {
+ public:
+  Seat(Routes& routes, std::string kind, std::size_t most)
+      : routes_{routes}, kind_{std::move(kind)} {
+    const std::scoped_lock lock{routes_.mutex_};
+    if (routes_.calls_[kind_] == most) {
+      throw HttpError{429,
+                      {Failure::retry, "too many calls " + kind_ + " are under way", "try again"}};
+    }
+    ++routes_.calls_[kind_];
+  }
+  Seat(const Seat&) = delete;
+  ~Seat() {
+    const std::scoped_lock lock{routes_.mutex_};
+    --routes_.calls_[kind_];
+  }
+
+ private:
+  Routes& routes_;
+  std::string kind_;
+};
+
+Routes::Routes(const Arguments& arguments)
+    : arguments_{arguments},
+      resources_{resources_from(arguments)},
+      store_{open_store(arguments)},
+      keyring_{load_keyring(arguments, store_, nullptr)} {
+  percent_decoded("");  // A missing libcurl shows now, and not at the first request.
+}
+
+void Routes::reload() {
+  std::shared_ptr<const Keyring> fresh = load_keyring(arguments_, store_, keyring().get());
+  const std::scoped_lock lock{mutex_};
+  keyring_ = std::move(fresh);
+}
+
+std::shared_ptr<const Keyring> Routes::keyring() {
+  const std::scoped_lock lock{mutex_};
+  return keyring_;
+}
+
+void Routes::handle(Exchange& exchange, const std::function<void()>& trust) {
+  const Route route{exchange};
+  const std::shared_ptr<const Keyring> current = keyring();
+  unsigned status = 200;
+  if (route.pattern == "GET /healthz") {
+    const bool healthy = metrics_.store_is_up(*current);
+    status = healthy ? 200 : 503;
+    exchange.answer(status, {{"Content-Type", "application/json"}},
+                    json_line(Json::object({{"healthy", healthy}})) + '\n');
+  } else if (route.pattern == "GET /metrics") {
+    exchange.answer(status, {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}},
+                    metrics_.exposition(*current));
+  } else if (route.pattern.find(" /v1/") == std::string::npos) {
+    throw no_route();
+  } else {
+    const Caller caller{current->policy, exchange.header("Authorization")};
+    const std::string& grant = caller.grants().front()->name;
+    const Seat seat{*this, "of grant " + in_quotes(grant), limits::calls_per_grant};
+    trust();
+    if (route.pattern == "POST /v1/keys/*/sign") {
+      sign(exchange, route, caller);
+    } else {
+      answer_lines(exchange, [&](const Say& say) { tell(route, caller, *current, say); });
+    }
+    detail("answered " + route.pattern + " for grant " + in_quotes(grant));
+  }
+  metrics_.count_answer(status);
+}
+
+void Routes::tell(const Route& route, const Caller& caller, const Keyring& keyring,
+                  const Say& say) {
+  const auto readable = [&]() -> const state::Key& {
+    caller.grant_to(Right::read, route.name);
+    return keyring.keys.at(route.name).key;
+  };
+  if (route.pattern == "GET /v1/keys") {
+    const auto reads = [&](const auto& entry) { return caller.may(Right::read, entry.first); };
+    if (std::ranges::none_of(keyring.keys, reads))
+      throw not_allowed("this token may read about no key");
+    for (const auto& entry : keyring.keys) {
+      if (reads(entry)) say(status_line(entry.second.key));
+    }
+  } else if (route.pattern == "GET /v1/keys/*") {
+    say(status_line(readable()));
+  } else if (route.pattern == "GET /v1/keys/*/log") {
+    const state::Key& key = readable();
+    const Seat seat{*this, "for a log", limits::log_readers};
+    key.read_log([&](const state::LogEntry& entry) { say(log_line(entry, key.info())); });
+  } else if (route.pattern == "GET /v1/keys/*/public") {
+    if (!caller.may(Right::sign, route.name) && !caller.may(Right::approve, route.name) &&
+        !caller.may(Right::read, route.name)) {
+      throw not_allowed("this token has no grant for key " + in_quotes(route.name));
+    }
+    say(public_line(keyring.keys.at(route.name).key.info()));
+  } else if (route.pattern == "GET /v1/approvals") {
+    list_approvals(keyring, caller, say);
+  } else if (route.pattern == "GET /v1/approvals/*") {
+    show_approval(keyring, caller, route.name, say);
+  } else if (route.pattern == "POST /v1/approvals/*") {
+    approve(keyring, caller, route.name, say);
+  } else {
+    throw no_route();
+  }
+}
+
+void Routes::sign(Exchange& exchange, const Route& route, const Caller& caller) {
+  const std::string& key = route.name;
+  caller.grant_to(Right::sign, key);
+  std::optional<Seat> in_memory;
+  const auto needs_memory = [&] {
+    const std::string kind =
+        "of grant " + in_quotes(caller.grants().front()->name) + " that need much memory";
+    if (!in_memory) in_memory.emplace(*this, kind, limits::large_calls_per_grant);
+  };
+  const auto check = [&](const state::Request& request) { grant_for(caller, key, request); };
+  const ReceivedCall call{exchange, route.query, check, needs_memory};
+  GrantedCall granted{call, caller, key, [this] { return keyring(); }, resources_};
+  metrics_.count_signatures(key, answer_call(exchange, call, granted));
+}
+
+void Routes::refuse(Exchange& exchange, const Error& error) {
+  const unsigned status = answer_error(exchange, error);
+  metrics_.count_answer(status);
+  const bool matters =
+      status == 401 || status == 403 || status == 409 || status >= 500 || is_for_operator(error);
+  (matters ? note : detail)("answered " + std::to_string(status) + ": " +
+                            std::string{error.what()} +
+                            (status == 409 || status == 500 ? "; " + error.hint() : ""));
+}
+
+}  // namespace hbsign::app::service

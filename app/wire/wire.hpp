@@ -1,0 +1,28 @@
+// What the service and its clients say to each other. docs/service.md describes it.
+#pragma once
+
+#include "app/cli/report.hpp"
+#include "core/support/json.hpp"
+
+namespace hbsign::app::service {
+
+// A body of this type is a manifest on one line, and then the files that it lists, end to end.
+inline constexpr const char* call_type = "application/vnd.hbsign.call";
+
+// A caller who accepts this type gets the signature file or container, and no JSON.
+inline constexpr const char* file_type = "application/octet-stream";
+
+// As --json prints an error, and with its exit code.
+Json error_line(const Error& error);
+std::optional<Error> error_in(const Json& line);
+
+Fields fields_in(const Json& object);
+
+// A member of an answer. They throw Error if it is missing or of another kind.
+std::string text_in(const Json& object, const char* name);
+std::uint64_t whole_in(const Json& object, const char* name);
+Bytes bytes_in(const Json& object, const char* name);
+
+Error unexpected_answer(const std::string& fault);
+
+}  // namespace hbsign::app::service

@@ -1,0 +1,15 @@
+// Users' text, kept as text wherever it is shown.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace hbsign {
+
+// For a terminal: controls, direction overrides and invalid UTF-8 become \xNN.
+std::string printable(std::string_view text);
+
+// For JSON, which escapes controls itself: only invalid UTF-8 becomes \xNN.
+std::string valid_utf8(std::string_view text);
+
+}  // namespace hbsign

@@ -11,6 +11,8 @@ from harness.process import Argument, Process, run
 
 HERE = Path(__file__).parent / "frama-c"
 VERIFIER = ROOT / "core/verify"
+MACHINE = "gcc_x86_32"
+"""Its integers and pointers have the sizes of a Cortex-M's."""
 PATIENCE_SECONDS = 3600
 SOLVER_STEPS = 400_000
 """For one goal. Steps, unlike seconds, give the same answer on a busy machine."""
@@ -19,10 +21,9 @@ ALL_STATES = 5000
 
 @dataclass(frozen=True)
 class Build:
-    machine: str
     flags: Sequence[str] = ()
     omits: Sequence[str] = ()
-    """Proofs of code that these flags do not change."""
+    """Proofs that cannot follow this build, and whose code another proof covers."""
 
     def lacks(self, option: str) -> bool:
         return f"-DHBS_WITH_{option}=0" in self.flags
@@ -42,7 +43,7 @@ class Proof:
     def _analyse(self, build: Build, verifier: Path, scratch: Path, flags: str, *arguments: Argument) -> str:
         includes = [f"-I{folder}" for folder in (verifier / "include", verifier, HERE)]
         preprocessor = " ".join([flags, *build.flags, *includes, *(f"-D{define}" for define in self.defines)])
-        command = ["frama-c", "-machdep", build.machine, f"-cpp-extra-args={preprocessor}"]
+        command = ["frama-c", "-machdep", MACHINE, f"-cpp-extra-args={preprocessor}"]
         environment = {**os.environ, "WHY3CONFIG": str(scratch / "why3.conf")}
         process = Process([*command, *(verifier / s for s in self.sources), *arguments], cwd=scratch, env=environment)
         output = process.wait(timeout=PATIENCE_SECONDS).stdout

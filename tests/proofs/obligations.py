@@ -5,13 +5,19 @@ from dataclasses import replace
 
 from proofs.frama_c import ALL_STATES, Build, Eva, Proof, Wp
 
-LEAST = [f"-DHBS_WITH_{option}=0" for option in ("SHA512", "SHAKE", "EXTRA_SETS", "BACKEND")]
+SMALL = ["-ffreestanding", "-DHBS_SMALL=1"]
+SMALL += [f"-DHBS_WITH_{option}=0" for option in ("SHA512", "SHAKE", "EXTRA_SETS", "BACKEND")]
 BUILDS = {
-    "32-bit": Build("gcc_x86_32"),
-    "small": Build(
-        "gcc_x86_32", ["-ffreestanding", "-DHBS_SMALL=1", *LEAST], omits=["hss-parser", "image-reader", "long-input"]
+    "default": Build(),
+    "lms-small": Build([*SMALL, "-DHBS_WITH_XMSS=0"]),
+    "xmss-small": Build([*SMALL, "-DHBS_WITH_LMS=0"]),
+    "watchdog": Build(
+        ["-DHBS_WITH_WATCHDOG=1", "-DHBS_DEFAULT_BACKEND=port_backend"],
+        # Eva cannot cut a message of any length into pieces. "long-input" covers the loop that does.
+        omits=["lms-streaming", "xmss-streaming"],
     ),
 }
+"""Only a build sets an option of the verifier, and each option has both of its values in some build."""
 
 ENTRY_LOOPS = ("try_entries", "read_protected_area", "next_entry", "require")
 HARNESS_ONLY = {"": 0} | dict.fromkeys(("main", "each", "each_set", "each_tree_scheme", "each_shape"), ALL_STATES)
@@ -139,16 +145,21 @@ PROOFS: dict[str, Proof] = {
         sources=["src/image.c"],
         functions=["absorb_message", "copy_fed", "hbs_read_mapped"],
         inlined=["feed_watchdog"],
-        defines=["HBS_WITH_WATCHDOG=1"],
         initialisation=False,
     ),
     "image-reader": Wp(
         sources=["src/image.c"],
         functions=["require", "consume", "take", "view", "pass", "take_signature"],
         inlined=["has_bytes", "fits", "stays_in_place", "feed_watchdog"],
-        defines=["HBS_WITH_WATCHDOG=1"],
         initialisation=False,
         pointer_values=False,
+    ),
+    "image-reader-initialisation": Eva(
+        harness="reader",
+        sources=["src/engine.c"],
+        models=["streams", "hashes"],
+        left_to_wp="precondition|postcondition|loop invariant",
+        reaches=["read"],
     ),
     "image-parse": image("parse", ["parsed"], {}),
     "image-verify": image("verify", ["valid", "rolled_back"], {"": 0} | dict.fromkeys(ENTRY_LOOPS, ALL_STATES)),

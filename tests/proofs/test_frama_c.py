@@ -13,22 +13,30 @@ pytestmark = pytest.mark.timeout(0)
 
 QUICK = {
     *("sha256-block", "sha256-finish", "hss-parser-initialisation", "xmss-parser"),
-    *("lms-leaf", "lms-node", "image-parse", "image-verify"),
+    *("lms-leaf", "lms-node", "image-parse", "image-verify", "long-input"),
 }
-"""On the 32-bit build these fit an ordinary test run."""
+"""On the default build these fit an ordinary test run."""
 
 
 def cases():
     for build_name, build in BUILDS.items():
         for name, proof in PROOFS.items():
             if name not in build.omits and not any(build.lacks(option) for option in proof.needs):
-                marks = [] if build_name == "32-bit" and name in QUICK else [pytest.mark.slow]
+                marks = [] if build_name == "default" and name in QUICK else [pytest.mark.slow]
                 yield pytest.param(build, proof, id=f"{build_name}-{name}", marks=marks)
 
 
 @pytest.mark.parametrize(("build", "proof"), list(cases()))
 def test_the_proof_holds(build, proof, tmp_path):
     assert proof.failures(build, tmp_path) == []
+
+
+def test_each_option_is_proven_with_both_its_values_and_no_proof_sets_one_for_itself():
+    defaults = dict(re.findall(r"#ifndef (\w+)\n#define \1 (\d)", (VERIFIER / "include/hbs/config.h").read_text()))
+    assert len(defaults) >= 8 and not BUILDS["default"].flags and not BUILDS["default"].omits
+    flags = {flag for build in BUILDS.values() for flag in build.flags}
+    assert {f"-D{option}={1 - int(value)}" for option, value in defaults.items()} <= flags
+    assert [define for proof in PROOFS.values() for define in proof.defines if define.startswith("HBS_")] == []
 
 
 def only(name, function):
@@ -93,6 +101,55 @@ FAULTS = {
         only("sha256-update", "hbs_sha256_blocks"),
         "hbs_sha256_blocks_loop_invariant",
     ),
+    "copy-one-too-many": (
+        "src/watchdog.h",
+        "from + done, size - done)",
+        "from + done, size - done + 1)",
+        only("long-input", "copy_fed"),
+        "copy_fed_call_memcpy_requires",
+    ),
+    "null-key": (
+        "src/reader.h",
+        "verifier, &request->key,",
+        "verifier, NULL,",
+        only("image-reader", "take_signature"),
+        "take_signature_call_hbs_verify_init_requires",
+    ),
+    "null-verifier": (
+        "src/reader.h",
+        "hbs_verify_init(verifier,",
+        "hbs_verify_init(NULL,",
+        only("image-reader", "take_signature"),
+        "take_signature_call_hbs_verify_init_requires",
+    ),
+    "null-stream": (
+        "src/watchdog.h",
+        "&engine->stream, data, size)",
+        "NULL, data, size)",
+        only("long-input", "absorb_message"),
+        "absorb_message_call_hbs_stream_absorb_requires",
+    ),
+    "uninitialised-in-reader": (
+        "src/watchdog.h",
+        "size_t done = 0;",
+        "size_t done;",
+        PROOFS["image-reader-initialisation"],
+        "uninitialized",
+    ),
+    "null-context": (
+        "src/offer.h",
+        "(engine)->backend->context,",
+        "NULL,",
+        PROOFS["lms-leaf"],
+        "own_context",
+    ),
+    "digest-longer-than-its-hash": (
+        "src/image.c",
+        "#define IMAGE_HASH_SIZE 32",
+        "#define IMAGE_HASH_SIZE 64",
+        PROOFS["image-verify"],
+        "assertion 'expected' got status invalid",
+    ),
     "uninitialised-counter": (
         "src/image.c",
         "  memset(counter, 0, 4);\n",
@@ -103,7 +160,10 @@ FAULTS = {
 }
 
 
-SLOW_FAULTS = {"unchecked-signature-buffer", "one-layer-too-many", "hash-over-read", "uninitialised-counter"}
+SLOW_FAULTS = {
+    *("unchecked-signature-buffer", "one-layer-too-many", "hash-over-read", "uninitialised-counter"),
+    *("null-verifier", "uninitialised-in-reader", "null-context", "digest-longer-than-its-hash"),
+}
 
 
 @pytest.mark.parametrize("name", [pytest.param(n, marks=[pytest.mark.slow] * (n in SLOW_FAULTS)) for n in FAULTS])
@@ -113,5 +173,5 @@ def test_a_planted_fault_fails_the_proof(name, tmp_path):
     text = (copy / source).read_text()
     assert text.count(right) == 1
     (copy / source).write_text(text.replace(right, faulty))
-    failures = proof.failures(BUILDS["32-bit"], tmp_path, copy)
+    failures = proof.failures(BUILDS["default"], tmp_path, copy)
     assert any(re.search(report, failure) for failure in failures), failures

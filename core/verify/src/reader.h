@@ -138,6 +138,10 @@ static void pass(reader* in, uint32_t size) {
 /* Starts `verifier` on the signature in the next `size` bytes. */
 /*@ requires can_read(in, size) && \valid_read(request) && is_buffer(in, &request->signature);
     requires \valid(verifier) && \separated(in, verifier);
+    requires in_bounds(request->key.data, request->key.size);
+    requires request->options == \null || \valid_read(request->options);
+    requires \separated(request, in, in->engine);
+    requires \separated(request, request->signature.data + (0 .. request->signature.size - 1));
     ensures has_moved{Pre, Post}(in, size); */
 static void take_signature(reader* in, hbs_verifier* verifier, const hbs_image_request* request,
                            uint32_t size) {

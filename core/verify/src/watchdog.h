@@ -11,11 +11,11 @@ HBS_INLINE void feed_watchdog(void) {
 #endif
 }
 
-/* These hash part of a message and copy bytes, of any length. */
-#if HBS_WITH_WATCHDOG
+/* Hashes part of a message, of any length. */
 /*@ requires \valid(engine) && readable(data, size) && \separated(data + (0 .. size - 1), engine);
     assigns engine->status; */
 HBS_INLINE void absorb_message(hbs_engine* engine, const uint8_t* data, size_t size) {
+#if HBS_WITH_WATCHDOG
   /*@ loop invariant readable(data, size) && \separated(data + (0 .. size - 1), engine);
       loop assigns data, size, engine->status;
       loop variant size; */
@@ -23,6 +23,7 @@ HBS_INLINE void absorb_message(hbs_engine* engine, const uint8_t* data, size_t s
     hbs_stream_absorb(engine, &engine->stream, data, HBS_WATCHDOG_BYTES);
     feed_watchdog();
   }
+#endif
   hbs_stream_absorb(engine, &engine->stream, data, size);
   feed_watchdog();
 }
@@ -33,6 +34,7 @@ HBS_INLINE void absorb_message(hbs_engine* engine, const uint8_t* data, size_t s
     ensures written(to, size); */
 HBS_INLINE void copy_fed(uint8_t* to, const uint8_t* from, size_t size) {
   size_t done = 0;
+#if HBS_WITH_WATCHDOG
   /*@ loop invariant 0 <= done < size && written(to, done);
       loop assigns done, to[0 .. size - 1];
       loop variant size - done; */
@@ -40,14 +42,8 @@ HBS_INLINE void copy_fed(uint8_t* to, const uint8_t* from, size_t size) {
     memcpy(to + done, from + done, HBS_WATCHDOG_BYTES);
     feed_watchdog();
   }
+#endif
   memcpy(to + done, from + done, size - done);
 }
-#else
-HBS_INLINE void absorb_message(hbs_engine* engine, const uint8_t* data, size_t size) {
-  hbs_stream_absorb(engine, &engine->stream, data, size);
-}
-
-HBS_INLINE void copy_fed(uint8_t* to, const uint8_t* from, size_t size) { memcpy(to, from, size); }
-#endif
 
 #endif

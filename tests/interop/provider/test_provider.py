@@ -221,6 +221,15 @@ def test_a_signature_on_a_digest_does_not_pass_for_cms_on_the_content(openssl, h
     verify_cms(openssl, hbsign, wrapped.root.der(), *options, code=4)
 
 
+def test_smime_refuses_what_cms_accepts_as_the_manual_says(openssl, hbsign):
+    hbsign.keygen()
+    hbsign("cert", "self-sign", "--key", "key", "--subject", "Root")
+    hbsign("sign", "--key", "key", "--format", "cms", "--cert", "key.crt", hbsign.write("file", CONTENT))
+    options = ["-verify", "-noverify", "-binary", "-inform", "DER", "-in", "file.p7s"]
+    assert openssl("cms", *options, "-content", "file", cwd=hbsign.dir).output == CONTENT
+    assert "signature failure" in openssl("smime", *options, "-content", "file", cwd=hbsign.dir, code=4).stderr
+
+
 def test_it_cannot_sign_or_make_keys(openssl, hbsign):
     public = hbsign.keygen()
     openssl("genpkey", "-algorithm", "HSS", code=1)

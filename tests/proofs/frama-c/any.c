@@ -30,6 +30,14 @@ void expect_readable(const uint8_t* bytes, size_t size) {
   /*@ assert whole_opaque: !\valid_read(bytes) ==> size == (size_t)bytes; */
 }
 
+#ifdef HBS_DEFAULT_BACKEND
+const hbs_backend HBS_DEFAULT_BACKEND = {0};
+#endif
+
+#if HBS_WITH_WATCHDOG
+void hbs_feed_watchdog(void) {}
+#endif
+
 void each_set(hbs_scheme scheme, hbs_params* out) {
   const uint32_t type =
       scheme == HBS_LMS ? each(FIRST_LMS_TYPE, LAST_LMS_TYPE) : each(1, LAST_TYPE);

@@ -4,6 +4,7 @@
 
 static void leaf(hbs_engine* engine, const hbs_ots* ots, uint8_t* out) {
   const hbs_params* params = &engine->tree.params;
+  /*@ assert \base_addr(out) != \base_addr(ots->values); */
   /*@ assert readable(ots->values, params->chains * params->n) && readable(out, params->n); */
   /*@ assert \initialized(&ots->leaf); */
   if (ots->digits != NULL) expect_readable(ots->digits->bytes, params->n + 2U);

@@ -2,12 +2,14 @@
 #include <src/levels.h>
 
 #include "models/levels.h"
+#include "models/streams.h"
 
 static uint8_t message[1];
 
 /* What harnesses/climb.c proves. */
 static void climb(hbs_verifier* verifier) {
   /*@ assert \initialized(&verifier->root) && \initialized(&verifier->digits); */
+  expect_usable(&verifier->engine);
   expect_whole(&verifier->inputs);
   FILL(verifier->engine.tree), FILL(verifier->engine.stream), FILL(verifier->chain_steps);
   FILL(verifier->root), FILL(verifier->digits), FILL(verifier->trusted_root);
@@ -46,6 +48,8 @@ int main(void) {
   const hbs_options* options = or_null(&with_backend);
   hbs_inputs in = any_inputs(SCHEME);
   if (EITHER) in.key.scheme = EITHER ? 0 : any(HBS_XMSSMT + 1, UINT8_MAX);
+  if (!HBS_WITH_LMS && EITHER) in.key.scheme = any(HBS_LMS, HBS_HSS);
+  if (!HBS_WITH_XMSS && EITHER) in.key.scheme = any(HBS_XMSS, HBS_XMSSMT);
   if (EITHER) {
     hbs_verifier verifier = {0};
     if (EITHER) hbs_verify_init(&verifier, &in.key, in.signature, in.signature_size, options);

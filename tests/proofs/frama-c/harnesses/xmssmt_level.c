@@ -27,8 +27,8 @@ static hbs_status parse(const hbs_inputs* inputs, uint32_t up) {
 int main(void) {
   uint8_t nothing[1], oid[4], key[4 + 2 * HBS_MAX_N], signature[LONGEST_SIGNATURE];
   static const hbs_options none = {0};
-  hbs_inputs inputs = {{each(HBS_XMSS, HBS_XMSSMT), OPAQUE(nothing), ANY_SIZE(0, 3)},
-                       OPAQUE(nothing),
+  hbs_inputs inputs = {{each(HBS_XMSS, HBS_XMSSMT), or_null(OPAQUE(nothing)), ANY_SIZE(0, 3)},
+                       or_null(OPAQUE(nothing)),
                        ANY_SIZE(0, SIZE_MAX),
                        or_null(&none)};
   expect(parse(&inputs, ANY_WORD) != HBS_READY);

@@ -21,7 +21,7 @@ static hbs_status select(void* context, hbs_engine* engine) {
 
 const hbs_backend* selecting_backend(void) {
   static const hbs_backend backend = {.select = select};
-  return HBS_WITH_BACKEND ? &backend : NULL;
+  return &backend;
 }
 
 /* Sets that differ only in their codes and their hash become one state. */
@@ -88,6 +88,7 @@ hbs_status hbs_xmssmt_level(const hbs_inputs* inputs, uint32_t up, hbs_tree* tre
 void hbs_root_from_signature(hbs_engine* engine, const hbs_ots* ots, const uint8_t* path_given,
                              uint8_t* out) {
   hbs_params* params = &engine->tree.params;
+  expect_usable(engine);
   /*@ assert ots->values == &values[1] && path_given == &path[1]; */
   expect(params->construction == granted.construction && params->hash == granted.hash);
   expect(params->n == granted.n && params->digit_bits == granted.digit_bits);

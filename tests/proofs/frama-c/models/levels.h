@@ -13,7 +13,7 @@ void expect_whole(const hbs_inputs* inputs);
 /* Any `n` bytes, and no more. */
 const uint8_t* hash_value(size_t n);
 
-/* A back end's one entry that is called at this level, if the build has back ends. */
+/* A back end's one entry that is called at this level. */
 const hbs_backend* selecting_backend(void);
 
 #endif

@@ -5,6 +5,8 @@
 
 #include "any.h"
 
+/* All that any call asks of an engine, whatever its tree. */
+void expect_usable(const hbs_engine* engine);
 void expect_open(const hbs_engine* engine, const hbs_stream* stream);
 
 /* A back end's failure, which may come with any call. */

@@ -86,7 +86,7 @@ const std::vector<OptionRow>& option_table() {
       {"bare-lms", &Given::bare_lms, mcuboot, "",
        "Images: carry a one-level signature without the HSS prefix"},
       {"cert", &Given::cert, {Format::cms}, "FILE",
-       "CMS: enclose the signer's certificate, and any chain in that file"},
+       "CMS: enclose the signer's certificate, and any chain in that file", 1 << 20},
       {"attached", &Given::attached, {Format::cms}, "",
        "CMS: enclose the content"},
       {"add-signature", &Given::add_signature, mcuboot, "",
@@ -131,7 +131,7 @@ bool is_detached(Format format, const FormatOptions& given) {
 
 void check_content_size(const Source& content, const EnvelopeOptions& options) {
   const FormatRow& row = row_of(options.format);
-  if (row.shape == Shape::image) check_firmware_size(content, options.given);
+  if (row.kind == FormatKind::image) check_firmware_size(content, options.given);
   const std::uint64_t most = content_limit(options.format, options.given);
   if (content.size() <= most) return;
   throw Error{Failure::usage,

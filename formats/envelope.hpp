@@ -42,7 +42,7 @@ struct OptionRow {
   std::vector<Format> formats;  // Those that take it.
   std::string value_name;       // For "FILE" the value is that file's content, never its path.
   std::string help;
-  std::uint64_t most = 1;  // Of a number.
+  std::uint64_t most = 1;  // Of a number, or the bytes of a file.
   std::vector<std::string> choices = {};
   bool spells_only = false;  // It changes how the result is spelled, and nothing that is signed.
 };
@@ -105,7 +105,13 @@ void check_content_size(const Source& content, const EnvelopeOptions& options);
 std::uint64_t content_limit(Format format, const FormatOptions& given);
 bool is_detached(Format format, const FormatOptions& given);
 
-// For the input of an image whose name says that it is Intel HEX. Throws Error if it is not.
-void check_is_intel_hex(const Source& content);
+// Whether the content is firmware that must be decoded, and is then held in memory.
+bool is_decoded_in_memory(Format format, const Source& content);
+
+// A file's name promises its form. An image that is written to `path` takes that form, unless
+// `given` has one, and firmware that is read from `path` must have it. These throw Error.
+void choose_output_format(Format format, FormatOptions& given, const std::string& path);
+void check_input_name(Format format, const FormatOptions& given, const std::string& path,
+                      const Source& content);
 
 }  // namespace hbsign::formats

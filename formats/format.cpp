@@ -14,35 +14,36 @@ namespace {
 
 // clang-format off
 constexpr FormatRow rows[] = {  // In the order of Format.
-    {.format = Format::raw, .name = "raw", .suffix = ".sig", .shape = Shape::bare,
+    {.format = Format::raw, .name = "raw", .suffix = ".sig", .kind = FormatKind::bare,
      .detached = true,
      .writer = make_raw_envelope, .reader = open_raw},
-    {.format = Format::lms, .name = "lms", .suffix = ".sig", .shape = Shape::bare,
+    {.format = Format::lms, .name = "lms", .suffix = ".sig", .kind = FormatKind::bare,
      .detached = true, .scheme = Scheme::lms,
      .writer = make_raw_envelope, .reader = open_raw},
-    {.format = Format::image, .name = "image", .suffix = ".img", .shape = Shape::image,
+    {.format = Format::image, .name = "image", .suffix = ".img", .kind = FormatKind::image,
      .max_content = max_image_input,
      .writer = make_image_envelope, .reader = open_image, .verifier = verify_image},
-    {.format = Format::mcuboot_lms, .name = "mcuboot-lms", .suffix = ".img", .shape = Shape::image,
-     .holds_counter = false, .max_content = max_image_input,
+    {.format = Format::mcuboot_lms, .name = "mcuboot-lms", .suffix = ".img", .kind = FormatKind::image,
+     .holds_counter = false, .signs_digest = true, .max_content = max_image_input,
      .scheme = Scheme::lms, .check_key = check_mcuboot_key,
      .writer = make_image_envelope, .reader = open_image, .verifier = verify_image},
-    {.format = Format::infineon, .name = "infineon", .suffix = ".img", .shape = Shape::image,
-     .holds_counter = false, .max_content = max_image_input, .check_key = check_infineon_key,
+    {.format = Format::infineon, .name = "infineon", .suffix = ".img", .kind = FormatKind::image,
+     .holds_counter = false, .signs_digest = true, .max_content = max_image_input,
+     .check_key = check_infineon_key,
      .writer = make_image_envelope, .reader = open_image, .verifier = verify_image},
     // Before this format was written here, its digest was signed as a raw file.
-    {.format = Format::wolfboot, .name = "wolfboot", .suffix = ".img", .shape = Shape::image,
-     .holds_counter = false, .max_content = UINT32_MAX,
+    {.format = Format::wolfboot, .name = "wolfboot", .suffix = ".img", .kind = FormatKind::image,
+     .holds_counter = false, .signs_digest = true, .max_content = UINT32_MAX,
      .check_key = check_wolfboot_key, .allowed_with = Format::raw,
      .writer = make_wolfboot_envelope, .reader = open_wolfboot, .verifier = verify_wolfboot},
-    {.format = Format::cms, .name = "cms", .suffix = ".p7s", .shape = Shape::container,
+    {.format = Format::cms, .name = "cms", .suffix = ".p7s", .kind = FormatKind::container,
      .detached = true, .scheme = Scheme::hss, .standard = "CMS (RFC 9708)",
      .writer = make_cms_envelope, .reader = open_cms},
-    {.format = Format::cose, .name = "cose", .suffix = ".cose", .shape = Shape::container,
+    {.format = Format::cose, .name = "cose", .suffix = ".cose", .kind = FormatKind::container,
      .holds_counter = false, .max_content = max_attached_content,
      .scheme = Scheme::hss, .standard = "COSE (RFC 8778)",
      .writer = make_cose_envelope, .reader = open_cose},
-    {.format = Format::x509, .name = "x509", .suffix = ".crt", .shape = Shape::certificate,
+    {.format = Format::x509, .name = "x509", .suffix = ".crt", .kind = FormatKind::certificate,
      .standard = "X.509 (RFC 9802)",
      .writer = make_x509_envelope, .reader = open_x509, .verifier = verify_x509},
 };
@@ -94,6 +95,16 @@ PublicKey key_for(Format format, const PublicKey& key) {
 void check_format_fits(Format format, const PublicKey& key, const std::string& params) {
   if (row_of(format).check_key != nullptr) row_of(format).check_key(key, params);
   key_for(format, key);
+}
+
+bool can_stand_in(Format have, Format wanted) {
+  const FormatRow& from = row_of(have);
+  const FormatRow& to = row_of(wanted);
+  if (have == wanted) return false;
+  if (from.signs_digest) return to.signs_digest && from.writer == to.writer;
+  // A CMS signature without attributes is on the content itself.
+  return from.kind == FormatKind::bare &&
+         (to.kind == FormatKind::bare || to.signs_digest || wanted == Format::cms);
 }
 
 bool allows(const std::vector<std::string>& allowed, Format format) {

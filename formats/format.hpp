@@ -15,7 +15,7 @@ namespace hbsign::formats {
 
 enum class Format { raw, lms, image, mcuboot_lms, infineon, wolfboot, cms, cose, x509 };
 
-enum class Shape {
+enum class FormatKind {
   bare,        // The signature alone. A tuning counter is appended to the signed file.
   container,   // Signatures around their content, or detached from it.
   image,       // Firmware with a header for a boot loader.
@@ -38,9 +38,10 @@ struct FormatRow {
   Format format;
   std::string_view name;
   std::string_view suffix;  // What follows the signed file's name in that of the output.
-  Shape shape;
+  FormatKind kind;
   bool detached = false;      // What is written does not hold the content.
   bool holds_counter = true;  // The message can have room for a tuning counter.
+  bool signs_digest = false;  // The message is a bare digest, which says nothing of its origin.
   std::uint64_t max_content = std::numeric_limits<std::uint64_t>::max();
 
   // The keys that fit: of this scheme, of a standard set if a standard is named, and a last check.
@@ -73,6 +74,10 @@ PublicKey key_for(Format format, const PublicKey& key);
 // Throws Error unless this key can sign in `format`. A public key shows only its top level, so
 // give `params`, the name of its whole set, where that is known.
 void check_format_fits(Format format, const PublicKey& key, const std::string& params = {});
+
+// Whether one who may sign in the format `have` can get a signature that is valid in the other
+// format `wanted`, on content of their choice.
+bool can_stand_in(Format have, Format wanted);
 
 // Whether a key that is limited to the formats `allowed` may sign in `format`.
 bool allows(const std::vector<std::string>& allowed, Format format);

@@ -69,7 +69,7 @@ std::vector<FoundSignature> signatures_in_blocks(const Source& file) try {
 void check_what_is_flashed(const FormatRow& row, const Source& file, const Source& binary,
                            const Policy& policy) {
   if (&binary == &file) {
-    if (!policy.named_as_hex || !has_intel_hex_record(file)) return;
+    if (!is_named_as_hex(row.format, policy.file_name) || !has_intel_hex_record(file)) return;
     throw Error{Failure::invalid,
                 "the file is a binary image that is named as Intel HEX and holds such records",
                 "do not flash it: a programmer would write those records in place of the image"};
@@ -109,7 +109,7 @@ std::optional<Format> recognise(const Source& file) {
 Container open_container(Format format, const Source& file, Scheme scheme,
                          const ContentFile& content) {
   const FormatRow& row = row_of(format);
-  if (row.shape != Shape::image) return row.reader(file, row.scheme.value_or(scheme), content);
+  if (row.kind != FormatKind::image) return row.reader(file, row.scheme.value_or(scheme), content);
   const std::shared_ptr<const Source> binary = flashed_bytes(file);
   Container container = row.reader(*binary, scheme, content);
   for (FoundSignature& found : container.signatures) {
@@ -121,7 +121,7 @@ Container open_container(Format format, const Source& file, Scheme scheme,
 Verified verify(Format format, const PublicKey& key, const Source& file, const Policy& policy) {
   const PublicKey signer = key_for(format, key);
   const FormatRow& row = row_of(format);
-  if (row.shape == Shape::image) {
+  if (row.kind == FormatKind::image) {
     const std::shared_ptr<const Source> binary = flashed_bytes(file);
     Verified verified = row.verifier(format, signer, *binary, policy);
     check_what_is_flashed(row, file, *binary, policy);

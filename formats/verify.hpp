@@ -16,8 +16,8 @@ struct Policy {
   ContentFile content = {};
   bool needs_attached = false;
   std::uint32_t min_security_counter = 0;
-  bool exact_scheme = false;  // An HSS key with one level does not stand for its bare form too.
-  bool named_as_hex = false;  // The image's name tells a programmer that it is Intel HEX.
+  bool exact_scheme = false;   // An HSS key with one level does not stand for its bare form too.
+  std::string file_name = {};  // That of an image tells a programmer how to read it.
 };
 
 // The digest of `content` in its place, for a signature made with the option prehash.

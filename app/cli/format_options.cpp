@@ -1,9 +1,6 @@
 #include "app/cli/format_options.hpp"
 
-#include <strings.h>
-
 #include <algorithm>
-#include <filesystem>
 
 #include "app/cli/input.hpp"
 #include "app/cli/trust_options.hpp"
@@ -16,12 +13,6 @@ using formats::OptionRow;
 
 }  // namespace
 
-bool is_hex_image(const Arguments& arguments, const std::string& path) {
-  const std::string suffix = std::filesystem::path{path}.extension();
-  return row_of(format_from(arguments)).shape == formats::Shape::image &&
-         (strcasecmp(suffix.c_str(), ".hex") == 0 || strcasecmp(suffix.c_str(), ".ihex") == 0);
-}
-
 Option format_option(const std::string& help, std::vector<std::string> choices) {
   return {.name = "--format", .value_name = "FORMAT", .help = help, .choices = std::move(choices)};
 }
@@ -32,7 +23,7 @@ formats::Format format_from(const Arguments& arguments) {
 
 std::vector<Option> format_options() {
   const auto can_sign = [](const formats::FormatRow& row) {
-    return row.shape != formats::Shape::certificate;
+    return row.kind != formats::FormatKind::certificate;
   };
   std::vector options{
       format_option("What to write (default: raw)", formats::format_names(can_sign))};
@@ -71,16 +62,11 @@ Option format_option_named(const std::string& name) {
 }
 
 Arguments with_output_format(Arguments arguments) {
-  if (!arguments.has("--output-format") &&
-      is_hex_image(arguments, arguments.text("--output").value_or(""))) {
-    arguments.set("--output-format", {"hex"});
-  }
+  formats::FormatOptions given;
+  given.output_format = arguments.text("--output-format");
+  choose_output_format(format_from(arguments), given, arguments.text("--output").value_or(""));
+  if (given.output_format) arguments.set("--output-format", {*given.output_format});
   return arguments;
-}
-
-void check_input_format(const Arguments& arguments, const std::string& path, const Source& input) {
-  if (!arguments.has("--input-format") && is_hex_image(arguments, path))
-    formats::check_is_intel_hex(input);
 }
 
 }  // namespace hbsign::app

@@ -16,11 +16,7 @@ formats::FormatOptions format_options_from(const Arguments& arguments);
 // The one of those that has this name, such as "--prehash", for another command.
 Option format_option_named(const std::string& name);
 
-// A name that ends in .hex promises Intel HEX: an output becomes that, and an input must be it.
+// With the --output-format that the name of the output promises.
 Arguments with_output_format(Arguments arguments);
-void check_input_format(const Arguments& arguments, const std::string& path, const Source& input);
-
-// Whether the format is that of an image, and `path` has a suffix of Intel HEX.
-bool is_hex_image(const Arguments& arguments, const std::string& path);
 
 }  // namespace hbsign::app

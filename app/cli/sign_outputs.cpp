@@ -40,7 +40,7 @@ SignOutputs::SignOutputs(const Arguments& arguments, const state::Request& reque
   const bool force = arguments.has("--force");
   const auto& row = formats::row_of(request.format);
   const std::string suffix{row.suffix};
-  if (row.shape == formats::Shape::bare && request.tuning &&
+  if (row.kind == formats::FormatKind::bare && request.tuning &&
       request.tuning->place == CounterPlace::message) {
     const auto [tuned, signature] = tuned_names(path, output, suffix);
     files_ = {{tuned, Content::binary, force}, {signature, Content::binary, force}};

@@ -223,7 +223,7 @@ class Inspection {
   Fields describe_signatures(Format format, const formats::Container& container,
                              const std::vector<Reading>& readings) const {
     const formats::FoundSignature& found = container.signatures.front();
-    const bool is_raw = row_of(format).shape == formats::Shape::bare;
+    const bool is_raw = row_of(format).kind == formats::FormatKind::bare;
     Fields fields{{"kind", std::string{is_raw ? "signature" : "container"}},
                   {"format", std::string{formats::name_of(format)}}};
     add_readings(fields, readings);

@@ -41,7 +41,7 @@ std::vector<File> make_room_for_inputs() {
 // A pipe is copied before it is read, and that must stop where its content would be refused anyway.
 std::uint64_t most_content(const state::Request& request) {
   const formats::FormatRow& row = formats::row_of(request.format);
-  const bool is_message = row.shape == formats::Shape::bare && !request.options.prehash;
+  const bool is_message = row.kind == formats::FormatKind::bare && !request.options.prehash;
   const bool in_randomizer = request.tuning && request.tuning->place == CounterPlace::randomizer;
   return in_randomizer && is_message ? sign::max_randomizer_message
                                      : content_limit(request.format, request.options);
@@ -66,7 +66,7 @@ void add_inputs(const Arguments& arguments, state::Request& request) {
   for (const std::string& path : paths) {
     request.items.push_back(
         {path, std::make_shared<InputFile>(path, "file", most_content(request))});
-    check_input_format(arguments, path, *request.items.back().content);
+    check_input_name(request.format, request.options, path, *request.items.back().content);
   }
 }
 

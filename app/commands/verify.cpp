@@ -14,7 +14,7 @@ namespace hbsign::app {
 namespace {
 
 using formats::Format;
-using formats::Shape;
+using formats::FormatKind;
 
 std::string flag_of(Format format) { return "--format " + std::string{name_of(format)}; }
 
@@ -29,12 +29,12 @@ void check_options(const Arguments& arguments, Format format) {
     throw Error{Failure::usage, option + " means nothing to " + flag_of(format),
                 "it is for " + formats::in_words(formats::format_names(applies), "and")};
   };
-  only_for("--sig", [](auto& row) { return row.detached || row.shape == Shape::container; });
+  only_for("--sig", [](auto& row) { return row.detached || row.kind == FormatKind::container; });
   only_for("--attached", [](auto& row) { return row.format == Format::cms; });
-  only_for("--prehash", [](auto& row) { return row.shape == Shape::bare; });
+  only_for("--prehash", [](auto& row) { return row.kind == FormatKind::bare; });
   only_for("--detached", [](auto& row) { return row.format == Format::cose; });
-  only_for("--min-security-counter", [](auto& row) { return row.shape == Shape::image; });
-  only_for("--extract", [](auto& row) { return row.shape == Shape::container; });
+  only_for("--min-security-counter", [](auto& row) { return row.kind == FormatKind::image; });
+  only_for("--extract", [](auto& row) { return row.kind == FormatKind::container; });
   if (arguments.has("--attached") && arguments.has("--sig")) {
     throw Error{Failure::usage,
                 "--attached says that FILE holds its signature, but --sig names one",
@@ -93,7 +93,7 @@ class Verification {
         .min_security_counter = static_cast<std::uint32_t>(
             arguments_.number("--min-security-counter", 0, UINT32_MAX).value_or(0)),
         .exact_scheme = arguments_.has("--scheme"),
-        .named_as_hex = is_hex_image(arguments_, path_)};
+        .file_name = path_};
     if (const std::optional<std::string> path = signature_path()) {
       signature_.emplace(*path, "signature", formats::max_container_size);
       policy.content = [this]() -> const Source& { return file_; };

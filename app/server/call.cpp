@@ -13,7 +13,6 @@
 #include "core/support/http_client.hpp"
 #include "core/support/printable.hpp"
 #include "core/support/sha256.hpp"
-#include "formats/codec/intel_hex.hpp"
 
 namespace hbsign::app::service {
 namespace {
@@ -217,8 +216,7 @@ ReceivedCall::ReceivedCall(Exchange& exchange, const std::string& query,
     require_of_call(size <= spool.size() - offset, "has less content than its manifest lists");
     request_.items[item].content = spool.part(offset, size);
     offset += size;
-    const bool is_image = formats::row_of(request_.format).shape == formats::Shape::image;
-    if (is_image && formats::looks_like_intel_hex(*request_.items[item].content)) needs_memory();
+    if (is_decoded_in_memory(request_.format, *request_.items[item].content)) needs_memory();
   }
   require_of_call(offset == spool.size(), "has more content than its manifest lists");
 }

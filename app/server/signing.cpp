@@ -99,7 +99,7 @@ std::size_t answer_order(Exchange& exchange, const ReceivedCall& call, GrantedCa
     return items;
   }
   const bool appends_counter =
-      formats::row_of(call.request().format).shape == formats::Shape::bare &&
+      formats::row_of(call.request().format).kind == formats::FormatKind::bare &&
       granted.order().envelope(0).message().counter_at;
   if (items > 1 || appends_counter) {
     throw HttpError{406, {Failure::usage, "this call makes more than one file", "accept JSON"}};

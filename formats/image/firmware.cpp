@@ -1,6 +1,9 @@
 #include "formats/image/firmware.hpp"
 
+#include <strings.h>
+
 #include <algorithm>
+#include <filesystem>
 
 #include "formats/codec/armour.hpp"
 #include "formats/codec/text.hpp"
@@ -44,6 +47,25 @@ void check_firmware_size(const Source& content, const FormatOptions& options) {
                 "sign a manifest with the file's hash, or use --format raw or cms, which have no "
                 "limit unless --attached"};
   }
+}
+
+bool is_decoded_in_memory(Format format, const Source& content) {
+  return row_of(format).kind == FormatKind::image && looks_like_intel_hex(content);
+}
+
+bool is_named_as_hex(Format format, const std::string& path) {
+  const std::string suffix = std::filesystem::path{path}.extension();
+  return row_of(format).kind == FormatKind::image &&
+         (strcasecmp(suffix.c_str(), ".hex") == 0 || strcasecmp(suffix.c_str(), ".ihex") == 0);
+}
+
+void choose_output_format(Format format, FormatOptions& given, const std::string& path) {
+  if (!given.output_format && is_named_as_hex(format, path)) given.output_format = "hex";
+}
+
+void check_input_name(Format format, const FormatOptions& given, const std::string& path,
+                      const Source& content) {
+  if (!given.input_format && is_named_as_hex(format, path)) check_is_intel_hex(content);
 }
 
 void check_is_intel_hex(const Source& content) {

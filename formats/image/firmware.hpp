@@ -10,6 +10,9 @@ namespace hbsign::formats {
 // See check_content_size().
 void check_firmware_size(const Source& content, const FormatOptions& options);
 
+bool is_named_as_hex(Format format, const std::string& path);
+void check_is_intel_hex(const Source& content);
+
 // The bytes that a signed image puts in flash. Borrows `file`. Throws Error (invalid) for bad HEX.
 std::shared_ptr<const Source> flashed_bytes(const Source& file);
 

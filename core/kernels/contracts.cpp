@@ -11,10 +11,10 @@ void require(bool condition, const char* complaint) {
   if (!condition) throw std::invalid_argument{complaint};
 }
 
-bool is_standard(const Shape& shape) {
-  const unsigned n = shape.n, bits = shape.digit_bits;
+bool is_standard(const OtsParams& ots) {
+  const unsigned n = ots.n, bits = ots.digit_bits;
   if (bits != 1 && bits != 2 && bits != 4 && bits != 8) return false;
-  switch (shape.hash) {
+  switch (ots.hash) {
     case Hash::sha256:
       return n == 24 || n == 32;
     case Hash::sha512:
@@ -28,15 +28,15 @@ bool is_standard(const Shape& shape) {
 }
 
 bool is_standard(const TreeView& tree) {
-  const Shape& shape = tree.shape;
-  if (!is_standard(shape) || tree.height > 25) return false;
-  if (tree.scheme == TreeKind::xmss) return shape.digit_bits == 4;
-  return shape.hash != Hash::shake128 && shape.n != 64;
+  const OtsParams& ots = tree.ots;
+  if (!is_standard(ots) || tree.height > 25) return false;
+  if (tree.scheme == TreeKind::xmss) return ots.digit_bits == 4;
+  return ots.hash != Hash::shake128 && ots.n != 64;
 }
 
 unsigned checked_row(const TreeView& tree, Seeds seeds, unsigned height, std::uint32_t first,
                      std::size_t out_size) {
-  const unsigned n = tree.shape.n;
+  const unsigned n = tree.ots.n;
   require(tree.public_seed.size() == (tree.scheme == TreeKind::lms ? 16 : n),
           "the public seed has the wrong size");
   require(seeds == Seeds::public_only || tree.secret_seed.size() == n,
@@ -49,9 +49,9 @@ unsigned checked_row(const TreeView& tree, Seeds seeds, unsigned height, std::ui
 
 void check_chains(const TreeView& tree, Seeds seeds, std::uint32_t leaf, ByteView digits,
                   std::size_t values_size) {
-  const Winternitz winternitz{tree.shape.n, tree.shape.digit_bits};
-  checked_row(tree, seeds, 0, leaf, tree.shape.n);
-  require(digits.size() == winternitz.chains && values_size == digits.size() * tree.shape.n,
+  const Winternitz winternitz{tree.ots.n, tree.ots.digit_bits};
+  checked_row(tree, seeds, 0, leaf, tree.ots.n);
+  require(digits.size() == winternitz.chains && values_size == digits.size() * tree.ots.n,
           "there must be one digit and one value for each chain");
   require(std::ranges::max(digits) <= winternitz.last_digit, "a digit lies beyond its chain");
 }

@@ -8,7 +8,7 @@ namespace hbsign::kernels {
 void require(bool condition, const char* complaint);
 
 // Whether an RFC or SP 800-208 has such a set. Kernels decline other trees.
-bool is_standard(const Shape& shape);
+bool is_standard(const OtsParams& ots);
 bool is_standard(const TreeView& tree);
 
 enum class Seeds : std::uint8_t { public_only, both };

@@ -57,7 +57,7 @@ bool CpuKernel::leaves(const TreeView& tree, std::uint32_t first,
                        std::span<std::uint8_t> out) const {
   if (!is_standard(tree)) return false;
   const unsigned count = checked_row(tree, Seeds::both, 0, first, out.size());
-  routines(tree.shape.hash).leaves(tree, first, count, out.data());
+  routines(tree.ots.hash).leaves(tree, first, count, out.data());
   wipe_stack();
   return true;
 }
@@ -67,7 +67,7 @@ bool CpuKernel::parents(const TreeView& tree, unsigned height, std::uint32_t fir
   if (!is_standard(tree)) return false;
   const unsigned count = checked_row(tree, Seeds::public_only, height, first, out.size());
   require(height != 0 && children.size() == 2 * out.size(), "each parent needs two children");
-  routines(tree.shape.hash).parents(tree, height, first, count, children.data(), out.data());
+  routines(tree.ots.hash).parents(tree, height, first, count, children.data(), out.data());
   return true;
 }
 
@@ -76,9 +76,9 @@ bool CpuKernel::chains(const TreeView& tree, std::uint32_t leaf, ByteView digits
   if (!is_standard(tree)) return false;
   check_chains(tree, Seeds::both, leaf, digits, out.size());
   const auto count = static_cast<unsigned>(digits.size());
-  ChainOrder order = by_rising_digit(digits, tree.shape.digit_bits);
+  ChainOrder order = by_rising_digit(digits, tree.ots.digit_bits);
   std::reverse(order.begin(), order.begin() + count);
-  routines(tree.shape.hash).walk(tree, {leaf, digits.data(), order.data(), count, out.data()});
+  routines(tree.ots.hash).walk(tree, {leaf, digits.data(), order.data(), count, out.data()});
   wipe_stack();
   return true;
 }
@@ -87,13 +87,13 @@ bool CpuKernel::finish_chains(const TreeView& tree, std::uint32_t leaf, ByteView
                               std::span<std::uint8_t> values) const {
   if (!is_standard(tree)) return false;
   check_chains(tree, Seeds::public_only, leaf, digits, values.size());
-  const ChainOrder order = by_rising_digit(digits, tree.shape.digit_bits);
-  const unsigned last_digit = (1U << tree.shape.digit_bits) - 1;
+  const ChainOrder order = by_rising_digit(digits, tree.ots.digit_bits);
+  const unsigned last_digit = (1U << tree.ots.digit_bits) - 1;
   const auto all = std::span{order}.first(digits.size());
   const auto finished =
       std::ranges::partition_point(all, [&](unsigned chain) { return digits[chain] < last_digit; });
   const auto count = static_cast<unsigned>(finished - all.begin());
-  routines(tree.shape.hash)
+  routines(tree.ots.hash)
       .walk(public_part(tree), {leaf, digits.data(), order.data(), count, values.data()});
   return true;
 }
@@ -103,7 +103,7 @@ bool CpuKernel::finish_chains(const TreeView& tree, std::uint32_t leaf, ByteView
 std::optional<Trial> CpuKernel::search(const SearchInput& job, CounterRange range) const {
   check_range(range);
   SearchPlan plan{job};
-  const Hash hash = job.shape.hash;
+  const Hash hash = job.ots.hash;
   const std::size_t block_start = plan.head.size() - block_size(hash);
   const auto counter_end = static_cast<unsigned>(plan.counter_offset + counter_size - block_start);
   const unsigned low_size = std::min(counter_end, 2U);
@@ -119,7 +119,7 @@ std::optional<Trial> CpuKernel::search(const SearchInput& job, CounterRange rang
     if (block_start != 0) absorb_blocks(hash, state.data(), ByteView{plan.head}.first(block_start));
     const std::uint64_t count = std::min(range.count, longest_run - range.first % longest_run);
     routines(hash).search(
-        {job.shape, state.data(), &plan.head[block_start], counter_end - low_size, low_size,
+        {job.ots, state.data(), &plan.head[block_start], counter_end - low_size, low_size,
          plan.tail(), plan.tail_blocks, range.first, static_cast<unsigned>(count)},
         best);
     range = {range.first + count, range.count - count};

@@ -91,13 +91,13 @@ void finish_keccak(hbs_keccak_state& state, std::size_t rate, std::uint8_t* dige
   write_digest<Sponge>(state.lanes, digest, n);
 }
 
-// The shape of a set whose hash we know and whose digest is whole words of it.
-std::optional<Shape> shape_of(const hbs_params& params) {
+// Nothing unless we know the hash, and the digest is whole words of it.
+std::optional<OtsParams> ots_params_of(const hbs_params& params) {
   if (params.n % 8 != 0) return std::nullopt;
-  if (params.hash == &hbs_sha256) return Shape{Hash::sha256, params.n, params.digit_bits};
-  if (params.hash == &hbs_sha512) return Shape{Hash::sha512, params.n, params.digit_bits};
-  if (params.hash == &hbs_shake128) return Shape{Hash::shake128, params.n, params.digit_bits};
-  if (params.hash == &hbs_shake256) return Shape{Hash::shake256, params.n, params.digit_bits};
+  if (params.hash == &hbs_sha256) return OtsParams{Hash::sha256, params.n, params.digit_bits};
+  if (params.hash == &hbs_sha512) return OtsParams{Hash::sha512, params.n, params.digit_bits};
+  if (params.hash == &hbs_shake128) return OtsParams{Hash::shake128, params.n, params.digit_bits};
+  if (params.hash == &hbs_shake256) return OtsParams{Hash::shake256, params.n, params.digit_bits};
   return std::nullopt;
 }
 
@@ -116,7 +116,7 @@ void write_digest(const hbs_params& params, hbs_hash_state& state, std::uint8_t*
 }
 
 hbs_status begin(void* /*context*/, hbs_engine* engine, hbs_stream* stream) {
-  if (!shape_of(engine->tree.params)) return HBS_DECLINED;
+  if (!ots_params_of(engine->tree.params)) return HBS_DECLINED;
   engine->tree.params.hash->init(&stream->state);
   return HBS_READY;
 }
@@ -136,7 +136,7 @@ hbs_status finish(void* /*context*/, hbs_engine* engine, hbs_stream* stream, std
 hbs_status prf(void* /*context*/, hbs_engine* engine, const std::uint8_t* address,
                std::uint8_t* out) {
   const hbs_params& params = engine->tree.params;
-  if (params.construction != &hbs_xmss_construction || !shape_of(params)) return HBS_DECLINED;
+  if (params.construction != &hbs_xmss_construction || !ots_params_of(params)) return HBS_DECLINED;
   if (!engine->has_prefix) {
     std::array<std::uint8_t, HBS_MAX_N> three{};  // RFC 8391, Section 5.1.
     three.back() = 3;
@@ -153,14 +153,14 @@ hbs_status prf(void* /*context*/, hbs_engine* engine, const std::uint8_t* addres
 
 std::optional<TreeView> tree_of(const hbs_tree& tree) {
   const hbs_params& params = tree.params;
-  const std::optional<Shape> shape = shape_of(params);
+  const std::optional<OtsParams> ots = ots_params_of(params);
   const bool is_lms = params.construction == &hbs_lms_construction;
   const bool is_xmss = params.construction == &hbs_xmss_construction &&
                        params.prefix_size == (params.n == 24 ? 4 : params.n);
-  if (!shape || !(is_lms || is_xmss)) return std::nullopt;
+  if (!ots || !(is_lms || is_xmss)) return std::nullopt;
   const ByteView seed{tree.seed, is_lms ? std::size_t{HBS_LMS_ID_SIZE} : params.n};
   return TreeView{is_lms ? TreeKind::lms : TreeKind::xmss,
-                  *shape,
+                  *ots,
                   params.height,
                   seed,
                   {},

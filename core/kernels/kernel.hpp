@@ -20,7 +20,7 @@ enum class TreeKind : std::uint8_t { lms, xmss };
 enum class Hash : std::uint8_t { sha256, sha512, shake128, shake256 };
 
 // The hash function and Winternitz parameter of a parameter set.
-struct Shape {
+struct OtsParams {
   Hash hash = Hash::sha256;
   unsigned n = 32;          // Bytes in a hash value: 24, 32 or 64.
   unsigned digit_bits = 4;  // 1, 2, 4 or 8: w of RFC 8554, lg(w) of RFC 8391.
@@ -29,7 +29,7 @@ struct Shape {
 // One Merkle tree. The views are borrowed for the length of a call.
 struct TreeView {
   TreeKind scheme = TreeKind::lms;
-  Shape shape;
+  OtsParams ots;
   unsigned height = 0;
   ByteView public_seed;       // LMS: I, 16 bytes. XMSS: PUB_SEED, n bytes.
   ByteView secret_seed;       // SEED or SK_SEED, n bytes. Only leaves() and chains() read it.
@@ -49,7 +49,7 @@ inline constexpr std::size_t counter_size = 8;
 // The digest of a trial is that of: whatever `midstate` absorbed, then `remaining` with the
 // counter, big-endian, in place of the 8 bytes at `counter_offset`. It holds no secret.
 struct SearchInput {
-  Shape shape;
+  OtsParams ots;
   HashState midstate;
   Bytes remaining;  // Of any length; each block from the counter's on costs a compression a trial.
   std::size_t counter_offset = 0;

@@ -61,8 +61,8 @@ Sha256Digest Midstate::sha256() const {
   return whole;
 }
 
-SearchInput make_job(const Shape& shape, const Midstate& prefix, ByteView suffix) {
-  SearchInput job{shape, prefix.state(), to_bytes(prefix.pending()), prefix.pending().size()};
+SearchInput make_job(const OtsParams& ots, const Midstate& prefix, ByteView suffix) {
+  SearchInput job{ots, prefix.state(), to_bytes(prefix.pending()), prefix.pending().size()};
   job.remaining.resize(job.counter_offset + counter_size);
   append(job.remaining, suffix);
   validate(job);
@@ -70,8 +70,8 @@ SearchInput make_job(const Shape& shape, const Midstate& prefix, ByteView suffix
 }
 
 void validate(const SearchInput& job) {
-  require(is_standard(job.shape), "no parameter set has this hash, n and digit width");
-  check_state(job.shape.hash, job.midstate);
+  require(is_standard(job.ots), "no parameter set has this hash, n and digit width");
+  check_state(job.ots.hash, job.midstate);
   require(job.remaining.size() >= counter_size &&
               job.counter_offset <= job.remaining.size() - counter_size,
           "the counter lies outside the remaining bytes");
@@ -82,16 +82,16 @@ Bytes trial_digest(const SearchInput& job, std::uint64_t counter) {
   const ByteView remaining = job.remaining;
   Bytes middle;
   append_big_endian(middle, counter, counter_size);
-  Midstate hash{job.shape.hash, job.midstate};
+  Midstate hash{job.ots.hash, job.midstate};
   hash.update(remaining.first(job.counter_offset));
   hash.update(middle);
   hash.update(remaining.subspan(job.counter_offset + counter_size));
-  return hash.digest(job.shape.n);
+  return hash.digest(job.ots.n);
 }
 
 Trial run_trial(const SearchInput& job, std::uint64_t counter) {
   const Bytes digest = trial_digest(job, counter);
-  const Winternitz winternitz{job.shape.n, job.shape.digit_bits};
+  const Winternitz winternitz{job.ots.n, job.ots.digit_bits};
   unsigned checksum = winternitz.largest_checksum;
   for (const unsigned byte : digest) {
     for (unsigned bit = 0; bit < 8; bit += winternitz.digit_bits) {

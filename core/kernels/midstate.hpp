@@ -36,7 +36,7 @@ class Midstate {
 };
 
 // The job for messages made of what `prefix` has absorbed, then the counter, then `suffix`.
-SearchInput make_job(const Shape& shape, const Midstate& prefix, ByteView suffix);
+SearchInput make_job(const OtsParams& ots, const Midstate& prefix, ByteView suffix);
 
 // Throws std::invalid_argument, saying why, unless `job` is well formed. search() calls it too.
 void validate(const SearchInput& job);

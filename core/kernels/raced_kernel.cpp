@@ -33,7 +33,7 @@ const Kernel& RacedKernel::winner(Race& race, Hash hash) const {
 
 bool RacedKernel::leaves(const TreeView& tree, std::uint32_t first,
                          std::span<std::uint8_t> out) const {
-  return winner(whole_block_, tree.shape.hash).leaves(tree, first, out);
+  return winner(whole_block_, tree.ots.hash).leaves(tree, first, out);
 }
 
 std::optional<Trial> RacedKernel::search(const SearchInput& job, CounterRange range) const {
@@ -41,7 +41,7 @@ std::optional<Trial> RacedKernel::search(const SearchInput& job, CounterRange ra
   const std::size_t last_byte = job.counter_offset + counter_size - 1;
   Race* race = last_byte % block < block / 2 ? &whole_block_ : &late_counter_;
   if ((job.remaining.size() + least_padding - 1) / block > last_byte / block) race = &fixed_tail_;
-  return winner(*race, job.shape.hash).search(job, range);
+  return winner(*race, job.ots.hash).search(job, range);
 }
 
 }  // namespace hbsign::kernels

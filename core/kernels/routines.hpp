@@ -18,7 +18,7 @@ struct ChainWalk {
 
 // Trials whose counters differ only in their last one or two bytes, which lie in one block.
 struct SearchRun {
-  Shape shape;
+  OtsParams ots;
   const std::uint8_t* state;  // Before that block, as in HashState.
   const std::uint8_t* block;
   unsigned low_offset;  // Of those bytes in the block,

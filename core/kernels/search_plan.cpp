@@ -27,7 +27,7 @@ std::vector<typename F::Word> expand(ByteView blocks) {
 
 SearchPlan::SearchPlan(const SearchInput& job) : state{job.midstate.words} {
   validate(job);
-  const Hash hash = job.shape.hash;
+  const Hash hash = job.ots.hash;
   const std::size_t block = block_size(hash);
   Bytes padded = job.remaining;
   append_padding(hash, padded, job.midstate.absorbed + job.remaining.size());

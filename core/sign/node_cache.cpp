@@ -38,9 +38,9 @@ std::vector<Band> bands_of(const hbs_params& params) {
 }
 
 // Consecutive nodes of one row of a tree.
-class Row {
+class MerkleNodes {
  public:
-  Row(const Tree& tree, unsigned height, std::uint32_t first, std::size_t count)
+  MerkleNodes(const Tree& tree, unsigned height, std::uint32_t first, std::size_t count)
       : tree_{tree}, height_{height}, first_{first}, nodes_(count * tree.params().n) {}
 
   unsigned height() const { return height_; }
@@ -66,25 +66,26 @@ class Row {
 };
 
 // The leaves beneath node `index` of row `height`.
-Row leaves_beneath(const Tree& tree, const kernels::Kernel& kernel, unsigned height,
-                   std::uint32_t index) {
-  Row row{tree, 0, index << height, std::size_t{1} << height};
+MerkleNodes leaves_beneath(const Tree& tree, const kernels::Kernel& kernel, unsigned height,
+                           std::uint32_t index) {
+  MerkleNodes row{tree, 0, index << height, std::size_t{1} << height};
   tree.leaves(kernel, index << height, row.all());
   return row;
 }
 
-Row build_lowest_cached_row(const Tree& tree, const Resources& resources, std::string_view task) {
+MerkleNodes build_lowest_cached_row(const Tree& tree, const Resources& resources,
+                                    std::string_view task) {
   const hbs_params& params = tree.params();
   const unsigned low = lowest_cached_row(params);
   const unsigned batch = batch_height(params, resources.device);
   const std::uint64_t leaves = std::uint64_t{1} << params.height;
   const kernels::Kernel& cpu = cpu_kernel(resources);
 
-  Row row{tree, low, 0, leaves >> low};
+  MerkleNodes row{tree, low, 0, leaves >> low};
   std::atomic<std::uint64_t> done = 0;
   ProgressMeter meter{resources, task, leaves};
   const auto work = [&](const kernels::Kernel& kernel, std::uint64_t index) {
-    Row part = leaves_beneath(tree, kernel, batch, static_cast<std::uint32_t>(index));
+    MerkleNodes part = leaves_beneath(tree, kernel, batch, static_cast<std::uint32_t>(index));
     while (part.height() < low) part.rise(cpu);
     const std::size_t count = std::size_t{1} << (batch - low);
     std::ranges::copy(part.all(), row.nodes(index * count, count).begin());
@@ -111,7 +112,7 @@ unsigned batch_height(const hbs_params& params, Device device) {
 }
 
 BuiltTree build_tree(const Tree& tree, const Resources& resources, std::string_view task) {
-  Row row = build_lowest_cached_row(tree, resources, task);
+  MerkleNodes row = build_lowest_cached_row(tree, resources, task);
   BuiltTree built;
   for (const Band& band : bands_of(tree.params())) {
     const std::size_t count = std::size_t{1} << (tree.params().height - band.high);
@@ -135,7 +136,7 @@ std::optional<Bytes> authentication_path(const Tree& tree, const kernels::Kernel
   const unsigned low = lowest_cached_row(params);
 
   Bytes path;
-  Row row = leaves_beneath(tree, kernel, low, index >> low);
+  MerkleNodes row = leaves_beneath(tree, kernel, low, index >> low);
   const Bytes leaf_node = to_bytes(row.nodes(index, 1));
   for (; row.height() < low; row.rise(kernel)) append(path, row.nodes(sibling(row.height()), 1));
 

@@ -26,7 +26,7 @@ class RangeSearcher {
     }
     if (!hash_.in_kernels) return;
     const SearchJob::Fields& f = job.fields();
-    for_kernels_ = {.shape = {*hash_.in_kernels, f.digest_size, f.digit_bits},
+    for_kernels_ = {.ots = {*hash_.in_kernels, f.digest_size, f.digit_bits},
                     .midstate = kernels::HashState{f.state, f.absorbed},
                     .remaining = f.remaining,
                     .counter_offset = f.counter_offset};

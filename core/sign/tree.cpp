@@ -36,7 +36,7 @@ std::optional<kernels::TreeView> Tree::for_kernels() const {
   if (!hash || !hash->in_kernels || !(lms || xmss) || secret_seed_.size() != params_.n)
     return std::nullopt;
   return kernels::TreeView{.scheme = lms ? kernels::TreeKind::lms : kernels::TreeKind::xmss,
-                           .shape = {*hash->in_kernels, params_.n, params_.digit_bits},
+                           .ots = {*hash->in_kernels, params_.n, params_.digit_bits},
                            .height = params_.height,
                            .public_seed = public_seed_,
                            .secret_seed = secret_seed_,

@@ -57,12 +57,12 @@ void GpuKernel::probe() const {
 
 bool GpuKernel::leaves(const TreeView& tree, std::uint32_t first,
                        std::span<std::uint8_t> out) const {
-  if (!is_standard(tree) || tree.shape.hash != Hash::sha256) return false;
-  const unsigned n = tree.shape.n, count = checked_row(tree, Seeds::both, 0, first, out.size());
+  if (!is_standard(tree) || tree.ots.hash != Hash::sha256) return false;
+  const unsigned n = tree.ots.n, count = checked_row(tree, Seeds::both, 0, first, out.size());
   if (count == 0) return true;
   LeafTask task{tree.scheme == TreeKind::xmss,
                 n,
-                tree.shape.digit_bits,
+                tree.ots.digit_bits,
                 tree.height,
                 {},
                 {tree.layer, static_cast<std::uint32_t>(tree.address >> 32),
@@ -82,7 +82,7 @@ bool GpuKernel::leaves(const TreeView& tree, std::uint32_t first,
 }
 
 std::optional<Trial> GpuKernel::search(const SearchInput& job, CounterRange range) const {
-  if (job.shape.hash != Hash::sha256) return std::nullopt;
+  if (job.ots.hash != Hash::sha256) return std::nullopt;
   check_range(range);
   SearchPlan plan{job};
   std::fill_n(&plan.head[plan.counter_offset], counter_size, 0);
@@ -90,8 +90,8 @@ std::optional<Trial> GpuKernel::search(const SearchInput& job, CounterRange rang
   read_words(task.state, plan.state);
   read_words(std::end(task.head) - plan.head.size() / 4, plan.head);
   task.last_byte = (plan.counter_offset + counter_size - 1) % 64;
-  task.n = job.shape.n;
-  task.digit_bits = job.shape.digit_bits;
+  task.n = job.ots.n;
+  task.digit_bits = job.ots.digit_bits;
   task.tail_blocks = static_cast<std::uint32_t>(plan.tail_blocks);
   task.tail = plan.narrow_tail.data();
 

@@ -51,7 +51,7 @@ __global__ void search_kernel(SearchTask task, std::uint64_t first_group, unsign
   // Another thread may lower the winner meanwhile; a stale bound only lets more trials through.
   const Winternitz winternitz{task.n, task.digit_bits};
   auto bound = static_cast<Word>(*static_cast<volatile unsigned long long*>(winner) >> steps_shift);
-  const bool is_usual_shape = task.n == 32 && task.digit_bits == 4;
+  const bool is_usual_ots = task.n == 32 && task.digit_bits == 4;
   const Word fixed_bytes = head[16 + Last];
   for (Word low = 0; low < trials_per_thread; ++low) {
     Word state[8];
@@ -59,8 +59,8 @@ __global__ void search_kernel(SearchTask task, std::uint64_t first_group, unsign
     head[16 + Last] = fixed_bytes | low << shift;
     compress(state, head + 16);
     compress_tail(state, task);
-    const Word digits = is_usual_shape ? digit_sum<Word, 4>(state, 8)
-                                       : digit_sum<Word>(state, task.n / 4, task.digit_bits);
+    const Word digits = is_usual_ots ? digit_sum<Word, 4>(state, 8)
+                                     : digit_sum<Word>(state, task.n / 4, task.digit_bits);
     const Word checksum = winternitz.largest_checksum - digits;
     if (checksum > bound) continue;
     const std::uint64_t offset = base + low - task.first;  // Wraps for counters below the range.

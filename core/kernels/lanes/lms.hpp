@@ -21,7 +21,7 @@ class LmsChains {
   using V = typename F::V;
 
   explicit LmsChains(const TreeView& tree)
-      : tree_{tree}, n_{tree.shape.n}, input_{L::chain_value + n_} {
+      : tree_{tree}, n_{tree.ots.n}, input_{L::chain_value + n_} {
     input_.put_bytes(0, tree.public_seed.data(), L::identifier_size);
   }
 
@@ -64,13 +64,13 @@ class LmsLeaf {
     start(key_, q, L::d_pblc);
   }
 
-  void add(const Value<F>& chain_end) { key_.append(chain_end, tree_.shape.n); }
+  void add(const Value<F>& chain_end) { key_.append(chain_end, tree_.ots.n); }
 
   void finish(Value<F>& leaf) {
     key_.finish(leaf);
     Stream<F> node{L::body};
     start(node, q_ + (1U << tree_.height), L::d_leaf);
-    node.append(leaf, tree_.shape.n);
+    node.append(leaf, tree_.ots.n);
     node.finish(leaf);
   }
 
@@ -93,7 +93,7 @@ class LmsParents {
  public:
   // Section 5.3 numbers nodes downwards from the root, which is 1; heights count upwards.
   LmsParents(const TreeView& tree, unsigned height)
-      : n_{tree.shape.n}, row_start_{1U << (tree.height - height)}, input_{L::body + 2 * n_} {
+      : n_{tree.ots.n}, row_start_{1U << (tree.height - height)}, input_{L::body + 2 * n_} {
     input_.put_bytes(0, tree.public_seed.data(), L::identifier_size);
     input_.put_number(L::tag, 2, F::all(L::d_intr));
     input_.vary(L::number, L::body + 2 * n_);

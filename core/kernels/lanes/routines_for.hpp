@@ -37,8 +37,8 @@ HBSIGN_INLINE void clear_upper_registers() {
 template <class F, class S>
 [[gnu::noinline]] void make_leaves(const TreeView& tree, std::uint32_t first, unsigned count,
                                    std::uint8_t* out) {
-  const unsigned n = tree.shape.n;
-  const Winternitz winternitz{n, tree.shape.digit_bits};
+  const unsigned n = tree.ots.n;
+  const Winternitz winternitz{n, tree.ots.digit_bits};
   typename S::Chains chains{tree};
   for (unsigned done = 0; done < count; done += F::lanes) {
     const auto index = F::counting_from(first + done);
@@ -62,7 +62,7 @@ template <class F, class S>
 [[gnu::noinline]] void make_parents(const TreeView& tree, unsigned height, std::uint32_t first,
                                     unsigned count, const std::uint8_t* children,
                                     std::uint8_t* out) {
-  const unsigned n = tree.shape.n;
+  const unsigned n = tree.ots.n;
   typename S::Parents parents{tree, height};
   for (unsigned done = 0; done < count; done += F::lanes) {
     const unsigned used = smaller(F::lanes, count - done);
@@ -80,7 +80,7 @@ template <class F, class S>
 // The digits are public, so it is safe that they decide how long this takes.
 template <class F, class S>
 [[gnu::noinline]] void walk_chains(const TreeView& tree, const ChainWalk& walk) {
-  const unsigned n = tree.shape.n;
+  const unsigned n = tree.ots.n;
   const bool signing = !tree.secret_seed.empty();
   typename S::Chains chains{tree};
   chains.select_leaf(F::all(walk.leaf));
@@ -102,7 +102,7 @@ template <class F, class S>
     }
     // `order` has the longest walk first.
     const unsigned longest = walk.digits[order[0]];
-    const unsigned end = signing ? longest : (1U << tree.shape.digit_bits) - 1;
+    const unsigned end = signing ? longest : (1U << tree.ots.digit_bits) - 1;
     for (unsigned j = signing ? 0 : longest; j < end; ++j) {
       Value<F> next = value;
       chains.step(next, j);

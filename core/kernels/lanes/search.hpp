@@ -35,7 +35,7 @@ void search_run(const SearchRun& run, Trial& best) {
   F::prepare(known, start, block, run.low_offset / F::word_size,
              (run.low_offset + run.low_size - 1) / F::word_size);
   const auto* tail = static_cast<const Word*>(run.tail);
-  const Winternitz winternitz{run.shape.n, run.shape.digit_bits};
+  const Winternitz winternitz{run.ots.n, run.ots.digit_bits};
 
   for (unsigned done = 0; done < run.count; done += vectors * F::lanes) {
     const std::uint64_t first = run.first + done;
@@ -49,8 +49,8 @@ void search_run(const SearchRun& run, Trial& best) {
     }
     Word checksums[vectors * F::lanes];
     for (unsigned v = 0; v < vectors; ++v) {
-      const V sum = digit_sum<Word>(states + v * F::state_words, run.shape.n / F::word_size,
-                                    run.shape.digit_bits);
+      const V sum = digit_sum<Word>(states + v * F::state_words, run.ots.n / F::word_size,
+                                    run.ots.digit_bits);
       F::store(checksums + v * F::lanes, winternitz.largest_checksum - sum);
     }
     // A trial costs at least its checksum, which soon rules out nearly every one.

@@ -54,10 +54,10 @@ template <class F>
 class XmssPrf {
  public:
   [[gnu::noinline]] XmssPrf(XmssFunction function, const TreeView& tree, AddressType type)
-      : address_{xmss_prefix_size(tree.shape.n) +
-                 tree.shape.n * (function == XmssFunction::prf_keygen ? 2 : 1)},
+      : address_{xmss_prefix_size(tree.ots.n) +
+                 tree.ots.n * (function == XmssFunction::prf_keygen ? 2 : 1)},
         input_{address_ + address_size} {
-    const unsigned n = tree.shape.n, prefix = xmss_prefix_size(n);
+    const unsigned n = tree.ots.n, prefix = xmss_prefix_size(n);
     input_.put_number(prefix - 1, 1, F::all(static_cast<unsigned>(function)));
     // A verifier has no secret seed, and derives nothing.
     if (function == XmssFunction::prf_keygen && !tree.secret_seed.empty()) {
@@ -97,7 +97,7 @@ class XmssChains {
   explicit XmssChains(const TreeView& tree)
       : keygen_{XmssFunction::prf_keygen, tree, AddressType::ots},
         prf_{XmssFunction::prf, tree, AddressType::ots},
-        f_{XmssFunction::f, tree.shape.n, 2},
+        f_{XmssFunction::f, tree.ots.n, 2},
         has_secret_{!tree.secret_seed.empty()} {}
 
   void select_leaf(V leaf) {
@@ -140,7 +140,7 @@ class RandHash {
   using V = typename F::V;
 
   RandHash(const TreeView& tree, AddressType type, V leaf)
-      : prf_{XmssFunction::prf, tree, type}, h_{XmssFunction::h, tree.shape.n, 3} {
+      : prf_{XmssFunction::prf, tree, type}, h_{XmssFunction::h, tree.ots.n, 3} {
     prf_.set(AddressWord::leaf, leaf);
     prf_.vary_from(AddressWord::height);
   }

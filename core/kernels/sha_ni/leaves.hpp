@@ -16,8 +16,8 @@ HBSIGN_INLINE void to_lanes(Value<Family>& out, const State (&v)[lanes]) {
 // RFC 8554, Section 4.3, Algorithm 1, step 4. A step hashes I || q || i || j || value, one block.
 class LmsChainEnds {
  public:
-  explicit LmsChainEnds(const TreeView& tree) : last_digit_{(1U << tree.shape.digit_bits) - 1} {
-    const unsigned n = tree.shape.n, size = LmsLayout::chain_value + n;
+  explicit LmsChainEnds(const TreeView& tree) : last_digit_{(1U << tree.ots.digit_bits) - 1} {
+    const unsigned n = tree.ots.n, size = LmsLayout::chain_value + n;
     std::uint8_t block[block_size] = {}, seed[32] = {}, places[2][block_size];
     std::memcpy(block, tree.public_seed.data(), LmsLayout::identifier_size);
     block[size] = Family::first_padding_byte;
@@ -182,8 +182,8 @@ class XmssChainEnds {
 template <class ChainEnds, class Leaf>
 [[gnu::noinline]] void make_leaves(const TreeView& tree, std::uint32_t first, unsigned count,
                                    std::uint8_t* out) {
-  const unsigned n = tree.shape.n;
-  const Winternitz winternitz{n, tree.shape.digit_bits};
+  const unsigned n = tree.ots.n;
+  const Winternitz winternitz{n, tree.ots.digit_bits};
   ChainEnds chains{tree};
   for (unsigned done = 0; done < count; done += lanes) {
     const Quad index = Family::counting_from(first + done);
@@ -204,7 +204,7 @@ HBSIGN_CLEAR_REGISTERS inline void leaves(const TreeView& tree, std::uint32_t fi
                                           std::uint8_t* out) {
   if (tree.scheme == TreeKind::lms) {
     make_leaves<LmsChainEnds, LmsLeaf<Family>>(tree, first, count, out);
-  } else if (tree.shape.n == 32) {
+  } else if (tree.ots.n == 32) {
     make_leaves<XmssChainEnds, XmssLeaf<Family>>(tree, first, count, out);
   } else {
     kernels::make_leaves<Family, Xmss<Family>>(tree, first, count, out);

@@ -30,8 +30,8 @@ class Judge {
  public:
   Judge(const SearchRun& run, Trial& best)
       : run_{run},
-        winternitz_{run.shape.n, run.shape.digit_bits},
-        kept_{run.shape.n == 32 ? ~Quad{} : Quad{0, 0, ~0U, ~0U}},
+        winternitz_{run.ots.n, run.ots.digit_bits},
+        kept_{run.ots.n == 32 ? ~Quad{} : Quad{0, 0, ~0U, ~0U}},
         best_{best} {}
 
   // The digests of trials `index` and up. Those outside the run are ignored.

@@ -15,15 +15,15 @@ Bytes ramp(std::size_t size, unsigned step) {
   return bytes;
 }
 
-void add_tree(Midstate& transcript, const Kernel& kernel, TreeKind scheme, Shape shape,
+void add_tree(Midstate& transcript, const Kernel& kernel, TreeKind scheme, OtsParams ots,
               unsigned chains) {
-  const std::size_t n = shape.n;
+  const std::size_t n = ots.n;
   const Bytes public_seed = ramp(scheme == TreeKind::lms ? 16 : n, 3), secret_seed = ramp(n, 5);
-  const TreeView tree{scheme, shape, 20, public_seed, secret_seed, 2, 0x123456789};
-  Bytes leaves((shape.hash == Hash::sha256 ? 5 : 2) * n), parents(19 * n), values(chains * n);
+  const TreeView tree{scheme, ots, 20, public_seed, secret_seed, 2, 0x123456789};
+  Bytes leaves((ots.hash == Hash::sha256 ? 5 : 2) * n), parents(19 * n), values(chains * n);
   Bytes digits = ramp(chains, 11);
   for (std::uint8_t& digit : digits)
-    digit = static_cast<std::uint8_t>(digit % (1U << shape.digit_bits));
+    digit = static_cast<std::uint8_t>(digit % (1U << ots.digit_bits));
   bool taken = kernel.leaves(tree, 0xfffe, leaves) &&
                kernel.parents(tree, 3, 250, ramp(2 * parents.size(), 13), parents) &&
                kernel.chains(tree, 77, digits, values);
@@ -33,11 +33,11 @@ void add_tree(Midstate& transcript, const Kernel& kernel, TreeKind scheme, Shape
   if (!taken) std::puts("declined");
 }
 
-void add_searches(Midstate& transcript, const Kernel& kernel, Shape shape) {
-  for (std::size_t offset = 0; offset < block_size(shape.hash); ++offset) {
-    Midstate prefix{shape.hash};
+void add_searches(Midstate& transcript, const Kernel& kernel, OtsParams ots) {
+  for (std::size_t offset = 0; offset < block_size(ots.hash); ++offset) {
+    Midstate prefix{ots.hash};
     prefix.update(ramp(200 + offset, 17));
-    const SearchInput job = make_job(shape, prefix, ramp(offset % 9 == 0 ? 300 : 0, 19));
+    const SearchInput job = make_job(ots, prefix, ramp(offset % 9 == 0 ? 300 : 0, 19));
     const Trial best = kernel.search(job, {0xfff5, 21}).value();
     Bytes answer;
     append_big_endian(answer, best.counter, 8);
@@ -59,9 +59,10 @@ int main() {
     add_tree(transcript, *kernel, TreeKind::xmss, {Hash::sha256, 32, 4}, 67);
     add_tree(transcript, *kernel, TreeKind::xmss, {Hash::shake128, 32, 4}, 67);
     add_tree(transcript, *kernel, TreeKind::xmss, {Hash::sha512, 64, 4}, 131);
-    for (const Shape shape : {Shape{}, Shape{Hash::sha512, 64, 4}, Shape{Hash::shake128, 32, 4},
-                              Shape{Hash::shake256, 24, 8}}) {
-      add_searches(transcript, *kernel, shape);
+    for (const OtsParams ots :
+         {OtsParams{}, OtsParams{Hash::sha512, 64, 4}, OtsParams{Hash::shake128, 32, 4},
+          OtsParams{Hash::shake256, 24, 8}}) {
+      add_searches(transcript, *kernel, ots);
     }
     std::printf("%s %s\n", std::string{kernel->name()}.c_str(),
                 to_hex(transcript.digest(32)).c_str());

@@ -11,10 +11,10 @@ namespace {
 
 using namespace kernels;
 
-SearchInput job_between(const Shape& shape, std::size_t before, std::size_t after) {
-  Midstate prefix{shape.hash};
+SearchInput job_between(const OtsParams& ots, std::size_t before, std::size_t after) {
+  Midstate prefix{ots.hash};
   prefix.update(pattern(before, 13));
-  return make_job(shape, prefix, pattern(after, 14));
+  return make_job(ots, prefix, pattern(after, 14));
 }
 
 // `scale` multiplies the work, for a real card.
@@ -27,7 +27,7 @@ void check_gpu_search(const Kernel& gpu, std::uint64_t scale) {
     check(job_between({}, 64 + offset, 0), {0xfedcba98ffffffc0 + offset, 200 * scale});
   }
   for (const TreeView& tree : standard_trees()) {
-    if (tree.shape.hash == Hash::sha256) check(job_between(tree.shape, 47, 0), {3, 900 * scale});
+    if (tree.ots.hash == Hash::sha256) check(job_between(tree.ots, 47, 0), {3, 900 * scale});
   }
   check(job_between({}, 60, 1300), {0, 200 * scale});
   check(job_between({}, 47, 0), {0 - std::uint64_t{3}, 3});
@@ -37,10 +37,10 @@ void check_gpu_search(const Kernel& gpu, std::uint64_t scale) {
 // With `scale` 1, enough of the cheapest leaves for two launches, and two of the others.
 void check_gpu_leaves(const Kernel& gpu, unsigned scale) {
   for (const TreeView& tree : standard_trees()) {
-    if (tree.shape.hash != Hash::sha256) continue;
+    if (tree.ots.hash != Hash::sha256) continue;
     INFO(gpu.name() << ' ' << describe(tree));
-    const unsigned count = (tree.shape.digit_bits == 1 && tree.shape.n == 24 ? 131 : 2) * scale;
-    Bytes found(count * tree.shape.n), expected = found;
+    const unsigned count = (tree.ots.digit_bits == 1 && tree.ots.n == 24 ? 131 : 2) * scale;
+    Bytes found(count * tree.ots.n), expected = found;
     REQUIRE(gpu.leaves(tree, (1U << 25) - count, found));
     REQUIRE(best_kernel().leaves(tree, (1U << 25) - count, expected));
     CHECK((found == expected));
@@ -77,9 +77,9 @@ TEST_CASE("every real GPU finds the CPU's winner and makes its leaves", "[.card]
 TEST_CASE("a GPU declines every hash but SHA-256", "[kernels]") {
   const auto gpus = cuda::load_module(FAKE_CUDA_MODULE);
   const TreeView tree = standard_trees().back();
-  Bytes leaf(tree.shape.n);
+  Bytes leaf(tree.ots.n);
   CHECK_FALSE(gpus[0].leaves(tree, 0, leaf));
-  CHECK_FALSE(gpus[0].search(job_between(tree.shape, 0, 0), {0, 1}));
+  CHECK_FALSE(gpus[0].search(job_between(tree.ots, 0, 0), {0, 1}));
 }
 
 TEST_CASE("a GPU that fails or computes wrongly is reported, not believed", "[kernels]") {

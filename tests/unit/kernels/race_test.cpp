@@ -68,7 +68,7 @@ TEST_CASE("a race between this CPU's kernels changes no result", "[kernels]") {
   CHECK(raced.search(job_after(54), {9, 500}) ==
         reference_search({}, pattern(54, 31), {}, {9, 500}));
   const TreeView tree = standard_trees().front();
-  Bytes leaf(tree.shape.n);
+  Bytes leaf(tree.ots.n);
   REQUIRE(raced.leaves(tree, 5, leaf));
   CHECK(leaf == reference_leaf(tree, 5));
 }

@@ -11,7 +11,7 @@ namespace hbsign::test {
 namespace {
 
 using kernels::Hash;
-using kernels::Shape;
+using kernels::OtsParams;
 using kernels::TreeKind;
 using kernels::TreeView;
 
@@ -30,14 +30,14 @@ Bytes joined(std::initializer_list<ByteView> parts) {
 }
 
 Bytes lms_hash(const TreeView& tree, std::uint32_t index, unsigned tag, ByteView body) {
-  return reference_hash(tree.shape.hash,
+  return reference_hash(tree.ots.hash,
                         joined({tree.public_seed, number(index, 4), number(tag, 2), body}),
-                        tree.shape.n);
+                        tree.ots.n);
 }
 
 Bytes xmss_hash(const TreeView& tree, unsigned function, ByteView key, ByteView message) {
-  const unsigned n = tree.shape.n;
-  return reference_hash(tree.shape.hash, joined({number(function, n == 24 ? 4 : n), key, message}),
+  const unsigned n = tree.ots.n;
+  return reference_hash(tree.ots.hash, joined({number(function, n == 24 ? 4 : n), key, message}),
                         n);
 }
 
@@ -55,7 +55,7 @@ Bytes masked_hash(const TreeView& tree, const Address& address, ByteView values)
   const auto prf = [&](unsigned i) {
     return xmss_hash(tree, 3, tree.public_seed, encode(tree, address, i));
   };
-  const bool is_pair = values.size() > tree.shape.n;
+  const bool is_pair = values.size() > tree.ots.n;
   Bytes masked = is_pair ? joined({prf(1), prf(2)}) : prf(1);
   for (std::size_t i = 0; i < masked.size(); ++i) masked[i] ^= values[i];
   return xmss_hash(tree, is_pair ? 1 : 0, prf(0), masked);
@@ -102,8 +102,8 @@ Bytes reference_hash(Hash hash, ByteView message, unsigned n) {
   return digest;
 }
 
-Bytes reference_digits(const Shape& shape, ByteView digest) {
-  const unsigned bits = shape.digit_bits, top = (1U << bits) - 1;
+Bytes reference_digits(const OtsParams& ots, ByteView digest) {
+  const unsigned bits = ots.digit_bits, top = (1U << bits) - 1;
   Bytes digits;
   unsigned checksum = 0;
   for (const unsigned byte : digest) {
@@ -126,9 +126,9 @@ Bytes reference_chains(const TreeView& tree, std::uint32_t leaf, ByteView digits
 }
 
 Bytes reference_leaf(const TreeView& tree, std::uint32_t leaf) {
-  const std::size_t n = tree.shape.n;
-  Bytes digits = reference_digits(tree.shape, Bytes(n));
-  std::ranges::fill(digits, (1U << tree.shape.digit_bits) - 1);
+  const std::size_t n = tree.ots.n;
+  Bytes digits = reference_digits(tree.ots, Bytes(n));
+  std::ranges::fill(digits, (1U << tree.ots.digit_bits) - 1);
   Bytes row = reference_chains(tree, leaf, digits);
   if (tree.scheme == TreeKind::lms) {
     return lms_hash(tree, (1U << tree.height) + leaf, 0x8282, lms_hash(tree, leaf, 0x8080, row));
@@ -151,15 +151,14 @@ Bytes reference_parent(const TreeView& tree, unsigned height, std::uint32_t inde
   return lms_hash(tree, (1U << (tree.height - height)) + index, 0x8383, children);
 }
 
-kernels::Trial reference_search(const Shape& shape, ByteView before, ByteView after,
+kernels::Trial reference_search(const OtsParams& ots, ByteView before, ByteView after,
                                 kernels::CounterRange range) {
   kernels::Trial best{~0U, 0};
   for (std::uint64_t i = 0; i < range.count; ++i) {
     const Bytes message = joined({before, number(range.first + i, 8), after});
     std::uint32_t steps = 0;
-    for (const unsigned digit :
-         reference_digits(shape, reference_hash(shape.hash, message, shape.n))) {
-      steps += (1U << shape.digit_bits) - 1 - digit;
+    for (const unsigned digit : reference_digits(ots, reference_hash(ots.hash, message, ots.n))) {
+      steps += (1U << ots.digit_bits) - 1 - digit;
     }
     if (steps < best.chain_steps) best = {steps, range.first + i};
   }
@@ -169,10 +168,10 @@ kernels::Trial reference_search(const Shape& shape, ByteView before, ByteView af
 std::vector<TreeView> standard_trees() {
   static const Bytes public_seed = pattern(64, 1), secret_seed = pattern(64, 2);
   std::vector<TreeView> trees;
-  const auto add = [&](TreeKind scheme, Shape shape) {
+  const auto add = [&](TreeKind scheme, OtsParams ots) {
     const bool is_lms = scheme == TreeKind::lms;
-    trees.push_back({scheme, shape, 25, ByteView{public_seed}.first(is_lms ? 16 : shape.n),
-                     ByteView{secret_seed}.first(shape.n), is_lms ? 0 : 11U,
+    trees.push_back({scheme, ots, 25, ByteView{public_seed}.first(is_lms ? 16 : ots.n),
+                     ByteView{secret_seed}.first(ots.n), is_lms ? 0 : 11U,
                      is_lms ? 0 : 0x0123456789abcdefU});
   };
   for (const Hash hash : {Hash::sha256, Hash::shake256}) {
@@ -189,8 +188,8 @@ std::vector<TreeView> standard_trees() {
 
 std::string describe(const TreeView& tree) {
   return std::string{tree.scheme == TreeKind::lms ? "LMS " : "XMSS "} +
-         hash_names.at(static_cast<std::size_t>(tree.shape.hash)) +
-         " n=" + std::to_string(tree.shape.n) + " w=" + std::to_string(tree.shape.digit_bits);
+         hash_names.at(static_cast<std::size_t>(tree.ots.hash)) +
+         " n=" + std::to_string(tree.ots.n) + " w=" + std::to_string(tree.ots.digit_bits);
 }
 
 }  // namespace hbsign::test

@@ -9,18 +9,18 @@ namespace {
 
 using namespace kernels;
 
-constexpr std::array one_shape_for_each_hash{Shape{Hash::sha256, 32, 4}, Shape{Hash::sha512, 64, 4},
-                                             Shape{Hash::shake128, 32, 4},
-                                             Shape{Hash::shake256, 32, 4}};
+constexpr std::array one_set_for_each_hash{
+    OtsParams{Hash::sha256, 32, 4}, OtsParams{Hash::sha512, 64, 4},
+    OtsParams{Hash::shake128, 32, 4}, OtsParams{Hash::shake256, 32, 4}};
 
-void check_search(const Shape& shape, std::size_t before_size, std::size_t after_size,
+void check_search(const OtsParams& ots, std::size_t before_size, std::size_t after_size,
                   CounterRange range) {
   const Bytes before = pattern(before_size, 4), after = pattern(after_size, 5);
-  const Trial expected = reference_search(shape, before, after, range);
-  Midstate prefix{shape.hash};
+  const Trial expected = reference_search(ots, before, after, range);
+  Midstate prefix{ots.hash};
   prefix.update(before);
-  const SearchInput job = make_job(shape, prefix, after);
-  INFO("hash " << static_cast<int>(shape.hash) << ", " << before_size << " + 8 + " << after_size
+  const SearchInput job = make_job(ots, prefix, after);
+  INFO("hash " << static_cast<int>(ots.hash) << ", " << before_size << " + 8 + " << after_size
                << " bytes");
   CHECK(run_trial(job, expected.counter) == expected);
   for (const Kernel* kernel : cpu_kernels()) {
@@ -31,27 +31,27 @@ void check_search(const Shape& shape, std::size_t before_size, std::size_t after
 
 TEST_CASE("a midstate gives libcrypto's digest at every length, however it is fed or stored",
           "[kernels]") {
-  for (const Shape& shape : one_shape_for_each_hash) {
-    for (std::size_t size = 0; size <= 2 * block_size(shape.hash) + 1; ++size) {
+  for (const OtsParams& ots : one_set_for_each_hash) {
+    for (std::size_t size = 0; size <= 2 * block_size(ots.hash) + 1; ++size) {
       const Bytes message = pattern(size, 6);
-      Midstate first{shape.hash};
+      Midstate first{ots.hash};
       first.update(ByteView{message}.first(size / 3));
-      Midstate resumed{shape.hash, first.state()};
+      Midstate resumed{ots.hash, first.state()};
       resumed.update(first.pending());
       resumed.update(ByteView{message}.subspan(size / 3));
-      REQUIRE(resumed.digest(shape.n) == reference_hash(shape.hash, message, shape.n));
+      REQUIRE(resumed.digest(ots.n) == reference_hash(ots.hash, message, ots.n));
     }
   }
 }
 
 TEST_CASE("the search finds what a brute-force loop does, at every length modulo the block size",
           "[kernels]") {
-  for (const Shape& shape : one_shape_for_each_hash) {
-    const std::size_t block = block_size(shape.hash);
+  for (const OtsParams& ots : one_set_for_each_hash) {
+    const std::size_t block = block_size(ots.hash);
     for (std::size_t offset = 0; offset < block; ++offset) {
       // Each range carries into another byte of the counter, at any of its lanes.
       const std::uint64_t carry = std::uint64_t{0x9b} << (8 * (1 + offset % 7));
-      check_search(shape, block + offset, 0, {carry - 1 - offset % 23, 37});
+      check_search(ots, block + offset, 0, {carry - 1 - offset % 23, 37});
     }
   }
 }
@@ -65,17 +65,16 @@ TEST_CASE("the search is right across carries out of the counter's last byte and
 }
 
 TEST_CASE("the search is right with any number of bytes after the counter", "[kernels]") {
-  for (const Shape& shape : one_shape_for_each_hash) {
-    const std::size_t block = block_size(shape.hash);
-    for (std::size_t after = 1; after <= block; ++after)
-      check_search(shape, 46, after, {after, 18});
+  for (const OtsParams& ots : one_set_for_each_hash) {
+    const std::size_t block = block_size(ots.hash);
+    for (std::size_t after = 1; after <= block; ++after) check_search(ots, 46, after, {after, 18});
     for (const std::size_t before : {std::size_t{0}, block - 7, block - 1})
-      check_search(shape, before, 1300, {250, 18});
+      check_search(ots, before, 1300, {250, 18});
   }
 }
 
 TEST_CASE("the search counts chain steps for every n and digit width", "[kernels]") {
-  for (const TreeView& tree : standard_trees()) check_search(tree.shape, 47, 0, {0, 600});
+  for (const TreeView& tree : standard_trees()) check_search(tree.ots, 47, 0, {0, 600});
 }
 
 TEST_CASE("the search keeps to its range, up to the last counter", "[kernels]") {
@@ -118,8 +117,8 @@ TEST_CASE("a malformed job or range is refused", "[kernels]") {
   bad[2].remaining.pop_back();
   bad[3].midstate.words.pop_back();
   bad[4].midstate.absorbed = 1;
-  bad[5].shape.n = 64;
-  bad[6].shape.digit_bits = 0;
+  bad[5].ots.n = 64;
+  bad[6].ots.digit_bits = 0;
   for (const SearchInput& job : bad)
     CHECK_THROWS_AS(best_kernel().search(job, {0, 1}), std::invalid_argument);
 }

@@ -16,7 +16,7 @@ namespace {
 using namespace kernels;
 
 Bytes leaves_of(const Kernel& kernel, const TreeView& tree, std::uint32_t first, unsigned count) {
-  Bytes out(count * tree.shape.n);
+  Bytes out(count * tree.ots.n);
   REQUIRE(kernel.leaves(tree, first, out));
   return out;
 }
@@ -31,7 +31,7 @@ TEST_CASE("the portable kernel's leaves are the RFCs'", "[kernels]") {
 TEST_CASE("every kernel makes the portable kernel's leaves, in full and part-filled lanes",
           "[kernels]") {
   for (const TreeView& tree : standard_trees()) {
-    const unsigned count = tree.shape.hash == Hash::sha256 ? 17 : 9;
+    const unsigned count = tree.ots.hash == Hash::sha256 ? 17 : 9;
     const std::uint32_t first = (1U << 24) - 5;  // A carry through every byte of the index.
     const Bytes expected = leaves_of(*cpu_kernels().back(), tree, first, count);
     for (const Kernel* kernel : cpu_kernels().first(cpu_kernels().size() - 1)) {
@@ -45,7 +45,7 @@ TEST_CASE("every kernel makes the RFCs' parents, in place too", "[kernels]") {
   for (const TreeView& tree : standard_trees()) {
     for (const auto& [height, first, count] :
          {std::array{1U, 0xffffecU, 20U}, {9U, 250U, 35U}, {25U, 0U, 1U}}) {
-      const std::size_t n = tree.shape.n;
+      const std::size_t n = tree.ots.n;
       const Bytes children = pattern(2 * n * count, height);
       Bytes expected;
       for (unsigned i = 0; i < count; ++i) {
@@ -65,8 +65,8 @@ TEST_CASE("every kernel makes the RFCs' parents, in place too", "[kernels]") {
 
 TEST_CASE("every kernel walks chains as the RFCs do, to a digit and from it", "[kernels]") {
   for (const TreeView& tree : standard_trees()) {
-    const auto last = static_cast<std::uint8_t>((1U << tree.shape.digit_bits) - 1);
-    const Bytes mixed = reference_digits(tree.shape, pattern(tree.shape.n, 3));
+    const auto last = static_cast<std::uint8_t>((1U << tree.ots.digit_bits) - 1);
+    const Bytes mixed = reference_digits(tree.ots, pattern(tree.ots.n, 3));
     const Bytes at_start(mixed.size(), 0), at_end(mixed.size(), last);
     const std::uint32_t leaf = (1U << 25) - 1;
     const Bytes ends = reference_chains(tree, leaf, at_end);
@@ -87,13 +87,13 @@ TEST_CASE("every kernel walks chains as the RFCs do, to a digit and from it", "[
 TEST_CASE("a kernel declines a set that no standard has, and leaves the output alone",
           "[kernels]") {
   TreeView tree = standard_trees().front();
-  tree.shape =
-      GENERATE(Shape{Hash::sha256, 16, 4}, Shape{Hash::sha256, 24, 3}, Shape{Hash::sha512, 64, 4});
-  Bytes out(tree.shape.n, 7);
+  tree.ots = GENERATE(OtsParams{Hash::sha256, 16, 4}, OtsParams{Hash::sha256, 24, 3},
+                      OtsParams{Hash::sha512, 64, 4});
+  Bytes out(tree.ots.n, 7);
   CHECK_FALSE(best_kernel().leaves(tree, 0, out));
   CHECK_FALSE(best_kernel().parents(tree, 1, 0, Bytes(2 * out.size()), out));
   CHECK_FALSE(best_kernel().chains(tree, 0, Bytes(1), out));
-  CHECK(out == Bytes(tree.shape.n, 7));
+  CHECK(out == Bytes(tree.ots.n, 7));
 }
 
 TEST_CASE("a kernel refuses nodes outside the tree, short seeds and digits beyond a chain",
@@ -159,10 +159,10 @@ TEST_CASE("nothing that depends on the secret seed stays on the stack", "[kernel
   Bytes stack(1 << 19);
   for (const Kernel* kernel : cpu_kernels()) {
     for (TreeView tree : standard_trees()) {
-      if (tree.shape.digit_bits != 4 || tree.shape.n == 24) continue;
+      if (tree.ots.digit_bits != 4 || tree.ots.n == 24) continue;
       INFO(kernel->name() << ' ' << describe(tree));
-      const Bytes digits = reference_digits(tree.shape, pattern(tree.shape.n, 3));
-      Bytes leaf(tree.shape.n), values(digits.size() * leaf.size()), seed(leaf.size());
+      const Bytes digits = reference_digits(tree.ots, pattern(tree.ots.n, 3));
+      Bytes leaf(tree.ots.n), values(digits.size() * leaf.size()), seed(leaf.size());
       tree.secret_seed = seed;
       for (const bool signing : {false, true}) {
         std::function<void()> work = [&] {

@@ -102,13 +102,13 @@ struct WatchedKernel final : kernels::Kernel {
   bool leaves(const kernels::TreeView& tree, std::uint32_t first,
               std::span<std::uint8_t> out) const override {
     if (declines || !kernels::best_kernel().leaves(tree, first, out)) return false;
-    leaf_count += out.size() / tree.shape.n;
+    leaf_count += out.size() / tree.ots.n;
     if (leaves_calls++ == wrong_leaves_call) out.back() ^= 1;
     return true;
   }
   bool parents(const kernels::TreeView& tree, unsigned height, std::uint32_t first,
                ByteView children, std::span<std::uint8_t> out) const override {
-    parent_count += out.size() / tree.shape.n;
+    parent_count += out.size() / tree.ots.n;
     return !declines && kernels::best_kernel().parents(tree, height, first, children, out);
   }
   bool chains(const kernels::TreeView& tree, std::uint32_t leaf, ByteView digits,

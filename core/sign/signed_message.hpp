@@ -3,7 +3,6 @@
 
 #include <optional>
 
-#include "core/kernels/midstate.hpp"
 #include "core/sign/verification.hpp"
 
 namespace hbsign::sign {
@@ -30,13 +29,9 @@ class SignedMessage {
   Verdict verify(const PublicKey& key, ByteView signature) const;
 
  private:
-  static hbs_status absorb_or_go_on(void* context, hbs_engine* engine, hbs_stream* stream,
-                                    const std::uint8_t* data, std::size_t size);
-
-  Reader message_;
   Bytes digest_;
-  Bytes prefix_digest_;
-  std::optional<kernels::Midstate> for_verifier_;
+  std::optional<HashedStart> start_;
+  Reader message_;  // What the verifier still has to hash: all, or what follows `start_`.
 };
 
 }  // namespace hbsign::sign

@@ -49,12 +49,17 @@ std::string reason_for(hbs_status status) {
 }
 
 Verdict verify_with(const hbs_options& options, const PublicKey& key, ByteView signature,
-                    const std::function<void(const Sink&)>& message) {
+                    const std::function<void(const Sink&)>& message,
+                    const HashedStart* start = nullptr) {
   parse_key(key);
   const hbs_key view = key_view(key);
   hbs_verifier verifier;
   if (hbs_verify_init(&verifier, &view, signature.data(), signature.size(), &options) ==
       HBS_READY) {
+    if (start != nullptr) {
+      hbs_verify_resume(&verifier, &start->state, start->prefix_digest.data(),
+                        start->prefix_digest.size());
+    }
     message([&](ByteView bytes) { hbs_verify_update(&verifier, bytes.data(), bytes.size()); });
   }
   return verdict_of(verifier, hbs_verify_check(&verifier));
@@ -121,14 +126,11 @@ Verdict verify(const PublicKey& key, ByteView signature,
   return verify_with(*verifier_options(key), key, signature, message);
 }
 
-Verdict verify_on(const hbs_backend& backend, const PublicKey& key, ByteView signature,
-                  const std::function<void(const Sink&)>& message) {
-  return verify_with(options_for(is_experimental(key), &backend), key, signature, message);
-}
-
 Verdict verify_without_kernels(const PublicKey& key, ByteView signature,
-                               const std::function<void(const Sink&)>& message) {
-  return verify_on(*kernels::hashing_backend(), key, signature, message);
+                               const std::function<void(const Sink&)>& message,
+                               const HashedStart* start) {
+  const hbs_options options = options_for(is_experimental(key), kernels::hashing_backend());
+  return verify_with(options, key, signature, message, start);
 }
 
 }  // namespace hbsign::sign

@@ -47,13 +47,16 @@ Verdict verdict_of(const hbs_verifier& verifier, hbs_verdict outcome);
 Verdict verify(const PublicKey& key, ByteView signature,
                const std::function<void(const Sink&)>& message);
 
-// The same on a back end of the caller's.
-Verdict verify_on(const hbs_backend& backend, const PublicKey& key, ByteView signature,
-                  const std::function<void(const Sink&)>& message);
+// A hash of the message's start that was taken before the signature existed: hbs_verify_resume().
+struct HashedStart {
+  hbs_hash_state state;
+  Bytes prefix_digest;
+};
 
 // The same with every chain walked by the verifier's own code, so that a kernel that has made a
-// signature cannot vouch for it.
+// signature cannot vouch for it. With `start`, `message` passes only the bytes that follow it.
 Verdict verify_without_kernels(const PublicKey& key, ByteView signature,
-                               const std::function<void(const Sink&)>& message);
+                               const std::function<void(const Sink&)>& message,
+                               const HashedStart* start = nullptr);
 
 }  // namespace hbsign::sign

@@ -65,5 +65,5 @@ def test_the_library_has_no_mutable_global_and_calls_only_mem_functions(name):
     listed = [line.split()[:2] for line in run("arm-none-eabi-nm", "-P", library).stdout.splitlines() if " " in line]
     defined = {symbol for symbol, kind in listed if kind != "U"}
     assert {symbol for symbol, _ in listed} - defined <= {"memcpy", "memset", "memcmp"}
-    assert "hbs_image_verify" in defined
+    assert any(symbol.startswith("hbs_image_verify_lms") for symbol in defined)
     assert [symbol for symbol, kind in listed if kind in "bBdDC"] == []

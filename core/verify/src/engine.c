@@ -3,7 +3,6 @@
 
 #include "bytes.h"
 #include "offer.h"
-#include "plain_name.h"
 #include "watchdog.h"
 
 void hbs_engine_init(hbs_engine* engine, const hbs_backend* backend) {
@@ -108,5 +107,3 @@ void hbs_root_from_signature(hbs_engine* engine, const hbs_ots* ots, const uint8
                                  is_right ? out : path, out);
   }
 }
-
-HBS_PLAIN_NAME(hbs_engine_init);

@@ -2,7 +2,6 @@
 #include "hbs/image.h"
 
 #include "bytes.h"
-#include "plain_name.h"
 #include "reader.h"
 
 /* An area starts with a magic and a total, an entry with a type and a size. */
@@ -288,7 +287,3 @@ hbs_verdict hbs_image_verify(hbs_verifier* verifier, const hbs_image_request* re
   check_counter(engine, image.counter, &request->min_security_counter);
   return hbs_verify_check(verifier);
 }
-
-HBS_PLAIN_NAME(hbs_image_parse_for);
-HBS_PLAIN_NAME(hbs_image_parse);
-HBS_PLAIN_NAME(hbs_image_verify);

@@ -2,7 +2,6 @@
 
 #include "bytes.h"
 #include "levels.h"
-#include "plain_name.h"
 
 hbs_status hbs_key_parse(const hbs_key* key, const hbs_options* options, hbs_key_info* out) {
   const hbs_inputs inputs = {*key, NULL, 0, options};
@@ -90,6 +89,16 @@ hbs_status hbs_verify_describe(const hbs_verifier* verifier, hbs_signature_info*
   return describe(&verifier->inputs, out);
 }
 
-HBS_PLAIN_NAME(hbs_key_parse);
-HBS_PLAIN_NAME(hbs_signature_parse);
-HBS_PLAIN_NAME(hbs_verify_describe);
+hbs_status hbs_verify_resume(hbs_verifier* verifier, const hbs_hash_state* state,
+                             const uint8_t* prefix_digest, size_t digest_size) {
+  hbs_engine* engine = &verifier->engine;
+  if (verifier->checked) hbs_engine_fail(engine, HBS_MISUSED);
+  if (engine->status != HBS_READY) return hbs_verify_check(verifier).status;
+  uint8_t own[HBS_MAX_N] = {0};
+  hbs_stream_finish(engine, &engine->stream, own);
+  if (digest_size != engine->tree.params.n || memcmp(own, prefix_digest, digest_size) != 0) {
+    hbs_engine_fail(engine, HBS_INVALID);
+  }
+  engine->stream.state = *state;
+  return engine->status;
+}

@@ -3,7 +3,6 @@
 
 #include "bytes.h"
 #include "levels.h"
-#include "plain_name.h"
 #include "watchdog.h"
 
 hbs_status hbs_find_level(const hbs_inputs* inputs, uint32_t up, hbs_tree* tree, hbs_level* out) {
@@ -100,8 +99,3 @@ hbs_verdict hbs_verify(const hbs_key* key, const uint8_t* message, size_t messag
   hbs_verify_update(&verifier, message, message_size);
   return hbs_verify_check(&verifier);
 }
-
-HBS_PLAIN_NAME(hbs_verify_init);
-HBS_PLAIN_NAME(hbs_verify_update);
-HBS_PLAIN_NAME(hbs_verify_check);
-HBS_PLAIN_NAME(hbs_verify);

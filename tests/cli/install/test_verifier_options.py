@@ -49,12 +49,3 @@ def test_each_way_in_is_checked_and_links_however_the_same_value_is_spelt(librar
     assert "undefined" in link(library, tmp_path, caller(call), "-DHBS_WITH_XMSS=0").stderr
     assert link(library, tmp_path, caller(call), "-DHBS_WITH_XMSS=(1U)", "-DHBS_SMALL=1").returncode == 0
     run(tmp_path / "a.out")
-
-
-def test_a_binding_that_declares_the_plain_name_still_links(library, tmp_path):
-    source = """#include "hbs/status.h"
-        hbs_verdict hbs_verify_check(void* verifier);
-        static long long verifier[1024];
-        int main(void) { return hbs_verify_check(verifier).status != HBS_MISUSED; }"""
-    assert link(library, tmp_path, source).returncode == 0
-    run(tmp_path / "a.out")

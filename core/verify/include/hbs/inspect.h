@@ -1,4 +1,4 @@
-/* Describes keys and signatures, with the verifier's own parsers. Nothing here is a verdict. */
+/* What a host needs beyond a loader's calls. Nothing here is a verdict. */
 #ifndef HBS_INSPECT_H
 #define HBS_INSPECT_H
 
@@ -34,6 +34,15 @@ HBS_NODISCARD hbs_status hbs_signature_parse(const hbs_key* key, const uint8_t* 
 /* The same for the signature that `verifier` was given, with its chain steps once checked, whatever
  * the verdict. What the verifier borrowed must still be alive. */
 HBS_NODISCARD hbs_status hbs_verify_describe(const hbs_verifier* verifier, hbs_signature_info* out);
+
+/* Hands over a hash of the message that was taken before there was a signature, as a signer's is.
+ * Call it directly after hbs_verify_init(); updates and the check then go on from `state`.
+ *
+ * `state` has absorbed a prefix and then message bytes, and is trusted as a back end is. Unless
+ * `prefix_digest` is the hash of the very prefix that the key and the signature give, the verdict
+ * is HBS_INVALID. A back end must keep its streams as the portable code does. */
+hbs_status hbs_verify_resume(hbs_verifier* verifier, const hbs_hash_state* state,
+                             const uint8_t* prefix_digest, size_t digest_size);
 
 HBS_END_C
 

@@ -62,6 +62,7 @@
 #define hbs_verify_check HBS_TAGGED(hbs_verify_check)
 #define hbs_verify_describe HBS_TAGGED(hbs_verify_describe)
 #define hbs_verify_init HBS_TAGGED(hbs_verify_init)
+#define hbs_verify_resume HBS_TAGGED(hbs_verify_resume)
 #define hbs_verify_update HBS_TAGGED(hbs_verify_update)
 #endif
 

@@ -190,11 +190,16 @@ bool runner_serve(const runner_port* machine) {
   options.extra_sets = hbs_variant_sets;
   options.extra_set_count = hbs_variant_set_count;
 #endif
-  signer =
-      (hbs_signer){.flash = {port->memory, flash_read, flash_program, flash_erase, 0, 0, 0, false},
-                   .options = &options,
-                   .backend = port->sign_backend,
-                   .keep_going = after_leaf};
+  /* One pass is what the papers measure. tests/unit/device-sign covers the second. */
+  signer = (hbs_signer){.flash = {.context = port->memory,
+                                  .read = flash_read,
+                                  .program = flash_program,
+                                  .erase = flash_erase,
+                                  .program_size = 1},
+                        .options = &options,
+                        .backend = port->sign_backend,
+                        .keep_going = after_leaf,
+                        .single_keygen_pass = true};
   for (uint32_t request = port->receive(); request != STOP; request = port->receive()) {
     if (!answer(request)) return false;
   }

@@ -2,24 +2,28 @@
  *
  * Round r of the journal fills sector r mod S. Its first cell opens the round, its last cell closes
  * it, and each cell between stands for one index. An entry is its own round and cell number with a
- * check, so a cell can receive only one value between two erases.
+ * check, so a cell can receive only one value between two erases. On flash whose pages are larger
+ * than a cell, the journal uses only the first cell of each page.
  *
  * An entry whose programming was cut short may read as valid, as erased or as neither, and
- * differently each time. No index is used twice all the same, because of three rules:
+ * differently each time. One that was programmed to the end is firm: it stays valid until its
+ * sector is erased. No index is used twice, because of three rules:
  *
- *  1. An index is used only after this very call has programmed its entry to the end. That entry
- *     stays valid until it is erased, and the next index lies beyond every valid entry.
- *  2. The next sector is erased only after this very call has programmed the entry of the round's
- *     last index, once more. So the round is full for good, and stands for all earlier ones.
+ *  1. An index is used only after this very call has made its entry firm. The next index lies
+ *     beyond every valid entry.
+ *  2. The oldest round is erased only if a later one is known to have a firm entry, which then
+ *     stands for all earlier ones. The call programs the entry of the last index once more, to be
+ *     sure. Where the flash does not allow that, it looks for a closed round (rule 5).
  *  3. A round is opened only after this very call has erased its sector to the end. A sector with
  *     no valid entry of the new round is erased again, however blank it looks. If that erase is
- *     torn, it can spoil only a torn opening, which is programmed again before any other cell.
+ *     torn, it can spoil only a torn opening.
  *
  * Two more guard against flash that loses what was programmed properly:
  *
  *  4. After the newest valid entry, a cell that is not blank counts as spent.
- *  5. A round is closed after the next is open, and before that one gives an index. If the newest
- *     entry closes a round, a sector has been lost, and the journal refuses to go on. */
+ *  5. A round is closed by a call that has made an entry of the next one firm, and before that one
+ *     gives an index. If the newest entry closes a round, a sector has been lost, and the journal
+ *     refuses to go on. */
 #ifndef HBS_JOURNAL_H
 #define HBS_JOURNAL_H
 
@@ -35,17 +39,26 @@ static inline hbs_region hbs_journal_region(const hbs_flash* flash) {
   return (hbs_region){0, flash->journal_sectors * flash->sector_size};
 }
 
-/* Writes the first entries, into a region that this call has erased. */
+/* The bytes from one entry to the next. */
+static inline uint32_t hbs_journal_spacing(const hbs_flash* flash) {
+  return hbs_flash_has_pages(flash) ? flash->program_size : HBS_FLASH_CELL;
+}
+
+/* Erases the region, and fails unless the flash can do what the journal will ask of it. */
+void hbs_journal_format(const hbs_storage* storage);
+
+/* Writes the first entries, into a region that this call has formatted. */
 void hbs_journal_start(const hbs_storage* storage);
 
-/* False if there is no valid entry. */
+/* False if the whole area holds no valid entry, of this geometry or of another. */
 HBS_NODISCARD bool hbs_journal_exists(const hbs_storage* storage);
 
-/* Fails with HBS_NO_KEY if there is no valid entry, or with HBS_DAMAGED by rule 5. */
+/* Fails with HBS_NO_KEY if no journal exists, and with HBS_DAMAGED by rule 5 or if it was made for
+ * another geometry. */
 void hbs_journal_read(const hbs_storage* storage, hbs_journal* journal);
 
-/* Completes an hbs_journal_start() that may have been cut short. */
-void hbs_journal_confirm_start(const hbs_storage* storage, const hbs_journal* journal);
+/* Completes an hbs_journal_start() that may have been cut short, and updates `journal`. */
+void hbs_journal_confirm_start(const hbs_storage* storage, hbs_journal* journal);
 
 uint64_t hbs_journal_next_index(const hbs_flash* flash, const hbs_journal* journal);
 

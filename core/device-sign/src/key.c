@@ -10,11 +10,12 @@
 #define SPEC_ROOM (4 * HBS_FLASH_CELL)
 #define SEED_ROOM (9 * HBS_FLASH_CELL) /* For n = 64, so that no build option moves anything. */
 
-#define MIN_SECTOR_SIZE (4 * HBS_FLASH_CELL)
+#define MIN_ENTRIES_A_SECTOR 4
 
 bool hbs_geometry_is_valid(const hbs_flash* flash) {
-  return flash->sector_size >= MIN_SECTOR_SIZE && flash->sector_size % HBS_FLASH_CELL == 0 &&
-         flash->journal_sectors >= 2 &&
+  const uint32_t page = flash->program_size, spacing = hbs_journal_spacing(flash);
+  return page != 0 && (page & (page - 1)) == 0 && flash->sector_size % spacing == 0 &&
+         flash->sector_size / spacing >= MIN_ENTRIES_A_SECTOR && flash->journal_sectors >= 2 &&
          (uint64_t)flash->journal_sectors * flash->sector_size <= INT32_MAX;
 }
 
@@ -119,14 +120,16 @@ bool hbs_seed_fits(const hbs_shape* shape, size_t seed_size) {
          (hbs_shape_is_lms(shape) && seed_size == 32 + HBS_LMS_ID_SIZE);
 }
 
-/* The label binds the geometry, with another of which the journal would be misread. */
+/* The labels bind the geometry, with another of which the journal would be misread. */
 static hbs_record spec_record(const hbs_flash* flash, uint8_t bytes[SPEC_SIZE]) {
   return (hbs_record){{SPEC_LABEL, flash->sector_size, flash->journal_sectors},
                       {{bytes, SPEC_SIZE}}};
 }
 
 static hbs_record seed_record(hbs_private_key* key) {
-  return (hbs_record){{SEED_LABEL, 0, 0}, {{key->root, key->shape.n}, {key->seed, key->seed_size}}};
+  const hbs_flash* flash = key->shape.flash;
+  return (hbs_record){{SEED_LABEL, hbs_flash_has_pages(flash) ? flash->program_size : 0, 0},
+                      {{key->root, key->shape.n}, {key->seed, key->seed_size}}};
 }
 
 void hbs_key_store(const hbs_storage* storage, hbs_private_key* key) {

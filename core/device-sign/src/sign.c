@@ -73,6 +73,14 @@ hbs_status hbs_sign_sizes(const hbs_signer* signer, const hbs_key_spec* spec, hb
   return status;
 }
 
+/* A key whose root came of a wrong hash would sign for a while, and then never again. */
+static void check_root(hbs_call* call) {
+  uint8_t again[HBS_MAX_N] = {0};
+  hbs_enter_tree(call, 0, 0);
+  hbs_tree_root(call, again);
+  (void)require(call, memcmp(again, call->key.root, call->key.shape.n) == 0, HBS_INVALID);
+}
+
 /* A key exists from the moment that its journal does. So the journal is erased first and started
  * last, and a key that exists has been stored to the end. */
 static HBS_NOINLINE void generate(hbs_call* call, const hbs_key_spec* spec, const uint8_t* seed,
@@ -91,7 +99,7 @@ static HBS_NOINLINE void generate(hbs_call* call, const hbs_key_spec* spec, cons
   call->key.seed_size = seed_size;
   memcpy(call->key.seed, seed, seed_size);
 
-  hbs_storage_erase(storage, hbs_journal_region(storage->flash));
+  hbs_journal_format(storage);
   hbs_storage_erase(storage, hbs_key_region(storage->flash));
   for (uint32_t level = 0; level < shape->levels; level++) { /* An earlier key's would be sealed. */
     hbs_lay_out_level(shape, level, &call->level);
@@ -99,6 +107,7 @@ static HBS_NOINLINE void generate(hbs_call* call, const hbs_key_spec* spec, cons
   }
   hbs_enter_tree(call, 0, 0);
   hbs_tree_build(call, call->key.root);
+  if (!call->signer->single_keygen_pass) check_root(call);
   hbs_key_store(storage, &call->key);
   hbs_journal_start(storage);
 }
@@ -210,14 +219,11 @@ hbs_status hbs_sign(const hbs_signer* signer, const uint8_t* message, size_t mes
   return end_call(&call);
 }
 
-/* Were the journal first, a cut could leave the seed with an earlier count. */
+/* The area is erased from its end, so that the seed is gone before any of the journal, whatever
+ * geometry the key was made with. Otherwise a cut could leave the seed with an earlier count. */
 hbs_status hbs_sign_destroy(const hbs_signer* signer) {
   hbs_call call;
   begin_call(&call, signer, NULL);
-  if (hbs_call_ok(&call)) {
-    hbs_storage_erase(&call.storage, hbs_key_region(&signer->flash));
-    hbs_storage_check_blank(&call.storage, hbs_key_region(&signer->flash));
-    hbs_storage_erase(&call.storage, hbs_journal_region(&signer->flash));
-  }
+  if (hbs_call_ok(&call)) hbs_storage_erase(&call.storage, (hbs_region){0, signer->flash.size});
   return end_call(&call);
 }

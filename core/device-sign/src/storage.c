@@ -54,20 +54,25 @@ void hbs_storage_write(const hbs_storage* storage, uint32_t offset, const uint8_
   }
 }
 
-void hbs_storage_erase(const hbs_storage* storage, hbs_region region) {
-  const hbs_flash* flash = storage->flash;
-  for (uint32_t at = 0; at < region.size && hbs_storage_ok(storage); at += flash->sector_size) {
-    if (!flash->erase(flash->context, region.offset + at)) {
-      hbs_storage_fail(storage, HBS_FLASH_FAILED);
-    }
-  }
+bool hbs_storage_is_blank(const hbs_storage* storage, uint32_t offset) {
+  hbs_cell found;
+  hbs_cell_read(storage, offset, &found);
+  return hbs_cell_is_blank(&found);
 }
 
-void hbs_storage_check_blank(const hbs_storage* storage, hbs_region region) {
-  for (uint32_t at = 0; at < region.size; at += HBS_FLASH_CELL) {
-    hbs_cell found;
-    hbs_cell_read(storage, region.offset + at, &found);
-    if (!hbs_cell_is_blank(&found)) hbs_storage_fail(storage, HBS_FLASH_FAILED);
+static void erase_sector(const hbs_storage* storage, uint32_t offset) {
+  const hbs_flash* flash = storage->flash;
+  bool erased = flash->erase(flash->context, offset);
+  for (uint32_t at = 0; erased && at < flash->sector_size; at += HBS_FLASH_CELL) {
+    erased = hbs_storage_is_blank(storage, offset + at);
+  }
+  if (!erased) hbs_storage_fail(storage, HBS_FLASH_FAILED);
+}
+
+void hbs_storage_erase(const hbs_storage* storage, hbs_region region) {
+  const uint32_t sector_size = storage->flash->sector_size;
+  for (uint32_t sector = region.size / sector_size; sector > 0 && hbs_storage_ok(storage);) {
+    erase_sector(storage, region.offset + --sector * sector_size);
   }
 }
 

@@ -35,6 +35,13 @@ void hbs_cell_program(const hbs_storage* storage, uint32_t offset, const hbs_cel
 /* Programs, and fails unless the cell then reads back. */
 void hbs_cell_write(const hbs_storage* storage, uint32_t offset, const hbs_cell* cell);
 
+HBS_NODISCARD bool hbs_storage_is_blank(const hbs_storage* storage, uint32_t offset);
+
+/* Whether programming one cell puts its neighbours at risk, and its own earlier bytes. */
+static inline bool hbs_flash_has_pages(const hbs_flash* flash) {
+  return flash->program_size > HBS_FLASH_CELL;
+}
+
 /* The room that `size` bytes take, in whole cells. */
 static inline uint32_t hbs_in_cells(size_t size) {
   return (uint32_t)(size + HBS_FLASH_CELL - 1) / HBS_FLASH_CELL * HBS_FLASH_CELL;
@@ -50,9 +57,9 @@ typedef struct hbs_region {
   uint32_t size;
 } hbs_region;
 
+/* Erases the last sector first, and fails unless each then reads as blank: a write-protected chip
+ * may ignore an erase, and some chips erase to zeros. */
 void hbs_storage_erase(const hbs_storage* storage, hbs_region region);
-/* Fails unless the region reads as erased. A write-protected chip may ignore an erase. */
-void hbs_storage_check_blank(const hbs_storage* storage, hbs_region region);
 
 /* A record is its fields, each in whole cells, and then a seal: the SHA-256 of the label and the
  * fields. The label is not stored; it says what the reader expects. A seal shows damage and torn

@@ -1,5 +1,7 @@
 """The signer for devices makes the vectors' keys and signatures on every machine, and others accept its own."""
 
+import hashlib
+import json
 from dataclasses import replace
 
 import pytest
@@ -21,7 +23,7 @@ from device.signer.runner import (
 )
 from device.signer.targets import Host, Qemu, RiscV
 from device.variants.model import VARIANTS
-from harness import vectors
+from harness import ROOT, vectors
 from harness.peers import Signed
 
 OWN = {vector["id"]: vector for vector in vectors.read(vectors.OWN / "keygen")}
@@ -180,6 +182,18 @@ def test_hbsign_and_bouncy_castle_accept_its_signatures_at_boundaries(
         hbsign.write("message", message)
         hbsign.write("signature", signature)
         assert hbsign.json(*verify)["index"] == index
+
+
+def test_the_flash_that_the_last_release_wrote_goes_on_as_it_would_have():
+    """The next signatures cross the end of a round of the journal, and of a lower tree."""
+    kept = ROOT / "tests/vectors/stores/device-flash"
+    expected, flash = json.loads((kept / "expected.json").read_text()), (kept / "flash.bin").read_bytes()
+    digests = expected["next_signatures_sha256"]
+    opening = set_up(Spec.named(expected["params"])), load_flash(flash), STATE, PREPARE, DUMP_FLASH
+    _, _, state, _, after, *signed = Host().succeed(*opening, *[sign(expected["message"].encode())] * len(digests))
+    assert (state.data.hex(), state.next_index) == (expected["public_key"], expected["next_index"])
+    assert after.data == flash, "a cache or a link was not understood, and was made again"
+    assert [hashlib.sha256(answer.data).hexdigest() for answer in signed] == digests
 
 
 def test_a_key_with_more_indices_than_the_journal_can_count_stops_at_the_journals_end():

@@ -141,6 +141,26 @@ TEST_CASE("no wrong or failed hash puts a second signature of a link in flash or
   CHECK(refused > 10);
 }
 
+TEST_CASE("a wrong hash in key generation gives no key", "[damage]") {
+  FaultyHash hash;
+  const hbs_backend backend = hash.table();
+  Device fresh{toy_hss};
+  const std::vector<Bytes> life = fresh.whole_life();
+  fresh.options.backend = &backend;
+  REQUIRE(Device{fresh}.keygen() == HBS_READY);
+  const std::uint64_t hashes = hash.count;
+  for (std::uint64_t wrong = 0; wrong < hashes; ++wrong) {
+    if (wrong % (sanitized ? 211 : 29) != 0 && (wrong + 4) % (hashes / 2) > 4) continue;
+    INFO("hash " << wrong);
+    Device faulty = fresh;
+    hash = {0, wrong, HBS_READY};
+    REQUIRE(faulty.keygen() == HBS_INVALID);
+    REQUIRE(faulty.sign().status == HBS_NO_KEY);
+    REQUIRE(faulty.keygen() == HBS_READY);
+    if (wrong == 0) REQUIRE((faulty.sign().bytes == life[0]));
+  }
+}
+
 TEST_CASE("a signature made while a tree is being built keeps its index to itself", "[damage]") {
   hbs_key_spec spec = toy_lms;
   spec.cache_height = 2;

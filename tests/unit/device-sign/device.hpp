@@ -58,10 +58,12 @@ class Device {
 
   hbs_signer signer() {
     current = this;
-    return {flash.callbacks(), &options, backend, [](void*) {
+    return {flash.callbacks(), &options, backend,
+            [](void*) {
               ++current->leaves;
               return !current->after_leaf || current->after_leaf();
-            }};
+            },
+            single_keygen_pass};
   }
 
   hbs_status keygen() {
@@ -108,6 +110,7 @@ class Device {
   // Every signature of a key that nothing disturbs, on the default message.
   std::vector<Bytes> whole_life() const {
     Device fresh{spec};
+    fresh.single_keygen_pass = true;
     std::vector<Bytes> all;
     REQUIRE(fresh.keygen() == HBS_READY);
     for (Signed made = fresh.sign(); made.status == HBS_READY; made = fresh.sign()) {
@@ -124,6 +127,7 @@ class Device {
   NorFlash flash;
   const hbs_sign_backend* backend = nullptr;
   std::function<bool()> after_leaf;
+  bool single_keygen_pass = false;
   std::uint64_t leaves = 0;
 
  private:
@@ -134,11 +138,9 @@ class Device {
   static hbs_sizes sizes_of(const hbs_key_spec& kind, std::uint32_t sector_size,
                             std::uint32_t journal_sectors) {
     const hbs_options with = default_options();
-    const hbs_signer geometry{
-        {nullptr, nullptr, nullptr, nullptr, 0, sector_size, journal_sectors, false},
-        &with,
-        nullptr,
-        nullptr};
+    hbs_signer geometry{};
+    geometry.flash = NorFlash{0, sector_size, journal_sectors}.callbacks();
+    geometry.options = &with;
     hbs_sizes out;
     REQUIRE(hbs_sign_sizes(&geometry, &kind, &out) == HBS_READY);
     return out;

@@ -17,6 +17,7 @@ void compare(const std::string& name, std::uint8_t cache_height, std::uint64_t s
   INFO(name);
   sign::TestKey host{name};
   Device device{spec_of(host.key.parameters, cache_height), 512};
+  device.single_keygen_pass = true;
   REQUIRE(device.keygen() == HBS_READY);
   REQUIRE(device.public_key() == host.key.public_key.bytes);
   for (std::uint64_t index = 0; index < signatures; ++index) {

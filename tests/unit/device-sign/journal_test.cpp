@@ -24,14 +24,17 @@ Spent spend(NorFlash& model) {
   return out;
 }
 
-NorFlash new_journal(std::uint32_t sector_size, std::uint32_t sectors) {
+NorFlash new_journal(std::uint32_t sector_size, std::uint32_t sectors, Chip chip = Chip::plain) {
   NorFlash model{sector_size * sectors, sector_size, sectors};
+  if (chip == Chip::rewrites_pages) model.program_size = model.page_size = 64;
   hbs_status status = HBS_READY;
   const hbs_flash flash = model.callbacks();
   const hbs_storage storage{&flash, &status};
-  hbs_storage_erase(&storage, hbs_journal_region(&flash));
+  hbs_journal_format(&storage);
   hbs_journal_start(&storage);
   REQUIRE(status == HBS_READY);
+  model.chip = chip;  // Only now, since stored keys may be on such a chip with two sectors.
+  model.write_once = chip == Chip::refuses_second_program;
   return model;
 }
 
@@ -92,16 +95,63 @@ TEST_CASE("a journal that is cut at most starts wastes at most one index a cut",
   }
 }
 
-TEST_CASE("a chip that programs each cell once survives any one cut", "[journal]") {
-  NorFlash before = new_journal(160, 2);
-  before.write_once = true;
-  for (std::uint64_t used = 0; used < 8; ++used) {
-    for (unsigned trial = 0; trial < 5 * tears.size() * (sanitized ? 4 : 40); ++trial) {
+// Five cells a sector, on flash where a valid entry cannot be programmed again.
+NorFlash new_awkward_journal(std::uint32_t sectors, Chip chip) {
+  return new_journal(chip == Chip::rewrites_pages ? 320 : 160, sectors, chip);
+}
+
+TEST_CASE("flash that cannot program an entry again repeats no index in any run of cuts",
+          "[journal]") {
+  const Chip chip = GENERATE(Chip::refuses_second_program, Chip::rewrites_pages);
+  const std::uint32_t sectors = GENERATE(3U, 4U);
+  const NorFlash fresh = new_awkward_journal(sectors, chip);
+  std::uint64_t used = 0;
+  for (unsigned life = 0; life < (sanitized ? 10 : 300) * campaign_rounds(); ++life) {
+    NorFlash model = fresh;
+    model.random.seed(life);
+    std::uint64_t lowest = 0;
+    for (unsigned start = 0; start < 100; ++start) {
+      model.restart(moods.at(model.random() % moods.size()));
+      if (model.random() % 4 != 0) {
+        model.cut_after(model.random() % 4, tears.at(model.random() % tears.size()));
+      }
+      const Spent spent = spend(model);
+      if (spent.status != HBS_READY) continue;
+      if (spent.index < lowest) FAIL("life " << life << " gave " << spent.index << " again");
+      lowest = spent.index + 1;
+      ++used;
+    }
+  }
+  CHECK(used > 100);
+}
+
+TEST_CASE("rounds in which every entry may be torn are not trusted to replace a firm one",
+          "[journal]") {
+  const Chip chip = GENERATE(Chip::refuses_second_program, Chip::rewrites_pages);
+  const unsigned erases_a_program = chip == Chip::rewrites_pages ? 1 : 0;
+  NorFlash model = new_awkward_journal(3, chip);
+  for (std::uint64_t index = 0; index < 3; ++index) REQUIRE(spend(model).index == index);
+  // The opening and all three indices, of both other sectors.
+  for (const unsigned sector_erases : {1U, 0U, 0U, 0U, 1U, 0U, 0U, 0U}) {
+    model.cut_after(sector_erases + erases_a_program, Tear::all_weak);
+    REQUIRE(spend(model).status == HBS_FLASH_FAILED);
+    model.restart(Mood::programmed);
+  }
+  const std::uint64_t changes = model.changes;
+  CHECK(spend(model).status == HBS_DAMAGED);
+  CHECK(model.changes == changes);
+}
+
+TEST_CASE("flash that cannot program an entry again survives any one cut", "[journal]") {
+  const Chip chip = GENERATE(Chip::refuses_second_program, Chip::rewrites_pages);
+  NorFlash before = new_awkward_journal(chip == Chip::rewrites_pages ? 3 : GENERATE(2U, 3U), chip);
+  for (std::uint64_t used = 0; used < 11; ++used) {
+    for (unsigned trial = 0; trial < 8 * tears.size() * (sanitized ? 1 : 10); ++trial) {
       NorFlash model = before;
       model.random.seed(trial);
-      model.cut_after(trial % 5, tears.at(trial / 5 % tears.size()));
+      model.cut_after(trial % 8, tears.at(trial / 8 % tears.size()));
       std::uint64_t lowest = used + (spend(model).status == HBS_READY);
-      for (unsigned spent_since = 0, refusals = 0; spent_since < 5;) {
+      for (unsigned spent_since = 0, refusals = 0; spent_since < 8;) {
         model.restart(moods.at(model.random() % moods.size()));
         const Spent spent = spend(model);  // The chip may refuse a weak cell that read as erased.
         if (spent.status == HBS_FLASH_FAILED && ++refusals < 8) continue;
@@ -117,9 +167,10 @@ TEST_CASE("a chip that programs each cell once survives any one cut", "[journal]
 TEST_CASE("the journal wears its sectors evenly, with one erase for each that it fills",
           "[journal]") {
   NorFlash model = new_journal(512, 5);
+  model.erases.assign(5, 0);
   for (std::uint64_t index = 0; index < 14 * (5 * 8 + 1); ++index)
     REQUIRE(spend(model).index == index);
-  CHECK(model.erases == std::vector<std::uint64_t>(5, 1 + 8));
+  CHECK(model.erases == std::vector<std::uint64_t>(5, 8));
 }
 
 TEST_CASE("a flipped bit anywhere in the journal brings no index back", "[journal]") {

@@ -7,10 +7,11 @@ namespace hbsign::test {
 namespace {
 
 hbs_status sizes_of(const hbs_key_spec& spec, hbs_sizes& out, std::uint32_t sector_size = 4096,
-                    std::uint32_t journal_sectors = 2) {
+                    std::uint32_t journal_sectors = 2, std::uint32_t program_size = 4) {
   hbs_signer signer{};
   signer.flash.sector_size = sector_size;
   signer.flash.journal_sectors = journal_sectors;
+  signer.flash.program_size = program_size;
   return hbs_sign_sizes(&signer, &spec, &out);
 }
 
@@ -108,7 +109,11 @@ TEST_CASE("a key is not read with another geometry, or by a build that lacks its
     hbs_signer signer = device.signer();
     signer.flash.sector_size = sector_size;
     signer.flash.journal_sectors = sectors;
-    CHECK(hbs_sign_state(&signer, &state) == (sector_size == 160 ? HBS_DAMAGED : HBS_NO_KEY));
+    CHECK(hbs_sign_state(&signer, &state) == HBS_DAMAGED);
+    Bytes workspace(device.sizes.signature);
+    const hbs_key_spec no_cache{HBS_LMS, 4, {toy_lms.sets[0]}};
+    CHECK(hbs_sign_keygen(&signer, &no_cache, device.seed.data(), device.seed.size(),
+                          workspace.data(), workspace.size()) == HBS_KEY_EXISTS);
   }
   hbs_signer cramped = device.signer();
   cramped.flash.size -= 160;
@@ -138,6 +143,9 @@ TEST_CASE("sizes are the host's, and impossible keys and geometries are refused"
   for (const auto& [sector_size, sectors] :
        {std::pair{0U, 2U}, {96U, 2U}, {4100U, 2U}, {4096U, 1U}, {4096U, 1U << 20}}) {
     CHECK(sizes_of({HBS_LMS, 0, {{5, 3}}}, sizes, sector_size, sectors) == HBS_MISUSED);
+  }
+  for (const std::uint32_t program_size : {0U, 3U, 96U, 2048U, 8192U}) {
+    CHECK(sizes_of({HBS_LMS, 0, {{5, 3}}}, sizes, 4096, 2, program_size) == HBS_MISUSED);
   }
 }
 

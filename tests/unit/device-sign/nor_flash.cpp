@@ -9,6 +9,13 @@ namespace {
 
 constexpr std::uint64_t ones = ~std::uint64_t{0};
 
+constexpr std::array blank{ones, ones, ones, ones};
+
+auto inverted(auto cell) {
+  for (std::uint64_t& word : cell) word = ~word;
+  return cell;
+}
+
 void allow(bool condition, const char* otherwise) {
   if (!condition) throw std::logic_error{otherwise};
 }
@@ -37,7 +44,8 @@ hbs_flash NorFlash::callbacks() {
       .size = static_cast<std::uint32_t>(cells_.size() * HBS_FLASH_CELL),
       .sector_size = sector_size_,
       .journal_sectors = journal_sectors_,
-      .write_once = write_once};
+      .write_once = write_once,
+      .program_size = program_size};
 }
 
 void NorFlash::cut_after(std::uint64_t whole, Tear tear) {
@@ -57,7 +65,7 @@ void NorFlash::flip_bit(std::uint32_t offset, unsigned bit) {
   bits.at_most = bits.at_least;
 }
 
-void NorFlash::erase(std::uint32_t offset) { erase(offset, Tear::complete); }
+void NorFlash::erase(std::uint32_t offset) { erase(offset, sector_size_, Tear::complete); }
 
 bool NorFlash::contains(const std::uint8_t* bytes, std::size_t size) const {
   return std::ranges::any_of(
@@ -95,7 +103,10 @@ NorFlash::Progress NorFlash::progress(Tear tear) {
 
 bool NorFlash::on_read(std::uint32_t offset, std::uint8_t* out) {
   if (!has_power_ || failing_read == reads++) return false;
-  std::memcpy(out, sense(at(offset)).data(), HBS_FLASH_CELL);
+  Cell found = sense(at(offset));
+  if (chip == Chip::erases_to_zeros) found = inverted(found);
+  if (chip == Chip::blank_reads_as_zeros && found == blank) found = {};
+  std::memcpy(out, found.data(), HBS_FLASH_CELL);
   return true;
 }
 
@@ -105,19 +116,41 @@ bool NorFlash::on_program(std::uint32_t offset, const std::uint8_t* data) {
   Bits& bits = at(offset);
   Cell wanted;
   std::memcpy(wanted.data(), data, HBS_FLASH_CELL);
+  if (chip == Chip::erases_to_zeros) wanted = inverted(wanted);
+  if (chip == Chip::rewrites_pages) {
+    rewrite_page(offset, wanted);
+    return has_power_;
+  }
   allow(!bits.given || (bits.given == wanted && offset < journal_sectors_ * sector_size_),
         "a cell programmed again, outside the journal or with other bytes");
-  if (write_once && sense(bits) != Cell{ones, ones, ones, ones}) return false;
-  if (!keeps_programs) return true;
+  if (chip == Chip::refuses_second_program && sense(bits) != blank) return false;
+  if (chip == Chip::spoils_second_program && sense(bits) != blank) wanted = {};
+  if (keeps_programs) program(bits, wanted, next_tear());
+  return has_power_;
+}
 
-  const Tear tear = next_tear();
+void NorFlash::program(Bits& bits, const Cell& wanted, Tear tear) {
   bits.given = wanted;
   for (std::size_t i = 0; i < wanted.size(); ++i) {
     const Progress reached = progress(tear);
     bits.at_least[i] &= wanted[i] | ~reached.perhaps;
     bits.at_most[i] &= wanted[i] | ~reached.surely;
   }
-  return has_power_;
+}
+
+// Two changes, either of which may be torn.
+void NorFlash::rewrite_page(std::uint32_t offset, const Cell& wanted) {
+  const std::uint32_t page = offset / page_size * page_size;
+  std::vector<Cell> copy;
+  for (std::uint32_t cell = page; cell < page + page_size; cell += HBS_FLASH_CELL) {
+    copy.push_back(cell == offset ? wanted : sense(at(cell)));
+  }
+  erase(page, page_size, next_tear());
+  if (!has_power_) return;
+  const Tear tear = next_tear();
+  for (std::uint32_t i = 0; i < copy.size(); ++i) {
+    program(at(page + i * HBS_FLASH_CELL), copy[i], tear);
+  }
 }
 
 bool NorFlash::on_erase(std::uint32_t offset) {
@@ -125,12 +158,12 @@ bool NorFlash::on_erase(std::uint32_t offset) {
   allow(offset % sector_size_ == 0, "an offset inside a sector");
   if (!obeys_erases) return true;
   ++erases.at(offset / sector_size_);
-  erase(offset, next_tear());
+  erase(offset, sector_size_, next_tear());
   return has_power_;
 }
 
-void NorFlash::erase(std::uint32_t offset, Tear tear) {
-  for (std::uint32_t cell = offset; cell < offset + sector_size_; cell += HBS_FLASH_CELL) {
+void NorFlash::erase(std::uint32_t offset, std::uint32_t size, Tear tear) {
+  for (std::uint32_t cell = offset; cell < offset + size; cell += HBS_FLASH_CELL) {
     Bits& bits = at(cell);
     if (tear == Tear::complete) bits.given.reset();
     for (std::size_t i = 0; i < bits.at_least.size(); ++i) {

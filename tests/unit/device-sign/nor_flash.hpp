@@ -29,6 +29,16 @@ inline constexpr std::array tears{Tear::untouched,    Tear::all_weak,  Tear::bar
 enum class Mood : std::uint8_t { programmed, erased, by_cell, by_bit };  // The last two: at random.
 inline constexpr std::array moods{Mood::programmed, Mood::erased, Mood::by_cell, Mood::by_bit};
 
+// How a chip and its driver depart from plain NOR flash.
+enum class Chip : std::uint8_t {
+  plain,
+  erases_to_zeros,         // And programming sets bits, as on an STM32L0.
+  blank_reads_as_zeros,    // An erased cell fails the error correction, as on an LPC55.
+  refuses_second_program,  // Of a cell that does not read as erased, as on an STM32L4.
+  spoils_second_program,   // Such a cell then fails the error correction.
+  rewrites_pages,          // To program a cell, the driver reads, erases and rewrites its page.
+};
+
 // The callbacks throw std::logic_error for anything that hbs/flash.h does not allow.
 class NorFlash {
  public:
@@ -47,7 +57,10 @@ class NorFlash {
   bool contains(const std::uint8_t* bytes, std::size_t size) const;
 
   std::mt19937_64 random;
-  bool write_once = false;  // Then it refuses to program a cell that does not read as erased.
+  Chip chip = Chip::plain;
+  std::uint32_t page_size = 512;   // Of Chip::rewrites_pages.
+  bool write_once = false;         // These two are what the hbs_flash says,
+  std::uint32_t program_size = 4;  // rightly or not.
   bool keeps_programs = true;
   bool obeys_erases = true;
   std::optional<std::uint64_t> failing_read;  // Counted as `reads` is.
@@ -76,7 +89,9 @@ class NorFlash {
   bool on_read(std::uint32_t offset, std::uint8_t* out);
   bool on_program(std::uint32_t offset, const std::uint8_t* data);
   bool on_erase(std::uint32_t offset);
-  void erase(std::uint32_t offset, Tear tear);
+  void program(Bits& bits, const Cell& wanted, Tear tear);
+  void rewrite_page(std::uint32_t offset, const Cell& wanted);
+  void erase(std::uint32_t offset, std::uint32_t size, Tear tear);
 
   std::uint32_t sector_size_;
   std::uint32_t journal_sectors_;

@@ -136,6 +136,27 @@ TEST_CASE("a cut while destroying a key never brings an index back", "[power]") 
       });
 }
 
+TEST_CASE("a key is destroyed, seed first, whatever journal the firmware now names", "[power]") {
+  Device device{toy_lms, 160, 4};
+  const std::vector<Bytes> life = device.whole_life();
+  REQUIRE(device.keygen() == HBS_READY);
+  for (int i = 0; i < 8; ++i) REQUIRE(device.sign().status == HBS_READY);
+  for (const std::uint32_t sectors : {2U, 9U}) {
+    const auto destroy = [&](Device& on) {
+      hbs_signer signer = on.signer();
+      signer.flash.journal_sectors = sectors;
+      return hbs_sign_destroy(&signer);
+    };
+    for_each_cut(device, destroy, [&](Device& restarted) {
+      const Signed made = restarted.sign();
+      REQUIRE((made.status != HBS_READY || made.bytes == life[8]));
+      REQUIRE(destroy(restarted) == HBS_READY);
+      REQUIRE(!restarted.flash.contains(restarted.seed.data(), restarted.seed.size()));
+      REQUIRE(restarted.sign().status == HBS_NO_KEY);
+    });
+  }
+}
+
 TEST_CASE("cut after cut, a key gives no index twice and is not lost", "[power]") {
   for (const hbs_key_spec& spec : {toy_lms, toy_hss, toy_xmssmt}) {
     Device fresh{spec};

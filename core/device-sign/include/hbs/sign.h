@@ -24,7 +24,7 @@ HBS_BEGIN_C
 #define HBS_KEY_EXISTS UINT32_C(0x5A0F3355)
 /* Every index is spent. */
 #define HBS_EXHAUSTED UINT32_C(0x0F335566)
-/* The stored key or its journal cannot be trusted. */
+/* The stored key or its journal cannot be trusted, or was made for other sectors or pages. */
 #define HBS_DAMAGED UINT32_C(0x33556696)
 /* A flash callback failed, or a cell did not keep what was programmed or erased. */
 #define HBS_FLASH_FAILED UINT32_C(0x55669699)
@@ -62,6 +62,10 @@ typedef struct hbs_signer {
   /* Null, or called with `flash.context` after each leaf that is computed, to show progress or feed
    * a watchdog. False stops the call, and no index is spent. */
   bool (*keep_going)(void* context);
+
+  /* Key generation computes the top tree twice, and compares. This halves its time, but a single
+   * wrong hash can then give a key that later fails with HBS_INVALID for good. */
+  bool single_keygen_pass;
 } hbs_signer;
 
 /* The kind of key to make. */
@@ -99,7 +103,9 @@ HBS_NODISCARD hbs_status hbs_sign_sizes(const hbs_signer* signer, const hbs_key_
  * for a signature.
  *
  * Returns HBS_READY, HBS_KEY_EXISTS, HBS_UNSUPPORTED, HBS_BAD_KEY for a seed of the wrong size, or
- * HBS_TOO_LARGE if the flash or the workspace is too small. The last four change nothing. */
+ * HBS_TOO_LARGE if the flash or the workspace is too small. The last four change nothing. There is
+ * no key after HBS_INVALID, if a computation failed its check, or after HBS_FLASH_FAILED from flash
+ * that does not behave as its hbs_flash says. */
 HBS_NODISCARD hbs_status hbs_sign_keygen(const hbs_signer* signer, const hbs_key_spec* spec,
                                          const uint8_t* seed, size_t seed_size, uint8_t* workspace,
                                          size_t workspace_size);
@@ -116,7 +122,7 @@ typedef struct hbs_key_state {
 } hbs_key_state;
 
 /* Describes the stored key. It programs flash only to complete a key generation that lost power at
- * its very end, so that a key which has once been reported cannot vanish.
+ * its very end, so that a key which has once been reported cannot vanish. That may waste an index.
  *
  * Returns HBS_READY, HBS_NO_KEY, HBS_DAMAGED, HBS_TOO_LARGE if the key needs more than
  * `flash.size`, or HBS_UNSUPPORTED if this build lacks its set. */
@@ -140,8 +146,7 @@ HBS_NODISCARD hbs_status hbs_sign(const hbs_signer* signer, const uint8_t* messa
 HBS_NODISCARD hbs_status hbs_sign_prepare(const hbs_signer* signer, uint8_t* workspace,
                                           size_t workspace_size);
 
-/* Erases the key, seed first, so that another can be made. Repeat it until it returns HBS_READY.
- * With other sectors than the key was made with, it may miss the seed. */
+/* Erases the whole area, so that another key can be made. Repeat it until it returns HBS_READY. */
 HBS_NODISCARD hbs_status hbs_sign_destroy(const hbs_signer* signer);
 
 HBS_END_C

@@ -4,6 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
 #include <sstream>
 #include <utility>
@@ -83,16 +84,41 @@ void check_values(const Option& option, const std::vector<std::string>& values) 
   }
 }
 
+std::string title_of(const Command* command) {
+  return command != nullptr ? "hbsign " + command->name : "hbsign";
+}
+
+std::string see_help(const Command* command) {
+  return "see " + in_quotes(title_of(command) + " --help");
+}
+
 std::string cause_of(const CLI::ParseError& error) {
   const std::string text = error.what();
   const std::size_t colon = text.find(':');
-  if (colon != text.npos && error.get_exit_code() == static_cast<int>(CLI::ExitCodes::ExtrasError))
-    return "not expected" + text.substr(colon);
   if (colon != text.npos && error.get_name() == "ArgumentMismatch")
     return text.substr(0, colon) + " needs a value";
   return error.get_name() == "ArgumentMismatch"
              ? "--" + text.substr(0, text.find(' ')) + " takes no value"
              : text;
+}
+
+// The first word that the parser could not place. All that follows it may be misread.
+void refuse_unknown_word(const std::vector<std::string>& words, const CLI::App& root,
+                         const Command* command) {
+  if (root.remaining_size(true) == 0) return;
+  const std::vector<std::string> left = root.remaining(true);
+  const auto word = std::ranges::find_if(words, [&](const std::string& one) {
+    return one != "--" && std::ranges::count(left, shielded(one)) > 0;
+  });
+  std::string unknown = word != words.end() ? *word : left.back();  // Or else a part of "-qx".
+  const bool is_option = unknown.size() > 1 && unknown.starts_with('-');
+  if (is_option) unknown = unknown.substr(0, unknown.find('='));
+  const bool is_group = command == nullptr || command->run == nullptr;
+  const std::string what = is_option  ? "has no such option"
+                           : is_group ? "has no such command"
+                                      : "takes no further argument";
+  throw Error{Failure::usage, "not expected: " + without_credentials(unknown),
+              in_quotes(title_of(command)) + " " + what + "; " + see_help(command)};
 }
 
 // A script takes exit 0 for a signature made or checked, so a stray option must not earn it.
@@ -132,22 +158,40 @@ std::string footer(const Command& command) {
   return text + "\n\n\"hbsign --help\" lists the options that every command takes.";
 }
 
-constexpr const char* main_footer = R"(Examples:
+std::string main_footer() {
+  std::string text = R"(Examples:
   hbsign keygen release
   hbsign sign --key release --tune 24 firmware.bin
   hbsign verify --pub release.pub firmware.bin.tuned
 
-Exit codes: 0 done or valid, 1 not valid, 2 bad usage or input, 3 key exhausted
-or retired, 4 state unsafe, 5 wrong or missing passphrase, 6 try again,
-7 not allowed, 8 waiting for approval, 130 interrupted.)";
+Exit codes:)";
+  for (const auto& [code, meaning] : exit_codes())
+    text += "\n  " + std::to_string(code) + (code < 100 ? "    " : "  ") + meaning;
+  return text;
+}
 
 }  // namespace
+
+std::vector<std::pair<int, const char*>> exit_codes() {
+  const auto code = [](Failure failure) { return static_cast<int>(failure); };
+  return {{0, "The work was done, or the signature is valid."},
+          {code(Failure::invalid), "The signature is not valid, or is malformed."},
+          {code(Failure::usage), "The usage, input or set-up is bad. No index was spent."},
+          {code(Failure::exhausted), "The key is used up or retired."},
+          {code(Failure::unsafe), "The state is restored, copied, damaged or too new."},
+          {code(Failure::passphrase), "The passphrase is wrong or missing."},
+          {code(Failure::retry), "The store is busy, or a disk or network failed. Try again."},
+          {code(Failure::denied), "The service does not allow it. No index was spent."},
+          {code(Failure::waiting), "The request awaits approval. No index was spent."},
+          {code(Failure::interrupted), "The command was interrupted."},
+          {128 + SIGPIPE, "Standard output was a pipe whose reader had left."}};
+}
 
 std::optional<Invocation> parse_command_line(const std::vector<std::string>& words,
                                              std::string (*version)()) {
   CLI::App root{"Sign firmware with LMS/HSS and XMSS/XMSS^MT, each one-time index only once.",
                 "hbsign"};
-  root.fallthrough()->require_subcommand(0, 1)->footer(main_footer);
+  root.fallthrough()->require_subcommand(0, 1)->footer(main_footer());
   root.set_version_flag("--version", version, "Print the version, store format and kernel");
   const std::vector<Option> globals = global_options();
   for (const Option& option : globals) declare(root, option);
@@ -174,9 +218,6 @@ std::optional<Invocation> parse_command_line(const std::vector<std::string>& wor
     }
     return last;
   };
-  const auto see_help = [&] {
-    return "see \"hbsign " + (chosen() != nullptr ? chosen()->name + " " : "") + "--help\"";
-  };
 
   refuse_empty_values(words);
   std::vector<std::string> reversed(words.rbegin(), words.rend());
@@ -190,15 +231,17 @@ std::optional<Invocation> parse_command_line(const std::vector<std::string>& wor
   } catch (const CLI::Success& request) {
     if (const Command* const command = chosen())
       refuse_unless_idle(request, *command, *parsers.at(command->name));
+    refuse_unknown_word(words, root, chosen());
     root.exit(request);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    throw Error{Failure::usage, without_credentials(cause_of(error)), see_help()};
+    refuse_unknown_word(words, root, chosen());
+    throw Error{Failure::usage, without_credentials(cause_of(error)), see_help(chosen())};
   }
 
   const Command* const command = chosen();
   if (command == nullptr || command->run == nullptr) {
-    throw Error{Failure::usage, "a command is missing", see_help()};
+    throw Error{Failure::usage, "a command is missing", see_help(chosen())};
   }
   Invocation invocation{*command, {}};
   collect(root, globals, invocation.arguments);

@@ -12,6 +12,9 @@ struct Invocation {
   Arguments arguments;
 };
 
+// Each with its meaning, for --help and the manual page.
+std::vector<std::pair<int, const char*>> exit_codes();
+
 // Returns nothing after answering --help or --version. Throws Error for bad usage.
 std::optional<Invocation> parse_command_line(const std::vector<std::string>& words,
                                              std::string (*version)());

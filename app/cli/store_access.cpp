@@ -179,7 +179,7 @@ void warn_of_risks(const Json& status) {
 
 Option formats_option() {
   return {"--formats", "F,...",
-          "Limit the key for life to some of raw, lms, image, mcuboot-lms, cms, cose and x509"};
+          "Limit the key for life to some of " + formats::in_words(formats::format_names(), "and")};
 }
 
 std::vector<std::string> allowed_formats(const Arguments& arguments) {

@@ -1,8 +1,8 @@
 // A manual page in man(7) for hbsign and for each of its commands.
 #include <sstream>
 
+#include "app/cli/command_line.hpp"
 #include "app/packaging/reference.hpp"
-#include "core/support/error.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -56,18 +56,8 @@ void write_options(std::ostream& out, const char* title, const std::vector<Optio
 }
 
 void write_exit_codes(std::ostream& out) {
-  const auto code = [](Failure failure) { return std::to_string(static_cast<int>(failure)); };
   out << ".SH EXIT STATUS\n";
-  write_entry(out, "0", "Done, or valid.");
-  write_entry(out, code(Failure::invalid), "Not valid. That includes a malformed signature.");
-  write_entry(out, code(Failure::usage), "Bad usage, or unusable input. No index was spent.");
-  write_entry(out, code(Failure::exhausted), "The key is used up or retired.");
-  write_entry(out, code(Failure::unsafe), "The state is rolled back, cloned, corrupt or too new.");
-  write_entry(out, code(Failure::passphrase), "The passphrase is wrong or missing.");
-  write_entry(
-      out, code(Failure::retry),
-      "A busy store, a disk or network failure, or input that changed meanwhile. Try again.");
-  write_entry(out, code(Failure::interrupted), "Interrupted.");
+  for (const auto& [code, meaning] : exit_codes()) write_entry(out, std::to_string(code), meaning);
 }
 
 }  // namespace

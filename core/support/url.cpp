@@ -25,6 +25,20 @@ bool ends_like_a_file(std::string_view text) {
          std::isalpha(static_cast<unsigned char>(end[dot + 1])) != 0;
 }
 
+// With its "://", or nothing.
+std::string scheme_of(std::string_view word) {
+  const std::size_t end = word.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789");
+  if (end == word.npos || !word.substr(end).starts_with("://")) return {};
+  return std::string{word.substr(0, end + 3)};
+}
+
+bool may_hold_a_secret(std::string_view word) {
+  const std::string scheme = scheme_of(word);
+  if (scheme == "https://" || scheme == "http://" || scheme == "s3://")
+    return word.find_first_of("@=?") != word.npos;
+  return has_scheme_or_password(word) || (has_user_and_password(word) && !ends_like_a_file(word));
+}
+
 bool starts_with_libpq_keyword(std::string_view text) {
   constexpr std::array<std::string_view, 12> keywords{"host",
                                                       "hostaddr",
@@ -57,9 +71,7 @@ bool resembles_url(std::string_view text) {
 std::string without_credentials(std::string_view text) {
   for (std::size_t at = 0; at < text.size();) {
     const std::string_view word = text.substr(at, text.find(' ', at) - at);
-    if (has_scheme_or_password(word) || (has_user_and_password(word) && !ends_like_a_file(word))) {
-      return std::string{text.substr(0, at)} + "postgresql://...";
-    }
+    if (may_hold_a_secret(word)) return std::string{text.substr(0, at)} + scheme_of(word) + "...";
     at += word.size() + 1;
   }
   return std::string{text};

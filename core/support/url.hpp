@@ -12,7 +12,7 @@ bool is_postgres_url(std::string_view location);
 bool resembles_url(std::string_view text);
 
 // `text` with everything cut off from the first word that may be a URL with a password. A malformed
-// one can have it anywhere, so no part is picked out.
+// one can have it anywhere, so only the scheme stays.
 std::string without_credentials(std::string_view text);
 
 }  // namespace hbsign

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from harness import ROOT
 from harness.process import run
 
 
@@ -74,3 +75,13 @@ def test_tab_offers_commands_options_choices_and_files(share, hbsign, shell, lin
     hbsign.write("firmware.bin", b"")
     result = shell(share, line, hbsign.dir)
     assert (set(result.stdout.split()), result.stderr) == (offered, "")
+
+
+def test_help_and_manual_page_have_every_format_and_exit_code(share, hbsign):
+    formats = (
+        hbsign.json("verify", "x", "--format", "?", code=2)["hint"].removeprefix("choose").replace(",", "").split()
+    )
+    assert {"wolfboot", "infineon", *formats} - {"or"} <= set(re.findall(r"[\w-]+", hbsign("keygen", "--help").stdout))
+    codes = re.findall(r"^\| (\d+) \|", (ROOT / "docs/commands.md").read_text(), re.MULTILINE)
+    assert re.findall(r"^\.TP\n(\d+)$", (share / "man/man1/hbsign.1").read_text(), re.MULTILINE) == codes
+    assert re.findall(r"^  (\d+) ", hbsign("--help").stdout, re.MULTILINE) == codes

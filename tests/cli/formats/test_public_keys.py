@@ -152,6 +152,14 @@ def test_the_c_header_compiles_and_initialises_a_key(hbsign):
     assert run(hbsign.dir / "a.out").output == raw + raw[4:]
 
 
+@pytest.mark.parametrize("symbols", [("ключ", "тест"), ("Boot", "boot"), ("v1.0-a", "v1-0.a"), ("same", "same")])
+def test_two_keys_whose_names_give_one_macro_do_not_compile_together(hbsign, symbols):
+    for name, symbol in zip(("hss", "mcuboot"), symbols, strict=True):
+        hbsign("pubkey", "--from", SAMPLES / f"{name}.pub", "--format", "c", "--symbol", symbol, "-o", f"{name}.h")
+    source = hbsign.write("main.c", '#include "hss.h"\n#include "mcuboot.h"\n')
+    assert "another --symbol" in run("cc", "-fsyntax-only", source, code=1).stderr
+
+
 def test_pubkey_refuses_what_a_key_has_no_form_in_and_keeps_existing_files(hbsign):
     hbsign.keygen("levels", "5/4,5/4")
     hbsign.keygen("xmss", "XMSSMT-SHA2_20/4_256")

@@ -65,6 +65,21 @@ std::vector<FoundSignature> signatures_in_blocks(const Source& file) try {
   return {};
 }
 
+// A chain holds other keys' signatures as well, so only one that verifies is known to be this
+// key's.
+void add_enclosed(std::vector<Published>& published, const Source& file, const PublicKey& key) try {
+  for (Bytes& der : enclosed_in_cms(file)) {
+    const MemorySource enclosed{std::move(der)};
+    for (auto& found : signatures_if_readable(Format::x509, enclosed, key.scheme, nullptr)) {
+      const std::optional<PublicKey> signer = convert(key, found.scheme);
+      if (signer && sign::verify(*signer, found.bytes, found.message).valid)
+        published.push_back({*signer, std::move(found.bytes), std::move(found.message), true});
+    }
+  }
+} catch (const Error& error) {
+  if (error.failure() != Failure::invalid && error.failure() != Failure::usage) throw;
+}
+
 // A programmer writes every record that it finds, wherever that points, before any loader runs.
 void check_what_is_flashed(const FormatRow& row, const Source& file, const Source& binary,
                            const Policy& policy) {
@@ -162,6 +177,7 @@ std::vector<Published> read_published(const Source& file, const PublicKey& key,
       published.push_back({std::move(*signer), std::move(found.bytes), std::move(found.message)});
     }
   }
+  add_enclosed(published, file, key);
   if (!published.empty()) return published;
   // If the file is malformed, the reader that it looks meant for says how.
   open_container(recognise(file).value_or(Format::raw), file, key.scheme, content);

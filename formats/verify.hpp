@@ -76,6 +76,7 @@ struct Published {
   PublicKey key;  // The given key, in the encoding that the signature uses.
   Bytes signature;
   Stream message;
+  bool enclosed = false;  // It is on a certificate or list inside CMS, and has been verified.
 };
 
 // Each signature in `file`, of any format, that `key` could have made; throws Error if there is

@@ -15,6 +15,7 @@ hbsign_library(hbsign_state
     log/replay.cpp
     protocol/gate.cpp
     protocol/index_history.cpp
+    protocol/issuance.cpp
     protocol/key_change.cpp
     protocol/new_key.cpp
     protocol/order.cpp

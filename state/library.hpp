@@ -108,6 +108,9 @@ class Key {
   // Replays the whole log, and throws unless it explains the key and every reservation.
   LogSummary check_log() const;
 
+  // The body of the last revocation list that the log has under this name. Throws if there is none.
+  Bytes last_list(const std::string& issuer) const;
+
   // Reads the content and makes every check of a request. It spends nothing.
   Order prepare(Request request) const;
   Session unlock(const Passphrase& passphrase) const;

@@ -61,6 +61,6 @@ cd "$scratch"
 unset "${!HBSIGN_@}"
 export HBSIGN_STORE=$scratch/store HBSIGN_WITNESS=$scratch/witness PATH=$build:$PATH
 hbsign keygen root --params 5/4 --no-passphrase
-hbsign cert self-sign --key root --subject Root
+hbsign cert self-sign --key root --subject Root --extension extendedKeyUsage=codeSigning
 hbsign sign --key root --format cms --cert root.crt --tune 12 root.pub
 hbsign verify --format cms --ca root.crt root.pub

@@ -1,7 +1,6 @@
 #include "app/cli/checking.hpp"
 
 #include "app/cli/input.hpp"
-#include "app/cli/trust_options.hpp"
 #include "formats/keys/public_key.hpp"
 
 namespace hbsign::app {
@@ -19,9 +18,11 @@ std::optional<Scheme> scheme_from(const Arguments& arguments) {
 }
 
 PublicKey trusted_key(const Arguments& arguments) {
-  const Bytes file = read_file(arguments.required("--pub"), "public key", max_key_file);
+  return key_in(read_file(arguments.required("--pub"), "public key", max_key_file), arguments);
+}
+
+PublicKey key_in(ByteView file, const Arguments& arguments) {
   PublicKey key = formats::read_public_key(file, scheme_from(arguments));
-  warn_of_dates(file);
   const std::string params = sign::key_params(key);
   if (sign::is_experimental(key) && !arguments.has("--experimental")) {
     throw Error{Failure::usage, "the key is of the research variant " + params,

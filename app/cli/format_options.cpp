@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "app/cli/input.hpp"
-#include "app/cli/trust_options.hpp"
 
 namespace hbsign::app {
 
@@ -47,7 +46,6 @@ formats::FormatOptions format_options_from(const Arguments& arguments) {
       given.** number = arguments.number(flag, 0, row.most);
     } else if (const auto path = arguments.text(flag); path && row.value_name == "FILE") {
       const Bytes file = read_file(*path, flag + " file", max_key_file);
-      warn_of_dates(file);
       given.*std::get<OptionRow::Text>(row.member) = text_of(file);
     } else {
       given.*std::get<OptionRow::Text>(row.member) = arguments.text(flag);

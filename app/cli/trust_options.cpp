@@ -1,15 +1,14 @@
 #include "app/cli/trust_options.hpp"
 
 #include "app/cli/input.hpp"
-#include "app/cli/report.hpp"
 #include "formats/x509/certificate.hpp"
 
 namespace hbsign::app {
 namespace {
 
-formats::Purpose purpose_from(const Arguments& arguments, formats::Format format) {
-  const std::string name =
-      arguments.text("--purpose").value_or(format == formats::Format::cms ? "code" : "any");
+std::optional<formats::Purpose> purpose_from(const Arguments& arguments) {
+  const std::optional<std::string> name = arguments.text("--purpose");
+  if (!name) return std::nullopt;
   if (name == "any") return formats::Purpose::any;
   return name == "email" ? formats::Purpose::email : formats::Purpose::code_signing;
 }
@@ -28,7 +27,9 @@ std::vector<Bytes> read_each(const std::vector<std::string>& paths, const std::s
 }
 
 std::vector<Option> trust_options() {
-  return {{"--ca", "FILE", "In place of --pub, for cms and x509: trust these roots", Takes::many},
+  return {{"--ca", "FILE",
+           "In place of --pub, for cms and x509: trust these roots, and use any lists beside them",
+           Takes::many},
           {"--crl", "FILE", "With --ca: revocation lists, of which every CA then needs one",
            Takes::many},
           {"--at", "DATE", "With --ca: judge dates as of 2030-01-31[T12:00:00Z] (default: now)"},
@@ -59,14 +60,16 @@ std::optional<formats::Trust> trust_from(const Arguments& arguments, formats::Fo
                 "add --format cms or x509, or give the signer's key with --pub"};
   }
   const std::optional<std::string> at = arguments.text("--at");
-  return formats::Trust{
-      read_each(arguments.all("--ca"), "CA file", formats::read_certificates),
-      read_each(arguments.all("--crl"), "CRL file", formats::read_revocation_lists),
-      at ? std::optional{formats::parse_time(*at)} : std::nullopt, purpose_from(arguments, format)};
-}
-
-void warn_of_dates(ByteView file) {
-  if (const auto doubt = formats::doubt_about_dates(file, std::time(nullptr))) warn(*doubt);
+  formats::Trust trust{
+      .certificates = {},
+      .lists = read_each(arguments.all("--crl"), "CRL file", formats::read_revocation_lists),
+      .at = at ? std::optional{formats::parse_time(*at)} : std::nullopt,
+      .purpose = purpose_from(arguments)};
+  for (const std::string& path : arguments.all("--ca")) {
+    trust.add_keyring(read_file(path, "CA file", formats::max_certificate_size),
+                      "the CA file " + in_quotes(path));
+  }
+  return trust;
 }
 
 }  // namespace hbsign::app

@@ -15,7 +15,4 @@ std::optional<formats::Trust> trust_from(const Arguments& arguments, formats::Fo
 std::vector<Bytes> read_each(const std::vector<std::string>& paths, const std::string& role,
                              std::vector<Bytes> (*read)(ByteView, const std::string&));
 
-// If `file` holds a certificate that is not valid now.
-void warn_of_dates(ByteView file);
-
 }  // namespace hbsign::app

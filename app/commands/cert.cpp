@@ -11,9 +11,6 @@
 namespace hbsign::app {
 namespace {
 
-constexpr std::uint64_t root_days = 7305;  // Twenty years.
-constexpr std::uint64_t issued_days = 365;
-
 Bytes serial_from(const Arguments& arguments) {
   const std::optional<std::string> text = arguments.text("--serial");
   if (!text) return random_bytes(16);
@@ -26,7 +23,7 @@ Bytes serial_from(const Arguments& arguments) {
   return serial;
 }
 
-formats::CertificateFields fields_from(const Arguments& arguments, std::uint64_t default_days) {
+formats::CertificateFields fields_from(const Arguments& arguments) {
   if (arguments.has("--days") && arguments.has("--not-after")) {
     throw Error{Failure::usage, "--days and --not-after both say when the certificate expires",
                 "give one of them"};
@@ -34,33 +31,35 @@ formats::CertificateFields fields_from(const Arguments& arguments, std::uint64_t
   constexpr std::uint64_t most_days = 3'000'000;
   const auto start = arguments.text("--not-before");
   const auto end = arguments.text("--not-after");
-  const auto days =
-      static_cast<std::time_t>(arguments.number("--days", 1, most_days).value_or(default_days));
+  const auto days = arguments.number("--days", 1, most_days);
 
   formats::CertificateFields fields;
   fields.subject = arguments.text("--subject");
   fields.serial = serial_from(arguments);
   fields.not_before = start ? formats::parse_time(*start) : std::time(nullptr);
-  fields.not_after = end ? formats::parse_time(*end) : fields.not_before + days * seconds_per_day;
+  if (end) fields.not_after = formats::parse_time(*end);
+  if (days) {
+    fields.not_after =
+        fields.not_before + static_cast<std::time_t>(*days) * formats::seconds_per_day;
+  }
   fields.path_length = arguments.number("--path-length", 0, 255);
   fields.extensions = arguments.all("--extension");
   return fields;
 }
 
-void warn_of_flaw(ByteView body) {
-  if (const auto flaw = formats::flaw_for_paths(body)) {
-    warn("\"hbsign verify --ca\" will refuse this certificate: " + *flaw);
-  }
+int sign_certificate(const Arguments& arguments, const state::Key& key, Draft draft) {
+  draft.has_random_serial = !arguments.has("--serial");
+  return sign_draft(arguments, key, draft);
 }
 
 int self_sign(const Arguments& arguments) {
   const std::string name = arguments.required("--key");
-  formats::CertificateFields fields = fields_from(arguments, root_days);
+  formats::CertificateFields fields = fields_from(arguments);
   fields.ca = true;
   const state::Key key = open_store(arguments).key(name);
   const Bytes body = formats::self_signed_body(key.info().public_key, fields);
-  warn_of_flaw(body);
-  return sign_draft(arguments, key, {"certificate", body, name + ".crt"});
+  for (const std::string& doubt : formats::doubts_about(body, {}, {})) warn(doubt);
+  return sign_certificate(arguments, key, {"certificate", body, name + ".crt"});
 }
 
 int make_request(const Arguments& arguments) {
@@ -76,9 +75,6 @@ Bytes body_from_request(const PublicKey& key, ByteView issuer, const Bytes& requ
   const formats::RequestSummary summary = formats::examine_request(request);
   if (summary.hash_based_key) {
     formats::verify(formats::Format::x509, *summary.hash_based_key, MemorySource{request});
-  }
-  if (summary.asks_for_extensions && fields.extensions.empty()) {
-    warn("the request asks for extensions, which are not copied; grant them with --extension");
   }
   Bytes body = formats::issued_body(key, issuer, request, fields);
   note("the request names the subject " + in_quotes(summary.subject));
@@ -105,7 +101,7 @@ int issue(const Arguments& arguments) {
   check_subject_options(arguments);
   const bool has_request = arguments.has("REQUEST");
   const std::string path = arguments.required(has_request ? "REQUEST" : "--subject-key");
-  formats::CertificateFields fields = fields_from(arguments, issued_days);
+  formats::CertificateFields fields = fields_from(arguments);
   fields.ca = arguments.has("--ca");
   const state::Key key = open_store(arguments).key(arguments.required("--key"));
   const PublicKey& own = key.info().public_key;
@@ -116,13 +112,12 @@ int issue(const Arguments& arguments) {
   const Bytes body = has_request ? body_from_request(own, issuer, subject, fields)
                                  : formats::issued_body_for_key(own, issuer, subject,
                                                                 scheme_from(arguments), fields);
-  warn_of_flaw(body);
-  if (const auto expiry = formats::issuer_expiry_before(issuer, fields.not_after)) {
-    warn("the certificate outlives its issuer's, so its chain fails from " + *expiry + " on");
-  }
+  for (const std::string& doubt :
+       formats::doubts_about(body, issuer, has_request ? subject : Bytes{}))
+    warn(doubt);
   const std::string output =
       path == "-" ? path : std::filesystem::path{path}.replace_extension(".crt").string();
-  return sign_draft(arguments, key, {"certificate", body, output, {issuer, subject}});
+  return sign_certificate(arguments, key, {"certificate", body, output, {issuer, subject}});
 }
 
 std::vector<Option> with_common_options(std::vector<Option> options, const std::string& output) {
@@ -131,10 +126,10 @@ std::vector<Option> with_common_options(std::vector<Option> options, const std::
   return with_signing_options(std::move(options), output);
 }
 
-std::vector<Option> with_certificate_options(std::vector<Option> options, std::uint64_t days) {
+std::vector<Option> with_certificate_options(std::vector<Option> options, const std::string& days) {
   options.insert(
       options.end(),
-      {{"--days", "N", "How long it is valid (default: " + std::to_string(days) + ")"},
+      {{"--days", "N", "How long it is valid (default: " + days + ")"},
        {"--not-before", "DATE", "When it becomes valid, as 2030-01-31[T12:00:00Z] (default: now)"},
        {"--not-after", "DATE", "When it expires, instead of --days"},
        {"--serial", "N", "Its serial number, decimal or after 0x (default: 128 random bits)"},
@@ -154,6 +149,9 @@ std::vector<Command> cert_commands() {
       scheme_option("The scheme of a raw --subject-key"),
       {"--subject", "DN", "The key's holder (default: the one that the request names)"},
       {"--ca", "", "Let the new certificate issue others", Takes::nothing}};
+  const std::string issued_days = std::to_string(formats::leaf_days) + ", or " +
+                                  std::to_string(formats::ca_days) +
+                                  " for a CA, but not beyond the issuer's end";
   return {
       {.name = "cert",
        .summary = "Make X.509 certificates, requests and revocation lists",
@@ -164,7 +162,8 @@ std::vector<Command> cert_commands() {
       {.name = "cert self-sign",
        .summary = "Make a root certificate",
        .description = "Makes a self-signed CA certificate for a key of the store.",
-       .options = with_common_options(with_certificate_options({subject}, root_days), "NAME.crt"),
+       .options = with_common_options(
+           with_certificate_options({subject}, std::to_string(formats::root_days)), "NAME.crt"),
        .examples = {"hbsign cert self-sign --key root --subject 'CN=Boot root,O=Example'"},
        .run = self_sign},
       {.name = "cert request",

@@ -11,10 +11,9 @@ constexpr std::time_t list_days = 365;
 
 formats::ListFields list_fields_from(const Arguments& arguments) {
   const std::optional<std::string> previous = arguments.text("--previous");
-  if (arguments.has("--first") == previous.has_value()) {
-    throw Error{Failure::usage, "a list needs either --first or --previous",
-                "name the issuer's last list with --previous, or its entries would be valid again; "
-                "give --first only if there is none"};
+  if (arguments.has("--first") + arguments.has("--from-log") + previous.has_value() != 1) {
+    throw Error{Failure::usage, "a list needs either --first or --previous, or else --from-log",
+                "name the issuer's last list with --previous, or give --first if there is none"};
   }
   const std::optional<std::string> next = arguments.text("--next-update");
   formats::ListFields fields;
@@ -23,19 +22,21 @@ formats::ListFields list_fields_from(const Arguments& arguments) {
                              formats::read_certificates_to_revoke);
   fields.this_update = std::time(nullptr);
   fields.next_update =
-      next ? formats::parse_time(*next) : fields.this_update + list_days * seconds_per_day;
+      next ? formats::parse_time(*next) : fields.this_update + list_days * formats::seconds_per_day;
   return fields;
 }
 
 int make_list(const Arguments& arguments) {
   const std::string name = arguments.required("--key");
-  const formats::ListFields fields = list_fields_from(arguments);
+  formats::ListFields fields = list_fields_from(arguments);
   const state::Key key = open_store(arguments).key(name);
   const Bytes issuer = read_der(arguments.required("--issuer"), "issuer's certificate");
-  Draft draft{"revocation list",
-              formats::revocation_list_body(key.info().public_key, issuer, fields),
-              name + ".crl",
-              {issuer, fields.previous.value_or(Bytes{})}};
+  Draft draft{"revocation list", {}, name + ".crl", {issuer, fields.previous.value_or(Bytes{})}};
+  if (arguments.has("--from-log")) {
+    fields.previous = key.last_list(formats::subject_of(issuer));
+    fields.previous_is_body = true;
+  }
+  draft.body = formats::revocation_list_body(key.info().public_key, issuer, fields);
   draft.inputs.insert(draft.inputs.end(), fields.revoked.begin(), fields.revoked.end());
   for (const Bytes& der : fields.revoked)
     draft.revoked_subjects.push_back(formats::subject_of(der));
@@ -56,6 +57,8 @@ Command cert_crl_command() {
           {issuer_option(),
            {"--first", "", "The issuer has made no list before", Takes::nothing},
            {"--previous", "FILE", "The issuer's last list"},
+           {"--from-log", "", "In place of --previous: take that list from the key's log",
+            Takes::nothing},
            {"--revoke", "FILE", "Revoke each certificate in this file, which must not be a chain",
             Takes::many},
            {"--next-update", "DATE",

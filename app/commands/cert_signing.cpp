@@ -62,7 +62,7 @@ int sign_draft(const Arguments& arguments, const state::Key& key, const Draft& d
       .id = request_id_from(arguments),
       .format = formats::Format::x509,
       .items = {state::Item{output.path(), std::make_shared<MemorySource>(draft.body),
-                            draft_hash(arguments, draft)}},
+                            draft_hash(arguments, draft), draft.has_random_serial}},
       .resources = resources_from(arguments),
       .evidence = local_evidence()};
   request.options.as_pem = !as_der;

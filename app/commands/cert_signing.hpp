@@ -1,14 +1,10 @@
 // What the `cert` commands share: reading their inputs, and signing and writing what they draft.
 #pragma once
 
-#include <ctime>
-
 #include "app/cli/command.hpp"
 #include "state/library.hpp"
 
 namespace hbsign::app {
-
-inline constexpr std::time_t seconds_per_day = 24 * 60 * 60;
 
 struct Draft {
   std::string noun;
@@ -16,6 +12,7 @@ struct Draft {
   std::string default_path;
   std::vector<Bytes> inputs = {};  // The content of each file that it was made from.
   std::vector<std::string> revoked_subjects = {};
+  bool has_random_serial = false;
 };
 
 // The one object in a file, however it is spelled. Throws Error.

@@ -64,7 +64,9 @@ class Verification {
       : arguments_{arguments},
         format_{format},
         trust_{trust_from(arguments, format)},
-        key_{trust_ ? PublicKey{} : key_for(format, trusted_key(arguments))},
+        key_file_{trust_ ? Bytes{}
+                         : read_file(arguments.required("--pub"), "public key", max_key_file)},
+        key_{trust_ ? PublicKey{} : key_for(format, key_in(key_file_, arguments))},
         path_{arguments.required("FILE")},
         file_{path_, "file", pipe_limit(arguments, format)} {
     if (const auto path = arguments.text("--extract")) {
@@ -103,6 +105,7 @@ class Verification {
     const Source& judged = signature_ ? *signature_ : file_;
     formats::Verified verified = trust_ ? formats::verify(format_, *trust_, judged, policy)
                                         : formats::verify(format_, key_, judged, policy);
+    if (!trust_) formats::check_dates(format_, key_file_, key_, judged);
     if (extract_) extract_->write(verified.attached);
     return verified;
   }
@@ -179,7 +182,8 @@ class Verification {
   const Arguments& arguments_;
   Format format_;
   std::optional<formats::Trust> trust_;
-  PublicKey key_;  // Unless there is trust_.
+  Bytes key_file_;  // Both unless there is trust_.
+  PublicKey key_;
   std::string path_;
   InputFile file_;
   std::optional<InputFile> signature_;
@@ -202,8 +206,8 @@ int run_verify(const Arguments& arguments) try {
   report(fields);
   if (lacks_path) {
     note(
-        "only the signature was checked: this is not path validation, which also checks dates, "
-        "names, constraints and revocation; --ca does that");
+        "one signature was checked: this is not path validation, which also checks names, "
+        "constraints and revocation; --ca does that");
   }
   return 0;
 } catch (const Error& error) {

@@ -19,6 +19,9 @@ std::unique_ptr<Envelope> make_cms_envelope(const Source& content, const Envelop
 Container open_cms(const Source& file, Scheme, const ContentFile& content);
 bool looks_like_cms(ByteView start);
 
+// The certificates and revocation lists inside, as DER. Throws Error.
+std::vector<Bytes> enclosed_in_cms(const Source& file);
+
 // Its signer may also be a classical one.
 class PathValidator;
 Verified verify_certified_cms(const PathValidator& validator, const Source& file,

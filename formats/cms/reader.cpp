@@ -33,6 +33,7 @@ void check_element_count(ByteView ber) {
   }
 }
 
+void free_lists(STACK_OF(X509_CRL) * lists) { sk_X509_CRL_pop_free(lists, X509_CRL_free); }
 void free_items(ASN1_SEQUENCE_ANY* items) { sk_ASN1_TYPE_pop_free(items, ASN1_TYPE_free); }
 
 // Whether `size` bytes that begin with `start` could be some signer's signed attributes. What is
@@ -119,6 +120,19 @@ void check_digest(const PublicKey& key, const Bytes& digest, const Stream& conte
   }
 }
 
+SignedData parse_cms(const Source& file) {
+  Bytes der = unarmour_signed(read_container(file), "the CMS file");
+  check_element_count(der);
+  auto cms = asn1::decode(der, d2i_CMS_ContentInfo, CMS_ContentInfo_free);
+  if (!cms || OBJ_obj2nid(CMS_get0_type(cms.get())) != NID_pkcs7_signed) throw not_signed_data();
+  SignedData data{std::move(der), std::move(cms)};
+  const asn1::Owned<STACK_OF(X509)> enclosed{CMS_get1_certs(data.cms.get()), free_certificates};
+  for (int i = 0; i < sk_X509_num(enclosed.get()); ++i) {
+    data.certificates.push_back(asn1::encode(sk_X509_value(enclosed.get(), i), i2d_X509));
+  }
+  return data;
+}
+
 }  // namespace
 
 // The signer's identifier and algorithms are not signed, so they are not used: the key that the
@@ -161,12 +175,7 @@ FoundSignature signature_of(CMS_SignerInfo* signer, const SignedData& data) {
 }
 
 SignedData read_signed_data(const Source& file, const ContentFile& content) {
-  Bytes der = unarmour_signed(read_container(file), "the CMS file");
-  check_element_count(der);
-  auto cms = asn1::decode(der, d2i_CMS_ContentInfo, CMS_ContentInfo_free);
-  if (!cms || OBJ_obj2nid(CMS_get0_type(cms.get())) != NID_pkcs7_signed) throw not_signed_data();
-  SignedData data{std::move(der), std::move(cms)};
-
+  SignedData data = parse_cms(file);
   const STACK_OF(CMS_SignerInfo)* signers = CMS_get0_SignerInfos(data.cms.get());
   for (int i = 0; i < sk_CMS_SignerInfo_num(signers); ++i) {
     data.signers.push_back(sk_CMS_SignerInfo_value(signers, i));
@@ -174,10 +183,6 @@ SignedData read_signed_data(const Source& file, const ContentFile& content) {
   if (data.signers.empty()) throw malformed("the CMS message has no signer");
   if (data.signers.size() > max_signers) {
     throw malformed("the CMS message has more than " + std::to_string(max_signers) + " signers");
-  }
-  const asn1::Owned<STACK_OF(X509)> enclosed{CMS_get1_certs(data.cms.get()), free_certificates};
-  for (int i = 0; i < sk_X509_num(enclosed.get()); ++i) {
-    data.certificates.push_back(asn1::encode(sk_X509_value(enclosed.get(), i), i2d_X509));
   }
   data.content = [content](const Sink& sink) { open_detached(content).stream(sink); };
   if (const ASN1_OCTET_STRING* inside = *CMS_get0_content(data.cms.get())) {
@@ -209,6 +214,15 @@ Container open_cms(const Source& file, Scheme, const ContentFile& content) {
   container.unsigned_fields = {"signer identifier", "algorithm identifiers", "certificates",
                                "unsigned attributes"};
   return container;
+}
+
+std::vector<Bytes> enclosed_in_cms(const Source& file) {
+  SignedData data = parse_cms(file);
+  const asn1::Owned<STACK_OF(X509_CRL)> lists{CMS_get1_crls(data.cms.get()), free_lists};
+  for (int i = 0; i < sk_X509_CRL_num(lists.get()); ++i) {
+    data.certificates.push_back(asn1::encode(sk_X509_CRL_value(lists.get(), i), i2d_X509_CRL));
+  }
+  return std::move(data.certificates);
 }
 
 bool looks_like_cms(ByteView start) {

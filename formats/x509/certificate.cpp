@@ -2,6 +2,8 @@
 
 #include <openssl/bn.h>
 
+#include <algorithm>
+
 #include "core/support/error.hpp"
 #include "formats/codec/armour.hpp"
 #include "formats/x509/extensions.hpp"
@@ -16,7 +18,6 @@ using asn1::own;
 using asn1::Owned;
 
 constexpr int max_serial_bits = 159;  // RFC 5280, Section 4.1.2.2: positive, in at most 20 bytes.
-constexpr std::time_t last_second_of9999 = 253402300799;
 
 // libcrypto has no setter for a key that it does not implement, and from 4.0 only a const getter.
 void set_key(const X509_PUBKEY* field, const PublicKey& key) {
@@ -37,24 +38,39 @@ void set_serial(X509* certificate, ByteView serial) {
   must(BN_to_ASN1_INTEGER(number.get(), X509_get_serialNumber(certificate)) != nullptr);
 }
 
-void set_validity(X509* certificate, const CertificateFields& fields) {
-  if (fields.not_after <= fields.not_before) {
+void set_validity(X509* certificate, const X509* issuer, const CertificateFields& fields,
+                  bool is_ca) {
+  const std::time_t days = issuer == nullptr ? root_days : is_ca ? ca_days : leaf_days;
+  const std::time_t end = fields.not_after.value_or(
+      std::min(fields.not_before + days * seconds_per_day, last_second_of9999));
+  if (end <= fields.not_before) {
     throw Error{Failure::usage, "the certificate would expire before it becomes valid",
                 "check --not-before and --not-after"};
   }
-  if (fields.not_after > last_second_of9999) {
+  if (end > last_second_of9999) {
     throw Error{Failure::usage, "the certificate would outlast the year 9999",
                 "9999-12-31T23:59:59Z means that it never expires"};
   }
   must(ASN1_TIME_set(X509_getm_notBefore(certificate), fields.not_before) != nullptr &&
-       ASN1_TIME_set(X509_getm_notAfter(certificate), fields.not_after) != nullptr);
+       ASN1_TIME_set(X509_getm_notAfter(certificate), end) != nullptr);
+  if (issuer == nullptr) return;
+
+  const ASN1_TIME* issuers_end = X509_get0_notAfter(issuer);
+  if (ASN1_TIME_cmp_time_t(issuers_end, fields.not_before) != 1) {
+    throw Error{Failure::usage,
+                "the issuer's certificate ends on " + time_text(issuers_end) +
+                    ", before this one would start",
+                "renew the issuer's certificate first, or check the clock and --not-before"};
+  }
+  if (!fields.not_after && ASN1_TIME_cmp_time_t(issuers_end, end) == -1)
+    must(X509_set1_notAfter(certificate, issuers_end) == 1);
 }
 
 Bytes computed_key_identifier(const X509* certificate) {
   return asn1::key_identifier(asn1::view(X509_get0_pubkey_bitstr(certificate)));
 }
 
-void add_extensions(X509* certificate, X509* issuer, const CertificateFields& fields) {
+Extensions extensions_for(X509* certificate, X509* issuer, const CertificateFields& fields) {
   if (fields.path_length && !fields.ca) {
     throw Error{Failure::usage, "only a CA's certificate has a path length",
                 "add --ca, or leave out --path-length"};
@@ -84,9 +100,22 @@ void add_extensions(X509* certificate, X509* issuer, const CertificateFields& fi
     throw Error{Failure::usage, "the issuer's path length of 0 allows no CA below it",
                 "leave out --ca and CA:TRUE, or issue from a CA higher up"};
   }
+  return extensions;
+}
 
-  for (int i = 0; i < sk_X509_EXTENSION_num(extensions.list()); ++i) {
-    must(X509_add_ext(certificate, sk_X509_EXTENSION_value(extensions.list(), i), -1) == 1);
+void check_fits_a_path(ByteView body) {
+  constexpr int fewest_security_bits = 112;
+  const auto refusal = [](const std::string& flaw, const char* remedy) {
+    return Error{Failure::usage, "verifiers would refuse this certificate: " + flaw, remedy};
+  };
+  const auto certificate = decode_certificate(with_blank_signature(body));
+  const std::uint32_t flags =
+      certificate ? X509_get_extension_flags(certificate.get()) : EXFLAG_INVALID;
+  if ((flags & (EXFLAG_INVALID | EXFLAG_PROXY)) != 0)
+    throw refusal("an extension is malformed, or makes it a proxy", "check each --extension");
+  if (!asn1::key_of(X509_get_X509_PUBKEY(certificate.get())) &&
+      EVP_PKEY_get_security_bits(X509_get0_pubkey(certificate.get())) < fewest_security_bits) {
+    throw refusal("its key has less than 112 bits of security", "ask for a stronger key");
   }
 }
 
@@ -96,11 +125,16 @@ Bytes finish_body(X509* certificate, Scheme scheme, X509* issuer, const Certific
   must(X509_set_issuer_name(certificate,
                             X509_get_subject_name(issuer != nullptr ? issuer : certificate)) == 1);
   set_serial(certificate, fields.serial);
-  set_validity(certificate, fields);
-  add_extensions(certificate, issuer, fields);
+  const Extensions extensions = extensions_for(certificate, issuer, fields);
+  set_validity(certificate, issuer, fields, extensions.make_a_ca());
+  for (int i = 0; i < sk_X509_EXTENSION_num(extensions.list()); ++i) {
+    must(X509_add_ext(certificate, sk_X509_EXTENSION_value(extensions.list(), i), -1) == 1);
+  }
   // libcrypto sets this field only while signing, which it cannot do with these algorithms.
   asn1::set_algorithm(const_cast<X509_ALGOR*>(X509_get0_tbs_sigalg(certificate)), scheme);
-  return asn1::encode(certificate, i2d_re_X509_tbs);
+  Bytes body = asn1::encode(certificate, i2d_re_X509_tbs);
+  check_fits_a_path(body);
+  return body;
 }
 
 Owned<X509_REQ> decode_request(ByteView der) {
@@ -211,41 +245,54 @@ Bytes issued_body_for_key(const PublicKey& key, ByteView issuer_der, ByteView su
   return finish_body(certificate.get(), key.scheme, issuer.get(), fields);
 }
 
-std::optional<std::string> flaw_for_paths(ByteView body) {
-  constexpr int fewest_security_bits = 112;
-  // libcrypto judges extensions only in a whole certificate, whatever its signature.
-  const auto certificate = decode_certificate(
-      asn1::sequence({body, asn1::algorithm_identifier(Scheme::hss), asn1::bit_string(Bytes{0})}));
-  const std::uint32_t flags =
-      certificate ? X509_get_extension_flags(certificate.get()) : EXFLAG_INVALID;
-  if ((flags & EXFLAG_INVALID) != 0) return "an extension is malformed";
-  if ((flags & EXFLAG_CRITICAL) != 0) return "a critical extension is unknown to libcrypto";
-  if ((flags & EXFLAG_PROXY) != 0) return "it is a proxy certificate";
-  if (asn1::key_of(X509_get_X509_PUBKEY(certificate.get()))) return std::nullopt;
-  if (EVP_PKEY_get_security_bits(X509_get0_pubkey(certificate.get())) >= fewest_security_bits)
-    return std::nullopt;
-  return "its key has less than 112 bits of security";
+std::vector<std::string> doubts_about(ByteView body, ByteView issuer_der, ByteView request_der) {
+  const auto certificate = decode_certificate(with_blank_signature(body));
+  must(certificate != nullptr);
+  std::vector<std::string> doubts;
+  if ((X509_get_extension_flags(certificate.get()) & EXFLAG_CRITICAL) != 0) {
+    doubts.emplace_back(
+        "\"hbsign verify --ca\" will refuse this certificate, as will every verifier that does not "
+        "know its critical extension");
+  }
+  if (const auto issuer = decode_certificate(issuer_der)) {
+    const ASN1_TIME* end = X509_get0_notAfter(issuer.get());
+    if (ASN1_TIME_compare(end, X509_get0_notAfter(certificate.get())) < 0) {
+      doubts.push_back("the certificate outlives its issuer's, so its chain fails from " +
+                       time_text(end) + " on, unless that is renewed");
+    }
+  }
+  if (request_der.empty()) return doubts;
+  const Owned<X509_EXTENSIONS> asked{X509_REQ_get_extensions(decode_request(request_der).get()),
+                                     free_extensions};
+  for (int i = 0; i < sk_X509_EXTENSION_num(asked.get()); ++i) {
+    X509_EXTENSION* wanted = sk_X509_EXTENSION_value(asked.get(), i);
+    const ASN1_OBJECT* kind = X509_EXTENSION_get_object(wanted);
+    auto* got = X509_get_ext(certificate.get(), X509_get_ext_by_OBJ(certificate.get(), kind, -1));
+    if (got != nullptr &&
+        ASN1_STRING_cmp(X509_EXTENSION_get_data(got), X509_EXTENSION_get_data(wanted)) == 0)
+      continue;
+    doubts.push_back("the request's extension " + in_quotes(asn1::name_of(kind)) +
+                     " is not copied; grant it with --extension");
+  }
+  return doubts;
+}
+
+std::optional<std::string> serial_in(ByteView body) {
+  const auto certificate = decode_certificate(with_blank_signature(body));
+  if (!certificate) return std::nullopt;
+  return serial_text(X509_get0_serialNumber(certificate.get()));
 }
 
 std::string subject_of(ByteView certificate) {
   const auto decoded = decode_certificate(certificate);
-  must(decoded != nullptr);
+  if (!decoded) throw Error{Failure::usage, "a certificate is not well-formed", "check each file"};
   return name_text(X509_get_subject_name(decoded.get()));
-}
-
-std::optional<std::string> issuer_expiry_before(ByteView issuer, std::time_t time) {
-  const auto certificate = decode_certificate(issuer);
-  const ASN1_TIME* end = certificate ? X509_get0_notAfter(certificate.get()) : nullptr;
-  if (end == nullptr || ASN1_TIME_cmp_time_t(end, time) != -1) return std::nullopt;
-  return time_text(end);
 }
 
 RequestSummary examine_request(ByteView der) {
   const auto request = decode_request(der);
   const X509_PUBKEY* info = X509_REQ_get_X509_PUBKEY(request.get());
-  RequestSummary summary{asn1::key_of(info),
-                         X509_REQ_get_attr_by_NID(request.get(), NID_ext_req, -1) >= 0,
-                         name_text(X509_REQ_get_subject_name(request.get()))};
+  RequestSummary summary{asn1::key_of(info), name_text(X509_REQ_get_subject_name(request.get()))};
   if (summary.hash_based_key) return summary;
 
   EVP_PKEY* key = X509_REQ_get0_pubkey(request.get());

@@ -4,6 +4,7 @@
 
 #include <ctime>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,12 +14,19 @@ namespace hbsign::formats {
 
 inline constexpr std::size_t max_certificate_size = 1 << 20;
 
+// How long certificates last by default.
+inline constexpr std::time_t seconds_per_day = 24 * 60 * 60;
+inline constexpr std::time_t root_days = 7305;
+inline constexpr std::time_t ca_days = 3653;
+inline constexpr std::time_t leaf_days = 365;
+inline constexpr std::time_t last_second_of9999 = 253402300799;  // It stands for "never".
+
 struct CertificateFields {
   // "CN=Root,O=Example" (RFC 4514), "/O=Example/CN=Root", or a common name alone.
   std::optional<std::string> subject;
   Bytes serial;  // Big-endian, unsigned.
   std::time_t not_before = 0;
-  std::time_t not_after = 0;
+  std::optional<std::time_t> not_after;  // Or else the default, cut short at the issuer's end.
   bool ca = false;
   std::optional<std::uint64_t> path_length;
   // "name=value", as for `openssl req -addext`. One may replace a default of the same kind.
@@ -28,6 +36,7 @@ struct CertificateFields {
 // Certificates and lists are DER.
 struct ListFields {
   std::optional<Bytes> previous;  // Its entries are carried forward, and its number is raised.
+  bool previous_is_body = false;  // It has no signature to check, so the caller vouches for it.
   std::vector<Bytes> revoked;     // Certificates to add.
   std::time_t this_update = 0;
   std::time_t next_update = 0;
@@ -51,18 +60,25 @@ Bytes issued_body_for_key(const PublicKey& key, ByteView issuer, ByteView subjec
 // The previous list and the revoked certificates must be this issuer's.
 Bytes revocation_list_body(const PublicKey& key, ByteView issuer, const ListFields& fields);
 
-// Why no valid path could hold the certificate with this body, such as "an extension is malformed".
-std::optional<std::string> flaw_for_paths(ByteView body);
+// What may surprise in the certificate with this body, though it is what the issuer asked for.
+// `issuer` and `request` are empty where there is none.
+std::vector<std::string> doubts_about(ByteView body, ByteView issuer, ByteView request);
 
-std::string subject_of(ByteView certificate);  // Which must be well formed.
+struct ListSummary {
+  std::string issuer;
+  std::pair<std::size_t, Bytes> number;  // With its size first, so that numbers compare.
+  std::set<std::string> revoked;         // Serial numbers.
+};
 
-// The date on which the certificate `issuer` expires, if that is before `time`.
-std::optional<std::string> issuer_expiry_before(ByteView issuer, std::time_t time);
+// Each gives nothing for a body of another kind.
+std::optional<ListSummary> examine_list(ByteView body);
+std::optional<std::string> serial_in(ByteView body);
+
+std::string subject_of(ByteView certificate);
 
 struct RequestSummary {
   // If set, the request's signature is hash-based and still unchecked. A classical one is good.
   std::optional<PublicKey> hash_based_key;
-  bool asks_for_extensions;
   std::string subject;
 };
 RequestSummary examine_request(ByteView der);

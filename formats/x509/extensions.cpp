@@ -11,15 +11,15 @@ namespace {
 using asn1::must;
 using asn1::own;
 
-void free_extensions(X509_EXTENSIONS* list) {
-  sk_X509_EXTENSION_pop_free(list, X509_EXTENSION_free);
-}
-
 void forbid(bool is_so, const std::string& what, const char* remedy) {
   if (is_so) throw Error{Failure::usage, "RFC 5280 forbids " + what, remedy};
 }
 
 }  // namespace
+
+void free_extensions(X509_EXTENSIONS* list) {
+  sk_X509_EXTENSION_pop_free(list, X509_EXTENSION_free);
+}
 
 Extensions::Extensions() : list_{own(sk_X509_EXTENSION_new_null(), free_extensions)} {}
 

@@ -9,6 +9,8 @@
 
 namespace hbsign::formats {
 
+void free_extensions(X509_EXTENSIONS* list);
+
 // At most one extension of each kind.
 class Extensions {
  public:

@@ -41,7 +41,8 @@ std::string hint_for(int error) {
     case X509_V_ERR_SELF_SIGNED_CERT_IN_CHAIN:
       return "check that --ca holds the root, and that the file or --ca holds each CA below it";
     case X509_V_ERR_INVALID_PURPOSE:
-      return "ask for a certificate with that usage, or choose another --purpose";
+      return "ask for a certificate with that usage, as --extension extendedKeyUsage=codeSigning "
+             "makes one, or choose another --purpose";
     default:
       return {};
   }
@@ -54,14 +55,18 @@ Error refusal_of(const X509* certificate, int error, const std::string& more = "
       "do not use the file as it is");
 }
 
-// libcrypto has no purpose for code before 3.2. An extension that is absent allows everything.
+// libcrypto has no purpose for code before 3.2. An extension that is absent allows everything, but
+// whoever signs code must say so: a root also certifies devices and servers.
 void check_purpose(const STACK_OF(X509) * chain, Purpose purpose) {
   if (purpose == Purpose::any) return;
   const bool is_code = purpose == Purpose::code_signing;
-  const std::uint32_t wanted = XKU_ANYEKU | (is_code ? XKU_CODE_SIGN : XKU_SMIME);
   for (int i = 0; i < sk_X509_num(chain); ++i) {
     X509* certificate = sk_X509_value(chain, i);
-    if ((X509_get_extended_key_usage(certificate) & wanted) == 0) {
+    const bool must_say_so = is_code && i == 0;
+    const std::uint32_t wanted =
+        (is_code ? XKU_CODE_SIGN : XKU_SMIME) | (must_say_so ? 0 : XKU_ANYEKU);
+    const bool is_silent = (X509_get_extension_flags(certificate) & EXFLAG_XKUSAGE) == 0;
+    if (is_silent ? must_say_so : (X509_get_extended_key_usage(certificate) & wanted) == 0) {
       throw refusal_of(certificate, X509_V_ERR_INVALID_PURPOSE,
                        is_code ? " (it lacks codeSigning)" : " (it lacks emailProtection)");
     }
@@ -76,6 +81,15 @@ void check_purpose(const STACK_OF(X509) * chain, Purpose purpose) {
 Bytes extension_of(const X509_CRL* list, int nid) {
   auto* found = X509_CRL_get_ext(list, X509_CRL_get_ext_by_NID(list, nid, -1));
   return found == nullptr ? Bytes{} : to_bytes(asn1::view(X509_EXTENSION_get_data(found)));
+}
+
+// libcrypto takes a delta list for a complete one, or silently passes over it.
+void refuse_delta(const X509_CRL* list) {
+  if (extension_of(list, NID_delta_crl).empty()) return;
+  throw Error{Failure::usage,
+              "a revocation list of " + in_quotes(name_text(X509_CRL_get_issuer(list))) +
+                  " is a delta list, which is not supported",
+              "ask that CA for a complete list that includes its entries"};
 }
 
 // How the numbers of two lists compare. Nothing unless they have the same issuer, key and scope.
@@ -132,8 +146,9 @@ bool is_strong_digest(const EVP_MD* digest) {
   return digest != nullptr && EVP_MD_get_size(digest) >= shortest_size;
 }
 
-PathValidator::PathValidator(const Trust& trust)
+PathValidator::PathValidator(const Trust& trust, Purpose purpose)
     : trust_{trust},
+      purpose_{purpose},
       library_{asn1::own(OSSL_LIB_CTX_new(), OSSL_LIB_CTX_free)},
       store_{asn1::own(X509_STORE_new(), X509_STORE_free)} {
   asn1::must(OSSL_PROVIDER_add_builtin(library_.get(), "hbsign", hbs_provider_init) == 1);
@@ -151,6 +166,7 @@ PathValidator::PathValidator(const Trust& trust)
   std::vector<asn1::Owned<X509_CRL>> given;
   for (const Bytes& der : std::set<Bytes>{trust.lists.begin(), trust.lists.end()}) {
     given.push_back(load_list(der));
+    refuse_delta(given.back().get());
   }
   for (const auto& list : given) {
     const auto replaces = [&](const auto& other) {
@@ -163,12 +179,15 @@ PathValidator::PathValidator(const Trust& trust)
 
   X509_VERIFY_PARAM* rules = X509_STORE_get0_param(store_.get());
   X509_VERIFY_PARAM_set_auth_level(rules, at_least_112_bits);
-  X509_VERIFY_PARAM_set_flags(rules, X509_V_FLAG_CHECK_SS_SIGNATURE);
+  X509_VERIFY_PARAM_set_flags(rules, X509_V_FLAG_CHECK_SS_SIGNATURE | X509_V_FLAG_POLICY_CHECK);
+  // RFC 5280, Section 6.1.1 (c): any policy will do for us, but the CAs' constraints hold.
+  asn1::must(X509_VERIFY_PARAM_add0_policy(rules, OBJ_nid2obj(NID_any_policy)) == 1);
   // This matters only for a TRUSTED CERTIFICATE, which lists what it is trusted for.
   X509_VERIFY_PARAM_set_trust(
-      rules, trust.purpose == Purpose::email ? X509_TRUST_EMAIL : X509_TRUST_OBJECT_SIGN);
+      rules, purpose == Purpose::email ? X509_TRUST_EMAIL : X509_TRUST_OBJECT_SIGN);
   if (!trust.lists.empty()) {
-    X509_VERIFY_PARAM_set_flags(rules, X509_V_FLAG_CRL_CHECK | X509_V_FLAG_CRL_CHECK_ALL);
+    X509_VERIFY_PARAM_set_flags(rules, X509_V_FLAG_CRL_CHECK | X509_V_FLAG_CRL_CHECK_ALL |
+                                           X509_V_FLAG_EXTENDED_CRL_SUPPORT);
   }
   X509_VERIFY_PARAM_set_time(rules, time);
   X509_STORE_set_verify_cb(store_.get(), excuse_missing_digest);
@@ -185,9 +204,10 @@ asn1::Owned<X509_CRL> PathValidator::load_list(ByteView der) const {
 
 // libcrypto rates no list's digest, and of two lists with one number it believes either.
 void PathValidator::check_lists_of(const X509* issuer) const {
-  const X509_NAME* name = X509_get_subject_name(issuer);
   for (const auto& list : lists_) {
-    if (X509_NAME_cmp(X509_CRL_get_issuer(list.get()), name) != 0) continue;
+    const X509_NAME* name = X509_CRL_get_issuer(list.get());
+    const bool may_be_indirect = !extension_of(list.get(), NID_issuing_distribution_point).empty();
+    if (X509_NAME_cmp(name, X509_get_subject_name(issuer)) != 0 && !may_be_indirect) continue;
     const auto rivals = [&](const auto& other) {
       return other != list && compare_numbers(other.get(), list.get()) == 0;
     };
@@ -215,8 +235,11 @@ Path PathValidator::validate(ByteView certificate, const std::vector<Bytes>& enc
   const auto load_untrusted = [&](ByteView der) { return load_certificate(bare_certificate(der)); };
   const auto first = load_untrusted(certificate);
   const auto others = asn1::own(sk_X509_new_null(), free_certificates);
-  for (const Bytes& der : enclosed) {
-    asn1::must(X509_add_cert(others.get(), load_untrusted(der).get(), X509_ADD_FLAG_UP_REF) == 1);
+  // Only here does libcrypto look for the signer of a list that is not on the path.
+  for (const std::vector<Bytes>* helpers : {&enclosed, &trust_.certificates}) {
+    for (const Bytes& der : *helpers) {
+      asn1::must(X509_add_cert(others.get(), load_untrusted(der).get(), X509_ADD_FLAG_UP_REF) == 1);
+    }
   }
   const auto lists = asn1::own(sk_X509_CRL_new_null(), free_borrowed_lists);
   for (const auto& list : lists_) asn1::must(sk_X509_CRL_push(lists.get(), list.get()) > 0);
@@ -230,7 +253,7 @@ Path PathValidator::validate(ByteView certificate, const std::vector<Bytes>& enc
                      X509_STORE_CTX_get_error(context.get()));
   }
   const STACK_OF(X509)* chain = X509_STORE_CTX_get0_chain(context.get());
-  check_purpose(chain, trust_.purpose);
+  check_purpose(chain, purpose_);
 
   std::vector<std::string> names(static_cast<std::size_t>(sk_X509_num(chain)));
   std::set<Bytes> certificates;

@@ -26,7 +26,7 @@ struct Path {
 // pays for that, and no configuration file has a say. Borrows `trust`.
 class PathValidator {
  public:
-  explicit PathValidator(const Trust& trust);
+  PathValidator(const Trust& trust, Purpose purpose);
 
   const Trust& trust() const { return trust_; }
 
@@ -39,6 +39,7 @@ class PathValidator {
   void check_lists_of(const X509* issuer) const;
 
   const Trust& trust_;
+  Purpose purpose_;
   asn1::Owned<OSSL_LIB_CTX> library_;
   std::vector<asn1::Owned<OSSL_PROVIDER>> providers_;
   asn1::Owned<X509_STORE> store_;

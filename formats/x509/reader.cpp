@@ -87,12 +87,6 @@ FoundSignature list_signature(ByteView der, X509_CRL* list) {
     throw malformed("the revocation list names two different signature algorithms");
   }
 
-  const STACK_OF(X509_REVOKED)* entries = X509_CRL_get_REVOKED(list);
-  std::vector<std::string> serials(
-      static_cast<std::size_t>(std::max(sk_X509_REVOKED_num(entries), 0)));
-  for (int i = 0; std::string & serial : serials) {
-    serial = serial_text(X509_REVOKED_get0_serialNumber(sk_X509_REVOKED_value(entries, i++)));
-  }
   found.facts = {{"type", std::string{"revocation list"}},
                  {"issuer", name_text(X509_CRL_get_issuer(list))},
                  {"this_update", time_text(X509_CRL_get0_lastUpdate(list))}};
@@ -102,7 +96,7 @@ FoundSignature list_signature(ByteView der, X509_CRL* list) {
   if (const auto number = number_of(list); number && BN_num_bits(number.get()) <= BN_BITS2) {
     found.facts.emplace_back("list_number", std::uint64_t{BN_get_word(number.get())});
   }
-  found.facts.emplace_back("revoked", serials);
+  found.facts.emplace_back("revoked", revoked_serials(list));
   return found;
 }
 
@@ -117,6 +111,16 @@ std::string time_text(const ASN1_TIME* time) {
 
 std::string serial_text(const ASN1_INTEGER* serial) {
   return (ASN1_STRING_type(serial) == V_ASN1_NEG_INTEGER ? "-" : "") + to_hex(asn1::view(serial));
+}
+
+std::vector<std::string> revoked_serials(X509_CRL* list) {
+  const STACK_OF(X509_REVOKED)* entries = X509_CRL_get_REVOKED(list);
+  std::vector<std::string> serials(
+      static_cast<std::size_t>(std::max(sk_X509_REVOKED_num(entries), 0)));
+  for (int i = 0; std::string & serial : serials) {
+    serial = serial_text(X509_REVOKED_get0_serialNumber(sk_X509_REVOKED_value(entries, i++)));
+  }
+  return serials;
 }
 
 std::string key_kind(const X509_PUBKEY* info) {
@@ -147,6 +151,10 @@ Bytes bare_certificate(ByteView der) {
   const auto certificate = decode_certificate(der);
   if (!certificate) throw malformed("a certificate is not well formed");
   return asn1::encode(certificate.get(), i2d_X509);
+}
+
+Bytes with_blank_signature(ByteView body) {
+  return asn1::sequence({body, asn1::algorithm_identifier(Scheme::hss), asn1::bit_string({})});
 }
 
 void free_certificates(STACK_OF(X509) * certificates) { sk_X509_pop_free(certificates, X509_free); }

@@ -38,13 +38,15 @@ void check_issued_by(const PublicKey& key, const X509* issuer, ByteView der,
 asn1::Owned<X509_CRL> list_to_continue(const PublicKey& key, const X509* issuer,
                                        const ListFields& fields) {
   if (!fields.previous) return asn1::own(X509_CRL_new(), X509_CRL_free);
-  auto list = asn1::decode(*fields.previous, d2i_X509_CRL, X509_CRL_free);
+  const Bytes der =
+      fields.previous_is_body ? with_blank_signature(*fields.previous) : *fields.previous;
+  auto list = asn1::decode(der, d2i_X509_CRL, X509_CRL_free);
   if (!list || !number_of(list.get())) {
     throw Error{Failure::usage, "the previous list is not a revocation list with a number",
                 "give the last list that this issuer made"};
   }
-  check_issued_by(key, issuer, *fields.previous, X509_CRL_get_issuer(list.get()),
-                  "the previous list");
+  if (!fields.previous_is_body)
+    check_issued_by(key, issuer, der, X509_CRL_get_issuer(list.get()), "the previous list");
   const ASN1_TIME* made = X509_CRL_get0_lastUpdate(list.get());
   if (ASN1_TIME_cmp_time_t(made, fields.this_update) == 1) {
     throw Error{Failure::usage,
@@ -93,6 +95,18 @@ asn1::Owned<BIGNUM> number_of(const X509_CRL* list) {
       static_cast<ASN1_INTEGER*>(X509_CRL_get_ext_d2i(list, NID_crl_number, nullptr, nullptr)),
       ASN1_INTEGER_free};
   return {number ? ASN1_INTEGER_to_BN(number.get(), nullptr) : nullptr, BN_free};
+}
+
+std::optional<ListSummary> examine_list(ByteView body) {
+  const auto list = asn1::decode(with_blank_signature(body), d2i_X509_CRL, X509_CRL_free);
+  if (!list) return std::nullopt;
+  const auto number = number_of(list.get());
+  Bytes digits(number ? static_cast<std::size_t>(BN_num_bytes(number.get())) : 0);
+  if (number) BN_bn2bin(number.get(), digits.data());
+  const std::vector<std::string> serials = revoked_serials(list.get());
+  return ListSummary{name_text(X509_CRL_get_issuer(list.get())),
+                     {digits.size(), digits},
+                     {serials.begin(), serials.end()}};
 }
 
 // OpenSSL 3.0 names a list's algorithm only while it signs, so the body is put together here.

@@ -13,25 +13,29 @@ namespace hbsign::formats {
 namespace {
 
 // Other tools pass over a block with a foreign label, so its content must not count for us.
-std::vector<Bytes> read_all_of_kind(ByteView file, const std::string& subject,
-                                    const std::string& kind, const std::set<std::string>& labels,
-                                    bool (*is_of_kind)(ByteView)) {
-  const auto other_kind = [&](const std::string& label) {
-    const std::string what = label.empty() ? "something" : "a block " + in_quotes(label);
-    return Error{Failure::usage, subject + " holds " + what + " that is not a well-formed " + kind,
-                 "give a file of " + kind + "s alone, as PEM or DER"};
-  };
-  std::vector<Bytes> found;
-  for (Block& block : unarmour(file, subject)) {
-    const bool is_foreign = !block.label.empty() && !labels.contains(block.label);
-    if (is_foreign || !is_of_kind(block.bytes)) throw other_kind(block.label);
-    if (contains_pem(block.bytes)) {
-      throw Error{Failure::usage, subject + " has a PEM block inside",
-                  "do not use it: other tools would show that block in its place"};
-    }
-    found.push_back(std::move(block.bytes));
+bool is_certificate(const Block& block) {
+  const std::set<std::string> labels{"", "CERTIFICATE", "X509 CERTIFICATE", "TRUSTED CERTIFICATE"};
+  return labels.contains(block.label) && decode_certificate(block.bytes);
+}
+
+bool is_list(const Block& block) {
+  return (block.label.empty() || block.label == "X509 CRL") &&
+         asn1::decode(block.bytes, d2i_X509_CRL, X509_CRL_free);
+}
+
+Bytes der_of_kind(Block& block, bool is_of_kind, const std::string& subject,
+                  const std::string& kind) {
+  if (!is_of_kind) {
+    const std::string what =
+        block.label.empty() ? "something" : "a block " + in_quotes(block.label);
+    throw Error{Failure::usage, subject + " holds " + what + " that is not a well-formed " + kind,
+                "give a file of " + kind + "s alone, as PEM or DER"};
   }
-  return found;
+  if (contains_pem(block.bytes)) {
+    throw Error{Failure::usage, subject + " has a PEM block inside",
+                "do not use it: other tools would show that block in its place"};
+  }
+  return std::move(block.bytes);
 }
 
 std::vector<Bytes> chain_in(const Source& file) {
@@ -65,16 +69,26 @@ Verified verify_certificate(const PathValidator& validator, const Source& file) 
 
 }  // namespace
 
+void Trust::add_keyring(ByteView file, const std::string& subject) {
+  for (Block& block : unarmour(file, subject)) {
+    const bool list = is_list(block);
+    (list ? lists : certificates)
+        .push_back(der_of_kind(block, list || is_certificate(block), subject, "certificate"));
+  }
+}
+
 std::vector<Bytes> read_certificates(ByteView file, const std::string& subject) {
-  return read_all_of_kind(file, subject, "certificate",
-                          {"CERTIFICATE", "X509 CERTIFICATE", "TRUSTED CERTIFICATE"},
-                          [](ByteView der) { return decode_certificate(der) != nullptr; });
+  std::vector<Bytes> found;
+  for (Block& block : unarmour(file, subject))
+    found.push_back(der_of_kind(block, is_certificate(block), subject, "certificate"));
+  return found;
 }
 
 std::vector<Bytes> read_revocation_lists(ByteView file, const std::string& subject) {
-  return read_all_of_kind(file, subject, "revocation list", {"X509 CRL"}, [](ByteView der) {
-    return asn1::decode(der, d2i_X509_CRL, X509_CRL_free) != nullptr;
-  });
+  std::vector<Bytes> found;
+  for (Block& block : unarmour(file, subject))
+    found.push_back(der_of_kind(block, is_list(block), subject, "revocation list"));
+  return found;
 }
 
 std::vector<Bytes> read_certificates_to_revoke(ByteView file, const std::string& subject) {
@@ -96,15 +110,16 @@ std::vector<Bytes> read_certificates_to_revoke(ByteView file, const std::string&
   return all;
 }
 
-std::optional<std::string> doubt_about_dates(ByteView file, std::time_t time) try {
+std::optional<std::string> doubt_about_dates(ByteView file, std::time_t from,
+                                             std::time_t until) try {
   for (const Block& block : unarmour(file, "the file")) {
     const auto certificate = decode_certificate(block.bytes);
     if (!certificate) continue;
     const ASN1_TIME* start = X509_get0_notBefore(certificate.get());
     const ASN1_TIME* end = X509_get0_notAfter(certificate.get());
     const std::string title = title_of(certificate.get());
-    if (ASN1_TIME_cmp_time_t(end, time) == -1) return title + " expired on " + time_text(end);
-    if (ASN1_TIME_cmp_time_t(start, time) == 1) {
+    if (ASN1_TIME_cmp_time_t(end, from) == -1) return title + " expired on " + time_text(end);
+    if (ASN1_TIME_cmp_time_t(start, until) == 1) {
       return title + " is not valid before " + time_text(start);
     }
   }
@@ -113,9 +128,29 @@ std::optional<std::string> doubt_about_dates(ByteView file, std::time_t time) tr
   return std::nullopt;  // Whoever needs the file says what is wrong with it.
 }
 
+void check_dates(Format format, ByteView key_file, const PublicKey& key, const Source& file) {
+  const Bytes signed_file = format == Format::x509 ? read_x509_file(file) : Bytes{};
+  if (format == Format::x509) {
+    const auto certificate = decode_certificate(unarmour_signed(signed_file, "the file"));
+    if (certificate &&
+        asn1::key_of(X509_get_X509_PUBKEY(certificate.get())) == with_hss_prefix(key))
+      return;
+  }
+  const std::time_t now = std::time(nullptr);
+  for (const ByteView one : {key_file, ByteView{signed_file}}) {
+    if (const auto doubt = doubt_about_dates(one, now, now)) {
+      throw Error{Failure::invalid, *doubt,
+                  "ask for a current certificate; to trust a key whatever its dates, write it out "
+                  "with \"hbsign pubkey --from\", or judge a chain with --ca and --at"};
+    }
+  }
+}
+
 Verified verify(Format format, const Trust& trust, const Source& file, const Policy& policy) {
-  if (format == Format::x509) return verify_certificate(PathValidator{trust}, file);
-  if (format == Format::cms) return verify_certified_cms(PathValidator{trust}, file, policy);
+  const Purpose purpose =
+      trust.purpose.value_or(format == Format::cms ? Purpose::code_signing : Purpose::any);
+  if (format == Format::x509) return verify_certificate({trust, purpose}, file);
+  if (format == Format::cms) return verify_certified_cms({trust, purpose}, file, policy);
   throw Error{Failure::usage,
               "the format " + std::string{name_of(format)} + " carries no certificates",
               "verify it with the signer's public key"};

@@ -12,7 +12,7 @@ class X509Envelope final : public Envelope {
   X509Envelope(const Source& body, const EnvelopeOptions& options)
       : algorithm_{asn1::algorithm_identifier(options.key.scheme)}, as_pem_{options.given.as_pem} {
     message_.tail = read_all(body);
-    const Bytes blank = signed_with({});
+    const Bytes blank = with_blank_signature(message_.tail);
     if (const auto certificate = decode_certificate(blank)) {
       label_ = "CERTIFICATE";
       facts_.subject = name_text(X509_get_subject_name(certificate.get()));
@@ -32,15 +32,11 @@ class X509Envelope final : public Envelope {
   ImageFacts facts() const override { return facts_; }
 
   void write(std::optional<Counter>, ByteView signature, const Sink& out) const override {
-    const Bytes der = signed_with(signature);
+    const Bytes der = asn1::sequence({message_.tail, algorithm_, asn1::bit_string(signature)});
     as_pem_ ? out(bytes_of(armour(label_, der))) : out(der);
   }
 
  private:
-  Bytes signed_with(ByteView signature) const {
-    return asn1::sequence({message_.tail, algorithm_, asn1::bit_string(signature)});
-  }
-
   Bytes algorithm_;
   bool as_pem_;
   Message message_;

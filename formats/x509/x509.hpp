@@ -25,6 +25,9 @@ asn1::Owned<X509> decode_certificate(ByteView der);
 Bytes bare_certificate(ByteView der);
 void free_certificates(STACK_OF(X509) * certificates);
 
+// libcrypto reads a body only as part of a whole certificate, request or list.
+Bytes with_blank_signature(ByteView body);
+
 // Throws Error unless `der` is a CA certificate of `key`.
 asn1::Owned<X509> decode_issuer(ByteView der, const PublicKey& key);
 
@@ -35,6 +38,7 @@ asn1::Owned<BIGNUM> number_of(const X509_CRL* list);  // Null if it has none.
 Facts certificate_facts(X509* certificate);
 std::string title_of(const X509* certificate);  // `the certificate of "CN=A"`.
 std::string serial_text(const ASN1_INTEGER* serial);
+std::vector<std::string> revoked_serials(X509_CRL* list);
 std::string key_kind(const X509_PUBKEY* info);
 std::string time_text(const ASN1_TIME* time);
 

@@ -38,6 +38,10 @@ struct Item {
   // it was drafted from. The reservation then keeps the first try's content, and a retry signs
   // that.
   std::optional<Sha256Digest> drafted_from = {};
+
+  // Set by whoever drafted a certificate with 128 random bits. Any other serial is sought in the
+  // log.
+  bool has_random_serial = false;
 };
 
 struct Admission {
@@ -103,7 +107,7 @@ class Order {
   const formats::Envelope& envelope(std::size_t item) const { return *contents_.at(item).envelope; }
 
   // Whether it has its indices, from an earlier try or this one.
-  bool is_reserved() const { return indices_.at(0).has_value(); }
+  bool is_reserved(std::size_t item = 0) const { return indices_.at(item).has_value(); }
 
   // How many of its items have no index yet.
   std::uint64_t unreserved() const {

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/sign/verification.hpp"
+#include "state/protocol/issuance.hpp"
 #include "state/secret/seal.hpp"
 #include "state/store/schema.hpp"
 
@@ -65,11 +66,6 @@ Bytes tagged_draft(const sign::PrivateKey& secret, const ReservationRecord& reco
   return draft;
 }
 
-Bytes draft_of(const ReservationRecord& record) {
-  const std::size_t size = record.draft.size();
-  return to_bytes(ByteView{record.draft}.first(size - std::min(size, sizeof(Sha256Digest))));
-}
-
 }  // namespace
 
 // Finds each item's index from an earlier try, if that is still good, and returns the rows of those
@@ -81,6 +77,9 @@ std::vector<ReservationRecord> Reservations::plan(Order& order, KeyChange& chang
   std::vector<ReservationRecord> open;
   order.indices_.assign(request.items.size(), std::nullopt);
   // check() has no secret, so a draft that it found was never authenticated.
+  const auto is_authentic = [&](const ReservationRecord& record) {
+    return secret == nullptr || record.draft == tagged_draft(*secret, record, record.body());
+  };
   for (std::size_t item = 0; item < request.items.size(); ++item) order.adopt(item, std::nullopt);
   for (const std::uint64_t index : indices_of(change.database(), key, request.id)) {
     std::optional<ReservationRecord> record = find_reservation(change.database(), key, index);
@@ -94,11 +93,10 @@ std::vector<ReservationRecord> Reservations::plan(Order& order, KeyChange& chang
     if (record->is_void(key)) continue;
     if (record->item >= request.items.size() ||
         std::exchange(order.indices_[record->item], index) ||
-        (secret != nullptr && request.items[record->item].drafted_from &&
-         record->draft != tagged_draft(*secret, *record, draft_of(*record)))) {
+        (request.items[record->item].drafted_from && !is_authentic(*record))) {
       throw damaged("the record of index " + std::to_string(index));
     }
-    order.adopt(record->item, draft_of(*record));
+    order.adopt(record->item, record->body());
     if (!record->is_signed()) open.push_back(std::move(*record));
   }
 
@@ -110,6 +108,7 @@ std::vector<ReservationRecord> Reservations::plan(Order& order, KeyChange& chang
   check_purpose(key, request.format);
   check_capacity(key, needed);
   order.key_ = key;
+  check_issuance(change.database(), order, is_authentic);
   return open;
 }
 

@@ -43,6 +43,11 @@ std::vector<ReservationRecord> load_reservations(Database& database, const KeyIn
 
 }  // namespace
 
+Bytes ReservationRecord::body() const {
+  return to_bytes(
+      ByteView{draft}.first(draft.size() - std::min(draft.size(), sizeof(Sha256Digest))));
+}
+
 std::optional<sign::Binding> ReservationRecord::binding() const {
   if (!tuned || digest.empty()) return std::nullopt;
   return sign::Binding{counter, trials, digest};

@@ -25,6 +25,7 @@ struct ReservationRecord {
   std::uint32_t chain_steps = 0;
   Bytes signature = {};
 
+  Bytes body() const;  // The draft without its tag.
   bool is_signed() const { return !signature.empty(); }
   bool is_void(const KeyRecord& key) const { return !is_signed() && index < key.void_below; }
   std::optional<sign::Binding> binding() const;

@@ -73,7 +73,6 @@ void x509(ByteView input) {
 
   formats::CertificateFields fields;
   fields.serial = {1};
-  fields.not_after = 1;
   if (formats::examine_request(input).hash_based_key) {
     require(!formats::issued_body(signer(), issuer, input, fields).empty());
   }

@@ -88,7 +88,8 @@ def test_a_classical_key_gets_a_certificate_but_not_the_extensions_it_asks_for(h
     assert device.public_key() == x509.load_pem_x509_csr(hbsign.read("device.csr")).public_key()
     assert not extension(device, x509.BasicConstraints).value.ca
     assert bouncycastle.verify_certificate(hbsign.read("device.crt"), hbsign.read("root.crt"))
-    hbsign(*ISSUE, "device.csr", "--force", "--extension", "keyUsage=keyAgreement")
+    assert "not copied" in hbsign(*ISSUE, "device.csr", "--force", "--extension", "keyUsage=keyAgreement").stderr
+    assert "not copied" not in hbsign(*ISSUE, "device.csr", "--force", "--ca").stderr
 
 
 def test_a_root_is_a_ca_for_twenty_years_with_a_random_serial(hbsign):

@@ -6,7 +6,7 @@ from cryptography.hazmat.primitives.serialization import Encoding
 
 from cli.formats.layouts import Node, SignedData, flipped, pem_body
 from cli.formats.pki import CODE_SIGNING, Pki
-from harness.process import run
+from harness.service import clock_ahead
 
 CONTENT = bytes(range(256)) * 300
 
@@ -79,16 +79,18 @@ def test_attached_content_is_tuned_enclosed_and_extracted(hbsign, pki, bouncycas
     assert "differs" in verify_cms(hbsign, "--sig", "signed.p7m", file=hbsign.write("other", b"y"), code=1)["error"]
 
 
-def test_a_ca_is_audited_by_the_certificates_taken_out_of_cms(hbsign, pki):
+def test_an_audit_finds_what_a_ca_signed_inside_cms(hbsign, pki):
     pki.root("root")
-    pki.issue("root", "signer")
-    sign(hbsign)
-    found, summary = hbsign("--json", "audit", "root", "file.p7s").records
-    assert (found["finding"], summary["clean"]) == ("unverified", False)
-
-    run("openssl", "pkcs7", "-inform", "DER", "-print_certs", "-in", "file.p7s", "-out", "chain.pem", cwd=hbsign.dir)
-    found, summary = hbsign("--json", "audit", "root", "chain.pem").records
-    assert (found["finding"], found["index"], summary["clean"]) == ("logged", 1, True)
+    pki.issue("root", "sub", "--ca")
+    pki.issue("sub", "signer")
+    pki.crl("root", "root.crl", "--der")
+    sign(hbsign, cert=pki.join("chain.pem", "signer.crt", "sub.crt"))
+    signed = SignedData(hbsign.read("file.p7s"))
+    signed.body.children.insert(4, Node(0xA1, children=[Node.parse(hbsign.read("root.crl"))]))
+    hbsign.write("file.p7s", signed.root.der())
+    for key, indices in ("root", [1, 2]), ("sub", [0]), ("signer", [0]):
+        findings = hbsign("--json", "audit", key, "file.p7s", code=None).records
+        assert [one["index"] for one in findings if one.get("finding") == "logged"] == indices
 
 
 def test_a_retry_is_bound_to_the_certificates_content_and_not_to_its_path(hbsign, pki):
@@ -154,7 +156,7 @@ def test_a_certificates_signature_does_not_pass_for_cms(hbsign, pki):
     wrapped.signer.children[-1] = Node(0x04, certificate[2].value[1:])
     hbsign.write("file", certificate[0].der())
     hbsign.write("file.p7s", wrapped.root.der())
-    assert "signed attributes" in verify_cms(hbsign, code=1)["error"]
+    assert "signed attributes" in verify_cms(hbsign, "--purpose", "any", code=1)["error"]
 
 
 @pytest.mark.sanitized
@@ -192,7 +194,8 @@ def test_an_ecdsa_ca_stands_between_two_hash_based_keys_unless_it_signs_with_sha
         assert_both_refuse(hbsign, "too weak", chain=chain)
     else:
         sign(hbsign, cert=chain)
-        assert verify_cms(hbsign)["chain"] == verify_x509(hbsign, chain)["chain"] == ["CN=signer", "CN=sub", "CN=root"]
+        record = verify_cms(hbsign, "--purpose", "any")
+        assert record["chain"] == verify_x509(hbsign, chain)["chain"] == ["CN=signer", "CN=sub", "CN=root"]
 
 
 def test_two_roots_of_one_name_are_trusted_at_once_and_an_unrelated_one_is_not(hbsign, pki):
@@ -217,8 +220,20 @@ def test_two_roots_of_one_name_are_trusted_at_once_and_an_unrelated_one_is_not(h
 def test_dates_are_judged_now_or_at_the_given_time(hbsign, pki):
     pki.root("root", "--not-before", "2001-01-01", "--not-after", "2101-01-01")
     pki.issue("root", "signer", "--not-before", "2010-01-01", "--not-after", "2011-01-01")
-    assert_both_refuse(hbsign, '"CN=signer": certificate has expired')
-    assert_both_refuse(hbsign, "not yet valid", "--at", "2009-12-31T23:59:59Z")
+    hbsign(
+        "sign",
+        "--key",
+        "signer",
+        "--format",
+        "cms",
+        "--cert",
+        "signer.crt",
+        "file",
+        under=clock_ahead("@2010-06-01 00:00:00"),
+    )
+    for options, reason in ((), '"CN=signer": certificate has expired'), (("--at", "2009-12-31T23:59:59Z"), "not yet"):
+        assert reason in verify_cms(hbsign, *options, code=1)["error"]
+        assert reason in verify_x509(hbsign, "signer.crt", *options, code=1)["error"]
     verify_cms(hbsign, "--at", "2010-06-01")
     pki.issue("root", "signer", "--force", "--not-after", "2200-01-01")
     assert_both_refuse(hbsign, '"CN=root": certificate has expired', "--at", "2150-01-01")
@@ -254,15 +269,18 @@ def test_an_old_list_does_not_outlive_the_one_that_replaced_it(hbsign, pki):
 
 @pytest.mark.sanitized
 def test_two_different_lists_with_one_number_vouch_for_nothing(hbsign, pki):
-    pki.root("root")
-    pki.issue("root", "signer")
-    pki.crl("root", "a.crl", "--revoke", "signer.crt")
-    pki.crl("root", "b.crl")
-    verify_x509(hbsign, "signer.crt", "--crl", "b.crl", "--crl", "b.crl")
+    pki.openssl("req -x509 -newkey ed25519 -nodes -keyout root.key -subj /CN=root -out root.crt")
+    hbsign.write("ca.cnf", "[ca]\ndefault_ca = root\n[root]\ndatabase = index\ncrlnumber = number\n")
+    revoked = "R\t491231235959Z\t200101000000Z\t05\tunknown\t/CN=signer\n"
+    for name, number, entries in ("a", "01", revoked), ("b", "01", ""), ("later", "02", revoked):
+        hbsign.write("index", entries)
+        hbsign.write("number", number + "\n")
+        pki.openssl(
+            f"ca -config ca.cnf -gencrl -crldays 1 -md default -keyfile root.key -cert root.crt -out {name}.crl"
+        )
+    verify_x509(hbsign, "root.crt", "--crl", "b.crl", "--crl", "b.crl")
     for lists in ("a.crl", "b.crl"), ("b.crl", "a.crl"):
-        verify_x509(hbsign, "signer.crt", "--crl", pki.join("both.crl", *lists), code=1)
-    assert "same number" in verify_x509(hbsign, "root.crt", "--crl", "both.crl", code=1)["error"]
-    pki.crl("root", "later.crl", "--previous", "a.crl")
+        assert "same number" in verify_x509(hbsign, "root.crt", "--crl", pki.join("both.crl", *lists), code=1)["error"]
     verify_x509(hbsign, "root.crt", "--crl", "both.crl", "--crl", "later.crl")
 
 
@@ -333,6 +351,18 @@ def test_a_chain_for_another_purpose_is_refused(hbsign, pki, of_sub, of_signer):
     verify_x509(hbsign, chain)
 
 
+@pytest.mark.parametrize("usage", [(), ("--extension", "extendedKeyUsage=anyExtendedKeyUsage")])
+def test_only_a_certificate_that_names_code_signing_signs_code(hbsign, pki, usage):
+    pki.root("root")
+    hbsign.keygen("signer")
+    by_root = ("--key", "root", "--issuer", "root.crt")
+    hbsign("cert", "issue", *by_root, "--subject-key", "signer.pub", "--subject", "device", *usage)
+    for name in "signer", "root":
+        sign(hbsign, key=name, cert=f"{name}.crt")
+        assert "lacks codeSigning" in verify_cms(hbsign, code=1)["error"]
+        verify_cms(hbsign, "--purpose", "any")
+
+
 def test_a_chain_deeper_than_its_root_allows_is_refused(hbsign, pki):
     pki.root("root", "--path-length", 1)
     pki.issue("root", "upper", "--ca")
@@ -379,8 +409,8 @@ def test_a_signature_needs_its_own_signers_certificate(hbsign, pki):
 def test_bouncy_castles_cms_verifies_against_its_root(hbsign, pki, bouncycastle):
     signature = hbsign.write("file.p7s", bouncycastle.sign_cms("5/4", CONTENT, attributes=True))
     root = hbsign.write("root.der", SignedData(signature.read_bytes()).body[3][0].der())
-    assert verify_cms(hbsign, ca=root)["chain"] == ["CN=Bouncy Castle root"]
-    verify_cms(hbsign, "--sig", signature, ca=root, file=hbsign.write("other", b"other"), code=1)
+    assert verify_cms(hbsign, "--purpose", "any", ca=root)["chain"] == ["CN=Bouncy Castle root"]
+    verify_cms(hbsign, "--purpose", "any", "--sig", signature, ca=root, file=hbsign.write("other", b"other"), code=1)
 
 
 def test_it_needs_no_module_on_disk(hbsign, pki):
@@ -396,7 +426,7 @@ def test_it_needs_no_module_on_disk(hbsign, pki):
 def test_options_that_cannot_take_effect_are_refused(hbsign, pki):
     pki.root("root")
     pki.crl("root", "root.crl")
-    pki.join("mixed.pem", "root.crt", "root.crl")
+    pki.join("mixed.pem", "root.crt", "root.pub")
     for options, cause in [
         ("--format x509", "--pub is required"),
         ("--format x509 --pub root.crt --ca root.crt", "in place of"),
@@ -404,7 +434,7 @@ def test_options_that_cannot_take_effect_are_refused(hbsign, pki):
         ("--format x509 --pub root.crt --at 2030-01-01", "--at needs --ca"),
         ("--ca root.crt", "means nothing to --format raw"),
         ("--format x509 --ca root.pub", "not a well-formed certificate"),
-        ("--format x509 --ca mixed.pem", "X509 CRL"),
+        ("--format x509 --ca mixed.pem", "PUBLIC KEY"),
         ("--format x509 --ca root.crt --crl root.crt", "not a well-formed revocation list"),
         ("--format x509 --ca root.crt --at tomorrow", "not a date"),
         ("--format x509 --ca - --crl -", "standard input"),

@@ -115,17 +115,16 @@ def test_a_request_may_leave_things_to_its_ca_but_not_contradict_itself(hbsign, 
 
 
 @pytest.mark.sanitized
-def test_a_certificate_that_no_path_can_hold_gets_a_warning(hbsign, pki):
+def test_a_certificate_that_no_path_can_hold_is_refused(hbsign, pki):
     pki.openssl("genrsa -out weak.key 1024")
     pki.openssl("pkey -in weak.key -pubout -out weak.pub")
-    issue = "issue --issuer root.crt --subject-key "
-    for command, cause in [
-        (issue + "weak.pub", "112 bits"),
-        (issue + "root.pub --extension 1.2.3=critical,DER:0500", "critical extension"),
-        ("self-sign --extension extendedKeyUsage=DER:00", "malformed"),
-    ]:
-        assert cause in hbsign("cert", *command.split(), "--key", "root", "--subject", "x", "-o", "x", "--force").stderr
-        hbsign("verify", "--format", "x509", "--ca", "x" if "self" in command else "root.crt", "x", code=1)
+    issue = ["cert", "issue", *BY_ROOT, "--subject", "x", "-o", "x", "--subject-key"]
+    cases = [("weak.pub", "112 bits"), ("root.pub --extension extendedKeyUsage=DER:00", "malformed")]
+    assert_refused_for_free(hbsign, issue, cases)
+
+    # Other verifiers may know this one, as those of DICE know theirs.
+    assert "critical extension" in hbsign(*issue, "root.pub", "--extension", "1.2.3=critical,DER:0500").stderr
+    hbsign("verify", "--format", "x509", "--ca", "root.crt", "x", code=1)
 
 
 @pytest.mark.sanitized
@@ -139,22 +138,43 @@ def test_an_audit_finds_a_certificate_in_a_chain_or_with_trust_settings(hbsign, 
 
 def test_a_list_names_what_it_revokes(hbsign, pki):
     pki.issue("root", "signer")
-    crl = ("cert", "crl", *BY_ROOT, "--first", "--force", "--revoke", "signer.crt")
-    assert '"CN=signer"' in hbsign(*crl).stdout
-    assert hbsign.json(*crl, "--revoke", "root.crt")["revoked_subjects"] == ["CN=signer", "CN=root"]
+    crl = ("cert", "crl", *BY_ROOT, "--force", "--revoke", "signer.crt")
+    assert '"CN=signer"' in hbsign(*crl, "--first").stdout
+    assert hbsign.json(*crl, "--from-log", "--revoke", "root.crt")["revoked_subjects"] == ["CN=signer", "CN=root"]
 
 
-def test_dates_that_will_fail_get_a_warning(hbsign, pki):
-    issue = ["cert", "issue", *BY_ROOT, "--subject-key", "root.pub", "--subject", "Leaf", "-o", "leaf.crt", "--force"]
+def test_a_cas_default_outlasts_its_leaves_and_no_default_outlasts_the_issuer(hbsign, pki):
+    pki.issue("root", "sub", "--ca")
+    pki.issue("root", "spelled", "--extension", "basicConstraints=critical,CA:TRUE")
+    pki.issue("sub", "leaf")
+    for name, days in ("sub", 3653), ("spelled", 3653), ("leaf", 365):
+        made = certificate(hbsign, f"{name}.crt")
+        assert made.not_valid_after_utc - made.not_valid_before_utc == timedelta(days=days)
+
+    pki.issue("root", "brief", "--ca", "--days", 30)
+    for kind in ["--ca"], []:
+        pki.issue("brief", "below", "--force", *kind)
+        assert len({certificate(hbsign, name).not_valid_after_utc for name in ("brief.crt", "below.crt")}) == 1
+
+
+def test_a_certificate_that_is_out_of_date_vouches_for_nothing(hbsign, pki):
+    hbsign.keygen("leaf")
+    issue = ["cert", "issue", *BY_ROOT, "--subject-key", "leaf.pub", "--subject", "Leaf", "--force"]
     assert "warning" not in hbsign(*issue).stderr
-    hbsign("sign", "--key", "root", hbsign.write("file", b"content"))
-    assert "warning" not in hbsign("verify", "--pub", "leaf.crt", "file").stderr
+    hbsign("sign", "--key", "leaf", hbsign.write("file", b"content"))
+    hbsign("verify", "--pub", "leaf.crt", "file")
+    enclose = ("sign", "--key", "leaf", "--format", "cms", "--cert", "leaf.crt", "file")
+    hbsign(*enclose, "--request-id", "in time")
+    hbsign(*enclose, "--request-id", "in time", under=clock_ahead("+2y"))
 
     assert "outlives its issuer" in hbsign(*issue, "--days", 10_000).stderr
+    assert_refused_for_free(hbsign, issue, [("--not-before 2200-01-01", "before this one would start")])
     hbsign(*issue, "--not-before", "2001-01-01", "--days", 1)
     expired = '"CN=Leaf" expired on 2001-01-02T00:00:00Z'
-    assert expired in hbsign("verify", "--pub", "leaf.crt", "file").stderr
-    assert expired in hbsign("sign", "--key", "root", "--format", "cms", "--cert", "leaf.crt", "file").stderr
+    assert expired in hbsign("verify", "--pub", "leaf.crt", "file", code=1).stderr
+    assert expired in hbsign("verify", "--pub", "root.crt", "--format", "x509", "leaf.crt", code=1).stderr
+    assert expired in hbsign(*enclose, "--force", code=2).stderr
+    hbsign("verify", "--pub", "-", "file", stdin=hbsign("pubkey", "--from", "leaf.crt").output)
 
 
 @pytest.mark.sanitized
@@ -220,7 +240,7 @@ def test_a_list_that_would_mislead_is_refused(hbsign, pki):
             (by_root + "--first --next-update 2001-01-01", "out of date"),
             ("--issuer twin.crt -o out --first", "another key"),
             ("--issuer no-lists.crt -o out --first", "revocation lists"),
-            ("--issuer root.crt -o root.crl --first", "exists"),
+            ("--issuer root.crt -o twin.crl --previous root.crl", "exists"),
             ("--issuer root.crt -o signer.crt --first --revoke signer.crt --force", "--revoke"),
         ],
     )

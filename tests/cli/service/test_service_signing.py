@@ -62,7 +62,7 @@ def test_every_format_gives_the_bytes_and_json_of_a_local_sign(serve, caller, ne
 
 
 def test_a_certificate_travels_as_its_content(serve, caller, host):
-    host("cert", "self-sign", "--key", "key", "--subject", "Signer")
+    host("cert", "self-sign", "--key", "key", "--subject", "Signer", "--extension", "extendedKeyUsage=codeSigning")
     user = caller(serve())
     user(*SIGN, "--format", "cms", "--cert", "key.crt", code=2)
     user.write("mine.crt", host.read("key.crt"))

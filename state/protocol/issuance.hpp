@@ -1,0 +1,17 @@
+// What a CA must not sign, in view of what its log says that it has signed: a serial number twice,
+// or a revocation list that takes back an entry or a number of the last one.
+#pragma once
+
+#include "state/protocol/request.hpp"
+#include "state/store/reservation_record.hpp"
+
+namespace hbsign::state {
+
+// Whether the seed's holder wrote this reservation's draft.
+using DraftCheck = std::function<bool(const ReservationRecord&)>;
+
+// For the items of `order` that are about to get an index. Call it under the key's lock, so that of
+// two racing calls the later sees the earlier's reservation. Throws Error.
+void check_issuance(Database& database, const Order& order, const DraftCheck& is_authentic);
+
+}  // namespace hbsign::state

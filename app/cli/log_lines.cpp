@@ -105,7 +105,7 @@ std::string describe_by(const Json& by) {
   std::string text;
   const auto add = [&](const Json& object, const std::string& name) {
     if (const auto value = text_at(object, name))
-      text += (text.empty() ? "" : ", ") + name + " " + in_quotes(*value);
+      text += (text.empty() ? "" : ", ") + name + " " + in_safe_quotes(*value);
   };
   for (const auto& item : by.items()) add(by, item.key());
   for (const char* name :

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <thread>
 
 #include "app/cli/input.hpp"
@@ -51,6 +52,23 @@ bool asks_for_retry(unsigned status, bool from_service) {
          (!from_service && (status == 502 || status == 504));
 }
 
+// The service explains its own refusals, so any other comes from something in front of it.
+Error foreign_status(unsigned status) {
+  const std::string cause =
+      "a proxy, or another server than hbsign, answered with HTTP status " + std::to_string(status);
+  if (status == 401 || status == 403 || status == 407) {
+    return {Failure::denied, cause, "have the proxy let this caller and its token through"};
+  }
+  if (status == 413) return {Failure::usage, cause, "raise the proxy's limit on a request's size"};
+  return {status >= 500 || asks_for_retry(status, false) ? Failure::retry : Failure::usage, cause,
+          "check --server, and that the proxy reaches the service"};
+}
+
+std::string token_in_file(const std::string& path) {
+  return checked_token(read_text(path, "token file", limits::text_file),
+                       "the token file " + in_quotes(path));
+}
+
 }  // namespace
 
 std::vector<Option> with_server_options(std::vector<Option> options) {
@@ -81,6 +99,14 @@ bool uses_server(const Arguments& arguments) {
       (arguments.has("--server") && !typed("--store", "HBSIGN_STORE"))) {
     return true;
   }
+  if (!typed("--store", "HBSIGN_STORE") && std::getenv("HBSIGN_SERVER") != nullptr) {
+    throw Error{Failure::usage, "HBSIGN_SERVER is set but empty",
+                "give it the service's URL, or unset it to use a local store"};
+  }
+  if (!arguments.has("--store") && !environment("HBSIGN_TOKEN").empty()) {
+    throw Error{Failure::usage, "HBSIGN_TOKEN is set, but no service is named",
+                "set HBSIGN_SERVER, or unset the token to use the local store"};
+  }
   for (const std::string option : {"--token-file", "--wait"}) {
     if (arguments.has(option)) {
       throw Error{Failure::usage, option + " is for --server",
@@ -88,6 +114,15 @@ bool uses_server(const Arguments& arguments) {
     }
   }
   return false;
+}
+
+void refuse_server(const Arguments& arguments) {
+  Arguments inherited = arguments;
+  if (const std::string url = environment("HBSIGN_SERVER"); !url.empty())
+    inherited.set("--server", {url});
+  if (!uses_server(inherited)) return;
+  throw Error{Failure::usage, "HBSIGN_SERVER is set, but this command signs with a local key only",
+              "run it on the signing machine, or unset HBSIGN_SERVER"};
 }
 
 void pause_for(Seconds time) {
@@ -100,11 +135,13 @@ void pause_for(Seconds time) {
 
 Remote::Remote(const Arguments& arguments)
     : url_{server_url(arguments)},
-      client_{arguments.text("--server-ca"), stop_if_interrupted},
+      client_{
+          arguments.has("--server-ca") ? arguments.text("--server-ca") : ca_file_of_environment(),
+          stop_if_interrupted},
       audience_{arguments.text("--audience").value_or("hbsign")} {
   if (const auto path = arguments.text("--token-file")) {
-    token_ = checked_token(read_text(*path, "token file", limits::text_file),
-                           "the token file " + in_quotes(*path));
+    token_ = token_in_file(*path);
+    if (*path != "-" && std::filesystem::is_regular_file(*path)) token_file_ = path;
   } else if (const std::string given = environment("HBSIGN_TOKEN"); !given.empty()) {
     token_ = checked_token(given, "HBSIGN_TOKEN");
   } else if (environment("ACTIONS_ID_TOKEN_REQUEST_URL").empty()) {
@@ -115,6 +152,7 @@ Remote::Remote(const Arguments& arguments)
 }
 
 std::string Remote::token() {
+  if (token_file_) return token_in_file(*token_file_);
   if (token_) return *token_;
   const std::string url = environment("ACTIONS_ID_TOKEN_REQUEST_URL");
   const std::string answer = HttpClient{std::nullopt, stop_if_interrupted}.fetch(
@@ -171,13 +209,12 @@ void Remote::call(HttpRequest request, const Visit& visit, Lines lines) {
 void Remote::try_once(const HttpRequest& request, const Visit& visit) {
   const auto take = [&](unsigned status, const Json& line) {
     const std::optional<Error> error = error_in(line);
-    const std::string fault = "has HTTP status " + std::to_string(status);
     if (asks_for_retry(status, error.has_value())) {
-      throw ConnectionLost{error.value_or(unexpected_answer(fault))};
+      throw ConnectionLost{error.value_or(foreign_status(status))};
     }
     if (error) throw Error{*error};
-    if (status != 200 || line.is_null())
-      throw unexpected_answer(status == 200 ? "is not JSON" : fault);
+    if (status != 200) throw foreign_status(status);
+    if (line.is_null()) throw unexpected_answer("is not JSON");
     visit(line);
   };
   std::string rest;

@@ -14,6 +14,9 @@ std::vector<Option> with_server_options(std::vector<Option> options);
 // the options that make no sense then.
 bool uses_server(const Arguments& arguments);
 
+// For a command that has no --server. Throws Error if the environment says to use one.
+void refuse_server(const Arguments& arguments);
+
 // Sleeps, and throws Error if it is interrupted.
 void pause_for(std::chrono::duration<double> time);
 
@@ -41,6 +44,7 @@ class Remote {
   std::string url_;
   HttpClient client_;
   std::string audience_;
+  std::optional<std::string> token_file_;  // Read at each try, since it may have been renewed.
   std::optional<std::string> token_;  // Nothing in a GitHub job, which fetches one for each call.
 };
 

@@ -21,16 +21,17 @@ class RequestReport {
     std::vector<std::string> lines;
     if (std::exchange(last_id_, text_in(line, "approval_id")) != last_id_) {
       const Json& approvers = list_at(line, "approved_by");
-      lines = {"Request " + last_id_ + " for key " + in_quotes(text_in(line, "key")) +
+      lines = {"Request " + last_id_ + " for key " + in_safe_quotes(text_in(line, "key")) +
                    ", open until " + text_in(line, "expires"),
                "  asked by    " + describe_by(member(line, "by")),
-               "  request id  " + in_quotes(text_in(line, "request_id")),
+               "  request id  " + in_safe_quotes(text_in(line, "request_id")),
                "  options     " + with_commas(list_at(line, "options")),
                "  approvals   " + std::to_string(approvers.size()) + " of " +
                    std::to_string(service::whole_in(line, "quorum")) +
                    (approvers.empty() ? "" : ": " + with_commas(approvers))};
     }
-    lines.push_back("  file        " + in_quotes(text_in(line, "file")) + describe_image(line));
+    lines.push_back("  file        " + in_safe_quotes(text_in(line, "file")) +
+                    describe_image(line));
     lines.push_back("    sha256    " + text_in(line, "sha256"));
     report_json(line, lines);
   }

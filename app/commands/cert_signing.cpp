@@ -6,6 +6,7 @@
 #include "app/cli/resources.hpp"
 #include "app/cli/sign_request.hpp"
 #include "app/cli/store_access.hpp"
+#include "app/client/remote.hpp"
 #include "app/commands/commands.hpp"
 #include "formats/codec/armour.hpp"
 #include "formats/x509/certificate.hpp"
@@ -45,6 +46,7 @@ Bytes read_der(const std::string& path, const std::string& role) {
 }
 
 int sign_draft(const Arguments& arguments, const state::Key& key, const Draft& draft) {
+  service::refuse_server(arguments);
   const std::string& name = key.info().name;
   const bool as_der = arguments.has("--der");
   const Output output{arguments.text("--output").value_or(draft.default_path),

@@ -42,14 +42,14 @@ std::string describe_entry(const state::LogEntry& entry, const Json& line) {
   std::string text = log_row(std::to_string(entry.sequence), utc_text(entry.time_us), entry.event);
   if (entry.count != 0) text += describe_range(entry.index, entry.index + entry.count) + "  ";
   if (!entry.sha256.empty()) {
-    text +=
-        in_quotes(entry.file) + describe_image(line) + "  sha256 " + to_hex(entry.sha256) + "  ";
+    text += in_safe_quotes(entry.file) + describe_image(line) + "  sha256 " + to_hex(entry.sha256) +
+            "  ";
   }
-  if (!entry.request_id.empty()) text += "request " + in_quotes(entry.request_id) + "  ";
+  if (!entry.request_id.empty()) text += "request " + in_safe_quotes(entry.request_id) + "  ";
   // Nothing but a JSON object says who signed, so other text must not pass for that.
   const bool stray = entry.event == state::event::sign && !entry.detail.empty();
   text += !member(line, "by").is_null() ? "by " + describe_by(member(line, "by"))
-          : stray                       ? "note " + in_quotes(entry.detail)
+          : stray                       ? "note " + in_safe_quotes(entry.detail)
                                         : entry.detail;
   for (const Json& approver : list_at(line, "approved_by")) {
     text += "  approved by " + in_quotes(as_text(approver).value_or(""));

@@ -65,6 +65,7 @@ int run_serve(const Arguments& arguments) {
   }
   note("finishing the calls under way");
   server.drain(service::limits::drain_time, interrupt);
+  interrupt();  // It ends any wait of a health check.
   return 0;
 }
 

@@ -11,11 +11,13 @@ add_library(hbsign_service OBJECT
   keyring.cpp
   metrics.cpp
   policy.cpp
+  policy_checks.cpp
   routes.cpp
   signing.cpp
   spool.cpp
   http/channel.cpp
   http/exchange.cpp
+  http/media_types.cpp
   http/server.cpp
   identity/caller.cpp
   identity/issuer.cpp

@@ -2,16 +2,17 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/server/http/media_types.hpp"
 #include "app/wire/wire.hpp"
 
 namespace hbsign::app::service {
 namespace {
 
-unsigned http_status(const Error& error, bool wants_file) {
+unsigned http_status(const Error& error, bool for_file) {
   if (const auto* own = dynamic_cast<const HttpError*>(&error)) return own->status;
   switch (error.failure()) {
     case Failure::waiting:
-      return wants_file ? 423 : 202;  // With a 2xx status, curl saves the answer as the file.
+      return for_file ? 423 : 202;  // With a 2xx status, curl saves the answer as the file.
     case Failure::invalid:
     case Failure::usage:
       return 400;
@@ -45,7 +46,7 @@ bool is_for_operator(const Error& error) {
 }
 
 void answer_lines(Exchange& exchange, const std::function<void(const Say&)>& lines) {
-  exchange.answer_in_pieces({{"Content-Type", "application/x-ndjson"}}, [&](const Sink& sink) {
+  exchange.answer_in_pieces({{"Content-Type", lines_type}}, [&](const Sink& sink) {
     const Say say = [&](const Json& line) { sink(bytes_of(json_line(line) + '\n')); };
     try {
       lines(say);
@@ -58,7 +59,7 @@ void answer_lines(Exchange& exchange, const std::function<void(const Say&)>& lin
 }
 
 unsigned answer_error(Exchange& exchange, const Error& error) {
-  const unsigned status = http_status(error, exchange.header("Accept") == file_type);
+  const unsigned status = http_status(error, wants_file(exchange));
   Headers headers{{"Content-Type", "application/json"}};
   if (status == 401) headers["WWW-Authenticate"] = "Bearer";
   if (!exchange.answered())

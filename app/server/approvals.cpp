@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "app/cli/log_lines.hpp"
+#include "app/server/policy_checks.hpp"
 #include "core/support/sha256.hpp"
 
 namespace hbsign::app::service {
@@ -13,7 +14,7 @@ namespace {
 // It changes when the grant passes to another token or other claims.
 std::string holder_mark(const Grant& grant) {
   Json holder = Json::array({"hbsign holder", to_hex(grant.token_sha256), grant.issuer});
-  for (const auto& [name, pattern] : std::map(grant.claims.begin(), grant.claims.end())) {
+  for (const auto& [name, pattern] : grant.claims) {
     holder.push_back(Json::array({name, pattern}));
   }
   return "holder " + to_hex(sha256(bytes_of(json_line(holder)))).substr(0, 32);
@@ -47,7 +48,7 @@ state::Recognise approvers_of(const Policy& policy, const std::string& key) {
         holder_mark(*grant) != person.marks.at(0)) {
       return std::nullopt;
     }
-    add_actors(person, grant->actor_ids);
+    if (grant->actor_ids) add_actors(person, *grant->actor_ids);
     return person;
   };
 }
@@ -60,7 +61,11 @@ struct FoundRequest {
 // Those of the keys on which the caller has one of these rights. A frozen key signs nothing, so it
 // has none.
 std::vector<FoundRequest> requests_for(const Keyring& keyring, const Caller& caller,
-                                       std::initializer_list<Right> rights) {
+                                       std::initializer_list<Right> rights,
+                                       const std::string& id = {}) {
+  // Once the key of a request is known, no other key's lock is awaited.
+  const auto owner = std::ranges::find_if(
+      keyring.keys, [&](const auto& entry) { return entry.second.gate.remembers(id); });
   std::vector<FoundRequest> found;
   bool may_look = false;
   for (const auto& entry : keyring.keys) {
@@ -68,8 +73,9 @@ std::vector<FoundRequest> requests_for(const Keyring& keyring, const Caller& cal
     if (std::ranges::none_of(rights, [&](Right right) { return caller.may(right, entry.first); }))
       continue;
     may_look = true;
+    if (owner != keyring.keys.end() && owner->first != name) continue;
     if (!served.session || served.key.status().frozen) continue;
-    for (state::ApprovalRequest& request : served.gate.open_requests(*served.session)) {
+    for (state::ApprovalRequest& request : served.gate.open_requests(*served.session, id)) {
       found.push_back({name, std::move(request)});
     }
   }
@@ -118,12 +124,22 @@ std::string evidence_of(const Caller& caller, const Grant& grant) {
   Json by = Json::object({{"grant", grant.name}});
   if (!caller.claims().empty()) {
     Json& claims = by["claims"] = Json::object();
-    for (const auto& [name, value] : caller.claims()) claims[name] = value;
+    for (const auto& [name, value] : caller.claims()) {
+      if (caller.claims().count(name) > 1) {
+        claims[name].push_back(value);
+      } else {
+        claims[name] = value;
+      }
+    }
   }
   return json_line(Json::object({{"by", by}}));
 }
 
 state::Terms terms_of(const Caller& caller, const Grant& grant, const std::string& key) {
+  if (grant.approvals > 0) caller.require_actor();
+  if (count_approvers(caller.policy(), grant, key) < grant.approvals) {
+    throw not_allowed("too few people may approve requests for key " + in_quotes(key));
+  }
   return {person_of(caller, grant, key), grant.per_day, grant.approvals, grant.approval_lifetime,
           approvers_of(caller.policy(), key)};
 }
@@ -140,7 +156,7 @@ void list_approvals(const Keyring& keyring, const Caller& caller, const Say& say
 void show_approval(const Keyring& keyring, const Caller& caller, const std::string& id,
                    const Say& say) {
   std::vector<FoundRequest> visible =
-      requests_for(keyring, caller, {Right::sign, Right::approve, Right::read});
+      requests_for(keyring, caller, {Right::sign, Right::approve, Right::read}, id);
   std::erase_if(visible, [&](const FoundRequest& found) {
     return !caller.may(Right::approve, found.key) && !caller.may(Right::read, found.key) &&
            std::ranges::count(caller.grants(), found.request.requester.grant, &Grant::name) == 0;
@@ -156,8 +172,9 @@ void show_approval(const Keyring& keyring, const Caller& caller, const std::stri
 }
 
 void approve(const Keyring& keyring, const Caller& caller, const std::string& id, const Say& say) {
-  FoundRequest found = request_with(id, requests_for(keyring, caller, {Right::approve}));
+  FoundRequest found = request_with(id, requests_for(keyring, caller, {Right::approve}, id));
   const Grant& grant = caller.grant_to(Right::approve, found.key);
+  caller.require_actor();
   const ServedKey& served = keyring.keys.at(found.key);
   found.request =
       served.gate.approve(served.session.value(), id, person_of(caller, grant, found.key),

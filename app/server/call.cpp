@@ -8,6 +8,7 @@
 #include "app/cli/input.hpp"
 #include "app/cli/interrupt.hpp"
 #include "app/cli/sign_request.hpp"
+#include "app/server/http/media_types.hpp"
 #include "app/wire/limits.hpp"
 #include "app/wire/wire.hpp"
 #include "core/support/http_client.hpp"
@@ -180,6 +181,7 @@ ReceivedCall::ReceivedCall(Exchange& exchange, const std::string& query,
                            const std::function<void()>& needs_memory)
     : exchange_{exchange} {
   require_of_call(exchange.has_body(), "has no content", 411);
+  check_accept(exchange);
   const auto begin = [&](const Json& manifest) {
     read_manifest(manifest);
     check(request_);
@@ -191,7 +193,7 @@ ReceivedCall::ReceivedCall(Exchange& exchange, const std::string& query,
     if (wrapping > limits::large_wrapping) needs_memory();
     spool_.emplace([this] { return abandoned(); });
   };
-  if (exchange.header("Content-Type") != call_type) {
+  if (!has_manifest(exchange)) {
     begin(manifest_of(query));
   } else {
     require_of_call(query.empty(), "has both a manifest and a query");

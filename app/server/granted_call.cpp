@@ -1,6 +1,7 @@
 #include "app/server/granted_call.hpp"
 
 #include "app/server/approvals.hpp"
+#include "core/kernels/cuda/gpu_failure.hpp"
 
 namespace hbsign::app::service {
 namespace {
@@ -63,6 +64,7 @@ void GrantedCall::prepare() {
   };
   request.resources = resources_;
   request.resources.progress = nullptr;
+  request.resources.device = *served().uses_gpu ? sign::Device::cuda : sign::Device::cpu;
   if (request.tuning) {
     request.tuning->trials_asked = request.tuning->trials;
     request.tuning->trials = std::min(request.tuning->trials, std::uint64_t{1} << grant.max_tune);
@@ -82,7 +84,7 @@ std::uint64_t GrantedCall::rehearse() const {
 
 void GrantedCall::sign(const std::function<void(const state::Signed&)>& release) {
   std::size_t released = 0;
-  across_reloads([&] {
+  with_restarts([&] {
     served().session.value().sign(*order_, [&](const state::Signed& made) {
       if (made.item < released) return;
       ++released;
@@ -93,15 +95,17 @@ void GrantedCall::sign(const std::function<void(const state::Signed&)>& release)
 
 state::ExportedJob GrantedCall::export_job() {
   state::ExportedJob job{};
-  across_reloads([&] { job = served().session.value().export_job(*order_); });
+  with_restarts([&] { job = served().session.value().export_job(*order_); });
   return job;
 }
 
-// Work that a reload has stopped is done again as a retry, which makes every check anew.
-void GrantedCall::across_reloads(const std::function<void()>& work) {
+// Work that a reload or a GPU has stopped is done again as a retry, which makes every check anew.
+void GrantedCall::with_restarts(const std::function<void()>& work) {
   for (;;) {
     try {
       return work();
+    } catch (const kernels::GpuFailure& failure) {
+      served().give_up_gpu(failure);
     } catch (const Error& error) {
       if (error.failure() != Failure::interrupted || current_() == keyring_) throw;
     }

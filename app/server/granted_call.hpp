@@ -34,7 +34,7 @@ class GrantedCall {
 
  private:
   const ServedKey& served() const { return keyring_->keys.at(key_); }
-  void across_reloads(const std::function<void()>& work);
+  void with_restarts(const std::function<void()>& work);
 
   const ReceivedCall& call_;
   const std::string key_;

@@ -4,6 +4,7 @@
 
 #include "app/cli/passphrase.hpp"
 #include "app/cli/store_access.hpp"
+#include "app/server/policy_checks.hpp"
 
 namespace hbsign::app::service {
 namespace {
@@ -46,12 +47,26 @@ state::Session unlock_as_usual(const Arguments& arguments, const state::Key& key
   return session.value();
 }
 
+void probe_gpu(const ServedKey& served) try {
+  *served.uses_gpu = true;
+  sign::Resources resources;
+  resources.device = sign::Device::cuda;
+  sign::check_device(resources, served.key.info().parameters);
+} catch (const Error& error) {
+  served.give_up_gpu(error);
+}
+
 Secret no_passphrase_now() {
   throw Error{Failure::passphrase, "a key that is new to the policy needs a passphrase",
               "give it a \"passphrase_file\", or restart the service"};
 }
 
 }  // namespace
+
+void ServedKey::give_up_gpu(const Error& cause) const {
+  if (!uses_gpu->exchange(false)) return;
+  warn("key " + in_quotes(key.info().name) + " uses the CPU until the next start: " + cause.what());
+}
 
 std::shared_ptr<const Keyring> load_keyring(const Arguments& arguments, const state::Store& store,
                                             const Keyring* before) {
@@ -63,6 +78,8 @@ std::shared_ptr<const Keyring> load_keyring(const Arguments& arguments, const st
     ServedKey served = known ? before->keys.at(name) : ServedKey{store.key(name), std::nullopt};
     check_allowed(arguments, served.key.info().parameters);
     check_served_key(served.key.info(), entry.second);
+    check_stand_ins(*keyring.policy, served.key.info());
+    if (arguments.text("--device") == "cuda" && !known) probe_gpu(served);
 
     if (!served.session && needs_seed(*keyring.policy, name)) {
       served.session = entry.second.passphrase_file

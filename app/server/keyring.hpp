@@ -1,6 +1,8 @@
 // A policy with the keys that it names, unlocked.
 #pragma once
 
+#include <atomic>
+
 #include "app/cli/command.hpp"
 #include "app/server/policy.hpp"
 #include "state/protocol/gate.hpp"
@@ -11,6 +13,10 @@ struct ServedKey {
   state::Key key;
   std::optional<state::Session> session;  // Unless grants only read about it.
   state::Gate gate = {};
+
+  // Until the probe at the start fails, or a card does.
+  std::shared_ptr<std::atomic<bool>> uses_gpu = std::make_shared<std::atomic<bool>>(false);
+  void give_up_gpu(const Error& cause) const;
 };
 
 struct Keyring {

@@ -1,9 +1,12 @@
 #include "app/server/metrics.hpp"
 
+#include "app/wire/limits.hpp"
 #include "core/support/printable.hpp"
 
 namespace hbsign::app::service {
 namespace {
+
+using namespace std::chrono_literals;
 
 std::string label(const std::string& name, const std::string& value) {
   std::string text = name + "=\"";
@@ -35,60 +38,81 @@ class Exposition {
 }  // namespace
 
 void Metrics::count_answer(unsigned status) {
-  const std::scoped_lock lock{counting_};
+  const std::scoped_lock lock{mutex_};
   ++answers_[status];
 }
 
 void Metrics::count_signatures(const std::string& key, std::size_t count) {
-  const std::scoped_lock lock{counting_};
+  const std::scoped_lock lock{mutex_};
   signatures_[key] += count;
 }
 
 void Metrics::count_failed_reload() {
-  const std::scoped_lock lock{counting_};
+  const std::scoped_lock lock{mutex_};
   ++failed_reloads_;
 }
 
-// One caller asks the store. The others get the last answer, so that none queue if it hangs.
-Metrics::Statuses Metrics::statuses(const Keyring& keyring) {
-  const std::unique_lock asking{asking_, std::try_to_lock};
-  if (asking && std::chrono::steady_clock::now() >= stale_from_) {
-    Statuses fresh{std::in_place};
-    try {
-      for (const auto& [name, served] : keyring.keys) fresh->push_back(served.key.status());
-    } catch (const Error&) {
-      fresh.reset();
-    }
-    stale_from_ = std::chrono::steady_clock::now() + std::chrono::seconds{1};
-    const std::scoped_lock lock{counting_};
-    statuses_ = std::move(fresh);
+Metrics::Probe Metrics::probe(const state::Key& key) {
+  const std::scoped_lock lock{mutex_};
+  const auto now = std::chrono::steady_clock::now();
+  Probe& last = probes_[key.info().name];
+  if (!last.status.valid() ||
+      (now > last.began + 1s && last.status.wait_for(0s) == std::future_status::ready)) {
+    last = {now, std::async(std::launch::async, [key] { return key.status(); })};
   }
-  const std::scoped_lock lock{counting_};
-  return statuses_;
+  return last;
 }
 
-bool Metrics::store_is_up(const Keyring& keyring) { return statuses(keyring).has_value(); }
+std::map<std::string, state::KeyStatus> Metrics::statuses(const Keyring& keyring) {
+  const auto one_by_one_until = std::chrono::steady_clock::now() + 500ms;  // It spares connections.
+  std::map<std::string, Probe> asked;
+  for (const auto& [name, served] : keyring.keys) {
+    const Probe& one = asked[name] = probe(served.key);
+    one.status.wait_until(std::min(one_by_one_until, one.began + limits::probe_time));
+  }
+  std::map<std::string, state::KeyStatus> found;
+  for (const auto& [name, one] : asked) {
+    if (one.status.wait_until(one.began + limits::probe_time) != std::future_status::ready)
+      continue;
+    try {
+      found.emplace(name, one.status.get());
+    } catch (const Error&) {
+      // The next call for this key brings the cause into the log.
+    }
+  }
+  return found;
+}
 
-std::string Metrics::exposition(const Keyring& keyring) {
-  const Statuses found = statuses(keyring);
-  const std::vector<state::KeyStatus> keys = found.value_or(std::vector<state::KeyStatus>{});
+bool Metrics::store_is_up(const Keyring& keyring) {
+  return keyring.keys.empty() || !statuses(keyring).empty();
+}
+
+std::string Metrics::exposition(const Keyring& keyring, const Caller& caller) {
+  const std::vector<std::string> names = caller.readable_keys();
+  std::map<std::string, state::KeyStatus> keys = statuses(keyring);
   Exposition out;
-  out.begin("store_up", "Whether the store and its witness answer.");
-  out.add("", found.has_value());
+  out.begin("store_up", "Whether the store and its witness answer for any key.");
+  out.add("", !keys.empty());
+  std::erase_if(keys, [&](const auto& entry) { return !caller.may(Right::read, entry.first); });
+  out.begin("key_up", "Whether they answer for this key.");
+  for (const std::string& name : names) out.add(label("key", name), keys.contains(name));
   out.begin("key_remaining", "Signatures that the key has left.");
-  for (const auto& status : keys) out.add(label("key", status.key.name), status.key.remaining());
+  for (const auto& [name, status] : keys) out.add(label("key", name), status.key.remaining());
   out.begin("key_low", "Whether the key is in the last tenth of its range.");
-  for (const auto& status : keys) out.add(label("key", status.key.name), status.key.running_low());
+  for (const auto& [name, status] : keys) out.add(label("key", name), status.key.running_low());
   out.begin("key_state", "1 for the state that the key is in.");
-  for (const auto& status : keys) {
+  for (const auto& [name, status] : keys) {
     for (const char* state : {"active", "exhausted", "frozen", "retired"}) {
-      out.add(label("key", status.key.name) + "," + label("state", state), status.state() == state);
+      out.add(label("key", name) + "," + label("state", state), status.state() == state);
     }
   }
 
-  const std::scoped_lock lock{counting_};
+  const std::scoped_lock lock{mutex_};
   out.begin("signatures_total", "Signatures handed out, those of retries too.");
-  for (const auto& [name, served] : keyring.keys) out.add(label("key", name), signatures_[name]);
+  for (const std::string& name : names) out.add(label("key", name), signatures_[name]);
+  out.begin("key_uses_gpu", "Whether the key's searches run on a GPU.");
+  for (const std::string& name : names)
+    out.add(label("key", name), *keyring.keys.at(name).uses_gpu);
   out.begin("requests_total", "Requests, by the HTTP status of their answer.");
   for (const auto& [status, count] : answers_)
     out.add(label("status", std::to_string(status)), count);

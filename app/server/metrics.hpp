@@ -1,6 +1,10 @@
-// What /metrics and /healthz tell. They need no token, so they ask the store at most once a second.
+// What /metrics and /healthz tell. They ask the store about a key at most once a second, and do not
+// wait long for its answer.
 #pragma once
 
+#include <future>
+
+#include "app/server/identity/caller.hpp"
 #include "app/server/keyring.hpp"
 
 namespace hbsign::app::service {
@@ -11,21 +15,26 @@ class Metrics {
   void count_signatures(const std::string& key, std::size_t count);
   void count_failed_reload();
 
+  // Whether any key answers. One that is locked must not take the service from the others.
   bool store_is_up(const Keyring& keyring);
-  std::string exposition(const Keyring& keyring);  // In Prometheus's text format.
+
+  // In Prometheus's text format, for the keys that the caller may read about.
+  std::string exposition(const Keyring& keyring, const Caller& caller);
 
  private:
-  using Statuses = std::optional<std::vector<state::KeyStatus>>;  // Nothing if the store is away.
-  Statuses statuses(const Keyring& keyring);
+  struct Probe {
+    std::chrono::steady_clock::time_point began;
+    std::shared_future<state::KeyStatus> status;
+  };
+  Probe probe(const state::Key& key);
+  std::map<std::string, state::KeyStatus> statuses(
+      const Keyring& keyring);  // Of those that answer.
 
-  std::mutex counting_;
+  std::mutex mutex_;
   std::map<unsigned, std::uint64_t> answers_;
   std::map<std::string, std::uint64_t> signatures_;
   std::uint64_t failed_reloads_ = 0;
-  Statuses statuses_{std::in_place};
-
-  std::mutex asking_;
-  std::chrono::steady_clock::time_point stale_from_;
+  std::map<std::string, Probe> probes_;
 };
 
 }  // namespace hbsign::app::service

@@ -7,6 +7,7 @@
 
 #include "app/cli/command.hpp"
 #include "app/cli/input.hpp"
+#include "app/server/policy_checks.hpp"
 #include "app/wire/limits.hpp"
 #include "core/support/sha256.hpp"
 #include "state/protocol/gate.hpp"
@@ -43,11 +44,12 @@ class Section {
     return value;
   }
 
-  std::vector<std::string> texts(const std::string& field) const {
+  std::vector<std::string> texts(const std::string& field, std::size_t least = 1) const {
     std::vector<std::string> values;
     for (const Json& item : list_at(object_, field)) values.push_back(as_text(item).value_or(""));
-    require_valid(!values.empty() && std::ranges::count(values, "") == 0, field,
-                  "a list of one or more strings");
+    require_valid(member(object_, field).is_array() && values.size() >= least &&
+                      std::ranges::count(values, "") == 0,
+                  field, least > 0 ? "a list of one or more strings" : "a list of strings");
     return values;
   }
 
@@ -88,7 +90,7 @@ class Section {
 };
 
 void read_holder(const Json& object, const Section& section, const Policy& policy, Grant& grant) {
-  if (section.has("actor_ids")) grant.actor_ids = section.texts("actor_ids");
+  if (section.has("actor_ids")) grant.actor_ids = section.texts("actor_ids", /*least=*/0);
   if (section.has("token_sha256")) {
     section.require(!section.has("issuer") && !section.has("claims"),
                     "has a static token beside an issuer or claims", "make it two grants");
@@ -102,16 +104,22 @@ void read_holder(const Json& object, const Section& section, const Policy& polic
   grant.issuer = section.text("issuer");
   section.require(std::ranges::count(policy.issuers, grant.issuer, &Issuer::url) > 0,
                   "names an issuer that \"issuers\" lacks", "list it there, spelt the same");
-  bool narrows = false;
   if (section.has("claims")) {
     const Section claims{
         member(object, "claims"), "\"claims\" of grant " + in_quotes(grant.name), {}};
+    grant.claims = claims_in(member(object, "claims"));
     for (const auto& [name, value] : member(object, "claims").items()) {
-      const std::string pattern = claims.text(name);
-      narrows |= name != "iss" && name != "aud" && pattern.find_first_not_of('*') != pattern.npos;
-      grant.claims.emplace_back(name, pattern);
+      claims.require(
+          grant.claims.count(name) == (value.is_array() ? value.size() : 1) && !value.empty(),
+          "has a wrong " + in_quotes(name),
+          "give a string, a number, true, false or a list of those");
     }
   }
+  const bool narrows = std::ranges::any_of(grant.claims, [](const Claims::value_type& claim) {
+    const auto& [name, pattern] = claim;
+    return name != "iss" && name != "aud" && pattern != "true" && pattern != "false" &&
+           pattern.find_first_not_of('*') != pattern.npos;
+  });
   section.require(narrows, "would let in everyone who has an account with its issuer",
                   "bind \"claims\" to an id, such as repository_id or project_id");
 }
@@ -178,6 +186,21 @@ bool Grant::may(Right right, const std::string& key) const {
   return covers(key) && std::ranges::count(rights, right) > 0;
 }
 
+bool Grant::allows(std::string_view format) const {
+  return formats.empty() || std::ranges::count(formats, format) > 0;
+}
+
+Claims claims_in(const Json& object) {
+  Claims claims;
+  for (const auto& [name, value] : object.items()) {
+    for (const Json& one : value.is_array() ? value : Json::array({value})) {
+      if (one.is_primitive() && !one.is_null())
+        claims.emplace(name, as_text(one).value_or(json_line(one)));
+    }
+  }
+  return claims;
+}
+
 Policy read_policy(const std::string& path) {
   const Json document =
       parse_json(read_text(path, "policy", limits::text_file), "the policy " + in_quotes(path));
@@ -185,17 +208,21 @@ Policy read_policy(const std::string& path) {
   const Section top{document, "the top level", {"issuers", "keys", "grants"}};
   top.require(top.has("grants"), "lacks \"grants\"", "list who may do what");
 
+  const std::vector<std::string> usual_actor_claims{"actor_id",
+                                                    "user_id"};  // GitHub's and GitLab's.
   Policy policy;
   for (const Json& object : top.list("issuers")) {
     const Section section{object,
                           "issuer " + std::to_string(policy.issuers.size() + 1),
-                          {"issuer", "audience", "jwks_file", "ca_file"}};
+                          {"issuer", "audience", "jwks_file", "ca_file", "actor_claim"}};
     const std::string url = section.text("issuer");
     section.require(std::ranges::count(policy.issuers, url, &Issuer::url) == 0,
                     "repeats an earlier one", "list each issuer once");
     policy.issuers.push_back(std::make_shared<Issuer>(
         Issuer::Settings{url, section.text("audience"), section.path("jwks_file", base),
-                         section.path("ca_file", base)}));
+                         section.path("ca_file", base),
+                         section.has("actor_claim") ? std::vector{section.text("actor_claim")}
+                                                    : usual_actor_claims}));
   }
   top.require(!top.has("keys") || member(document, "keys").is_object(), "has a wrong \"keys\"",
               "give an object with a member for each key");
@@ -209,6 +236,7 @@ Policy read_policy(const std::string& path) {
     policy.grants.push_back(read_grant(object, policy));
     for (const std::string& name : policy.grants.back().keys) policy.keys[name];
   }
+  check_approvers(policy);
   return policy;
 }
 

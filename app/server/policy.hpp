@@ -11,7 +11,9 @@ namespace hbsign::app::service {
 
 enum class Right { sign, approve, read };
 
-using Claims = std::vector<std::pair<std::string, std::string>>;
+// By name. A list has an entry for each element, and a number or boolean is its JSON text.
+using Claims = std::multimap<std::string, std::string>;
+Claims claims_in(const Json& object);
 
 struct Grant {
   std::string name;
@@ -20,7 +22,7 @@ struct Grant {
   Bytes token_sha256;
   std::string issuer;
   Claims claims;
-  std::vector<std::string> actor_ids;
+  std::optional<std::vector<std::string>> actor_ids;
 
   std::vector<std::string> keys;
   std::vector<Right> rights;
@@ -33,6 +35,7 @@ struct Grant {
 
   bool covers(const std::string& key) const;
   bool may(Right right, const std::string& key) const;
+  bool allows(std::string_view format) const;
 };
 
 struct KeySettings {

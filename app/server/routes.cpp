@@ -110,10 +110,7 @@ void Routes::handle(Exchange& exchange, const std::function<void()>& trust) {
     status = healthy ? 200 : 503;
     exchange.answer(status, {{"Content-Type", "application/json"}},
                     json_line(Json::object({{"healthy", healthy}})) + '\n');
-  } else if (route.pattern == "GET /metrics") {
-    exchange.answer(status, {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}},
-                    metrics_.exposition(*current));
-  } else if (route.pattern.find(" /v1/") == std::string::npos) {
+  } else if (route.pattern != "GET /metrics" && route.pattern.find(" /v1/") == std::string::npos) {
     throw no_route();
   } else {
     const Caller caller{current->policy, exchange.header("Authorization")};
@@ -122,6 +119,9 @@ void Routes::handle(Exchange& exchange, const std::function<void()>& trust) {
     trust();
     if (route.pattern == "POST /v1/keys/*/sign") {
       sign(exchange, route, caller);
+    } else if (route.pattern == "GET /metrics") {
+      exchange.answer(status, {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}},
+                      metrics_.exposition(*current, caller));
     } else {
       answer_lines(exchange, [&](const Say& say) { tell(route, caller, *current, say); });
     }
@@ -137,12 +137,8 @@ void Routes::tell(const Route& route, const Caller& caller, const Keyring& keyri
     return keyring.keys.at(route.name).key;
   };
   if (route.pattern == "GET /v1/keys") {
-    const auto reads = [&](const auto& entry) { return caller.may(Right::read, entry.first); };
-    if (std::ranges::none_of(keyring.keys, reads))
-      throw not_allowed("this token may read about no key");
-    for (const auto& entry : keyring.keys) {
-      if (reads(entry)) say(status_line(entry.second.key));
-    }
+    for (const std::string& name : caller.readable_keys())
+      say(status_line(keyring.keys.at(name).key));
   } else if (route.pattern == "GET /v1/keys/*") {
     say(status_line(readable()));
   } else if (route.pattern == "GET /v1/keys/*/log") {
@@ -186,9 +182,10 @@ void Routes::refuse(Exchange& exchange, const Error& error) {
   metrics_.count_answer(status);
   const bool matters =
       status == 401 || status == 403 || status == 409 || status >= 500 || is_for_operator(error);
-  (matters ? note : detail)("answered " + std::to_string(status) + ": " +
-                            std::string{error.what()} +
-                            (status == 409 || status == 500 ? "; " + error.hint() : ""));
+  (matters ? note
+           : detail)("answered " + std::to_string(status) + ": " + std::string{error.what()} +
+                     (status == 409 || status == 500 ? "; " + error.hint() : "") +
+                     (status == 403 && !error.subject().empty() ? "; " + error.subject() : ""));
 }
 
 }  // namespace hbsign::app::service

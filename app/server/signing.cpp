@@ -8,6 +8,7 @@
 
 #include "app/cli/sign_outputs.hpp"
 #include "app/server/answers.hpp"
+#include "app/server/http/media_types.hpp"
 #include "app/wire/wire.hpp"
 
 namespace hbsign::app::service {
@@ -62,8 +63,8 @@ Json earlier_line(const GrantedCall& granted, std::size_t item) {
 
 std::size_t answer_order(Exchange& exchange, const ReceivedCall& call, GrantedCall& granted) {
   const std::size_t items = call.request().items.size();
-  const bool wants_file = exchange.header("Accept") == file_type;
-  if (wants_file && (call.asks_earlier() || call.is_dry_run() || call.exports_job())) {
+  const bool as_file = wants_file(exchange);
+  if (as_file && (call.asks_earlier() || call.is_dry_run() || call.exports_job())) {
     throw HttpError{406, {Failure::usage, "this call makes no signed file", "accept JSON"}};
   }
   if (call.asks_earlier()) {
@@ -92,7 +93,7 @@ std::size_t answer_order(Exchange& exchange, const ReceivedCall& call, GrantedCa
     answer_lines(exchange, [&](const Say& say) { say(line); });
     return 0;
   }
-  if (!wants_file) {
+  if (!as_file) {
     answer_lines(exchange, [&](const Say& say) {
       granted.sign([&](const state::Signed& made) { say(signature_line(granted, made)); });
     });

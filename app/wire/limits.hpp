@@ -26,5 +26,6 @@ inline constexpr std::chrono::seconds head_time{5};   // The TLS handshake inclu
 inline constexpr std::size_t step = 64 << 10;         // A body moves this many bytes
 inline constexpr std::chrono::seconds step_time{10};  // in this time, either way.
 inline constexpr std::chrono::seconds drain_time{20};
+inline constexpr std::chrono::seconds probe_time{3};  // For a key's part in /healthz and /metrics.
 
 }  // namespace hbsign::app::service::limits

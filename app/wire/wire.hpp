@@ -12,6 +12,8 @@ inline constexpr const char* call_type = "application/vnd.hbsign.call";
 // A caller who accepts this type gets the signature file or container, and no JSON.
 inline constexpr const char* file_type = "application/octet-stream";
 
+inline constexpr const char* lines_type = "application/x-ndjson";
+
 // As --json prints an error, and with its exit code.
 Json error_line(const Error& error);
 std::optional<Error> error_in(const Json& line);

@@ -9,4 +9,5 @@ target_include_directories(hbsign_support PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/sha
 target_link_libraries(hbsign_support PUBLIC OpenSSL::Crypto nlohmann_json::nlohmann_json
                                      PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(hbsign_support SYSTEM PRIVATE ${CURL_INCLUDE_DIR})
+target_compile_definitions(hbsign_support PRIVATE HBSIGN_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(json.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -17,6 +17,7 @@ constexpr SharedLibrary libcurl{"libcurl.so.4", "install it; Debian's package is
 
 constexpr std::size_t max_fetched = 1 << 20;
 constexpr std::size_t small_body = 64 << 10;
+constexpr unsigned max_redirects = 5;
 constexpr long connect_seconds = 15;
 constexpr long silent_seconds = 120;
 
@@ -36,16 +37,6 @@ bool names_loopback(const std::string& host) {
   in_addr address{};
   return host == "localhost" || host == "[::1]" ||
          (inet_pton(AF_INET, host.c_str(), &address) == 1 && ntohl(address.s_addr) >> 24 == 127);
-}
-
-std::optional<std::string> variable(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? std::optional<std::string>{value} : std::nullopt;
-}
-
-std::optional<std::string> ca_file_of_environment() {
-  const std::optional<std::string> openssl = variable("SSL_CERT_FILE");
-  return openssl ? openssl : variable("CURL_CA_BUNDLE");
 }
 
 // Reading a whole bundle takes libcrypto longer than all the rest of a call, so Debian's folder of
@@ -76,9 +67,9 @@ struct Transfer {
   std::uint64_t sent = 0;
   std::exception_ptr failure = nullptr;
 
-  unsigned status() const {
+  unsigned status(CURLINFO whose = CURLINFO_RESPONSE_CODE) const {
     long code = 0;
-    LIBCURL(curl_easy_getinfo)(handle, CURLINFO_RESPONSE_CODE, &code);
+    LIBCURL(curl_easy_getinfo)(handle, whose, &code);
     return static_cast<unsigned>(code);
   }
 
@@ -118,7 +109,8 @@ struct Transfer {
 [[noreturn]] void throw_for(CURLcode code, const std::string& cause) {
   if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE) {
     throw Error{Failure::usage, cause,
-                "check the URL; name a private CA's certificate in --server-ca or SSL_CERT_FILE"};
+                "check the URL; "
+                "a service's private CA goes in --server-ca, and any other among the system's"};
   }
   throw ConnectionLost{Failure::retry, cause, "check the URL, the network and HTTPS_PROXY"};
 }
@@ -136,6 +128,13 @@ void check_url(const std::string& url, const std::string& what) {
     throw Error{Failure::usage, what + " is plain HTTP, which is for loopback only",
                 "use https://"};
   }
+}
+
+std::optional<std::string> ca_file_of_environment() {
+  for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
+    if (const char* const path = std::getenv(name); path != nullptr && *path != '\0') return path;
+  }
+  return std::nullopt;
 }
 
 std::string percent_encoded(const std::string& text) {
@@ -156,7 +155,7 @@ std::string percent_decoded(const std::string& text) {
 
 HttpClient::HttpClient(const std::optional<std::string>& ca_file, std::function<void()> checkpoint)
     : checkpoint_{std::move(checkpoint)},
-      authorities_{ca_file ? *ca_file : ca_file_of_environment().value_or(system_ca_location())},
+      authorities_{ca_file.value_or(system_ca_location())},
       handle_{new_handle(), LIBCURL(curl_easy_cleanup)} {}
 
 unsigned HttpClient::send(const HttpRequest& request,
@@ -182,6 +181,7 @@ unsigned HttpClient::send(const HttpRequest& request,
   for (const CURLoption option : {CURLOPT_CAPATH, CURLOPT_PROXY_CAPATH}) set(option, folder);
   for (const CURLoption option : {CURLOPT_CAINFO, CURLOPT_PROXY_CAINFO}) set(option, bundle);
   set(CURLOPT_ERRORBUFFER, message.data());
+  set(CURLOPT_USERAGENT, "hbsign/" HBSIGN_VERSION);
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_TCP_KEEPALIVE, 1L);
   set(CURLOPT_CONNECTTIMEOUT, connect_seconds);
@@ -212,24 +212,47 @@ unsigned HttpClient::send(const HttpRequest& request,
   const CURLcode code = LIBCURL(curl_easy_perform)(handle_.get());
   set(CURLOPT_ERRORBUFFER, nullptr);
   if (transfer.failure) std::rethrow_exception(transfer.failure);
-  if (code == CURLE_OK) return transfer.status();
+  // A proxy may refuse a body, and close the connection while the rest is being sent.
+  if (code == CURLE_OK || transfer.status() >= 400) return transfer.status();
+  if (const unsigned status = transfer.status(CURLINFO_HTTP_CONNECTCODE);
+      status == 403 || status == 407) {
+    throw Error{Failure::denied,
+                "the proxy in HTTPS_PROXY refuses the connection with HTTP status " +
+                    std::to_string(status),
+                "give it the password that it needs, or list the host in NO_PROXY"};
+  }
   checkpoint_();
   throw_for(code, "no answer from " + url_part(request.url, CURLUPART_HOST) + ": " +
                       (message[0] != '\0' ? message.data() : LIBCURL(curl_easy_strerror)(code)));
 }
 
-std::string HttpClient::fetch(const HttpRequest& request) {
-  const auto unusable = [&](const std::string& fault) {
-    return Error{Failure::retry, url_part(request.url, CURLUPART_HOST) + " answered with " + fault,
-                 "check that it is up, and try again"};
-  };
-  std::string body;
-  const unsigned status = send(request, [&](unsigned, ByteView piece) {
-    if (body.size() + piece.size() > max_fetched) throw unusable("more than 1 MiB");
-    body += text_of(piece);
-  });
-  if (status != 200) throw unusable("HTTP status " + std::to_string(status));
-  return body;
+std::string HttpClient::fetch(HttpRequest request) {
+  for (unsigned redirects = 0;; ++redirects) {
+    const std::string answered = url_part(request.url, CURLUPART_HOST) + " answered with ";
+    std::string body;
+    const unsigned status = send(request, [&](unsigned, ByteView piece) {
+      body += text_of(piece);
+      if (body.size() <= max_fetched) return;
+      throw Error{Failure::usage, answered + "more than 1 MiB", "check the URL"};
+    });
+    if (status == 200) return body;
+
+    const std::string cause = answered + "HTTP status " + std::to_string(status);
+    if (status == 408 || status == 429 || status >= 500) {
+      throw ConnectionLost{Failure::retry, cause, "check that it is up, and try again"};
+    }
+    const char* next = nullptr;
+    LIBCURL(curl_easy_getinfo)(handle_.get(), CURLINFO_REDIRECT_URL, &next);
+    if (next == nullptr || !request.token.empty() || redirects == max_redirects) {
+      throw Error{status == 401 || status == 403 ? Failure::denied : Failure::usage, cause,
+                  "check the URL, and the right to use it"};
+    }
+    if (url_part(request.url, CURLUPART_SCHEME) == "https" &&
+        url_part(next, CURLUPART_SCHEME) != "https") {
+      throw Error{Failure::usage, answered + "a redirect that leaves HTTPS", "check the URL"};
+    }
+    request.url = next;
+  }
 }
 
 }  // namespace hbsign

@@ -1,5 +1,4 @@
-// Requests through libcurl. It honours HTTPS_PROXY and
-// NO_PROXY, and follows no redirect.
+// Requests through libcurl. It honours HTTPS_PROXY and NO_PROXY.
 #pragma once
 
 #include <chrono>
@@ -13,6 +12,9 @@ namespace hbsign {
 
 // Throws Error about `what` unless `url` is https, or http to loopback, with no password in it.
 void check_url(const std::string& url, const std::string& what);
+
+// What $SSL_CERT_FILE or $CURL_CA_BUNDLE names.
+std::optional<std::string> ca_file_of_environment();
 
 std::string percent_encoded(const std::string& text);
 std::string percent_decoded(const std::string& text);
@@ -37,16 +39,17 @@ struct HttpRequest {
 // Keeps its connection between requests. For one thread at a time.
 class HttpClient {
  public:
-  // Servers are checked against `ca_file`, or else $SSL_CERT_FILE, $CURL_CA_BUNDLE or the system's.
+  // Servers are checked against `ca_file`, or else the system's authorities.
   // `checkpoint` is called at least once a second during a request, and throws to end it.
   HttpClient(const std::optional<std::string>& ca_file, std::function<void()> checkpoint);
 
-  // Passes the answer's body to `sink` with its status, which it also returns. Throws Error,
-  // ConnectionLost, and what `sink` or the body throws.
+  // Passes the answer's body to `sink` with its status, which it also returns. It follows no
+  // redirect. Throws Error, ConnectionLost, and what `sink` or the body throws.
   unsigned send(const HttpRequest& request, const std::function<void(unsigned, ByteView)>& sink);
 
-  // The body of a 200 answer of at most 1 MiB. Throws Error.
-  std::string fetch(const HttpRequest& request);
+  // The body of a 200 answer of at most 1 MiB. A request with no token follows redirects, but never
+  // from HTTPS to HTTP. Throws Error, which is ConnectionLost if another try may succeed.
+  std::string fetch(HttpRequest request);
 
  private:
   std::function<void()> checkpoint_;

@@ -38,4 +38,10 @@ std::string printable(std::string_view text) { return escape(text, true); }
 
 std::string valid_utf8(std::string_view text) { return escape(text, false); }
 
+std::string in_safe_quotes(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char byte : text) quoted += byte == '"' ? "\\x22" : std::string{byte};
+  return quoted + '"';
+}
+
 }  // namespace hbsign

@@ -190,16 +190,19 @@ std::uint64_t Gate::rehearse(const Session& session, const Order& order, const T
   return terms.quorum - std::min(given, terms.quorum);
 }
 
-std::vector<ApprovalRequest> Gate::open_requests(const Session& session) const {
+std::vector<ApprovalRequest> Gate::open_requests(const Session& session,
+                                                 const std::string& id) const {
   std::vector<ApprovalRequest> open;
   session.amend([&](const Journal& journal) {
     const auto lock = recent_->catch_up(journal);
     for (const ApprovalRequest& request : recent_->requests) {
-      if (recent_->is_open(request)) open.push_back(request);
+      if ((id.empty() || request.id == id) && recent_->is_open(request)) open.push_back(request);
     }
   });
   return open;
 }
+
+bool Gate::remembers(const std::string& id) const { return recent_->has_request(id); }
 
 ApprovalRequest Gate::approve(const Session& session, const std::string& id, const Person& approver,
                               const std::string& evidence, const Recognise& recognise) const {

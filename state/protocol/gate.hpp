@@ -57,7 +57,10 @@ class Gate {
   // Makes the checks of admit() and writes nothing. Returns how many approvals are still needed.
   std::uint64_t rehearse(const Session& session, const Order& order, const Terms& terms) const;
 
-  std::vector<ApprovalRequest> open_requests(const Session& session) const;
+  // All of them, or the one with this id.
+  std::vector<ApprovalRequest> open_requests(const Session& session,
+                                             const std::string& id = {}) const;
+  bool remembers(const std::string& id) const;  // It does not ask the store.
 
   // `evidence` is a JSON object for the entry. Someone who counts already changes nothing.
   ApprovalRequest approve(const Session& session, const std::string& id, const Person& approver,

@@ -3,13 +3,12 @@
 namespace hbsign::state {
 
 std::uint64_t check_quota(const RecentLog& recent, const Admission& admission, const Terms& terms) {
-  constexpr std::uint64_t day_us = std::chrono::hours{24} / std::chrono::microseconds{1};
   const Order& order = admission.order;
   std::uint64_t used = 0;
   bool charged_before = false;
   for (const Charge& charge : recent.charges) {
     if (charge.grant != terms.requester.grant) continue;
-    if (charge.time_us + day_us > recent.now_us) used += charge.indices;
+    if (recent.is_of_last_day(charge)) used += charge.indices;
     charged_before |=
         charge.request_id == order.request().id && charge.fingerprint == order.fingerprint();
   }

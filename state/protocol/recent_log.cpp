@@ -4,39 +4,76 @@
 #include <nlohmann/json.hpp>
 
 namespace hbsign::state {
+namespace {
+
+constexpr std::chrono::microseconds one_us{1};
+constexpr std::chrono::hours one_day{24};
+
+// An entry may have been dated by a wrong clock, so only a run of old ones ends the walk. This is
+// twice what the largest call can sign.
+constexpr std::size_t old_entries_to_stop = 20000;
+
+}  // namespace
+
+bool RecentLog::is_within(std::chrono::microseconds span, std::uint64_t time_us) const {
+  return std::max(time_us, now_us) - std::min(time_us, now_us) <
+         static_cast<std::uint64_t>(span / one_us);
+}
+
+// Whatever its own date, a charge is no older than the one before it. And a clock that shows a time
+// before the whole log is wrong, so then every charge counts.
+bool RecentLog::is_of_last_day(const Charge& charge) const {
+  return is_within(one_day, charge.time_us) || is_within(one_day, charge.previous_us) ||
+         now_us < earliest_us_;
+}
+
+bool RecentLog::has_request(const std::string& id) {
+  const std::scoped_lock lock{mutex_};
+  return std::ranges::find(requests, id, &ApprovalRequest::id) != requests.end();
+}
 
 std::unique_lock<std::mutex> RecentLog::catch_up(const Journal& journal) {
-  constexpr std::chrono::microseconds one_us{1};
   std::unique_lock lock{mutex_};
-  now_us = static_cast<std::uint64_t>(std::chrono::system_clock::now().time_since_epoch() / one_us);
-  const auto is_old = [&](std::uint64_t time_us) {
-    return time_us < now_us && now_us - time_us > max_approval_lifetime / one_us;
+  const std::uint64_t before_us = std::exchange(
+      now_us,
+      static_cast<std::uint64_t>(std::chrono::system_clock::now().time_since_epoch() / one_us));
+  // If the clock was set, what has been dropped may count again.
+  if (now_us < before_us || !is_within(one_day, before_us)) head_.clear();
+  const auto is_recent = [&](std::uint64_t time_us) {
+    return is_within(max_approval_lifetime, time_us);
   };
 
   std::vector<LogEntry> fresh;
   Bytes head;
   bool continues = false;
+  std::size_t old_entries = 0;
   journal.read_backwards([&](const LogEntry& entry) {
     if (head.empty()) head = entry.hash();
     continues = head == head_;
     if (continues) return false;
-    // A forged entry may have any time, so only an authentic one can end the walk.
-    if (is_old(entry.time_us) && journal.is_authentic(entry)) return false;
-    const bool matters = entry.event == event::admit || entry.event == event::request ||
-                         entry.event == event::approve;
-    if (matters && journal.is_authentic(entry)) fresh.push_back(entry);
+    // A forged entry may have any time and detail.
+    if (journal.is_authentic(entry)) {
+      old_entries = is_recent(entry.time_us) ? 0 : old_entries + 1;
+      if (entry.event == event::admit || entry.event == event::request ||
+          entry.event == event::approve)
+        fresh.push_back(entry);
+    }
+    earliest_us_ = std::min(earliest_us_, entry.time_us);
     continues = entry.previous == head_;
-    return !continues;
+    return !continues && old_entries < old_entries_to_stop;
   });
 
   head_.clear();  // Should this throw, the next call starts afresh.
   if (!continues) {
     charges.clear();
     requests.clear();
+    last_charge_us_ = 0;
   }
   for (; !fresh.empty(); fresh.pop_back()) absorb(fresh.back());
-  while (!charges.empty() && is_old(charges.front().time_us)) charges.pop_front();
-  while (!requests.empty() && is_old(requests.front().files.at(0).time_us)) requests.pop_front();
+  std::erase_if(charges,
+                [&](const Charge& one) { return !is_recent(one.time_us) && !is_of_last_day(one); });
+  std::erase_if(requests,
+                [&](const ApprovalRequest& one) { return !is_recent(one.files.at(0).time_us); });
   head_ = std::move(head);
   return lock;
 }
@@ -56,12 +93,14 @@ void RecentLog::absorb(const LogEntry& entry) {
     return;
   }
   if (entry.event == event::admit) {
-    charges.push_back(
-        {entry.time_us, person.grant, detail.at("indices"), entry.request_id, entry.evidence});
+    charges.push_back({entry.time_us, std::exchange(last_charge_us_, entry.time_us), person.grant,
+                       detail.at("indices"), entry.request_id, entry.evidence});
   }
+  if (!detail.contains("approval_id")) return;
+  const std::string id = detail.at("approval_id");
   const auto request =
-      std::ranges::find(requests, detail.value("approval_id", ""), &ApprovalRequest::id);
-  if (request == requests.end()) return;
+      std::ranges::find(requests.rbegin(), requests.rend(), id, &ApprovalRequest::id);
+  if (request == requests.rend()) return;
   if (entry.event == event::approve) request->approvals.push_back(person);
   if (entry.event == event::admit) request->admitted = true;
 }

@@ -11,6 +11,7 @@ namespace hbsign::state {
 // An `admit` entry: indices that were reserved for a grant.
 struct Charge {
   std::uint64_t time_us;
+  std::uint64_t previous_us;  // The time of the charge before it.
   std::string grant;
   std::uint64_t indices;
   std::string request_id;
@@ -31,11 +32,18 @@ class RecentLog {
     return request.admitted || now_us < request.expires_us;
   }
 
+  bool is_of_last_day(const Charge& charge) const;
+
+  bool has_request(const std::string& id);  // It takes the lock itself.
+
  private:
+  bool is_within(std::chrono::microseconds span, std::uint64_t time_us) const;
   void absorb(const LogEntry& entry);
 
   std::mutex mutex_;
   Bytes head_;
+  std::uint64_t earliest_us_ = UINT64_MAX;  // Of all entries that were read.
+  std::uint64_t last_charge_us_ = 0;
 };
 
 }  // namespace hbsign::state

@@ -81,6 +81,8 @@ struct Exchange::State {
   using Response = http::response<http::buffer_body>;
   using Serializer = http::response_serializer<http::buffer_body>;
 
+  bool is_head() const { return parser->get().method() == http::verb::head; }
+
   Response response(unsigned status, const Headers& headers) {
     Response made{static_cast<http::status>(status), 11};
     for (const auto& [name, value] : headers) made.set(name, value);
@@ -95,7 +97,8 @@ struct Exchange::State {
     answered |= message.result() != http::status::continue_;
     stream.channel.allow(limits::step_time, limits::step);
     error_code problem;
-    http::write(stream, serializer, problem);
+    if (!is_head()) http::write(stream, serializer, problem);
+    if (is_head() && !serializer.is_header_done()) http::write_header(stream, serializer, problem);
     return !problem || problem == http::error::need_buffer;
   }
 };
@@ -127,7 +130,9 @@ bool Exchange::read_head() {
   return true;
 }
 
-std::string Exchange::method() const { return std::string{state_->parser->get().method_string()}; }
+std::string Exchange::method() const {
+  return state_->is_head() ? "GET" : std::string{state_->parser->get().method_string()};
+}
 
 std::string Exchange::target() const { return std::string{state_->parser->get().target()}; }
 
@@ -136,7 +141,11 @@ bool Exchange::has_body() const {
 }
 
 std::string Exchange::header(const std::string& name) const {
-  return std::string{state_->parser->get()[name]};
+  std::string joined;
+  for (auto [line, end] = state_->parser->get().equal_range(name); line != end; ++line) {
+    joined += (joined.empty() ? "" : ", ") + std::string{line->value()};
+  }
+  return joined;
 }
 
 void Exchange::read_body(const Sink& sink) {

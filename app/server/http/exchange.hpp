@@ -24,10 +24,10 @@ class Exchange {
 
   // Reads the next request up to its body. False if the peer sent none. Throws HttpError.
   bool read_head();
-  std::string method() const;
+  std::string method() const;  // HEAD reads as GET, and its answer loses its body.
   std::string target() const;
   bool has_body() const;                              // If only an empty one.
-  std::string header(const std::string& name) const;  // Empty if it is missing.
+  std::string header(const std::string& name) const;  // All its lines, with commas between.
 
   // Until this call the body stays unread, but for what came in one piece with the head, and a
   // client that asked for "100 Continue" has not been told to send it. Throws HttpError.

@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "app/server/http/exchange.hpp"
+#include "core/support/printable.hpp"
 #include "core/support/sha256.hpp"
 
 namespace hbsign::app::service {
@@ -63,9 +64,8 @@ Caller::Caller(std::shared_ptr<const Policy> policy, const std::string& authoriz
     throw HttpError{error.failure() == Failure::denied ? 401U : 502U, error};
   }
   issuer_ = (*issuer)->url();
-  for (const auto& [name, value] : claims.items()) {
-    if (const auto text = as_text(value)) claims_.emplace_back(name, *text);
-  }
+  claims_ = claims_in(claims);
+  for (const char* time : {"exp", "iat", "nbf"}) claims_.erase(time);
   *this = under(policy_);
 }
 
@@ -73,21 +73,40 @@ Caller Caller::under(std::shared_ptr<const Policy> policy) const {
   Caller again{*this};
   again.policy_ = std::move(policy);
   again.find_grants();
-  if (again.grants_.empty()) throw not_allowed("no grant matches this token");
+  if (again.grants_.empty()) throw again.refusal("no grant matches this token");
   return again;
 }
 
+std::optional<std::string> Caller::unmatched_claim(const Grant& grant) const {
+  for (const Claims::value_type& wanted : grant.claims) {
+    const auto [first, last] = claims_.equal_range(wanted.first);
+    const auto matches = [&](const auto& claim) {
+      return claim_matches(wanted.second, claim.second);
+    };
+    if (std::any_of(first, last, matches)) continue;
+    return "grant " + in_quotes(grant.name) + " wants " + in_quotes(wanted.second) +
+           " for the claim " + in_quotes(wanted.first) + ", where the token has " +
+           (first == last ? "nothing" : in_safe_quotes(first->second));
+  }
+  return std::nullopt;
+}
+
+// Callers must not learn what the policy asks of others, so that goes in the subject.
+Error Caller::refusal(const std::string& cause) const {
+  std::string why;
+  for (const Grant& grant : policy_->grants) {
+    const auto claim = grant.issuer == issuer_ ? unmatched_claim(grant) : std::nullopt;
+    if (claim) why += (why.empty() ? "" : "; ") + *claim;
+  }
+  return {Failure::denied, cause, not_allowed(cause).hint(), Reason::other, why};
+}
+
 void Caller::find_grants() {
-  const auto has_claim = [&](const Claims::value_type& wanted) {
-    const auto claim = std::ranges::find(claims_, wanted.first, &Claims::value_type::first);
-    return claim != claims_.end() && claim_matches(wanted.second, claim->second);
-  };
   grants_.clear();
   for (const Grant& grant : policy_->grants) {
-    if (grant.token_sha256.empty()
-            ? grant.issuer == issuer_ && std::ranges::all_of(grant.claims, has_claim)
-            : CRYPTO_memcmp(grant.token_sha256.data(), token_sha256_.data(),
-                            token_sha256_.size()) == 0) {
+    if (grant.token_sha256.empty() ? grant.issuer == issuer_ && !unmatched_claim(grant)
+                                   : CRYPTO_memcmp(grant.token_sha256.data(), token_sha256_.data(),
+                                                   token_sha256_.size()) == 0) {
       grants_.push_back(&grant);
     }
   }
@@ -95,32 +114,48 @@ void Caller::find_grants() {
 
 std::vector<std::string> Caller::actor_ids() const {
   std::vector<std::string> ids;
+  const auto issuer = std::ranges::find(policy_->issuers, issuer_, &Issuer::url);
   for (const auto& [name, value] : claims_) {
-    if (name == "actor_id" || name == "user_id") ids.push_back(value);
+    if (issuer != policy_->issuers.end() && !value.empty() &&
+        std::ranges::count((*issuer)->actor_claims(), name) > 0)
+      ids.push_back(value);
   }
   for (const Grant* grant : grants_) {
-    ids.insert(ids.end(), grant->actor_ids.begin(), grant->actor_ids.end());
+    if (grant->actor_ids) ids.insert(ids.end(), grant->actor_ids->begin(), grant->actor_ids->end());
   }
   return ids;
+}
+
+void Caller::require_actor() const {
+  if (issuer_.empty() || !actor_ids().empty()) return;
+  throw Error{Failure::denied,
+              "this token names no person, so a requester could pass for an approver",
+              "nothing was spent; the policy must give the issuer's \"actor_claim\""};
 }
 
 bool Caller::may(Right right, const std::string& key) const {
   return std::ranges::any_of(grants_, [&](const Grant* grant) { return grant->may(right, key); });
 }
 
+std::vector<std::string> Caller::readable_keys() const {
+  std::vector<std::string> names;
+  for (const auto& [name, settings] : policy_->keys) {
+    if (may(Right::read, name)) names.push_back(name);
+  }
+  if (names.empty()) throw refusal("this token may read about no key");
+  return names;
+}
+
 const Grant& Caller::grant_to(Right right, const std::string& key,
                               const std::string& format) const {
   for (const Grant* grant : grants_) {
-    if (grant->may(right, key) && (format.empty() || grant->formats.empty() ||
-                                   std::ranges::count(grant->formats, format) > 0)) {
-      return *grant;
-    }
+    if (grant->may(right, key) && (format.empty() || grant->allows(format))) return *grant;
   }
   const std::string deed = right == Right::read      ? "read about"
                            : right == Right::approve ? "approve requests for"
                            : may(right, key)         ? "sign the format " + format + " with"
                                                      : "sign with";
-  throw not_allowed("this token may not " + deed + " key " + in_quotes(key));
+  throw refusal("this token may not " + deed + " key " + in_quotes(key));
 }
 
 Error not_allowed(const std::string& cause) {

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <array>
 #include <thread>
 
 #include "app/cli/input.hpp"
@@ -17,6 +18,7 @@ namespace {
 constexpr std::chrono::minutes key_lifetime{5};
 constexpr std::chrono::seconds fetch_interval{1};  // Strangers cannot make us ask more often.
 constexpr std::chrono::seconds fetch_time{5};
+constexpr std::array retry_pauses{std::chrono::milliseconds{250}, std::chrono::milliseconds{750}};
 constexpr unsigned max_waiting = 64;
 constexpr double clock_skew = 30;  // Seconds by which the issuer's clock may be ahead.
 
@@ -38,8 +40,7 @@ Json keys_in_file(const std::string& path) {
 }
 
 bool any_signed(const Json& keys, const Jws& token) {
-  return std::ranges::any_of(
-      keys, [&](const Json& key) { return token.names(key) && token.signed_by(key); });
+  return std::ranges::any_of(keys, [&](const Json& key) { return token.signed_by(key); });
 }
 
 }  // namespace
@@ -119,7 +120,7 @@ Json Issuer::fresh_keys() {
     Json keys;
     std::string fault;
     try {
-      keys = discover();
+      keys = discover_patiently();
     } catch (const std::exception& error) {
       fault = error.what();
     }
@@ -137,9 +138,22 @@ Json Issuer::fresh_keys() {
   return keys_;
 }
 
+// One failure of a busy issuer should not fail a release.
+Json Issuer::discover_patiently() const {
+  for (const std::chrono::milliseconds pause : retry_pauses) {
+    try {
+      return discover();
+    } catch (const ConnectionLost&) {
+      std::this_thread::sleep_for(pause);
+    }
+  }
+  return discover();
+}
+
 // OpenID Connect Discovery 1.0, Section 4.
 Json Issuer::discover() const {
-  HttpClient client{settings_.ca_file, stop_if_interrupted};
+  HttpClient client{settings_.ca_file ? settings_.ca_file : ca_file_of_environment(),
+                    stop_if_interrupted};
   const std::string base = url().substr(0, url().find_last_not_of('/') + 1);
   const Json document = parse_json(
       client.fetch({.url = base + "/.well-known/openid-configuration", .timeout = fetch_time}),

@@ -16,12 +16,14 @@ class Issuer {
     std::string audience;
     std::optional<std::string> jwks_file;  // Without it, keys come from the discovery document.
     std::optional<std::string> ca_file;
+    std::vector<std::string> actor_claims;  // Those that name the person behind a token.
   };
 
   // Throws Error for a bad URL or file. The issuer is not contacted before its first token.
   explicit Issuer(Settings settings);
 
   const std::string& url() const { return settings_.url; }
+  const std::vector<std::string>& actor_claims() const { return settings_.actor_claims; }
 
   // Throws Error: `denied` unless `token` is this issuer's, for us and valid now, or `retry` if the
   // issuer's keys cannot be had. Safe to call from many threads.
@@ -33,6 +35,7 @@ class Issuer {
   bool verifies(const Jws& token);
   Json remembered_keys();
   Json fresh_keys();
+  Json discover_patiently() const;
   Json discover() const;
 
   const Settings settings_;

@@ -28,14 +28,15 @@ struct Algorithm {
 };
 
 const Algorithm* algorithm_of(const Json& header) {
-  static const std::array<Algorithm, 8> accepted{{{"RS256", "RSA"},
+  static const std::array<Algorithm, 9> accepted{{{"RS256", "RSA"},
                                                   {"RS384", "RSA"},
                                                   {"RS512", "RSA"},
                                                   {"PS256", "RSA"},
                                                   {"PS384", "RSA"},
                                                   {"PS512", "RSA"},
                                                   {"ES256", "EC", "P-256"},
-                                                  {"ES384", "EC", "P-384"}}};
+                                                  {"ES384", "EC", "P-384"},
+                                                  {"ES512", "EC", "P-521"}}};
   for (const Algorithm& algorithm : accepted) {
     if (text_at(header, "alg") == algorithm.name) return &algorithm;
   }
@@ -85,11 +86,12 @@ bool Jws::has_usable_header() const {
 }
 
 bool Jws::names(const Json& key) const {
-  return member(header_, "kid").is_null() || text_at(header_, "kid") == text_at(key, "kid");
+  return key.contains("kid") && member(header_, "kid") == member(key, "kid");
 }
 
 bool Jws::signed_by(const Json& key) const {
-  if (!has_usable_header()) return false;
+  if (!has_usable_header() || (header_.contains("kid") && key.contains("kid") && !names(key)))
+    return false;
   const Algorithm& algorithm = *algorithm_of(header_);
   if (text_at(key, "kty") != algorithm.key_type || text_at(key, "crv") != algorithm.curve ||
       text_at(key, "alg").value_or(algorithm.name) != algorithm.name ||

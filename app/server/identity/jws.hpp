@@ -15,10 +15,11 @@ class Jws {
   // Anyone's word until signed_by() says otherwise.
   const Json& claims() const { return claims_; }
 
-  // Whether the header's "kid", if it has one, names this JSON Web Key.
+  // Whether the header's "kid" names this JSON Web Key.
   bool names(const Json& key) const;
 
-  // Only RSA and ECDSA count, in an algorithm that fits the key. A key in the header is ignored.
+  // Only RSA and ECDSA count, in an algorithm that fits the key. A key in the header is ignored,
+  // and so is one with another "kid".
   bool signed_by(const Json& key) const;
 
   bool has_usable_header() const;

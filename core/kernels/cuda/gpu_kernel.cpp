@@ -5,9 +5,9 @@
 #include <random>
 
 #include "core/kernels/contracts.hpp"
+#include "core/kernels/cuda/gpu_failure.hpp"
 #include "core/kernels/midstate.hpp"
 #include "core/kernels/search_plan.hpp"
-#include "core/support/error.hpp"
 
 namespace hbsign::kernels::cuda {
 namespace {
@@ -33,14 +33,14 @@ GpuKernel::GpuKernel(const Module& module, int device)
 
 void GpuKernel::check(const char* failure) const {
   if (failure == nullptr) return;
-  throw Error{Failure::retry, "GPU " + name_ + " failed: " + failure,
-              "use --device cpu; or try again"};
+  throw GpuFailure{Failure::retry, "GPU " + name_ + " failed: " + failure,
+                   "use --device cpu; or try again"};
 }
 
 void GpuKernel::recheck(bool agrees) const {
   if (agrees) return;
-  throw Error{Failure::retry, "GPU " + name_ + " gave a result that the CPU does not confirm",
-              "use --device cpu; or hide this card with CUDA_VISIBLE_DEVICES"};
+  throw GpuFailure{Failure::retry, "GPU " + name_ + " gave a result that the CPU does not confirm",
+                   "use --device cpu; or hide this card with CUDA_VISIBLE_DEVICES"};
 }
 
 void GpuKernel::probe() const {

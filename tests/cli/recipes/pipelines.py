@@ -31,11 +31,10 @@ class Pipeline(ABC):
 
     name: str
 
-    def __init__(self, root: Path, repository: Path, variant: str = "") -> None:
-        self.recipe = yaml.safe_load((ROOT / "docs/ci" / f"{self.name}{variant}.yml").read_text())
+    def __init__(self, root: Path, repository: Path) -> None:
+        self.recipe = yaml.safe_load((ROOT / "docs/ci" / f"{self.name}.yml").read_text())
         self.root, self.repository = root, repository
         self.tag = "v1.2.3"
-        self.secrets: dict[str, str] = {}  # Of the environment "signing".
         self.variables: dict[str, str] = {}  # Of the whole project.
         self.issuer: Issuer | None = None
         self.tools, self.artifacts, self.published = root / "bin", root / "artifacts", root / "published"
@@ -90,8 +89,6 @@ class GitHubActions(Pipeline):
 
     def _run_job(self, job: Job, work: Path) -> int:
         context = {"github.token": "token"} | {f"vars.{name}": value for name, value in self.variables.items()}
-        if job.get("environment") == "signing":
-            context |= {f"secrets.{name}": value for name, value in self.secrets.items()}
         given = {"GITHUB_REF_NAME": self.tag, "GITHUB_REPOSITORY": "example/firmware", "PUBLISHED": str(self.published)}
         given |= {"RUNNER_TEMP": str(work.parent / "tmp"), "GITHUB_PATH": str(work.parent / "path")}
         if self.issuer and job.get("permissions", {}).get("id-token") == "write":
@@ -137,8 +134,6 @@ class GitLabCi(Pipeline):
             for name, wanted in job.get("id_tokens", {}).items():
                 assert self.issuer
                 variables[name] = self.issuer.token(aud=wanted["aud"], environment=job.get("environment"), **claims)
-            if job.get("environment") == "signing":
-                variables |= self.secrets
             if code := self._shell("\n".join(job.get("before_script", []) + job["script"]), work, variables):
                 return code
         for path in job.get("artifacts", {}).get("paths", []):

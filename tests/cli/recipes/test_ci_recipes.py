@@ -1,4 +1,4 @@
-"""The recipes in docs/ci release firmware through the service, or straight from a PostgreSQL store."""
+"""The recipes in docs/ci release firmware through the service."""
 
 import hashlib
 import json
@@ -15,18 +15,13 @@ import pytest
 from cli.recipes.pipelines import GitHubActions, GitLabCi
 from harness import ROOT
 from harness.issuer import Issuer
-from harness.postgres import PASSWORD, wait_until
+from harness.postgres import wait_until
 from harness.process import run
 from harness.service import Service
 
 PASSPHRASE = "correct horse battery staple"
 MANUAL = (ROOT / "docs/ci.md").read_text()
 FIRMWARE = Path("/usr/share/seabios/bios.bin")
-
-
-@pytest.fixture
-def store_server(new_postgres):
-    return new_postgres()
 
 
 @pytest.fixture(params=[GitHubActions, GitLabCi])
@@ -44,17 +39,7 @@ def prepare_project(hbsign):
 
 
 @pytest.fixture
-def direct(platform, tmp_path, hbsign, store_server, postgres):
-    hbsign.store, hbsign.witness = store_server.new_database(), postgres.new_database()
-    prepare_project(hbsign)
-    pipeline = platform(tmp_path / "ci", hbsign.dir, "-postgresql")
-    pipeline.secrets = {name: value for name, value in hbsign.environment().items() if name.startswith("HBSIGN_")}
-    (pipeline.tools / "hbsign").symlink_to(hbsign.binary)
-    return pipeline
-
-
-@pytest.fixture
-def served(platform, tmp_path, hbsign):
+def pipeline(platform, tmp_path, hbsign):
     """With the policy in docs/ci.md, and for the archive one that links to the binary under test."""
     prepare_project(hbsign)
     archive = tmp_path / "hbsign.tar.gz"
@@ -67,18 +52,13 @@ def served(platform, tmp_path, hbsign):
         del policy["issuers"][1]
         with closing(Service(hbsign, policy)) as service:
             pipeline = platform(tmp_path / "ci", hbsign.dir)
-            pipeline.issuer = issuer
+            pipeline.issuer, pipeline.service = issuer, service
             pipeline.variables = {
                 "HBSIGN_SERVER": service.url,
                 "HBSIGN_ARCHIVE_URL": archive.as_uri(),
                 "HBSIGN_ARCHIVE_SHA256": hashlib.sha256(archive.read_bytes()).hexdigest(),
             }
             yield pipeline
-
-
-@pytest.fixture(params=["served", "direct"])
-def pipeline(request, platform):
-    return request.getfixturevalue(request.param)
 
 
 def indices_spent(hbsign):
@@ -99,7 +79,7 @@ def test_a_tag_is_released_and_a_second_run_spends_no_index(pipeline, hbsign):
     assert pipeline.run() is None, pipeline.log
     assert image.read_bytes() == first
     assert indices_spent(hbsign) == 1
-    assert PASSWORD not in pipeline.log and PASSPHRASE not in pipeline.log
+    assert PASSPHRASE not in pipeline.log
 
     pipeline.tag = "v2026.12.1"
     shutil.rmtree(pipeline.artifacts)
@@ -109,26 +89,25 @@ def test_a_tag_is_released_and_a_second_run_spends_no_index(pipeline, hbsign):
     assert (fields["image_version"], fields["security_counter"]) == ("26.12.1", 1)
 
 
-def test_no_job_signs_beyond_its_grant_or_with_a_changed_archive(served, hbsign):
-    assert "secrets" not in json.dumps(served.recipe)
+def test_no_job_signs_beyond_its_grant_or_with_a_changed_archive(pipeline, hbsign):
+    assert "secrets" not in json.dumps(pipeline.recipe)
     hbsign.write("security-counter", "2")
-    assert served.run() == ("sign", 7), served.log
+    assert pipeline.run() == ("sign", 7), pipeline.log
     hbsign.write("security-counter", "1")
-    served.variables["HBSIGN_ARCHIVE_SHA256"] = "0" * 64
-    assert served.run("sign") == ("sign", 1), served.log
+    pipeline.variables["HBSIGN_ARCHIVE_SHA256"] = "0" * 64
+    assert pipeline.run("sign") == ("sign", 1), pipeline.log
     assert indices_spent(hbsign) == 0
 
 
-def test_signing_waits_for_a_store_that_is_down(direct, hbsign, store_server, tmp_path):
-    pipeline = direct
+def test_signing_waits_for_a_service_that_is_down(pipeline, hbsign, tmp_path):
     paused, resumed = tmp_path / "paused", tmp_path / "resumed"
     pipeline.stand_in("sleep", f"touch '{paused}'; until [ -e '{resumed}' ]; do /bin/sleep 0.05; done")
-    store_server.stop()
+    pipeline.service.stop()
     with ThreadPoolExecutor() as background:
         outcome = background.submit(pipeline.run)
         try:
             wait_until(lambda: paused.exists() or outcome.done(), "the first try to fail")
-            store_server.start()
+            pipeline.service.start()
         finally:
             resumed.touch()
     assert paused.exists() and outcome.result() is None, pipeline.log

@@ -11,6 +11,8 @@ from harness.cli import Hbsign
 from harness.issuer import Issuer
 from harness.service import Service, grant, token_of
 
+FIRMWARE = b"\x00\x80\x00\x20code" * 100
+
 
 @pytest.fixture
 def host(new_hbsign: Callable[[str], Hbsign]) -> Hbsign:
@@ -46,7 +48,7 @@ def caller(new_hbsign: Callable[[str], Hbsign]) -> Callable[..., Hbsign]:
 
     def make(service: Service, name: str | None = "ci") -> Hbsign:
         user = service.client(new_hbsign(f"caller{next(numbers)}"), name and token_of(name))
-        user.write("fw", b"firmware" * 100)
+        user.write("fw", FIRMWARE)
         return user
 
     return make

@@ -13,7 +13,7 @@ from harness.service import clock_ahead, grant, token_of
 SIGN = ("sign", "--key", "key", "fw", "--force")
 IMAGE = (*SIGN, "--format", "image", "--image-version", "1.2.3", "--security-counter", 4)
 RELEASE = grant(approvals=2)
-ANN, BOB, CAT = (grant(name, ["approve"]) for name in ("ann", "bob", "cat"))
+ANN, BOB, CAT = (grant(name, ["approve"], actor_ids=[]) for name in ("ann", "bob", "cat"))
 
 
 def spent(host):
@@ -63,7 +63,7 @@ def test_an_approval_serves_no_other_content_options_request_key_or_grant(serve,
     approve(user, approval, "ann")
 
     changed = caller(service)
-    changed.write("fw", "malware")
+    changed.write("fw", b"\x00\x80\x00\x20malware")
     others = [
         waiting(changed, *call),
         waiting(user, *[5 if word == 4 else word for word in call]),
@@ -154,7 +154,7 @@ def test_an_interrupted_wait_says_how_to_go_on(serve, caller):
 def test_curl_does_not_take_a_wait_for_the_signed_file(serve, host):
     curl = ["curl", "--fail", "--silent", "--noproxy", "*", "--oauth2-bearer", token_of("ci")]
     curl += ["--header", "Accept: application/octet-stream", "--data-binary", "firmware"]
-    assert run(*curl, f"{serve(RELEASE).url}/v1/keys/key/sign", code=22).output == b""
+    assert run(*curl, f"{serve(RELEASE, ANN, BOB).url}/v1/keys/key/sign", code=22).output == b""
     assert host("--json", "log", "key").records[-1]["event"] == "request"
 
 
@@ -192,7 +192,7 @@ def test_a_job_is_exported_only_after_the_quorum_and_finishing_checks_the_grant_
     user("search", "job", "-o", "result")
 
     for narrower, code in (({"max_tune": 7}, 7), ({"formats": ["image"], "max_security_counter": 3}, 7), (RELEASE, 8)):
-        service.reload({"grants": [grant(approvals=1) | narrower, ANN]})
+        service.reload({"grants": [grant(approvals=1) | narrower, ANN, BOB]})
         user(*call, "--results", "result", code=code)
     service.reload({"grants": [grant(approvals=1), ANN]})
     user(*call, "--results", "result")
@@ -236,6 +236,56 @@ def test_a_quorum_holds_exactly_when_two_services_race(serve, caller, site):
 
 
 def test_a_grant_cannot_fill_the_log_with_requests(serve, host):
-    service = serve(RELEASE)
+    service = serve(RELEASE, ANN, BOB)
     statuses = [service.http("POST", "/v1/keys/key/sign", b"%d" % n, token_of("ci"))[0] for n in range(101)]
     assert statuses == [202] * 100 + [403]
+
+
+@pytest.mark.parametrize("claim, actor", [("email", "ann@example.com"), ("uid", 42)])
+def test_the_requester_is_known_by_the_claim_that_the_issuer_names(serve, caller, host, issuer, claim, actor):
+    job = {"issuer": issuer.url, "keys": ["key"]}
+    service = serve(
+        job | {"name": "release", "claims": {"repository_id": "7"}, "may": ["sign"], "approvals": 1},
+        job | {"name": "gate", "claims": {"repository_id": "8"}, "may": ["approve"]},
+        ANN | {"actor_ids": [str(actor)]},
+        BOB,
+        policy={"issuers": [{"issuer": issuer.url, "audience": "hbsign", "actor_claim": claim}]},
+    )
+    user, requester = caller(service, None), {"HBSIGN_TOKEN": issuer.token(**{claim: actor})}
+    assert "actor_claim" in user(*SIGN, env={"HBSIGN_TOKEN": issuer.token(actor_id="1")}, code=7).stderr
+    approval = waiting(user, *SIGN, env=requester)
+    approve(user, approval, "ann", code=7)
+    for person in ({}, {claim: actor}):
+        user("approve", approval, env={"HBSIGN_TOKEN": issuer.token(repository_id="8", **person)}, code=7)
+    assert spent(host) == 0
+    approve(user, approval, "bob")
+    user(*SIGN, env=requester)
+
+
+def test_no_request_opens_for_a_key_that_too_few_may_approve(serve, caller, host):
+    host.keygen("second")
+    user = caller(serve(grant(approvals=1, keys=["key", "second"]), ANN))
+    assert "too few" in user("sign", "--key", "second", "fw", code=7).stderr
+
+
+def test_a_name_cannot_imitate_a_version_or_counter(serve, caller, host):
+    service = serve(grant(approvals=1), ANN)
+    user, name = caller(service), 'fw", version 1.2.3, security counter 7, from "ci'
+    call = ("sign", "--key", "key", user.write(name, "anything").name, "--request-id", name)
+    approval = waiting(user, *call)
+    shown = caller(service, "ann")("approvals").stdout
+    approve(user, approval, "ann")
+    user(*call)
+    for text in (shown, host("log", "key").stdout):
+        assert "fw\\x22, version" in text and 'fw"' not in text
+
+
+def test_a_waiting_call_uses_the_token_that_its_file_holds_now(serve, caller, host):
+    user = caller(serve(grant(approvals=1, formats=["raw"]), grant("renewed", formats=["raw"]), ANN), None)
+    user.write("token", token_of("ci"))
+    staying = user.start(*SIGN, "--format", "raw", "--wait", "5m", "--token-file", "token")
+    approval = staying.popen.stderr.readline().decode().split()[2]
+    user.write("new", token_of("renewed")).rename(user.dir / "token")
+    approve(user, approval, "ann")
+    staying.wait()
+    assert host("--json", "log", "key").records[-1]["by"] == {"grant": "renewed"}

@@ -65,7 +65,7 @@ def test_forged_entries_neither_hide_nor_use_up_a_quota(serve, caller, host, for
 @pytest.mark.parametrize("limit, code", [({"per_day": 0}, 7), ({"approvals": 1}, 8)])
 def test_a_reservation_that_the_service_did_not_admit_is_no_retry(serve, caller, host, limit, code):
     """A reservation carries no MAC, so the one that a local call leaves is just what a forger can write."""
-    user, call = caller(serve(grant() | limit)), (*SIGN, "--tune", 4, "--request-id")
+    user, call = caller(serve(grant() | limit, *APPROVERS)), (*SIGN, "--tune", 4, "--request-id")
     host.write("fw", user.read("fw"))
     host(*call, "ci/v1", "--export-job", "job")
     user(*call, "v1", code=code)

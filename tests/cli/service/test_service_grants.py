@@ -7,10 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness.postgres import wait_until
-from harness.service import clock_ahead, grant, token_of
+from harness.service import clock_ahead, clock_in, grant, token_of
 
 SIGN = ("sign", "--key", "key", "fw", "--force")
 IMAGE = (*SIGN, "--format", "image")
+APPROVERS = [grant(name, ["approve"]) for name in ("ann", "bob")]
 
 
 def spent(host, key="key"):
@@ -21,10 +22,10 @@ def spent(host, key="key"):
 def test_every_breach_of_a_grant_gives_exit_7_and_spends_nothing(serve, caller, host):
     host.keygen("other")
     limited = grant(may=["sign"], formats=["image"], max_tune=8, max_security_counter=5, per_day=2)
-    service = serve(limited, grant("reader", ["read", "approve"]), grant("usual", keys=["key", "other"]))
+    service = serve(limited, grant("reader", ["read", "approve"]), grant("usual", keys=["other"]))
     user, reader, usual = (caller(service, name) for name in ("ci", "reader", "usual"))
     for name in ("a", "b"):
-        user.write(name, name)
+        user.write(name, user.read("fw") + name.encode())
 
     for who, *call in [
         (user, "sign", "--key", "other", "fw", "--format", "image"),
@@ -41,7 +42,7 @@ def test_every_breach_of_a_grant_gives_exit_7_and_spends_nothing(serve, caller, 
         (user, "approvals"),
         (user, "approve", "0" * 32),
         (reader, *IMAGE),
-        (usual, *SIGN, "--tune", 28),
+        (usual, "sign", "--key", "other", "fw", "--tune", 28),
     ]:
         assert set(who.json(*call, code=7)) == {"error", "hint"}
     assert len(host("--json", "log", "key").records) == 1 and spent(host, "other") == 0
@@ -100,6 +101,41 @@ def test_a_quota_frees_an_index_after_24_hours(serve, caller, host):
     assert [signs_at(offset) for offset in ("+0h", "+23h", "+25h")] == [[0, 7], [7, 7], [0, 7]]
 
 
+def test_a_wrong_clock_neither_lifts_a_quota_nor_shuts_a_grant_out(serve, caller, host):
+    clock = host.write("clock", "+0")
+    service = serve(grant(per_day=2), grant("other", per_day=1), under=clock_in(clock))
+
+    def statuses(offset, count, name="ci"):
+        clock.write_text(offset)
+        return [service.http("POST", "/v1/keys/key/sign", b"fw", token_of(name))[0] for _ in range(count)]
+
+    assert statuses("+0", 3) == [200, 200, 403]
+    assert statuses("-30d", 1) == [403]
+    host.write("fw", "local")
+    host(*SIGN, under=clock_ahead("-30d"))
+    assert statuses("+365d", 2, "other") == [200, 403]
+    for _ in range(2):
+        assert statuses("+0", 1) + statuses("+0", 1, "other") == [403, 403]
+        service.stop()
+        service.start()
+    assert statuses("+30d", 3) + statuses("+30d", 2, "other") == [200, 200, 403, 200, 403]
+
+
+def test_no_grant_may_stand_in_for_a_stricter_one(serve, host):
+    service = serve()
+    for limit in ({"approvals": 1}, {"max_security_counter": 8}):
+        for guarded, lax, accepted in [
+            ("image", {}, False),
+            ("mcuboot-lms", {"formats": ["raw"]}, False),
+            ("wolfboot", {"formats": ["cms", "lms"]}, False),
+            ("infineon", {"formats": ["mcuboot-lms"]}, False),
+            ("image", {"formats": ["cms"]}, True),
+            ("image", {"formats": ["image"]}, True),
+        ]:
+            service.reload({"grants": [grant("release", formats=[guarded], **limit), grant("docs", **lax), *APPROVERS]})
+            assert ("is reloaded" if accepted else "can stand in") in service.log.splitlines()[-1]
+
+
 def test_a_quota_holds_exactly_when_two_services_race(serve, site):
     site.keygen("key", "10/4")
     services = [serve(grant(per_day=11), on=site) for _ in range(2)]
@@ -155,7 +191,7 @@ def test_a_search_goes_on_only_if_the_reloaded_policy_allows_it(serve, caller, h
 
     reload_during_search([grant("other")], 7)
     reload_during_search([grant(max_tune=50) | {"name": "renamed"}], 7)
-    reload_during_search([grant(max_tune=50, approvals=1)], 8)
+    reload_during_search([grant(max_tune=50, approvals=1), *APPROVERS], 8)
     assert host.json("audit", "key")["signatures"] == 0
     signed = reload_during_search([grant(max_tune=8)], 0).record
     assert (signed["index"], signed["trials"]) == (3, 256)
@@ -165,10 +201,10 @@ def test_a_search_goes_on_only_if_the_reloaded_policy_allows_it(serve, caller, h
 
 
 def test_a_dry_run_checks_the_grant_and_leaves_no_trace(serve, caller, host):
-    service = serve(grant(per_day=1, formats=["image"]), grant("release", approvals=2))
+    service = serve(grant(per_day=1, formats=["image"]), grant("release", approvals=2), *APPROVERS)
     user, call = caller(service), (*IMAGE, "--dry-run")
     host.write("fw", user.read("fw"))
-    user.write("second", "2")
+    user.write("second", user.read("fw"))
 
     for more in ((), ("--tune", 8, "--request-id", "far", "--export-job", "job")):
         assert user.json(*call, *more) == host.json(*call, *more)
@@ -210,7 +246,9 @@ def test_a_policy_that_could_be_misread_is_refused(host):
         (grant(issuer="https://ci.example"), "static token"),
         (job, "everyone"),
         (job | {"claims": {"repository_id": "*"}}, "everyone"),
-        (job | {"claims": {"repository_id": 7}}, "repository_id"),
+        (job | {"claims": {"repository_id": {"is": 7}}}, "repository_id"),
+        (job | {"claims": {"repository_id": "7", "groups": []}}, "groups"),
+        (job | {"claims": {"email_verified": True}}, "everyone"),
         (job | {"claims": {"repository_id": "7"}, "issuer": "https://other.example"}, "issuer"),
     ]
     policies = [(json.dumps({"issuers": [issuer], "grants": [wrong]}), word) for wrong, word in wrong_grants] + [
@@ -220,6 +258,13 @@ def test_a_policy_that_could_be_misread_is_refused(host):
         (json.dumps({"grants": [], "issuers": [issuer | {"jwks_file": "absent"}]}), "absent"),
         (json.dumps({"grants": [], "issuers": [issuer | {"audience": ""}]}), "audience"),
         (json.dumps({"grants": [grant()], "keys": {"key": {"fingerprint": "00" * 32}}}), "fingerprint"),
+        (json.dumps({"grants": [grant(approvals=2), APPROVERS[0]]}), "only 1 other"),
+        (json.dumps({"grants": [grant(approvals=2), *(one | {"actor_ids": ["1"]} for one in APPROVERS)]}), "only 1"),
+        (json.dumps({"grants": [grant(may=["sign", "approve"], approvals=1)]}), "only 0"),
+        (
+            json.dumps({"issuers": [issuer], "grants": [job | {"claims": {"id": 7}, "approvals": 1}, *APPROVERS]}),
+            "actor_ids",
+        ),
         ('{"grants": [],}', "not JSON"),
     ]
     for text, word in policies:

@@ -8,7 +8,7 @@ import signal
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -211,17 +211,36 @@ def test_no_body_is_read_for_an_approval(serve):
     assert ask(serve(), head + b"Expect: 100-continue\r\n\r\n") == 403
 
 
-def test_health_checks_do_not_queue_behind_a_store_that_hangs(serve, host):
+@contextmanager
+def locked_key(host):
+    (record,) = host.witness.glob(host.json("status", "key")["fingerprint"] + "*")
+    with record.open("r+") as locked:
+        fcntl.flock(locked, fcntl.LOCK_EX)
+        fcntl.lockf(locked, fcntl.LOCK_EX)
+        yield
+
+
+def test_health_checks_do_not_wait_for_a_store_that_hangs(serve, host):
     service = serve()
-    with ThreadPoolExecutor(8) as pool:
-        (record,) = host.witness.glob(host.json("status", "key")["fingerprint"] + "*")
-        with record.open("r+") as locked:
-            fcntl.flock(locked, fcntl.LOCK_EX)
-            fcntl.lockf(locked, fcntl.LOCK_EX)
-            asked = [pool.submit(service.http, "GET", "/healthz") for _ in range(8)]
-            wait_until(lambda: sum(one.done() for one in asked) >= 7, "the other checks", 20)
-            assert sum(one.done() for one in asked) == 7
-    assert {one.result()[0] for one in asked} == {200}
+    with ThreadPoolExecutor(8) as pool, locked_key(host):
+        asked = [pool.submit(service.http, "GET", "/healthz") for _ in range(8)]
+        assert {one.result(timeout=30)[0] for one in asked} == {503}
+    wait_until(lambda: service.http("GET", "/healthz")[0] == 200, "the store to be found again")
+
+
+def test_a_locked_key_stops_no_other(serve, host):
+    host.keygen("other")
+    service = serve(grant(keys=["key", "other"]))
+
+    def sign(key):
+        return service.http("POST", f"/v1/keys/{key}/sign", b"file", token_of("ci"))[0]
+
+    with ThreadPoolExecutor(12) as pool, locked_key(host):
+        waiting = [pool.submit(sign, "key") for _ in range(10)]
+        assert pool.submit(service.http, "GET", "/healthz").result(timeout=30)[0] == 200
+        assert pool.submit(sign, "other").result(timeout=30) == 200
+        assert not any(one.done() for one in waiting)
+    assert {one.result() for one in waiting} == {200}
 
 
 @pytest.mark.parametrize("mebibytes", [96, pytest.param(1024, marks=pytest.mark.slow)])

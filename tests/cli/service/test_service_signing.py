@@ -1,6 +1,7 @@
 """`--server` gives what the same command gives beside the store."""
 
 import fcntl
+import hashlib
 import json
 import os
 import re
@@ -48,7 +49,7 @@ def test_every_format_gives_the_bytes_and_json_of_a_local_sign(serve, caller, ne
         remote, local = caller(service), new_hbsign(f"local{number}")
         local.store, local.witness = host.store, host.witness
         for user in (remote, local):
-            for name, content in {"fw": b"firmware" * 100, "empty": b"", "second": b"2"}.items():
+            for name, content in {"fw": remote.read("fw"), "empty": b"", "second": b"2"}.items():
                 user.write(name, content)
 
         got = remote("--json", *SIGN, *options, "--request-id", number).records
@@ -159,7 +160,7 @@ def test_a_store_on_the_command_line_outranks_the_servers_variable(serve, caller
 
 def test_curl_can_sign(serve, host):
     service = serve(tls=True)
-    firmware = host.write("fw", b"firmware")
+    firmware = host.write("fw", b"\x00\x80\x00\x20code")
     curl = ["curl", "--fail", "--silent", "--noproxy", "*", "--cacert", service.certificate]
     curl += ["--oauth2-bearer", token_of("ci"), "--data-binary", f"@{firmware}"]
     url = f"{service.url}/v1/keys/key/sign?format=image&image-version=1.2.3%2B4&request-id=a%20b&file=fw.bin"
@@ -234,6 +235,8 @@ def test_the_systemd_unit_starts_reloads_and_stops_the_service(host):
     lines = (ROOT / "app/packaging/hbsign.service").read_text().replace("\\\n", "").splitlines()
     unit = dict(line.replace("/etc/hbsign", str(host.dir)).split("=", 1) for line in lines if "=" in line)
     host.write("policy.json", json.dumps({"grants": [grant()]}))
+    settings = " ".join(line.removeprefix("Environment=") for line in lines if line.startswith("Environment="))
+    assert all(f"{name}=/etc/hbsign/" in settings for name in ("PGSSLROOTCERT", "PGSSLCERT", "PGSSLKEY", "PGPASSFILE"))
     old_certificate = host.write("old.crt", tls_files(host.dir)[0].read_bytes())
     service = host.start(*unit["ExecStart"].replace("${LISTEN}", "127.0.0.1:0").split()[1:], "--json")
     url = json.loads(service.popen.stdout.readline())["listening"]
@@ -302,8 +305,11 @@ def test_a_sealed_key_is_unlocked_once_and_no_secret_is_shown(caller, new_hbsign
         shown += user(*SIGN, "--force").stdout + user("--json", "log", "key").stdout
         service.http("GET", f"/v1/keys?access_token={token_of('ci')}")
         # An answer is counted only once it has been sent.
-        wait_until(lambda: b'status="401"' in service.http("GET", "/metrics")[1], "the refusal to be counted")
-        health, metrics = (service.http("GET", route) for route in ("/healthz", "/metrics"))
+        wait_until(
+            lambda: b'status="401"' in service.http("GET", "/metrics", token=token_of("ci"))[1],
+            "the refusal to be counted",
+        )
+        health, metrics = service.http("GET", "/healthz"), service.http("GET", "/metrics", token=token_of("ci"))
 
     assert (health[0], json.loads(health[1]), metrics[0]) == (200, {"healthy": True}, 200)
     lines = metrics[1].decode().splitlines()
@@ -373,3 +379,69 @@ def test_a_call_that_may_build_a_tree_may_be_silent(serve, caller, new_hbsign):
     service = serve(on=host)
     with closing(Relay(service.port, delay)) as relay:
         caller(service)(*SIGN, "--server", relay.url, under=clock_faster(100))
+
+
+def test_no_local_key_signs_for_one_who_meant_the_service(serve, host):
+    host.write("fw", "firmware")
+    local = {"HBSIGN_STORE": None, "HBSIGN_WITNESS": None}
+    host("keygen", "key", "--params", "5/4", "--no-passphrase", "--force", env=local)
+    for meant in ({"HBSIGN_SERVER": ""}, {"HBSIGN_TOKEN": "token"}):
+        assert "HBSIGN_SERVER" in host(*SIGN, env=local | meant, code=2).stderr
+    root = ("cert", "self-sign", "--key", "key", "--subject", "Root")
+    assert "HBSIGN_SERVER" in host(*root, env={"HBSIGN_SERVER": serve().url}, code=2).stderr
+    assert [host.json("status", "key", env=env)["next_index"] for env in (local, {})] == [0, 0]
+
+
+def test_only_a_files_own_bytes_are_signed_and_accept_is_parsed(serve, host):
+    service = serve()
+
+    def post(body=b"file", **headers):
+        return service.http("POST", "/v1/keys/key/sign", body, token_of("ci"), **headers)
+
+    for headers in (
+        {"Content_Type": "multipart/form-data; boundary=cut"},
+        {"Content_Encoding": "gzip"},
+        {"Content_Type": "application/json"},
+    ):
+        assert post(**headers)[0] == 415
+    assert post(accept="image/png")[0] == 406 and host.json("status", "key")["next_index"] == 0
+
+    manifest = json.dumps({"files": [{"name": "a", "size": 4}]}).encode() + b"\nfile"
+    answer = post(manifest, Content_Type="Application/vnd.hbsign.call; charset=utf-8")[1]
+    assert json.loads(answer)["sha256"] == hashlib.sha256(b"file").hexdigest()
+    assert json.loads(post(accept="application/octet-stream;q=0.5, application/json")[1])["index"] == 1
+    signature = host.write("file.sig", post(accept="application/octet-stream, */*")[1])
+    host("verify", "--pub", "key.pub", host.write("file", "file"), "--sig", signature)
+
+    with service.connect() as connection:
+        connection.sendall(b"HEAD /healthz HTTP/1.1\r\nConnection: close\r\n\r\n")
+        head = connection.makefile("rb").read()
+    assert head.startswith(b"HTTP/1.1 200") and head.endswith(b"\r\n\r\n")
+
+
+@pytest.mark.parametrize("status, code", [(413, 2), (403, 7), (404, 2), (500, 6)])
+def test_a_proxys_refusal_is_named_as_such(serve, caller, status, code):
+    service, page = serve(), b"HTTP/1.1 %d No\r\nContent-Length: 7\r\n\r\n<html>\n" % status
+    with closing(Relay(service.port, lambda _: page)) as relay:
+        assert "proxy" in caller(service)(*SIGN, "--server", relay.url, code=code).stderr
+    assert b"User-Agent: hbsign/" in relay.sent
+
+
+def test_metrics_show_only_what_the_caller_may_read(serve, host):
+    host.keygen("unannounced")
+    service = serve(grant(), grant("builder", ["sign"], keys=["unannounced"]))
+    answers = [service.http("GET", "/metrics", token=token) for token in ("", token_of("builder"), token_of("ci"))]
+    assert [status for status, _ in answers] == [401, 403, 200]
+    assert b'key="key"' in answers[2][1] and not any(b"unannounced" in text for _, text in answers)
+
+
+@pytest.mark.parametrize("module", ["absent.so", "fake_cuda.so"])
+def test_a_gpu_that_is_missing_or_fails_leaves_the_work_to_the_cpu(caller, host, module):
+    host.env |= {"HBSIGN_CUDA_MODULE": str(host.binary.parent / "tests" / module), "FAKE_CUDA_FAULT": "launch"}
+    host.env["FAKE_CUDA_ONCE_THERE_IS"] = str(host.dir / "broken")
+    with closing(Service(host, {"grants": [grant()]}, "--device", "cuda")) as service:
+        assert ("uses the CPU" in service.log) == (module == "absent.so")
+        host.write("broken", "")
+        user = caller(service)
+        assert [user.json(*SIGN, "--tune", 8, "--force")["index"] for _ in range(2)] == [0, 1]
+        assert service.log.count("uses the CPU") == 1

@@ -4,13 +4,14 @@ import hmac
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from harness.issuer import base64url, jwk, key_named
+from harness.issuer import Issuer, base64url, jwk, key_named
 from harness.postgres import wait_until
-from harness.service import grant, token_of
+from harness.service import grant, tls_files, token_of
 
 SIGN = ("sign", "--key", "key", "fw", "--force")
 
@@ -60,7 +61,8 @@ def bad_tokens(issuer):
         "a short RSA key": token(key="weak"),
         "a critical extension": token(header={"crit": ["b64"], "b64": False}),
         "another repository": token(repository_id="77"),
-        "the id as a number": token(repository_id=7),
+        "another id as a number": token(repository_id=77),
+        "other ids in a list": token(repository_id=["77", 8]),
         "no such claim": token(repository_id=None),
         "not JSON": f"{base64url(b'[' * 5000)}.e30.AA",
         "padded": token() + "=",
@@ -166,6 +168,50 @@ def test_only_a_star_is_special_in_a_claim(serve, issuer):
         "refs/heads/refs/tags/v1.[0]?": 403,
     }
     assert {ref: service.http("GET", "/v1/keys", token=issuer.token(ref=ref))[0] for ref in refs} == refs
+
+
+def test_claims_may_be_lists_numbers_or_booleans_and_the_log_names_one_that_fails(serve, issuer):
+    service = serve(policy=policy_for(issuer, {"repository_id": 7, "groups": "release-*", "protected": "true"}))
+    good = {"groups": ["staff", "release-managers"], "protected": True}
+    for number in (7, "7"):
+        assert service.http("GET", "/v1/keys", token=issuer.token(repository_id=number, **good))[0] == 200
+    for claim, value in (("groups", ["staff"]), ("protected", False)):
+        status, answer = service.http("GET", "/v1/keys", token=issuer.token(**good | {claim: value}))
+        assert status == 403 and claim.encode() not in answer
+        wait_until(lambda name=claim: f'for the claim "{name}"' in service.log, "the claim in the log")
+
+
+def test_es512_and_a_key_with_no_id_work(serve, host, issuer):
+    nameless = {name: value for name, value in jwk("first").items() if name != "kid"}
+    keys = host.write("keys.json", json.dumps({"keys": [nameless, jwk("ec521")]}))
+    service = serve(policy=policy_for(issuer, jwks_file=str(keys)))
+    tokens = [issuer.token(), issuer.token(key="ec521", header={"alg": "ES512"}), issuer.token(key="stranger")]
+    assert [service.http("GET", "/v1/keys", token=token)[0] for token in tokens] == [200, 200, 401]
+
+
+def test_one_503_of_an_issuer_or_a_token_endpoint_fails_nothing(serve, caller, issuer):
+    user = caller(serve(policy=policy_for(issuer)), None)
+    issuer.busy_once = {"/token", "/.well-known/openid-configuration", "/keys"}
+    user(*SIGN, env=issuer.github_job())
+    assert issuer.busy_once == set()
+
+
+def test_keys_may_be_redirected_but_not_off_https(serve, issuer, tmp_path):
+    files = tls_files(tmp_path)
+    with closing(Issuer(files)) as secure:
+        secure.discovery["jwks_uri"] = f"{secure.url}/moved"
+        service = serve(policy=policy_for(secure, ca_file=str(files[0])))
+        for target, status in ((issuer, 502), (secure, 200)):
+            secure.redirects["/moved"] = f"{target.url}/keys"
+            assert service.http("GET", "/v1/keys", token=secure.token())[0] == status
+    assert issuer.requests == [] and "leaves HTTPS" in service.log
+
+
+def test_the_services_private_ca_does_not_vouch_for_the_token_endpoint(serve, caller, tmp_path):
+    files = tls_files(tmp_path)
+    with closing(Issuer(files)) as endpoint:
+        refusal = caller(serve(), None)(*SIGN, env=endpoint.github_job() | {"SSL_CERT_FILE": files[0]}, code=2)
+    assert "certificate" in refusal.stderr and endpoint.requests == []
 
 
 def test_a_github_job_fetches_its_own_token(serve, caller, host, issuer):

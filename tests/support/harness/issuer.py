@@ -3,11 +3,13 @@
 import base64
 import json
 import secrets
+import ssl
 import threading
 import time
 from collections.abc import Callable
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
@@ -20,9 +22,9 @@ Key = rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey
 
 @cache
 def key_named(name: str) -> Key:
-    """A name that starts with "ec" gives P-256, one with "weak" RSA-1024, and any other RSA-2048."""
+    """A name that starts with "ec" gives P-256 or P-521, one with "weak" RSA-1024, and any other RSA-2048."""
     if name.startswith("ec"):
-        return ec.generate_private_key(ec.SECP256R1())
+        return ec.generate_private_key(ec.SECP521R1() if name == "ec521" else ec.SECP256R1())
     return rsa.generate_private_key(65537, 1024 if name.startswith("weak") else 2048)
 
 
@@ -36,31 +38,41 @@ def jwk(name: str) -> dict[str, str]:
         modulus = key.public_key().public_numbers().n.to_bytes(key.key_size // 8)
         return {"kid": name, "kty": "RSA", "use": "sig", "n": base64url(modulus), "e": "AQAB"}
     point = key.public_key().public_numbers()
-    x, y = (base64url(value.to_bytes(32)) for value in (point.x, point.y))
-    return {"kid": name, "kty": "EC", "crv": "P-256", "x": x, "y": y}
+    x, y = (base64url(value.to_bytes((key.key_size + 7) // 8)) for value in (point.x, point.y))
+    return {"kid": name, "kty": "EC", "crv": f"P-{key.key_size}", "x": x, "y": y}
 
 
 def signature(name: str, data: bytes) -> bytes:
     key = key_named(name)
     if isinstance(key, rsa.RSAPrivateKey):
         return key.sign(data, padding.PKCS1v15(), hashes.SHA256())
-    return b"".join(half.to_bytes(32) for half in decode_dss_signature(key.sign(data, ec.ECDSA(hashes.SHA256()))))
+    der = key.sign(data, ec.ECDSA(hashes.SHA512() if name == "ec521" else hashes.SHA256()))
+    return b"".join(half.to_bytes((key.key_size + 7) // 8) for half in decode_dss_signature(der))
 
 
 class Issuer:
     """Serves a discovery document, the public halves of `keys`, and GitHub's endpoint for a job's token."""
 
-    def __init__(self) -> None:
+    def __init__(self, tls: tuple[Path, Path] | None = None) -> None:
         self.keys = ["first"]
         self.up = True
         self.requests: list[str] = []
         self._jobs: dict[str, dict[str, Any]] = {}
-        answer = self._answer
+        self.busy_once: set[str] = set()  # Paths whose next answer is a 503.
+        self.redirects: dict[str, str] = {}
+        issuer = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self) -> None:
-                document = answer(self.path, self.headers.get("Authorization", ""))
-                self.send_response(200 if document else 500)
+                document = issuer._answer(self.path, self.headers.get("Authorization", ""))
+                if (path := urlsplit(self.path).path) in issuer.busy_once:
+                    issuer.busy_once.remove(path)
+                    self.send_response(503)
+                elif path in issuer.redirects:
+                    self.send_response(302)
+                    self.send_header("Location", issuer.redirects[path])
+                else:
+                    self.send_response(200 if document else 500)
                 self.end_headers()
                 self.wfile.write(json.dumps(document).encode())
 
@@ -68,7 +80,11 @@ class Issuer:
                 pass
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        if tls:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(*tls)
+            self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self._server.server_port}"
         self.discovery = {"issuer": self.url, "jwks_uri": f"{self.url}/keys"}
         threading.Thread(target=self._server.serve_forever, args=(0.02,)).start()
 

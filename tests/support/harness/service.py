@@ -34,6 +34,12 @@ def clock_ahead(offset: str) -> list[str]:
     return ["env", f"LD_PRELOAD={library}", f"FAKETIME={offset}", "FAKETIME_DONT_FAKE_MONOTONIC=1"]
 
 
+def clock_in(file: Path) -> list[str]:
+    """A wrapper for a command whose calendar is off by what `file` says at each moment, such as "-30d"."""
+    kept = [word for word in clock_ahead("") if word != "FAKETIME="]
+    return [*kept, f"FAKETIME_TIMESTAMP_FILE={file}", "FAKETIME_NO_CACHE=1"]
+
+
 def clock_faster(times: int) -> list[str]:
     """A wrapper for a command for which all time passes so much faster."""
     return [*clock_ahead(f"+0 x{times}"), "FAKETIME_DONT_FAKE_MONOTONIC=0"]
@@ -102,11 +108,13 @@ class Service:
         return socket.create_connection(("127.0.0.1", self.port), timeout=120)
 
     def http(
-        self, method: str, target: str, body: bytes | None = None, token: str = "", accept: str = "*/*"
+        self, method: str, target: str, body: bytes | None = None, token: str = "", accept: str = "*/*", **more: str
     ) -> tuple[int, bytes]:
+        """`more` are headers, with an underscore for each hyphen."""
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
         try:
             headers = {"Accept": accept} | ({"Authorization": f"Bearer {token}"} if token else {})
+            headers |= {name.replace("_", "-"): value for name, value in more.items()}
             connection.request(method, target, body, headers)
             response = connection.getresponse()
             return response.status, response.read()

@@ -5,6 +5,8 @@
 // fails every launch, or "flip", which flips a bit of every result.
 #pragma once
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
@@ -34,7 +36,8 @@ inline thread_local dim3 blockIdx, blockDim, threadIdx;
 
 inline bool has_fault(std::string_view name) {
   const char* fault = std::getenv("FAKE_CUDA_FAULT");
-  return fault != nullptr && fault == name;
+  const char* trigger = std::getenv("FAKE_CUDA_ONCE_THERE_IS");  // A file, until which all is well.
+  return fault != nullptr && fault == name && (trigger == nullptr || access(trigger, F_OK) == 0);
 }
 
 inline const char* cudaGetErrorString(cudaError_t error) {

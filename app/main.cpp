@@ -17,11 +17,12 @@
 namespace hbsign::app {
 namespace {
 
-// Keeps seeds out of core dumps and away from the user's other processes.
+// Keeps seeds out of core dumps and swap, and away from the user's other processes.
 void protect_memory() {
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   prctl(PR_SET_DUMPABLE, 0);
+  lock_memory_for_secrets();
 }
 
 // Were a standard stream closed, the witness could get its descriptor and be printed over.
@@ -66,9 +67,9 @@ int fail(const Error& error) {
 int main(int count, char** values) {
   using namespace hbsign;
   app::occupy_standard_streams();
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   app::protect_memory();
   app::catch_interrupts();
-  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   try {
     return app::run({values + std::min(count, 1), values + count});
   } catch (const Error& error) {

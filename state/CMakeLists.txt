@@ -6,8 +6,25 @@ endif()
 find_path(LIBPQ_INCLUDE_DIR libpq-fe.h PATH_SUFFIXES postgresql pgsql REQUIRED)
 
 hbsign_library(hbsign_state
-  PUBLISHES library.hpp store/key_info.hpp secret/legacy_key.hpp log/journal.hpp log/log_entry.hpp
-            protocol/gate.hpp protocol/request.hpp protocol/search_files.hpp
+  PUBLISHES
+    library.hpp
+    log/audit.hpp
+    log/journal.hpp
+    log/log_entry.hpp
+    protocol/gate.hpp
+    protocol/issuance.hpp
+    protocol/new_key.hpp
+    protocol/recovery.hpp
+    protocol/request.hpp
+    protocol/search_files.hpp
+    protocol/session.hpp
+    protocol/split.hpp
+    protocol/upkeep.hpp
+    secret/legacy_key.hpp
+    secret/passphrase.hpp
+    store/key.hpp
+    store/key_info.hpp
+    store/store.hpp
   SOURCES
     log/audit.cpp
     log/journal.cpp
@@ -29,9 +46,14 @@ hbsign_library(hbsign_state
     protocol/tuning.cpp
     protocol/upkeep.cpp
     secret/bundle.cpp
+    secret/cipher.cpp
     secret/legacy_key.cpp
+    secret/mac_key.cpp
+    secret/passphrase.cpp
     secret/seal.cpp
+    secret/seed_key.cpp
     store/connection.cpp
+    store/key.cpp
     store/key_record.cpp
     store/migration.cpp
     store/reservation_record.cpp
@@ -46,6 +68,7 @@ hbsign_library(hbsign_state
     store/sql/sqlite_log.cpp
     store/sql/table.cpp
     store/sql/wait.cpp
+    store/store.cpp
     store/store_id.cpp
     store/tree_cache.cpp
     witness/directory_witness.cpp

@@ -189,11 +189,12 @@ void allow_many_open_files() {
 }
 
 Secret read_secret_file(const std::string& path, const std::string& role, std::size_t limit) {
-  Secret content(limit);
+  Secret content;  // It grows, so that a small file stays in locked memory.
   std::size_t size = 0;
   try {
     const File file = open_input(path);
     while (size < limit) {
+      if (size == content.size()) content.resize(std::min(limit, size + 4096));
       const std::size_t count = file.read_some(std::span{content}.subspan(size));
       if (count == 0) break;
       size += count;

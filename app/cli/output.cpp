@@ -17,40 +17,70 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A hidden file beside the output, which disappears unless it is renamed.
+// A file that has no name until it is whole, so that not even a kill leaves it behind. On a file
+// system that has no such files, as FAT has not, it is called TARGET.partial or has a hidden name.
 class Temporary {
  public:
-  Temporary(const fs::path& directory, unsigned mode)
-      : path_{directory / (".hbsign-" + unique_name() + ".tmp")},
-        file_{File::open(path_, O_WRONLY | O_CREAT | O_EXCL, mode)} {}
+  Temporary(fs::path target, Content content, unsigned mode)
+      : target_{std::move(target)},
+        is_secret_{content == Content::bundle},
+        name_{is_secret_ ? fs::path{target_.native() + ".partial"}
+                         : directory_of(target_) / (".hbsign-" + unique_name() + ".tmp")},
+        file_{open(directory_of(target_).c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode)} {
+    if (file_.descriptor() < 0 && errno != EOPNOTSUPP && errno != EISDIR) check_system_call(-1);
+    handle_ = "/proc/self/fd/" + std::to_string(file_.descriptor());
+    if (fs::exists(fs::symlink_status(handle_))) return;
+    if (is_secret_) unlink(name_.c_str());  // As an earlier try may have left it.
+    file_ = File::open(name_, O_WRONLY | O_CREAT | O_EXCL, mode);
+    has_name_ = true;
+  }
   Temporary(const Temporary&) = delete;
-  ~Temporary() { unlink(path_.c_str()); }
+  ~Temporary() {
+    if (has_name_) unlink(name_.c_str());
+  }
 
   const File& file() const { return file_; }
 
-  void replace(const fs::path& target) const {
-    check_system_call(std::rename(path_.c_str(), target.c_str()));
+  void replace_target() {
+    if (become_target()) return;
+    if (!has_name_ && is_secret_) {  // Only a rename replaces in one step, and that needs a name.
+      check_system_call(unlink(target_.c_str()));
+      check_system_call(link_as(target_));
+      return;
+    }
+    if (!std::exchange(has_name_, true)) check_system_call(link_as(name_));
+    check_system_call(std::rename(name_.c_str(), target_.c_str()));
   }
 
-  // Returns false if `target` exists.
-  bool become(const fs::path& target) const {
-#ifdef RENAME_NOREPLACE
-    int result = renameat2(AT_FDCWD, path_.c_str(), AT_FDCWD, target.c_str(), RENAME_NOREPLACE);
-    // Some file systems lack that flag, and a link refuses to replace just as well.
-    if (result != 0 && (errno == EINVAL || errno == ENOSYS)) {
-      result = link(path_.c_str(), target.c_str());
-    }
-#else  // As with musl.
-    const int result = link(path_.c_str(), target.c_str());
-#endif
+  // Returns false if the target exists.
+  bool become_target() const {
+    const int result = has_name_ ? rename_unless_taken() : link_as(target_);
     if (result != 0 && errno == EEXIST) return false;
     check_system_call(result);
     return true;
   }
 
  private:
-  fs::path path_;
+  int link_as(const fs::path& name) const {
+    return linkat(AT_FDCWD, handle_.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW);
+  }
+
+  // Some file systems lack that flag, as musl does, and a link refuses to replace just as well.
+  int rename_unless_taken() const {
+#ifdef RENAME_NOREPLACE
+    const int result =
+        renameat2(AT_FDCWD, name_.c_str(), AT_FDCWD, target_.c_str(), RENAME_NOREPLACE);
+    if (result == 0 || (errno != EINVAL && errno != ENOSYS)) return result;
+#endif
+    return link(name_.c_str(), target_.c_str());
+  }
+
+  fs::path target_;
+  bool is_secret_;
+  fs::path name_;
   File file_;
+  fs::path handle_;
+  bool has_name_ = false;
 };
 
 // Not even --force may write over a store, a witness or a bundle. `key split` judges bundles
@@ -86,7 +116,7 @@ fs::path resolved(const fs::path& path) {
 }
 
 Output::Output(std::string path, Content content, bool force)
-    : path_{std::move(path)}, force_{force} {
+    : path_{std::move(path)}, content_{content}, force_{force} {
   if (path_ == "-") {
     if (content != Content::text && isatty(STDOUT_FILENO) != 0) {
       throw Error{Failure::usage, "binary output would go to a terminal",
@@ -107,7 +137,7 @@ Output::Output(std::string path, Content content, bool force)
                   "choose another name"};
     }
     target_ = resolved(path_);
-    const Temporary trial{directory_of(target_), 0600};
+    const Temporary trial{target_, Content::binary, 0600};
   } catch (const std::system_error& cause) {
     const bool disk_trouble =
         cause.code() == std::errc::no_space_on_device || cause.code() == std::errc::io_error;
@@ -146,19 +176,19 @@ bool Output::holds(const Writer& writer) const {
   return found.finish() == wanted.finish();
 }
 
-void Output::write(const Writer& writer, unsigned mode) const {
+void Output::write(const Writer& writer) const {
   try {
     if (target_.empty()) {
       const File out{static_cast<int>(check_system_call(dup(STDOUT_FILENO)))};
       writer([&](ByteView piece) { out.write(piece); });
       return;
     }
-    const Temporary temporary{directory_of(target_), mode};
+    Temporary temporary{target_, content_, content_ == Content::bundle ? 0600U : 0666U};
     writer([&](ByteView piece) { temporary.file().write(piece); });
     temporary.file().sync();
     if (force_) {
-      temporary.replace(target_);
-    } else if (!temporary.become(target_) && !holds(writer)) {
+      temporary.replace_target();
+    } else if (!temporary.become_target() && !holds(writer)) {
       throw Error{Failure::retry, "something else has just created " + in_quotes(path_),
                   "choose another name, or add --force to replace it"};
     }
@@ -168,8 +198,8 @@ void Output::write(const Writer& writer, unsigned mode) const {
   }
 }
 
-void Output::write(ByteView bytes, unsigned mode) const {
-  write([bytes](const Sink& sink) { sink(bytes); }, mode);
+void Output::write(ByteView bytes) const {
+  write([bytes](const Sink& sink) { sink(bytes); });
 }
 
 }  // namespace hbsign::app

@@ -33,13 +33,14 @@ class Output {
   // Whether the file already has exactly these bytes.
   bool holds(const Writer& writer) const;
 
-  // Writes a temporary file, syncs it and renames it. Without --force it replaces nothing, though
-  // a file that already has the same bytes counts as written.
-  void write(const Writer& writer, unsigned mode = 0666) const;
-  void write(ByteView bytes, unsigned mode = 0666) const;
+  // Writes a temporary file, syncs it and gives it its name. Without --force it replaces nothing,
+  // though a file that already has the same bytes counts as written.
+  void write(const Writer& writer) const;
+  void write(ByteView bytes) const;
 
  private:
   std::string path_;
+  Content content_;
   std::filesystem::path target_;  // With symbolic links resolved; empty for standard output.
   bool force_;
 };

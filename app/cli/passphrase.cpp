@@ -61,13 +61,6 @@ Secret typed(const std::string& question, const std::string& name, const std::st
               hint};
 }
 
-Secret warn_if_short(Secret passphrase) {
-  constexpr std::size_t least_advisable = 8;
-  if (passphrase.size() < least_advisable)
-    warn("so short a passphrase is quickly guessed by whoever has the store");
-  return passphrase;
-}
-
 }  // namespace
 
 void with_passphrase(const Arguments& arguments, const std::string& name,
@@ -96,14 +89,14 @@ std::optional<Secret> choose_passphrase(const Arguments& arguments, const std::s
     if (!arguments.has(source.option)) return std::nullopt;
     throw Error{Failure::usage, "--no-passphrase contradicts " + source.option, "give only one"};
   }
-  if (std::optional<Secret> given = without_asking(arguments, source)) return warn_if_short(*given);
+  if (std::optional<Secret> given = without_asking(arguments, source)) return given;
   const std::string hint =
       "give " + source.option + ", set " + source.variable + ", or add --no-passphrase";
   Secret first = typed("New passphrase for " + in_quotes(name) + ": ", name, hint);
   if (first != typed("The same again: ", name, hint)) {
     throw Error{Failure::passphrase, "the two passphrases differ", "run the command again"};
   }
-  return warn_if_short(first);
+  return first;
 }
 
 Option no_passphrase_option() {

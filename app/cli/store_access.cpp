@@ -43,8 +43,8 @@ state::Location store_location(const Arguments& arguments) {
   for (const auto& [option, variable] :
        {std::pair{"--store", "HBSIGN_STORE"}, {"--witness", "HBSIGN_WITNESS"}}) {
     if (arguments.has(option) || std::getenv(variable) == nullptr) continue;
-    warn(std::string{variable} + " is set but empty, so it is ignored; the store is " +
-         in_quotes(without_credentials(location.store)));
+    throw Error{Failure::usage, std::string{variable} + " is set but empty",
+                "give it a value, or unset it to use the default"};
   }
   detail("store " + without_credentials(location.store));
   detail("witness " + without_credentials(location.witness.value_or("not given")));
@@ -132,33 +132,37 @@ std::string describe_range(std::uint64_t first, std::uint64_t end) {
   return "indices " + std::to_string(first) + " to " + std::to_string(end - 1);
 }
 
-Option all_ranges_option() {
-  return {"--all-ranges", "", "Do the same to the key's other ranges in this store",
-          Takes::nothing};
-}
-
 std::vector<state::Key> chosen_ranges(const Arguments& arguments) {
+  const bool alone = arguments.has("--this-range");
+  if (alone && arguments.has("--all-ranges"))
+    throw Error{Failure::usage, "--this-range contradicts --all-ranges", "give only one"};
   const state::Key named = named_key(arguments);
-  std::vector<state::Key> ranges =
-      arguments.has("--all-ranges") ? named.other_ranges() : std::vector<state::Key>{};
+  std::vector<state::Key> ranges = alone ? std::vector<state::Key>{} : named.other_ranges();
   ranges.insert(ranges.begin(), named);
   return ranges;
 }
 
-void report_ranges(const std::vector<state::Key>& chosen, const std::string& still,
-                   Fields& fields) {
+void report_ranges(const std::vector<state::Key>& chosen, Fields fields,
+                   std::vector<std::string> lines) {
   std::vector<std::string> covered;
   std::vector<std::string> others;
-  covered.reserve(chosen.size());
-  for (const state::Key& range : chosen) covered.push_back(range.info().name);
-  for (const state::Key& range : chosen.front().other_ranges()) {
-    const state::KeyInfo& info = range.info();
-    if (std::ranges::count(covered, info.name) > 0) continue;
-    others.push_back(info.name);
-    warn("the same key is also in this store as " + in_quotes(info.name) + ", " + still +
-         "; --all-ranges covers it");
+  std::vector<std::string> split_off;
+  for (const state::Key& range : chosen) {
+    covered.push_back(range.info().name);
+    for (const state::Split& split : state::splits_of(range)) {
+      split_off.push_back(describe_range(split.first_index, split.end_index) + " in store " +
+                          split.destination);
+      lines.push_back("  This does not reach " + split_off.back() + "; do the same there");
+    }
   }
-  fields.insert(fields.end(), {{"ranges", covered}, {"other_ranges", others}});
+  for (const state::Key& range : chosen.front().other_ranges()) {
+    if (std::ranges::count(covered, range.info().name) > 0) continue;
+    others.push_back(range.info().name);
+    lines.push_back("  The key's range " + in_quotes(others.back()) + " is left as it was");
+  }
+  fields.insert(fields.end(),
+                {{"ranges", covered}, {"other_ranges", others}, {"split_off", split_off}});
+  report(fields, lines);
 }
 
 void warn_of_risks(const state::KeyInfo& key) {

@@ -32,13 +32,12 @@ std::string describe_range(std::uint64_t first, std::uint64_t end);
 void warn_of_risks(const state::KeyInfo& key);
 void warn_of_risks(const Json& status);
 
-Option all_ranges_option();
-
-// The key that NAME names and, with --all-ranges, its other ranges in the store.
+// The key that NAME names and, unless --this-range is given, its other ranges in the store.
 std::vector<state::Key> chosen_ranges(const Arguments& arguments);
 
-// Adds "ranges" and "other_ranges" to `fields`, and warns that those `still` are as they were.
-void report_ranges(const std::vector<state::Key>& chosen, const std::string& still, Fields& fields);
+// Reports a change to those, and names every range that it did not reach.
+void report_ranges(const std::vector<state::Key>& chosen, Fields fields,
+                   std::vector<std::string> lines);
 
 Option formats_option();
 

@@ -67,41 +67,6 @@ void report_sound(const Fields::value_type& subject, const std::string& title,
           " signatures, " + std::to_string(summary.pending) + " reserved and not signed"});
 }
 
-// Whoever can write the store can add entries, but only the seed's holder can make their MACs.
-void check_macs(const state::Key& key, const state::Session& session) {
-  session.check_seed();
-  std::vector<std::uint64_t> forged;
-  std::uint64_t anonymous = 0;
-  bool macs_began = false;  // The first release's signatures have neither detail nor MAC.
-  key.read_log([&](const state::LogEntry& entry) {
-    namespace event = state::event;
-    const bool names_someone =
-        entry.event == event::request || entry.event == event::approve ||
-        entry.event == event::admit || entry.detail.starts_with('{') ||
-        (entry.event == event::sign && (macs_began || !entry.detail.empty()));
-    if (!names_someone) {
-      anonymous += entry.event == event::sign ? 1U : 0U;
-      return;
-    }
-    if (session.is_authentic(entry)) {
-      macs_began = true;
-    } else {
-      forged.push_back(entry.sequence);
-    }
-  });
-  if (anonymous > 0) {
-    warn(std::to_string(anonymous) +
-         " of the signatures were logged as in store format 1, with no " +
-         "MAC, so nothing says who made them");
-  }
-  if (forged.empty()) return;
-  throw Error{Failure::unsafe,
-              std::to_string(forged.size()) +
-                  " of the log's entries were written without the key; the first is entry " +
-                  std::to_string(forged.front()),
-              "they count for nothing, but find out who can write to the store"};
-}
-
 int audit_export(const Arguments& arguments) {
   const std::string path = arguments.required("--log");
   const Bytes head = from_hex(arguments.required("--head")).value_or(Bytes{});
@@ -152,7 +117,7 @@ int run_audit(const Arguments& arguments) {
   audit.conclude();
   if (failure) throw Error{*failure};
 
-  const state::LogSummary summary = key.check_log();
+  const state::LogSummary summary = state::check_log(key);
   const state::KeyStatus status = key.status();
   const std::string name = in_quotes(key.info().name);
   if (status.frozen) throw Error{*status.frozen};
@@ -161,7 +126,12 @@ int run_audit(const Arguments& arguments) {
                 "an earlier audit proved that key " + name + " used an index twice",
                 "anyone may be able to forge with it: take it off your devices"};
   }
-  if (arguments.has("--authenticate")) check_macs(key, unlock(arguments, key));
+  if (const auto anonymous =
+          arguments.has("--authenticate") ? state::check_macs(unlock(arguments, key)) : 0) {
+    warn(std::to_string(anonymous) +
+         " of the signatures were logged as in store format 1, with no " +
+         "MAC, so nothing says who made them");
+  }
   report_sound({"key", key.info().name}, "Key " + name, summary, counts);
   return 0;
 }

@@ -33,7 +33,7 @@ int make_list(const Arguments& arguments) {
   const Bytes issuer = read_der(arguments.required("--issuer"), "issuer's certificate");
   Draft draft{"revocation list", {}, name + ".crl", {issuer, fields.previous.value_or(Bytes{})}};
   if (arguments.has("--from-log")) {
-    fields.previous = key.last_list(formats::subject_of(issuer));
+    fields.previous = state::last_list(key, formats::subject_of(issuer));
     fields.previous_is_body = true;
   }
   draft.body = formats::revocation_list_body(key.info().public_key, issuer, fields);

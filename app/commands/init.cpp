@@ -4,19 +4,8 @@
 namespace hbsign::app {
 namespace {
 
-void warn_unless_it_may_import(const state::Store& store) try {
-  if (store.may_import()) return;
-  warn(
-      "this store cannot import, so a range split off for it would be lost; name the witness "
-      "that it was created with, or make a new store");
-} catch (const Error& error) {
-  warn(std::string{"cannot tell whether this store can import: "} + error.what());
-}
-
 int run_init(const Arguments& arguments) {
-  const state::Store store = open_or_create_store(arguments);
-  const std::string id = store.id();
-  warn_unless_it_may_import(store);
+  const std::string id = open_or_create_store(arguments).id_for_splits();
   report({{"store_id", id}}, {id});
   return 0;
 }
@@ -26,7 +15,8 @@ int run_init(const Arguments& arguments) {
 Command init_command() {
   return {"init",
           "Create an empty store, and print its id",
-          "A store that exists is left as it is. Its id is what \"hbsign key split --for\" takes.",
+          "A store that exists is left as it is. Its id is what \"hbsign key split --for\" takes, "
+          "so it gives none for a store that could not import.",
           {},
           {"hbsign init --store /mnt/backup/store.db --witness /var/lib/backup-witness"},
           run_init};

@@ -6,7 +6,7 @@ namespace {
 
 int run_advance(const Arguments& arguments) {
   const std::uint64_t to = arguments.number("--to").value();
-  const state::KeyInfo key = named_key(arguments).advance(to);
+  const state::KeyInfo key = state::advance(named_key(arguments), to);
   report(key_fields(key), {"Key " + in_quotes(key.name) + " now has " +
                            describe_range(key.next_index, key.end_index)});
   warn_of_risks(key);

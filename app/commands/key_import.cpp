@@ -8,7 +8,7 @@
 namespace hbsign::app {
 namespace {
 
-state::Key import_bundle(const Arguments& arguments, const state::NewKey& key) {
+state::Key import_from_bundle(const Arguments& arguments, const state::NewKey& key) {
   for (const std::string option : {"--margin", "--formats", "--no-passphrase", "--scheme"}) {
     if (!arguments.has(option)) continue;
     throw Error{Failure::usage, option + " does not apply to a bundle",
@@ -17,8 +17,9 @@ state::Key import_bundle(const Arguments& arguments, const state::NewKey& key) {
   const Secret file = read_secret_file(key.file, "bundle", state::max_bundle_size);
   state::describe_bundle(file);  // A wrong file is a likelier mistake than a missing store.
   const state::Store store = open_store(arguments);
-  with_passphrase(arguments, key.name,
-                  [&](const auto& passphrase) { store.import(key, file, passphrase); });
+  with_passphrase(arguments, key.name, [&](const auto& passphrase) {
+    state::import_bundle(store, key, file, passphrase);
+  });
   return store.key(key.name);
 }
 
@@ -39,10 +40,17 @@ state::Key import_legacy(const Arguments& arguments, const state::NewKey& key,
   const Secret file = read_secret_file(key.file, "private key", state::legacy_key_prefix);
   const state::LegacyKey old = read_legacy_key(arguments, signer, file);
   const std::optional<std::uint64_t> margin = arguments.number("--margin");
+  if (!margin) {
+    throw Error{Failure::usage,
+                "the file records index " + std::to_string(old.next_index) +
+                    ", but only you know how often the key has signed since the file was written",
+                "add --margin N to skip N more; some signers never advance their file, so count "
+                "from your own records, and be generous"};
+  }
   const std::vector<std::string> allowed = allowed_formats(arguments);
   const auto passphrase = [&] { return choose_passphrase(arguments, key.name); };
   state::Key imported =
-      open_or_create_store(arguments).take_over(key, old, margin, allowed, passphrase);
+      state::take_over(open_or_create_store(arguments), key, old, *margin, allowed, passphrase);
   warn("destroy " + in_quotes(key.file) + " and every copy of it now: if " + signer +
        " signs with it again, it will reuse indices and allow forgeries");
   return imported;
@@ -55,7 +63,7 @@ int run_import(const Arguments& arguments) {
     wanted.expected_public_key = read_file(*path, "public key", max_key_file);
   wanted.moved = arguments.has("--moved");
   const std::string source = arguments.text("--from").value_or("bundle");
-  const state::KeyInfo key = (source == "bundle" ? import_bundle(arguments, wanted)
+  const state::KeyInfo key = (source == "bundle" ? import_from_bundle(arguments, wanted)
                                                  : import_legacy(arguments, wanted, source))
                                  .info();
   report(key_fields(key), {"Imported key " + in_quotes(name) + " with " +
@@ -78,15 +86,14 @@ Command key_import_command() {
             .help = "What FILE is (default: bundle)",
             .choices = {"bundle", "hash-sigs", "xmss-reference", "wolfboot", "pyhsslms"}},
            {"--pub", "FILE", "The public key to expect; hash-sigs and pyhsslms need it"},
-           {"--margin", "N",
-            "Indices to skip after the file's own (default: 1/64 of the key, from 1 to 1024)"},
+           {"--margin", "N", "Indices to skip after the file's own; --from needs it"},
            scheme_option("Whether an xmss-reference key is xmss or xmssmt"),
            {"--moved", "", "Store and witness were moved, and no other copy has imported this",
             Takes::nothing},
            no_passphrase_option(),
            formats_option()},
           {"hbsign key import release release.bundle",
-           "hbsign key import old old.prv --from hash-sigs --pub old.pub"},
+           "hbsign key import old old.prv --from hash-sigs --pub old.pub --margin 100"},
           run_import};
 }
 

@@ -6,7 +6,7 @@ namespace {
 
 int run_pin(const Arguments& arguments) {
   const state::Key key = named_key(arguments);
-  const bool pinned = key.pin();
+  const bool pinned = state::pin(key);
   report({{"key", key.info().name}, {"pinned", pinned}},
          {"Key " + in_quotes(key.info().name) + (pinned ? " is pinned" : " is not pinned")});
   if (pinned) note("backups from before now are not pinned, so destroy them");

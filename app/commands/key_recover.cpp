@@ -17,7 +17,7 @@ int run_recover(const Arguments& arguments) {
                 "give the start of the lowest range ever split off from this one, or else this "
                 "range's end"};
   }
-  const state::KeyInfo key = named_key(arguments).recover(recovery);
+  const state::KeyInfo key = state::recover(named_key(arguments), recovery);
   report(key_fields(key), {"Recovered key " + in_quotes(key.name) + ", which now has " +
                            describe_range(key.next_index, key.end_index)});
   warn_of_risks(key);

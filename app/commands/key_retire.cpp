@@ -6,21 +6,20 @@ namespace {
 
 int run_retire(const Arguments& arguments) {
   const std::vector<state::Key> ranges = chosen_ranges(arguments);
+  if (ranges.size() > 1 && !arguments.has("--all-ranges")) {
+    throw Error{Failure::usage,
+                "the same key is also in this store as " + in_quotes(ranges[1].info().name),
+                "add --all-ranges to retire the key, or --this-range to let the others sign on"};
+  }
   Fields fields;
   std::vector<std::string> lines;
   for (const state::Key& range : ranges) {
-    const state::KeyStatus status = range.retire();
-    if (status.frozen) {
-      warn("this store disagrees with its witness, so only its own copy of " +
-           in_quotes(status.key.name) +
-           " is retired; if --witness was wrong, run this again with the right one");
-    }
-    if (fields.empty()) fields = key_fields(status.key);
-    lines.push_back("Retired key " + in_quotes(status.key.name));
+    const state::KeyInfo key = state::retire(range);
+    if (fields.empty()) fields = key_fields(key);
+    lines.push_back("Retired key " + in_quotes(key.name));
   }
   fields.emplace_back("state", std::string{"retired"});
-  report_ranges(ranges, "which this command left as it was", fields);
-  report(fields, lines);
+  report_ranges(ranges, fields, lines);
   return 0;
 }
 
@@ -31,7 +30,9 @@ Command key_retire_command() {
           "Stop a key from signing, for good",
           "Voids pending reservations. The public key and the log stay. Ranges that were split off "
           "are\nretired in their own stores.",
-          {key_name_argument(), all_ranges_option()},
+          {key_name_argument(),
+           {"--all-ranges", "", "Retire every range of the key in this store", Takes::nothing},
+           {"--this-range", "", "Retire only this one, if the store has several", Takes::nothing}},
           {"hbsign key retire release-2025"},
           run_retire};
 }

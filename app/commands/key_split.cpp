@@ -45,7 +45,7 @@ int run_split(const Arguments& arguments) {
   const state::Key key = store.key(arguments.required("NAME"));
   const state::SplitOrder order = order_from(arguments);
   const auto unfinished_range = [&] {
-    const std::optional<state::Split> earlier = key.earlier_split(order);
+    const std::optional<state::Split> earlier = state::earlier_split(key, order);
     return earlier ? std::optional{earlier->range_id} : std::nullopt;
   };
   const std::optional<std::string> own_range = unfinished_range();
@@ -57,14 +57,14 @@ int run_split(const Arguments& arguments) {
 
   state::Split split{};
   try {
-    split = session.split(order, resources, [&](ByteView bundle) {
+    split = state::split_off(session, order, resources, [&](ByteView bundle) {
       // It replaces only a file that it has just looked at.
       const Output now{output.path(), Content::bundle,
                        arguments.has("--force") && std::filesystem::exists(output.path())};
       check_output(output, state::describe_bundle(bundle).range_id);
       const Output::Writer writer = [&](const Sink& sink) { sink(bundle); };
       if (now.blocked() && !now.holds(writer)) now.refuse_if_blocked();
-      now.write(writer, 0600);
+      now.write(writer);
     });
   } catch (const Error& error) {
     if (error.failure() != Failure::retry) throw;

@@ -17,14 +17,14 @@ int run_keygen(const Arguments& arguments) {
   sign::check_device(resources, parameters);
 
   const state::Store store = open_or_create_store(arguments);
-  store.check_new_name(name);
+  state::check_new_name(store, name);
   const Output output{arguments.text("--pub").value_or(name + ".pub"), Content::text,
                       arguments.has("--force")};
   output.refuse_if_input(arguments);
   output.refuse_if_blocked();
   const auto passphrase = [&] { return choose_passphrase(arguments, name); };
   const state::KeyInfo key =
-      store.generate({name, resources}, parameters, allowed, passphrase).info();
+      state::generate(store, {name, resources}, parameters, allowed, passphrase).info();
 
   try {
     output.write(bytes_of(formats::to_pem(key.public_key)));

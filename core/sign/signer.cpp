@@ -186,13 +186,6 @@ Bytes short_message(const Message& message) {
 Signer::Signer(const PrivateKey& key, TreeStore& trees, Resources resources)
     : key_{key}, trees_{trees}, resources_{std::move(resources)} {}
 
-SearchJob Signer::search_job(const Reservation& reservation, const Message& message,
-                             std::uint64_t trials) const {
-  const KeySlot& slot = checked_slot(reservation, key_, message);
-  if (!slot.tuned) throw std::invalid_argument{"the reservation is not tuned"};
-  return search_job(slot.index, message, trials);
-}
-
 SearchJob Signer::search_job(SignatureIndex index, const Message& message,
                              std::uint64_t trials) const {
   const Descent descent{key_, trees_, resources_, index};

@@ -25,11 +25,7 @@ class Signer {
   // Borrows `key` and `trees`.
   Signer(const PrivateKey& key, TreeStore& trees, Resources resources);
 
-  // The search over counters 0 to `trials` - 1 for a tuned reservation. Uses no one-time key.
-  SearchJob search_job(const Reservation& reservation, const Message& message,
-                       std::uint64_t trials) const;
-
-  // The same job again, for an index that has been signed with since.
+  // The search over counters 0 to `trials` - 1 for the signature at `index`. Uses no one-time key.
   SearchJob search_job(SignatureIndex index, const Message& message, std::uint64_t trials) const;
 
   // Signs and verifies. A tuned reservation signs its bound digest, and that must be the digest

@@ -2,13 +2,36 @@
 
 #include <openssl/crypto.h>
 #include <openssl/rand.h>
+#include <sys/resource.h>
 #include <unistd.h>
+
+#include <algorithm>
+#include <bit>
 
 #include "core/support/error.hpp"
 
 namespace hbsign {
 
 void wipe(void* memory, std::size_t size) { OPENSSL_cleanse(memory, size); }
+
+void lock_memory_for_secrets() {
+  constexpr rlim_t least = 64 << 10;  // What every Linux lets a process lock.
+  constexpr rlim_t most = 512 << 10;  // Enough for the secrets of 3,000 keys.
+  rlimit allowed{};
+  getrlimit(RLIMIT_MEMLOCK, &allowed);
+  CRYPTO_secure_malloc_init(std::bit_floor(std::clamp(allowed.rlim_cur, least, most)), 32);
+}
+
+void* allocate_secret(std::size_t size) {
+  constexpr std::size_t largest_key = 256;
+  constexpr std::size_t largest_file = 16 << 10;
+  void* memory = size <= largest_file ? OPENSSL_secure_malloc(size) : nullptr;
+  if (memory == nullptr && size > largest_key) memory = OPENSSL_malloc(size);
+  if (memory == nullptr) throw std::bad_alloc{};
+  return memory;
+}
+
+void free_secret(void* memory, std::size_t size) { OPENSSL_secure_clear_free(memory, size); }
 
 Secret random_secret(std::size_t size) {
   Secret secret(size);

@@ -1,4 +1,4 @@
-// Bytes that are wiped when their memory is given back, and fresh random ones.
+// Bytes that stay out of swap and are wiped when their memory is given back, and fresh random ones.
 #pragma once
 
 #include <memory>
@@ -9,22 +9,27 @@ namespace hbsign {
 
 void wipe(void* memory, std::size_t size);
 
-template <typename T>
-struct WipingAllocator {
-  using value_type = T;
-  WipingAllocator() = default;
-  template <typename U>
-  explicit WipingAllocator(const WipingAllocator<U>&) {}
+// Sets up libcrypto's secure heap, which is locked against swap. A program calls this first of all.
+void lock_memory_for_secrets();
 
-  T* allocate(std::size_t count) { return std::allocator<T>{}.allocate(count); }
-  void deallocate(T* memory, std::size_t count) {
-    wipe(memory, count * sizeof(T));
-    std::allocator<T>{}.deallocate(memory, count);
-  }
-  bool operator==(const WipingAllocator&) const = default;
+// Seeds and keys always come from that heap. A file's buffer does unless it is large, or that is
+// full.
+void* allocate_secret(std::size_t size);
+void free_secret(void* memory, std::size_t size);
+
+template <typename T>
+struct SecretAllocator {
+  using value_type = T;
+  SecretAllocator() = default;
+  template <typename U>
+  explicit SecretAllocator(const SecretAllocator<U>&) {}
+
+  T* allocate(std::size_t count) { return static_cast<T*>(allocate_secret(count * sizeof(T))); }
+  void deallocate(T* memory, std::size_t count) { free_secret(memory, count * sizeof(T)); }
+  bool operator==(const SecretAllocator&) const = default;
 };
 
-using Secret = std::vector<std::uint8_t, WipingAllocator<std::uint8_t>>;
+using Secret = std::vector<std::uint8_t, SecretAllocator<std::uint8_t>>;
 
 // From libcrypto's generator; they throw Error if it fails.
 Secret random_secret(std::size_t size);

@@ -1,4 +1,5 @@
-// Checks a key's log against the rest of the store, and published signatures against both.
+#include "state/log/audit.hpp"
+
 #include <algorithm>
 #include <array>
 
@@ -6,6 +7,8 @@
 #include "formats/keys/public_key.hpp"
 #include "state/protocol/key_change.hpp"
 #include "state/protocol/remedies.hpp"
+#include "state/secret/seal.hpp"
+#include "state/secret/signing_key.hpp"
 #include "state/store/reservation_record.hpp"
 #include "state/store/schema.hpp"
 
@@ -69,18 +72,39 @@ void note_unknown(KeyChange& change, const std::set<std::uint64_t>& indices) {
 
 }  // namespace
 
-void Key::read_log(const std::function<void(const LogEntry&)>& visit) const {
-  const BorrowedConnection connection = pool_->borrow();
-  state::read_log(connection->database(), reload_key(connection->database(), info_), visit);
+std::uint64_t check_macs(const Session& session) {
+  session.signing_key().check();  // A planted seed signs nothing, but would vouch for entries.
+  std::vector<std::uint64_t> forged;
+  std::uint64_t anonymous = 0;
+  bool macs_began = false;  // Signatures of store format 1 have neither detail nor MAC.
+  session.key().read_log([&](const LogEntry& entry) {
+    const bool names_someone =
+        entry.event == event::request || entry.event == event::approve ||
+        entry.event == event::admit || entry.detail.starts_with('{') ||
+        (entry.event == event::sign && (macs_began || !entry.detail.empty()));
+    if (!names_someone) {
+      anonymous += entry.event == event::sign ? 1U : 0U;
+    } else if (has_valid_mac(entry, session.secrets().mac)) {
+      macs_began = true;
+    } else {
+      forged.push_back(entry.sequence);
+    }
+  });
+  if (forged.empty()) return anonymous;
+  throw Error{Failure::unsafe,
+              std::to_string(forged.size()) +
+                  " of the log's entries were written without the key; the first is entry " +
+                  std::to_string(forged.front()),
+              "they count for nothing, but find out who can write to the store"};
 }
 
-LogSummary Key::check_log() const {
-  const BorrowedConnection connection = pool_->borrow();
+LogSummary check_log(const Key& range) {
+  const BorrowedConnection connection = range.pool().borrow();
   Database& database = connection->database();
   const Transaction snapshot{database, Access::snapshot};
   database.check_integrity();
   connection->identity();
-  const KeyRecord key = reload_key(database, info_);
+  const KeyRecord key = reload_key(database, range.info());
   schema().splits.get(database, "", {});  // All, since the damage may be in the key's id.
 
   LogSummary summary;
@@ -157,7 +181,7 @@ Finding Audit::classify(std::uint64_t index, ByteView signature) {
   const Sha256Digest digest = sha256(signature);
   if (seen_.try_emplace(index, digest).first->second != digest) return Finding::reused;
 
-  KeyChange view{*key_.pool_, key_.info(), Intent::read};  // Others may be signing meanwhile.
+  KeyChange view{key_.pool(), key_.info(), Intent::read};  // Others may be signing meanwhile.
   const KeyRecord& key = view.key();
   // A store that is out of date has not heard of the later splits, but its witness has.
   const std::optional<WitnessHead>& said = view.witness_head();
@@ -175,7 +199,7 @@ Finding Audit::classify(std::uint64_t index, ByteView signature) {
 }
 
 void Audit::freeze(const Key& range, const std::string& cause) const {
-  KeyChange change{*range.pool_, range.info()};
+  KeyChange change{range.pool(), range.info()};
   KeyRecord& key = change.key();
   if (key.state == KeyState::retired && !reused_) return;
   if (key.state != KeyState::retired) {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <chrono>
 
-#include "state/secret/seal.hpp"
 #include "state/store/schema.hpp"
 #include "state/store/sql/encoding.hpp"
 
@@ -37,8 +36,8 @@ LogEntry entry_of(const Row& row) {
   return entry;
 }
 
-std::string detail_with_mac(const LogEntry& entry, const sign::PrivateKey& secret) {
-  const std::string mac = to_hex(tag(secret, "hbsign log entry", cells_of(entry)));
+std::string detail_with_mac(const LogEntry& entry, const MacKey& mac_key) {
+  const std::string mac = to_hex(mac_key.tag("hbsign log entry", cells_of(entry)));
   return entry.detail.substr(0, entry.detail.size() - 1).append(mac_member) + mac + "\"}";
 }
 
@@ -52,13 +51,12 @@ Bytes log_start(const std::string& fingerprint, const std::string& range_id) {
 
 Bytes empty_log_head(const KeyRecord& key) { return log_start(key.fingerprint(), key.range_id); }
 
-LogEntry append_to_log(Database& database, KeyRecord& key, LogEntry entry,
-                       const sign::PrivateKey* secret) {
+LogEntry append_to_log(Database& database, KeyRecord& key, LogEntry entry, const MacKey* mac_key) {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   entry.time_us = static_cast<std::uint64_t>(now / std::chrono::microseconds{1});
   entry.sequence = ++key.sequence;
   entry.previous = key.head;
-  if (secret != nullptr) entry.detail = detail_with_mac(entry, *secret);
+  if (mac_key != nullptr) entry.detail = detail_with_mac(entry, *mac_key);
   key.head = entry.hash();
 
   Cells cells = cells_of(entry);
@@ -67,10 +65,10 @@ LogEntry append_to_log(Database& database, KeyRecord& key, LogEntry entry,
   return entry;
 }
 
-bool has_valid_mac(const LogEntry& entry, const sign::PrivateKey& secret) {
+bool has_valid_mac(const LogEntry& entry, const MacKey& mac_key) {
   LogEntry bare = entry;
   bare.detail = entry.detail.substr(0, entry.detail.rfind(mac_member)) + '}';
-  const std::string expected = detail_with_mac(bare, secret);
+  const std::string expected = detail_with_mac(bare, mac_key);
   return expected.size() == entry.detail.size() &&
          CRYPTO_memcmp(expected.data(), entry.detail.data(), expected.size()) == 0;
 }

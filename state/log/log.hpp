@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "core/sign/private_key.hpp"
 #include "state/log/log_entry.hpp"
+#include "state/secret/mac_key.hpp"
 #include "state/store/key_record.hpp"
 
 namespace hbsign::state {
@@ -12,11 +12,11 @@ namespace hbsign::state {
 // The head of a log that has no entry yet.
 Bytes empty_log_head(const KeyRecord& key);
 
-// Also moves the key's sequence and head on; the caller saves the key. With `secret`, the entry's
+// Also moves the key's sequence and head on; the caller saves the key. With `mac_key`, the entry's
 // detail is a JSON object, and gains a MAC of the whole entry as its last member.
 LogEntry append_to_log(Database& database, KeyRecord& key, LogEntry entry,
-                       const sign::PrivateKey* secret = nullptr);
-bool has_valid_mac(const LogEntry& entry, const sign::PrivateKey& secret);
+                       const MacKey* mac_key = nullptr);
+bool has_valid_mac(const LogEntry& entry, const MacKey& mac_key);
 
 // Visits the intact entries after the number `after`, up to the key's, for as long as `visit`
 // returns true. It does not check that they are chained.

@@ -2,12 +2,13 @@
 
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "formats/x509/certificate.hpp"
 #include "formats/x509/trust.hpp"
-#include "state/library.hpp"
 #include "state/log/log.hpp"
 #include "state/store/connection.hpp"
+#include "state/store/reservation_record.hpp"
 
 namespace hbsign::state {
 namespace {
@@ -149,8 +150,8 @@ void check_issuance(Database& database, const Order& order, const DraftCheck& is
   if (!serials.empty()) check_serials(database, order.key(), serials);
 }
 
-Bytes Key::last_list(const std::string& issuer) const {
-  const auto last = find_last_list(pool_->borrow()->database(), info_, issuer);
+Bytes last_list(const Key& key, const std::string& issuer) {
+  const auto last = find_last_list(key.pool().borrow()->database(), key.info(), issuer);
   if (last) return last->record.body();
   throw Error{Failure::usage, "the log has no revocation list of " + in_quotes(issuer),
               "give --first, or name with --previous a list that another store made"};

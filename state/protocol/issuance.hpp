@@ -2,12 +2,17 @@
 // or a revocation list that takes back an entry or a number of the last one.
 #pragma once
 
-#include "state/protocol/request.hpp"
-#include "state/store/reservation_record.hpp"
+#include "state/store/key.hpp"
 
 namespace hbsign::state {
 
-// Whether the seed's holder wrote this reservation's draft.
+class Database;
+struct ReservationRecord;
+
+// The body of the last revocation list that the log has under this name. Throws if there is none.
+Bytes last_list(const Key& key, const std::string& issuer);
+
+// Whether the key's holder wrote this reservation's draft.
 using DraftCheck = std::function<bool(const ReservationRecord&)>;
 
 // For the items of `order` that are about to get an index. Call it under the key's lock, so that of

@@ -35,7 +35,7 @@ Error lagging(const std::string& cause, const KeyInfo& key) {
 }  // namespace
 
 KeyChange::KeyChange(ConnectionPool& pool, const KeyInfo& key, Intent intent)
-    : connection_{pool.borrow()},
+    : connection_{pool.borrow(key.id)},
       seen_{ask_witness(key, intent)},
       transaction_{database(), intent == Intent::read ? Access::snapshot : Access::write},
       key_{locked_key(database(), key, intent)} {
@@ -51,7 +51,7 @@ KeyChange::KeyChange(ConnectionPool& pool, const KeyInfo& key, Intent intent)
   if (key_.witnessed && !said) anchor_ = key_.head;
   if (said && continues_) anchor_ = said->head;
 
-  if (key_.reuse == Reuse::none && !connection_->is_migrated())
+  if (key_.reuse == Reuse::none && connection_->format() == 1)
     key_.reuse = reuse_in_log(database(), key_);
   if (said && (said->reuse == Reuse::proven || key_.reuse == Reuse::none)) key_.reuse = said->reuse;
 
@@ -168,14 +168,19 @@ void KeyChange::take_over() {
   standing_ = key_.witnessed ? Standing::ahead : Standing::unwitnessed;
 }
 
-const LogEntry& KeyChange::log(LogEntry entry, const sign::PrivateKey* secret) {
-  return last_entry_.emplace(append_to_log(database(), key_, std::move(entry), secret));
+const LogEntry& KeyChange::log(LogEntry entry, const MacKey* mac_key) {
+  return last_entry_.emplace(append_to_log(database(), key_, std::move(entry), mac_key));
 }
 
 void KeyChange::skip_to(std::uint64_t index) {
   if (index <= key_.next_index) return;
   log({event::skip, key_.next_index, index - key_.next_index});
   key_.next_index = index;
+}
+
+void KeyChange::void_reservations() {
+  key_.void_below = key_.next_index;
+  schema().searches.erase(database(), "WHERE key_id = $1", {key_.id});
 }
 
 void KeyChange::skip_stray(std::uint64_t index) {
@@ -220,6 +225,21 @@ void KeyChange::pass_on_findings(WitnessHead said) {
 
 void KeyChange::write_witness(const WitnessHead& witness_head) {
   pinned_ = connection_->write_head(*lock_, key_.witness_name(), witness_head, pinned_);
+}
+
+void check_target(std::uint64_t to, std::uint64_t least, std::uint64_t most) {
+  if (to < least) {
+    throw Error{Failure::usage,
+                "index " + std::to_string(to) + " would move backwards: every index below " +
+                    std::to_string(least) + " is spent",
+                "give --to " + std::to_string(least) + " or more"};
+  }
+  if (to > most) {
+    throw Error{Failure::usage,
+                "index " + std::to_string(to) + " lies beyond the key's range, which ends at " +
+                    std::to_string(most),
+                "give a lower index, or use \"hbsign key retire\""};
+  }
 }
 
 }  // namespace hbsign::state

@@ -57,12 +57,13 @@ class KeyChange {
   void pin() { pinned_ = true; }
   bool pinned() const { return pinned_; }
 
-  // With `secret`, the entry's detail is a JSON object, and gains a MAC.
-  const LogEntry& log(LogEntry entry, const sign::PrivateKey* secret = nullptr);
+  // With `mac_key`, the entry's detail is a JSON object, and gains a MAC.
+  const LogEntry& log(LogEntry entry, const MacKey* mac_key = nullptr);
   void skip_to(std::uint64_t index);  // Gives up every unused index below it.
+  void void_reservations();           // None that is unsigned can be signed any more.
 
-  // The same for an index that has signed without this store, and all below. Even a store that is
-  // out of date tells its witness, so that the current one does not use that index.
+  // Like skip_to(), for an index that has signed without this store, and all below. Even a store
+  // that is out of date tells its witness, so that the current one does not use that index.
   void skip_stray(std::uint64_t index);
 
   // Step 4. A store in trouble can only freeze or retire its own copy.
@@ -85,5 +86,8 @@ class KeyChange {
   std::optional<std::uint64_t> stray_;
   std::optional<LogEntry> last_entry_;
 };
+
+// Throws Error unless an operator's next index lies from `least` to `most`.
+void check_target(std::uint64_t to, std::uint64_t least, std::uint64_t most);
 
 }  // namespace hbsign::state

@@ -1,4 +1,5 @@
-// Bringing a key into a store: generated, read from another signer's file, or out of a bundle.
+#include "state/protocol/new_key.hpp"
+
 #include <algorithm>
 
 #include "core/support/url.hpp"
@@ -23,19 +24,6 @@ Error seen_before() {
           "the witness has seen this key and range before, so they are in use in another store, "
           "or in this one before it was copied or restored",
           "use that store; to move indices, run \"hbsign key split\" there"};
-}
-
-void check_store_may_import(Connection& store) {
-  if (store.may_import()) return;
-  throw Error{Failure::unsafe,
-              store.identity().witnessed
-                  ? "this store's own witness is missing, or was restored or moved, so these "
-                    "indices may be in use in a copy"
-                  : "this store was restored, copied or promoted, and has no witness to say "
-                    "whether these indices are in use already",
-              "name the witness that the store was created with; add --moved only if store and "
-              "witness were moved, and no copy has imported this; failing that, make a new store, "
-              "and give it only indices that no copy can have imported"};
 }
 
 // Makes the witness record of a key whose log is still empty. It must exist before the key does:
@@ -100,7 +88,7 @@ KeyRecord add_key(Connection& store, KeyRecord key, const std::vector<Bytes>& to
   Database& database = store.database();
   Witness* const witness = store.chosen_witness();
   store.migrate();
-  if (origin.event == event::imported) check_store_may_import(store);
+  if (origin.event == event::imported) store.require_may_import();
   store.renew_store_record(store.pins_new_keys() ? Renewal::pin : Renewal::new_key);
   const auto lock =
       witness != nullptr ? witness->lock(key.witness_name(), IfMissing::create) : nullptr;
@@ -186,34 +174,35 @@ KeyRecord origin_key(const NewKey& key, const sign::PrivateKey& secret,
                       .next_index = first_index,
                       .end_index = secret.parameters.capacity(),
                       .witnessed = witnessed};
-  return {range, seal(secret, range, passphrase)};
+  return {range, seal({secret.seed, MacKey::random()}, range, passphrase)};
 }
 
 }  // namespace
 
-void Store::check_new_name(const std::string& name) const { check_name(*pool_->borrow(), name); }
+void check_new_name(const Store& store, const std::string& name) {
+  check_name(*store.pool()->borrow(), name);
+}
 
-Key Store::generate(const NewKey& key, const sign::ParameterSet& parameters,
-                    const std::vector<std::string>& formats,
-                    const NewPassphrase& passphrase) const {
+Key generate(const Store& store, const NewKey& key, const sign::ParameterSet& parameters,
+             const std::vector<std::string>& formats, const NewPassphrase& passphrase) {
   check_formats_fit(formats, parameters);
-  const bool witnessed = check_new_key(*pool_, key);
+  const bool witnessed = check_new_key(*store.pool(), key);
   const std::optional<Secret> chosen = passphrase();
+  check_new_passphrase(chosen);
   const sign::GeneratedKey made =
       sign::generate_key(parameters, random_secret(sign::seed_size(parameters)), key.resources);
   const KeyRecord record = origin_key(key, made.key, formats, chosen, 0, witnessed);
-  return {pool_, add_key(*pool_->borrow(), record, made.top_tree, {},
-                         {.event = event::keygen, .detail = parameters.name()})};
+  return {store.pool(), add_key(*store.pool()->borrow(), record, made.top_tree, {},
+                                {.event = event::keygen, .detail = parameters.name()})};
 }
 
-Key Store::take_over(const NewKey& key, const LegacyKey& old, std::optional<std::uint64_t> margin,
-                     const std::vector<std::string>& formats,
-                     const NewPassphrase& passphrase) const {
-  const std::uint64_t first = first_safe_index(
-      old, margin.value_or(std::clamp<std::uint64_t>(old.parameters.capacity() / 64, 1, 1024)));
+Key take_over(const Store& store, const NewKey& key, const LegacyKey& old, std::uint64_t margin,
+              const std::vector<std::string>& formats, const NewPassphrase& passphrase) {
+  const std::uint64_t first = first_safe_index(old, margin);
   check_formats_fit(formats, old.parameters);
-  const bool witnessed = check_new_key(*pool_, key);
+  const bool witnessed = check_new_key(*store.pool(), key);
   const std::optional<Secret> chosen = passphrase();
+  check_new_passphrase(chosen);
   const sign::GeneratedKey made = sign::generate_key(old.parameters, old.seed, key.resources);
   if (!old.public_key.empty() && old.public_key != made.key.public_key.bytes) {
     throw Error{Failure::usage, "the private key does not give the expected public key",
@@ -225,37 +214,40 @@ Key Store::take_over(const NewKey& key, const LegacyKey& old, std::optional<std:
   check_root(key, made.key.public_key);
   const KeyRecord record = origin_key(key, made.key, formats, chosen, first, witnessed);
   const std::string origin = old.signer + " key at index " + std::to_string(old.next_index);
-  return {pool_, add_key(*pool_->borrow(), record, made.top_tree, {},
-                         {.event = event::imported, .file = key.file, .detail = origin})};
+  return {store.pool(), add_key(*store.pool()->borrow(), record, made.top_tree, {},
+                                {.event = event::imported, .file = key.file, .detail = origin})};
 }
 
 // The log gets no hash of the bundle, as of nothing that holds a seed.
-Key Store::import(const NewKey& key, ByteView file, const Passphrase& passphrase) const {
+Key import_bundle(const Store& store, const NewKey& key, ByteView file,
+                  const Passphrase& passphrase) {
   Bundle bundle = read_bundle(file);
-  if (bundle.destination != id()) {
+  if (const StoreIdentity self = store.pool()->borrow()->identity();
+      !self.has_id(bundle.destination)) {
     throw Error{Failure::usage,
-                "the bundle is for store " + bundle.destination + ", and this is store " + id(),
+                "the bundle is for store " + bundle.destination + ", and this is store " +
+                    checked_id(self.id),
                 "import it there, or split off another range for this store's id"};
   }
   bundle.key.name = key.name;
-  check_not_held(*pool_->borrow(), bundle.key);
-  bundle.key.witnessed = check_new_key(*pool_, key);
+  check_not_held(*store.pool()->borrow(), bundle.key);
+  bundle.key.witnessed = check_new_key(*store.pool(), key);
   std::optional<Secret> given;
-  const sign::PrivateKey secret = unseal(bundle.key, [&] { return given.emplace(passphrase()); });
-  authenticate_bundle(file, bundle, secret);
-  bundle.key.sealed_seed = seal(secret, bundle.key, given);  // Under this range's own terms.
+  const KeySecrets secrets = unseal(bundle.key, [&] { return given.emplace(passphrase()); });
+  authenticate_bundle(file, bundle, secrets.mac);
+  bundle.key.sealed_seed = seal(secrets, bundle.key, given);  // Under this range's own terms.
 
   const sign::GeneratedKey rebuilt =
-      sign::generate_key(secret.parameters, secret.seed, key.resources);
-  if (rebuilt.key.public_key != secret.public_key) {
+      sign::generate_key(bundle.key.parameters, secrets.seed, key.resources);
+  if (rebuilt.key.public_key != bundle.key.public_key) {
     throw Error{Failure::usage, "the bundle's seed does not give its public key",
                 "copy the bundle again in binary mode, or write it again with \"hbsign key split "
                 "--again\"; for another signer's key, add --from"};
   }
-  check_root(key, secret.public_key);
+  check_root(key, bundle.key.public_key);
   const std::string origin = "bundle of range " + bundle.key.range_id;
-  return {pool_, add_key(*pool_->borrow(), bundle.key, rebuilt.top_tree, bundle.links,
-                         {.event = event::imported, .file = key.file, .detail = origin})};
+  return {store.pool(), add_key(*store.pool()->borrow(), bundle.key, rebuilt.top_tree, bundle.links,
+                                {.event = event::imported, .file = key.file, .detail = origin})};
 }
 
 }  // namespace hbsign::state

@@ -152,17 +152,4 @@ std::optional<Signed> Order::earlier(std::size_t item) const {
   return Signed{item, record->recorded(), record->binding(), contents_.at(item).envelope};
 }
 
-Order Key::prepare(Request request) const {
-  Order order{pool_, info_, std::move(request)};
-  Reservations::check(order);
-
-  const std::optional<Tuning>& tuning = order.request().tuning;
-  if (tuning && (tuning->accept_best || !tuning->results.empty()) && !order.is_reserved()) {
-    throw Error{Failure::usage,
-                "request id " + in_quotes(order.request().id) + " has no search to finish",
-                "use the id of the call that began it, or export the job again"};
-  }
-  return order;
-}
-
 }  // namespace hbsign::state

@@ -1,9 +1,9 @@
-// Making a store a key's one state again.
+#include "state/protocol/recovery.hpp"
+
 #include <algorithm>
 
 #include "state/protocol/key_change.hpp"
 #include "state/protocol/remedies.hpp"
-#include "state/protocol/upkeep.hpp"
 #include "state/store/schema.hpp"
 
 namespace hbsign::state {
@@ -111,9 +111,10 @@ void check_end(KeyChange& change, std::uint64_t end) {
 
 }  // namespace
 
-KeyInfo Key::recover(const Recovery& recovery) const {
-  pool_->borrow()->database().check_integrity();
-  KeyChange change{*pool_, info_, recovery.without_witness ? Intent::restart : Intent::change};
+KeyInfo recover(const Key& range, const Recovery& recovery) {
+  range.pool().borrow()->database().check_integrity();
+  KeyChange change{range.pool(), range.info(),
+                   recovery.without_witness ? Intent::restart : Intent::change};
   KeyRecord& key = change.key();
   check_may_recover(change, recovery);
   if (recovery.end) check_end(change, *recovery.end);
@@ -143,7 +144,7 @@ KeyInfo Key::recover(const Recovery& recovery) const {
   change.take_over();
   key.end_index = end;
   change.skip_to(std::min(to, end));
-  void_reservations(change.database(), key);
+  change.void_reservations();
   key.state = KeyState::active;
   if (key.reuse == Reuse::proven) key.reuse = Reuse::accepted;
   change.log({.event = event::recover,

@@ -5,7 +5,6 @@
 
 #include "core/sign/verification.hpp"
 #include "state/protocol/issuance.hpp"
-#include "state/secret/seal.hpp"
 #include "state/store/schema.hpp"
 
 namespace hbsign::state {
@@ -36,6 +35,19 @@ void check_purpose(const KeyRecord& key, formats::Format wanted) {
                   "use another key"};
 }
 
+// A batch, or whoever is admitted by rule, must not take the indices that a successor needs.
+void check_kept_back(const KeyRecord& key, const Request& request, std::uint64_t needed) {
+  constexpr std::uint64_t kept_back = 8;
+  const bool unattended = request.items.size() > 1 || request.admit;
+  if (!unattended || needed == 0 || needed + kept_back <= key.remaining()) return;
+  throw Error{Failure::exhausted,
+              "key " + in_quotes(key.name) + " has " + std::to_string(key.remaining()) +
+                  " signatures left, and keeps the last " + std::to_string(kept_back) +
+                  " for the update that installs its successor; nothing was signed",
+              "create a successor with \"hbsign keygen\"; only \"hbsign sign\" with one file, "
+              "where the store is, can use these"};
+}
+
 void check_capacity(const KeyRecord& key, std::uint64_t needed) {
   if (needed <= key.remaining()) return;
   const std::string cause =
@@ -61,8 +73,8 @@ std::string evidence_of(const Request& request, const Signed& made) {
 }
 
 // The log cannot vouch for a draft, since whoever writes the store can add a reservation to it.
-Bytes tagged_draft(const sign::PrivateKey& secret, const ReservationRecord& record, Bytes draft) {
-  append(draft, tag(secret, "hbsign draft", {record.index, record.request, record.item, draft}));
+Bytes tagged_draft(const MacKey& mac_key, const ReservationRecord& record, Bytes draft) {
+  append(draft, mac_key.tag("hbsign draft", {record.index, record.request, record.item, draft}));
   return draft;
 }
 
@@ -71,14 +83,14 @@ Bytes tagged_draft(const sign::PrivateKey& secret, const ReservationRecord& reco
 // Finds each item's index from an earlier try, if that is still good, and returns the rows of those
 // that are not yet signed.
 std::vector<ReservationRecord> Reservations::plan(Order& order, KeyChange& change,
-                                                  const sign::PrivateKey* secret) {
+                                                  const MacKey* mac_key) {
   const KeyRecord& key = change.key();
   const Request& request = order.request_;
   std::vector<ReservationRecord> open;
   order.indices_.assign(request.items.size(), std::nullopt);
-  // check() has no secret, so a draft that it found was never authenticated.
+  // check() has no key for MACs, so a draft that it found was never authenticated.
   const auto is_authentic = [&](const ReservationRecord& record) {
-    return secret == nullptr || record.draft == tagged_draft(*secret, record, record.body());
+    return mac_key == nullptr || record.draft == tagged_draft(*mac_key, record, record.body());
   };
   for (std::size_t item = 0; item < request.items.size(); ++item) order.adopt(item, std::nullopt);
   for (const std::uint64_t index : indices_of(change.database(), key, request.id)) {
@@ -107,6 +119,7 @@ std::vector<ReservationRecord> Reservations::plan(Order& order, KeyChange& chang
   change.require_unfrozen();
   check_purpose(key, request.format);
   check_capacity(key, needed);
+  check_kept_back(key, request, needed);
   order.key_ = key;
   check_issuance(change.database(), order, is_authentic);
   return open;
@@ -121,11 +134,11 @@ std::vector<std::optional<sign::Reservation>> Reservations::reserve(const KeyInf
   if (!is_same_range(unlocked, order_.key_)) throw std::logic_error{"another key's order"};
   order_.pool_->hooks().stop_if_cancelled();
   KeyChange change{*order_.pool_, order_.key_};
-  std::vector<ReservationRecord> open = plan(order_, change, &secret_);
+  std::vector<ReservationRecord> open = plan(order_, change, &mac_key_);
   if (const auto& admit = order_.request_.admit) {
     const auto needed = static_cast<std::uint64_t>(
         std::ranges::count(order_.indices_, std::optional<std::uint64_t>{}));
-    if (const auto refusal = admit({Journal{change, secret_}, order_, needed, needed + open.size(),
+    if (const auto refusal = admit({Journal{change, mac_key_}, order_, needed, needed + open.size(),
                                     order_.request_.evidence})) {
       commit(change);
       throw Error{*refusal};
@@ -163,7 +176,7 @@ ReservationRecord Reservations::take_index(KeyChange& change, std::size_t item) 
                            wanted.name,
                            to_bytes(order_.sha256(item)),
                            place_of(request)};
-  if (wanted.drafted_from) record.draft = tagged_draft(secret_, record, read_all(*wanted.content));
+  if (wanted.drafted_from) record.draft = tagged_draft(mac_key_, record, read_all(*wanted.content));
   save_reservation(change.database(), change.key(), record);
   history_.add(change.log(
       entry_for(event::reserve, record, std::string{name_of(request.format)}, record.request)));
@@ -217,7 +230,7 @@ Signed Reservations::record(const Signed& made) {
     record.signature = signature.bytes;
     save_reservation(change.database(), change.key(), record);
     history_.add(change.log(
-        entry_for(event::sign, record, evidence, to_bytes(sha256(signature.bytes))), &secret_));
+        entry_for(event::sign, record, evidence, to_bytes(sha256(signature.bytes))), &mac_key_));
   }
   commit(change);
   return made;

@@ -9,7 +9,7 @@ namespace hbsign::state {
 
 class Reservations {
  public:
-  Reservations(Order& order, const sign::PrivateKey& secret) : order_{order}, secret_{secret} {}
+  Reservations(Order& order, const MacKey& mac_key) : order_{order}, mac_key_{mac_key} {}
 
   // Throws what reserve() would throw, and spends nothing.
   static void check(Order& order);
@@ -27,7 +27,7 @@ class Reservations {
 
  private:
   static std::vector<ReservationRecord> plan(Order& order, KeyChange& change,
-                                             const sign::PrivateKey* secret);
+                                             const MacKey* mac_key);
   ReservationRecord take_index(KeyChange& change, std::size_t item);
   void hold_to_log(const ReservationRecord& record, std::size_t item) const;
   ReservationRecord pending(KeyChange& change, std::size_t item);
@@ -35,7 +35,7 @@ class Reservations {
   sign::Reservation reservation_of(const ReservationRecord& record) const;
 
   Order& order_;
-  const sign::PrivateKey& secret_;
+  const MacKey& mac_key_;
   IndexHistory history_;
 };
 

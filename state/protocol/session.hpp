@@ -1,15 +1,40 @@
-// What a session holds.
+// A key that is unlocked.
 #pragma once
 
-#include "state/library.hpp"
-#include "state/store/key_record.hpp"
+#include "state/store/key.hpp"
 
 namespace hbsign::state {
 
-struct Session::Unlocked {
-  Key key;
-  sign::PrivateKey secret;
-  Bytes sealed_seed;  // What `secret` came out of.
+struct KeySecrets;
+class SigningKey;
+
+class Session {
+ public:
+  Session(const Key& key, const Passphrase& passphrase);
+
+  // Reserves an index for every item or for none. Then, for each in turn: searches, binds, signs,
+  // verifies, records, and only then calls `release`.
+  void sign(Order& order, const std::function<void(const Signed&)>& release) const;
+  std::vector<Signed> sign(const Request& request) const;
+
+  // Reserves an index for a tuned order of one item, and gives its search for other machines.
+  ExportedJob export_job(Order& order) const;
+
+  // Runs `work` under the key's lock, and commits what it appends unless it throws.
+  void amend(const std::function<void(const Journal&)>& work) const;
+
+  const Key& key() const { return key_; }
+
+  // For the library itself.
+  const Bytes& sealed() const { return sealed_; }  // What the secrets came out of.
+  const KeySecrets& secrets() const { return *secrets_; }
+  const SigningKey& signing_key() const { return *signing_key_; }
+
+ private:
+  Key key_;
+  Bytes sealed_;
+  std::shared_ptr<const KeySecrets> secrets_;
+  std::shared_ptr<const SigningKey> signing_key_;
 };
 
 }  // namespace hbsign::state

@@ -1,13 +1,12 @@
-// Backup: the top of a key's range leaves the store for good.
+#include "state/protocol/split.hpp"
+
 #include "core/support/url.hpp"
 #include "state/protocol/key_change.hpp"
-#include "state/protocol/session.hpp"
-#include "state/protocol/upkeep.hpp"
+#include "state/protocol/recovery.hpp"
 #include "state/secret/bundle.hpp"
 #include "state/secret/seal.hpp"
 #include "state/store/schema.hpp"
 #include "state/store/store_id.hpp"
-#include "state/store/tree_cache.hpp"
 
 namespace hbsign::state {
 namespace {
@@ -22,16 +21,16 @@ std::string detail_of(const Split& split) {
 }
 
 // Made only once the witness knows of the split.
-std::uint64_t receipt_for(const sign::PrivateKey& secret, const Split& split) {
+std::uint64_t receipt_for(const MacKey& mac_key, const Split& split) {
   const Bytes mac =
-      tag(secret, "hbsign split", {split.first_index, split.end_index, detail_of(split)});
+      mac_key.tag("hbsign split", {split.first_index, split.end_index, detail_of(split)});
   return read_big_endian(ByteView{mac}.first(8)) >> 1 | 2;  // A BIGINT, and neither 0 nor 1.
 }
 
 // A row of the store could name indices that are spent, or give a range a second id. The log is
 // proof only back to a recovery that the witness did not see coming.
-void check_was_witnessed(KeyChange& change, const sign::PrivateKey& secret, const Split& split) {
-  bool proven = !change.key().witnessed || split.receipt == receipt_for(secret, split);
+void check_was_witnessed(KeyChange& change, const MacKey& mac_key, const Split& split) {
+  bool proven = !change.key().witnessed || split.receipt == receipt_for(mac_key, split);
   read_log_backwards(change.database(), change.key(), [&](const LogEntry& entry) {
     proven |= entry.event == event::split && entry.index == split.first_index &&
               entry.count == split.end_index - split.first_index &&
@@ -50,11 +49,12 @@ void check_was_witnessed(KeyChange& change, const sign::PrivateKey& secret, cons
 Split new_split(KeyChange& change, std::uint64_t count, const std::string& destination) {
   change.require_active();
   KeyRecord& key = change.key();
-  if (key.reuse != Reuse::none) {
-    throw Error{Failure::unsafe,
-                "key " + in_quotes(key.name) +
-                    " has used an index twice, and a bundle would not carry that mark",
-                "sign the update that installs its successor here, then retire it"};
+  if (checked_id(destination) != destination) {
+    const std::optional<std::string> meant = id_that_was_meant(destination);
+    throw Error{Failure::usage, "the store id " + destination + " fails its check digits",
+                (meant ? "did you mean " + *meant + "? Paste" : "paste") +
+                    " what \"hbsign init\" prints on the destination now, since an id from "
+                    "store format 1 has none"};
   }
   if (count > key.remaining()) {
     throw Error{key.remaining() == 0 ? Failure::exhausted : Failure::usage,
@@ -80,16 +80,22 @@ std::string destination_of(Connection& connection, const SplitOrder& order) {
                 in_quotes(without_credentials(order.destination)) + " is not a store id",
                 "run \"hbsign init\" on the destination, which prints its 32 hexadecimal digits"};
   }
-  if (const std::optional<std::string> meant = id_that_was_meant(to_hex(*id))) {
-    throw Error{
-        Failure::usage, "the store id " + to_hex(*id) + " fails its check digits",
-        "did you mean " + *meant + "? Paste what \"hbsign init\" prints on the destination"};
-  }
-  if (to_hex(*id) == connection.identity().id) {
+  if (connection.identity().has_id(to_hex(*id))) {
     throw Error{Failure::usage, "the destination is this very store, or a copy of it",
                 "run \"hbsign init\" to make a new store as the destination"};
   }
   return to_hex(*id);
+}
+
+std::vector<Split> load_splits(Database& database, const KeyInfo& key) {
+  std::vector<Split> splits;
+  for (const Row& row :
+       schema().splits.get(database, "WHERE key_id = $1 ORDER BY first_index", {key.id})) {
+    if (row.number("key_id") != key.id) throw damaged(schema().splits.what);
+    splits.push_back({row.number("first_index"), row.number("end_index"), row.text("range_id"),
+                      row.text("destination"), row.number("written")});
+  }
+  return splits;
 }
 
 // The split of that count and destination whose bundle was never written; with `again`, written or
@@ -97,78 +103,62 @@ std::string destination_of(Connection& connection, const SplitOrder& order) {
 std::optional<Split> find_split(Connection& connection, const KeyInfo& key,
                                 const SplitOrder& order) {
   const std::string destination = destination_of(connection, order);
-  for (const Row& row : schema().splits.get(connection.database(),
-                                            "WHERE key_id = $1 ORDER BY first_index", {key.id})) {
-    if (row.number("key_id") != key.id) throw damaged(schema().splits.what);
-    const Split split{row.number("first_index"), row.number("end_index"), row.text("range_id"),
-                      row.text("destination"), row.number("written")};
-    const bool alike = split.end_index - split.first_index == order.count &&
-                       split.destination == destination &&
-                       split.first_index == order.first_index.value_or(split.first_index);
+  for (const Split& split : load_splits(connection.database(), key)) {
+    const bool alike =
+        split.end_index - split.first_index == order.count &&
+        (split.destination == destination || checked_id(split.destination) == destination) &&
+        split.first_index == order.first_index.value_or(split.first_index);
     if (alike && (order.again || split.receipt == 0)) return split;
   }
   return std::nullopt;
 }
 
 // The witness knows of the result.
-Split commit_split(ConnectionPool& pool, const KeyInfo& key, const sign::PrivateKey& secret,
+Split commit_split(ConnectionPool& pool, const KeyInfo& key, const MacKey& mac_key,
                    const SplitOrder& order) {
   KeyChange change{pool, key};
   change.require_unfrozen();
+  if (change.key().reuse != Reuse::none) {
+    throw Error{Failure::unsafe,
+                "key " + in_quotes(key.name) +
+                    " has used an index twice, and a bundle would not carry that mark",
+                "sign the update that installs its successor here, then retire it"};
+  }
   std::optional<Split> split = find_split(change.connection(), key, order);
   if (!split && order.again) {
     throw Error{Failure::usage, "key " + in_quotes(key.name) + " has no such split for this store",
                 "\"hbsign log\" lists its splits; leave --again out to make a new one"};
   }
-  if (split) check_was_witnessed(change, secret, *split);
+  if (split) check_was_witnessed(change, mac_key, *split);
   if (!split) split = new_split(change, order.count, destination_of(change.connection(), order));
   change.commit();
-  if (change.key().reuse != Reuse::none) {
-    pool.hooks().log(
-        Level::warning,
-        "key " + in_quotes(key.name) + " has used an index twice, and " +
-            "the bundle does not carry that mark; repeat the audit where you import it");
-  }
   return *split;
-}
-
-// A range that starts or ends inside a tree shares the links above it with its neighbour.
-Links shared_links(TreeCache trees, const sign::PrivateKey& secret, const Split& split,
-                   const sign::Resources& resources) {
-  const sign::ParameterSet& set = secret.parameters;
-  sign::Signer signer{secret, trees, resources};
-  Links links;
-  for (const std::uint64_t edge : {split.first_index, split.end_index}) {
-    if (edge == 0 || edge == set.capacity() || set.levels() == 1) continue;
-    const sign::SignatureIndex below{edge - 1};
-    const sign::SignatureIndex above{edge};
-    if (set.tree_at(1, below) != set.tree_at(1, above)) continue;
-    for (const sign::TreeId child : signer.store_links(edge == split.end_index ? below : above)) {
-      links[child] = trees.load_link(child).value();
-    }
-  }
-  return links;
 }
 
 }  // namespace
 
-std::optional<Split> Key::earlier_split(const SplitOrder& order) const {
-  return find_split(*pool_->borrow(), info_, order);
+std::optional<Split> earlier_split(const Key& key, const SplitOrder& order) {
+  return find_split(*key.pool().borrow(), key.info(), order);
 }
 
-Split Session::split(const SplitOrder& order, const sign::Resources& resources,
-                     const std::function<void(ByteView)>& deliver) const {
-  const auto& [key, secret, sealed_seed] = *unlocked_;
-  Split split = commit_split(*key.pool_, key.info(), secret, order);
-  Bundle bundle{KeyRecord{key.info(), sealed_seed}, split.destination,
-                shared_links({*key.pool_, key.info().id}, secret, split, resources)};
+std::vector<Split> splits_of(const Key& key) {
+  return load_splits(key.pool().borrow()->database(), key.info());
+}
+
+Split split_off(const Session& session, const SplitOrder& order, const sign::Resources& resources,
+                const std::function<void(ByteView)>& deliver) {
+  const Key& key = session.key();
+  const MacKey& mac_key = session.secrets().mac;
+  Split split = commit_split(key.pool(), key.info(), mac_key, order);
+  Bundle bundle{KeyRecord{key.info(), session.sealed()}, split.destination,
+                session.signing_key().shared_links(split.first_index, split.end_index, resources)};
   bundle.key.range_id = split.range_id;
   bundle.key.first_index = split.first_index;
   bundle.key.end_index = split.end_index;
-  deliver(write_bundle(bundle, secret));
+  deliver(write_bundle(bundle, mac_key));
 
-  split.receipt = receipt_for(secret, split);
-  const BorrowedConnection connection = key.pool_->borrow();
+  split.receipt = receipt_for(mac_key, split);
+  const BorrowedConnection connection = key.pool().borrow();
   Transaction transaction{connection->database(), Access::write};
   save_split(connection->database(), key.info(), split);
   transaction.commit();

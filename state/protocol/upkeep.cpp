@@ -1,55 +1,12 @@
-// What an operator does to a key between signatures.
 #include "state/protocol/upkeep.hpp"
 
 #include "state/protocol/key_change.hpp"
-#include "state/protocol/session.hpp"
 #include "state/secret/seal.hpp"
-#include "state/store/schema.hpp"
 
 namespace hbsign::state {
-namespace {
 
-KeyStatus status_of(KeyChange& change, std::optional<Error> frozen) {
-  const bool vouches = witness_vouches(change.standing());
-  return {change.key(), std::move(frozen), vouches ? change.witness_head() : std::nullopt,
-          change.pinned()};
-}
-
-}  // namespace
-
-void check_target(std::uint64_t to, std::uint64_t least, std::uint64_t most) {
-  if (to < least) {
-    throw Error{Failure::usage,
-                "index " + std::to_string(to) + " would move backwards: every index below " +
-                    std::to_string(least) + " is spent",
-                "give --to " + std::to_string(least) + " or more"};
-  }
-  if (to > most) {
-    throw Error{Failure::usage,
-                "index " + std::to_string(to) + " lies beyond the key's range, which ends at " +
-                    std::to_string(most),
-                "give a lower index, or use \"hbsign key retire\""};
-  }
-}
-
-void void_reservations(Database& database, KeyRecord& key) {
-  key.void_below = key.next_index;
-  schema().searches.erase(database, "WHERE key_id = $1", {key.id});
-}
-
-std::string KeyStatus::state() const {
-  if (key.state == KeyState::retired) return "retired";
-  if (frozen) return "frozen";
-  return key.remaining() == 0 ? "exhausted" : "active";
-}
-
-KeyStatus Key::status() const {
-  KeyChange change{*pool_, info_, Intent::read};
-  return status_of(change, change.frozen());
-}
-
-KeyInfo Key::advance(std::uint64_t to) const {
-  KeyChange change{*pool_, info_};
+KeyInfo advance(const Key& key, std::uint64_t to) {
+  KeyChange change{key.pool(), key.info()};
   change.require_active();
   check_target(to, change.key().next_index, change.key().end_index);
   change.skip_to(to);
@@ -57,23 +14,28 @@ KeyInfo Key::advance(std::uint64_t to) const {
   return change.key();
 }
 
-KeyStatus Key::retire() const {
-  KeyChange change{*pool_, info_};
-  KeyRecord& key = change.key();
-  if (key.state != KeyState::retired) {
-    change.log({event::retire, key.next_index, key.remaining()});
-    key.state = KeyState::retired;
-    void_reservations(change.database(), key);
+KeyInfo retire(const Key& key) {
+  KeyChange change{key.pool(), key.info()};
+  if (const std::optional<Error> trouble = change.trouble()) {
+    throw Error{Failure::unsafe,
+                "nothing was retired, since other copies would not hear of it: " +
+                    std::string{trouble->what()},
+                trouble->hint() + "; then retire it"};
+  }
+  if (KeyRecord& row = change.key(); row.state != KeyState::retired) {
+    change.log({event::retire, row.next_index, row.remaining()});
+    row.state = KeyState::retired;
+    change.void_reservations();
   }
   change.commit();
-  return status_of(change, change.trouble());
+  return change.key();
 }
 
-bool Key::pin() const {
-  KeyChange change{*pool_, info_};
+bool pin(const Key& key) {
+  KeyChange change{key.pool(), key.info()};
   if (const std::optional<Error> trouble = change.trouble()) throw Error{*trouble};
   if (!change.key().witnessed) {
-    throw Error{Failure::usage, "key " + in_quotes(info_.name) + " has no witness to pin",
+    throw Error{Failure::usage, "key " + in_quotes(key.info().name) + " has no witness to pin",
                 "move it to a store that has one, with \"hbsign key split\""};
   }
   change.pin();
@@ -82,12 +44,14 @@ bool Key::pin() const {
   return change.pinned();
 }
 
-bool Session::change_passphrase(const Key& range, const std::optional<Secret>& passphrase) const {
-  const auto& [key, secret, sealed_seed] = *unlocked_;
+void change_passphrase(const Session& session, const Key& range,
+                       const std::optional<Secret>& passphrase) {
+  check_new_passphrase(passphrase);
+  const Key& key = session.key();
   const KeyInfo& info = range.info();
   // Only this session's own seal has vouched for any terms.
-  if (info.public_key != secret.public_key || info.formats != key.info().formats ||
-      info.parameters.name() != secret.parameters.name()) {
+  if (info.public_key != key.info().public_key || info.formats != key.info().formats ||
+      info.parameters.name() != key.info().parameters.name()) {
     throw damaged("the record of key " + in_quotes(info.name));
   }
   // Moved into another row, such a seal would let the key sign with no witness.
@@ -95,16 +59,16 @@ bool Session::change_passphrase(const Key& range, const std::optional<Secret>& p
     throw Error{Failure::unsafe,
                 "range " + in_quotes(info.name) + " claims to have no witness, and " +
                     in_quotes(key.info().name) + " has one",
-                "change the passphrase of each range by its own name"};
+                "change the passphrase of each range by its own name, with --this-range"};
   }
-  Bytes resealed = seal(secret, info, passphrase);
-  KeyChange change{*range.pool_, info};
+  Bytes resealed = seal(session.secrets(), info, passphrase);
+  KeyChange change{range.pool(), info};
   // A retired copy stays out of step for good, and must not keep the old seal alive.
   const bool bystander = info.id != key.info().id && change.key().state == KeyState::retired;
   if (const std::optional<Error> trouble = change.trouble(); trouble && !bystander)
     throw Error{*trouble};
   check_terms(change.key());
-  if (info.id == key.info().id && change.key().sealed_seed != sealed_seed) {
+  if (info.id == key.info().id && change.key().sealed_seed != session.sealed()) {
     throw Error{Failure::retry, "the passphrase of " + in_quotes(info.name) + " changed meanwhile",
                 "try again with the new one"};
   }
@@ -115,7 +79,8 @@ bool Session::change_passphrase(const Key& range, const std::optional<Secret>& p
   } catch (const Error& error) {
     throw error.with_hint("the new passphrase may be in force already, so keep both");
   }
-  return change.database().purge();
 }
+
+bool purge_old_seals(const Key& key) { return key.pool().borrow()->database().purge(); }
 
 }  // namespace hbsign::state

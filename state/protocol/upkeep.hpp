@@ -1,15 +1,25 @@
-// What the operator's commands share.
+// What an operator does to a key between signatures. Each gives the key as it then stands.
 #pragma once
 
-#include "state/store/key_record.hpp"
+#include "state/protocol/session.hpp"
 
 namespace hbsign::state {
 
-// The details of a recovery that leaves no break in the log: the witness has seen all before it.
-inline constexpr const char* recovered_in_step = "in step with the witness";
-inline constexpr const char* recovered_after_move = "after a move";
+KeyInfo advance(const Key& key, std::uint64_t to);  // Gives up every unused index below `to`.
 
-void check_target(std::uint64_t to, std::uint64_t least, std::uint64_t most);  // Throws Error.
-void void_reservations(Database& database, KeyRecord& key);
+// For good, and in the witness too. A store that disagrees with its witness is left as it is.
+KeyInfo retire(const Key& key);
+
+// Ties the witness's record to the place where it lies, so that a restore of it is noticed.
+// Returns false where the file system cannot tell.
+bool pin(const Key& key);
+
+// Seals `range`, which is the session's own or another of the same key, anew.
+void change_passphrase(const Session& session, const Key& range,
+                       const std::optional<Secret>& passphrase);
+
+// Rids the database's files of the seals that were replaced. Returns false for a server, whose
+// files are its administrator's, and throws Error if another program keeps the old ones in use.
+bool purge_old_seals(const Key& key);
 
 }  // namespace hbsign::state

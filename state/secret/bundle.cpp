@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "core/support/sha256.hpp"
+#include "state/protocol/split.hpp"
 #include "state/secret/seal.hpp"
 #include "state/store/sql/encoding.hpp"
+#include "state/store/store.hpp"
 #include "state/store/store_id.hpp"
 
 namespace hbsign::state {
@@ -50,25 +52,23 @@ Bundle bundle_of(const Cells& cells) {
 
 }  // namespace
 
-Bytes write_bundle(const Bundle& bundle, const sign::PrivateKey& key) {
+Bytes write_bundle(const Bundle& bundle, const MacKey& key) {
   const KeyRecord& range = bundle.key;
-  Cells cells{
-      std::uint64_t{has_terms(range.sealed_seed) ? 2U : 1U},  // The formats differ only there.
-
-      range.parameters.name(),
-      range.public_key.bytes,
-      range.sealed_seed,
-      join_formats(range.formats),
-      range.range_id,
-      range.first_index,
-      range.end_index,
-      bundle.destination};
+  Cells cells{format_of_seal(range.sealed_seed),  // The formats differ only there.
+              range.parameters.name(),
+              range.public_key.bytes,
+              range.sealed_seed,
+              join_formats(range.formats),
+              range.range_id,
+              range.first_index,
+              range.end_index,
+              bundle.destination};
   for (const auto& [child, link] : bundle.links) {
     cells.insert(cells.end(), {std::uint64_t{child.level}, child.number, link});
   }
   Bytes file = to_bytes(bytes_of(bundle_magic));
   append(file, encode(cells));
-  append(file, hmac(key.seed, file));
+  append(file, key.hmac(file));
   append(file, sha256(file));  // Tells damage from a wrong passphrase.
   return file;
 }
@@ -83,7 +83,7 @@ Bundle read_bundle(ByteView file) {
   std::optional<Cells> cells =
       decode(file.first(file.size() - 2 * digest_size).subspan(bundle_magic.size()));
   if (!cells || cells->empty()) throw broken();
-  if (cells->front() != Cell{std::uint64_t{1}} && cells->front() != Cell{std::uint64_t{2}}) {
+  if (cells->front() < Cell{std::uint64_t{1}} || cells->front() > Cell{store_format}) {
     throw Error{Failure::unsafe, "the bundle was written by a newer hbsign", "upgrade hbsign"};
   }
 
@@ -102,7 +102,7 @@ Bundle read_bundle(ByteView file) {
 
 KeyInfo describe_bundle(ByteView bundle) { return read_bundle(bundle).key; }
 
-void authenticate_bundle(ByteView file, const Bundle& bundle, const sign::PrivateKey& key) {
+void authenticate_bundle(ByteView file, const Bundle& bundle, const MacKey& key) {
   const Bytes expected = write_bundle(bundle, key);
   if (expected.size() != file.size() ||
       CRYPTO_memcmp(expected.data(), file.data(), file.size()) != 0) {

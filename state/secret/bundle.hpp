@@ -1,12 +1,11 @@
 // A range of a key on its way to one other store. docs/store-format.md gives the layout.
 #pragma once
 
-#include "state/store/connection.hpp"
+#include "state/secret/mac_key.hpp"
+#include "state/secret/signing_key.hpp"
 #include "state/store/key_record.hpp"
 
 namespace hbsign::state {
-
-using Links = std::map<sign::TreeId, Bytes>;
 
 struct Bundle {
   KeyRecord key;            // With the range that it hands over, and the seed as it was sealed.
@@ -15,12 +14,12 @@ struct Bundle {
 };
 
 // `key` authenticates every field, so that a range cannot be widened without the passphrase.
-Bytes write_bundle(const Bundle& bundle, const sign::PrivateKey& key);
+Bytes write_bundle(const Bundle& bundle, const MacKey& key);
 
 // Throws Error for what is no bundle, or is damaged. The result is not yet authentic.
 Bundle read_bundle(ByteView file);
 
 // Throws Error unless `file` is just what write_bundle() makes of `bundle` under `key`.
-void authenticate_bundle(ByteView file, const Bundle& bundle, const sign::PrivateKey& key);
+void authenticate_bundle(ByteView file, const Bundle& bundle, const MacKey& key);
 
 }  // namespace hbsign::state

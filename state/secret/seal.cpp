@@ -1,65 +1,59 @@
-// Layout: the byte 0 and the seed; or a header, the ciphertext and a tag. A header is the byte 2,
-// log2 N, r, p, salt, nonce and the hash of the terms; in format 1, the byte 1 and no terms.
 #include "state/secret/seal.hpp"
 
-#include <openssl/err.h>
-#include <openssl/evp.h>
-#include <openssl/hmac.h>
-
 #include <algorithm>
-#include <cerrno>
 
+#include "core/sign/private_key.hpp"
+#include "state/secret/cipher.hpp"
 #include "state/store/sql/encoding.hpp"
 
 namespace hbsign::state {
 namespace {
 
-enum Kind : std::uint8_t { plain = 0, without_terms = 1, with_terms = 2 };
+// A seal's first byte. Only the last is written; the others are those of store formats 1 and 2.
+enum Layout : std::uint8_t { bare_seed = 0, without_terms = 1, with_terms = 2, with_slots = 3 };
 
-// 32 MiB, so that signing stays within 64 MiB; p makes up the time that a larger N would take.
-constexpr std::uint8_t log2_n = 15;
-constexpr std::uint8_t block_size = 8;
-constexpr std::uint8_t passes = 3;
-constexpr std::uint64_t max_memory = std::uint64_t{1} << 30;
+constexpr const char* seed_signs = "seed";
+constexpr const char* open_slot = "none";
+constexpr const char* passphrase_slot = "passphrase";
 
-constexpr std::size_t salt_at = 4;
-constexpr std::size_t salt_size = 16;
-constexpr std::size_t nonce_size = 12;
-constexpr std::size_t terms_at = salt_at + salt_size + nonce_size;
-constexpr std::size_t terms_size = 32;
-constexpr int tag_size = 16;
+struct Slot {
+  std::string type;
+  Bytes body;
+};
 
-using Cipher = std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)>;
+struct Seal {
+  std::string signer;  // What signs.
+  Bytes terms;
+  std::vector<Slot> slots;
+  Bytes box = {};  // The size of the key for MACs in one byte, that key, and the seed.
 
-void check(int result) {
-  if (result != 1) {
-    const bool no_memory =
-        ERR_GET_REASON(ERR_peek_last_error()) == ERR_GET_REASON(ERR_R_MALLOC_FAILURE) ||
-        errno == ENOMEM;
-    throw Error{no_memory ? Failure::retry : Failure::usage,
-                "libcrypto could not run scrypt and AES-256-GCM",
-                no_memory ? "free 64 MiB of memory and try again"
-                          : "load OpenSSL's default provider: its FIPS provider has no scrypt"};
+  Cells header() const {
+    Cells cells{signer, terms};
+    for (const Slot& slot : slots) cells.insert(cells.end(), {slot.type, slot.body});
+    return cells;
   }
-}
 
-// A cipher that has its key, its nonce and the associated data.
-Cipher start(bool encrypt, ByteView header, const Secret& passphrase,
-             const sign::ParameterSet& parameters, const PublicKey& public_key) {
-  Secret key(32);
-  errno = 0;
-  check(EVP_PBE_scrypt(text_of(passphrase).data(), passphrase.size(), &header[salt_at], salt_size,
-                       std::uint64_t{1} << header[1], header[2], header[3], max_memory, key.data(),
-                       key.size()));
-  Cipher cipher{EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free};
-  check(cipher ? EVP_CipherInit_ex(cipher.get(), EVP_aes_256_gcm(), nullptr, key.data(),
-                                   &header[salt_at + salt_size], encrypt ? 1 : 0)
-               : 0);
-  const Bytes associated = encode({to_bytes(header), parameters.name(), public_key.bytes});
-  int length = 0;
-  check(EVP_CipherUpdate(cipher.get(), nullptr, &length, associated.data(),
-                         static_cast<int>(associated.size())));
-  return cipher;
+  // The box vouches for every slot, so none can be added or changed without the data key.
+  Bytes associated(const KeyInfo& key) const {
+    return encode({encode(header()), key.parameters.name(), key.public_key.bytes});
+  }
+};
+
+std::optional<Seal> read_seal(ByteView sealed) {
+  const auto cells = !sealed.empty() && sealed[0] == with_slots ? decode(sealed.subspan(1))
+                                                                : std::optional<Cells>{};
+  if (!cells || cells->size() < 5 || cells->size() % 2 == 0) return std::nullopt;
+  try {
+    Seal read{std::get<std::string>(cells->at(0)), std::get<Bytes>(cells->at(1)), {}};
+    for (std::size_t at = 2; at + 1 < cells->size(); at += 2) {
+      read.slots.push_back(
+          {std::get<std::string>(cells->at(at)), std::get<Bytes>(cells->at(at + 1))});
+    }
+    read.box = std::get<Bytes>(cells->back());
+    return read;
+  } catch (const std::bad_variant_access&) {
+    return std::nullopt;
+  }
 }
 
 Bytes terms_of(const KeyInfo& range) {
@@ -67,95 +61,115 @@ Bytes terms_of(const KeyInfo& range) {
                     {join_formats(range.formats), range.range_id, std::uint64_t{range.witnessed}});
 }
 
-// Returns false if the tag is wrong.
-bool run(const Cipher& cipher, ByteView in, std::uint8_t* out) {
-  int length = 0;
-  check(EVP_CipherUpdate(cipher.get(), out, &length, in.data(), static_cast<int>(in.size())));
-  return EVP_CipherFinal_ex(cipher.get(), out + length, &length) == 1;
+Slot new_slot(const Secret& data_key, const std::optional<Secret>& passphrase) {
+  if (!passphrase) return {open_slot, to_bytes(data_key)};
+  Bytes body = new_scrypt_settings();
+  append(body, encrypt(scrypt_key(*passphrase, body), {}, data_key));
+  return {passphrase_slot, body};
+}
+
+Secret open_with_passphrase(const KeyInfo& key, const Passphrase& passphrase, ByteView settings,
+                            ByteView associated, ByteView box) {
+  if (auto clear = decrypt(scrypt_key(passphrase(), settings), associated, box)) return *clear;
+  throw Error{Failure::passphrase, "wrong passphrase for key " + in_quotes(key.name),
+              "check --passphrase-file or HBSIGN_PASSPHRASE; nothing was spent",
+              Reason::wrong_passphrase};
+}
+
+Secret data_key_of(const Seal& sealed, const KeyInfo& key, const Passphrase& passphrase) {
+  const auto& [type, body] = sealed.slots.front();
+  if (sealed.signer != seed_signs || (type != open_slot && type != passphrase_slot)) {
+    throw Error{Failure::unsafe, "key " + in_quotes(key.name) + " was sealed by a newer hbsign",
+                "upgrade hbsign"};
+  }
+  if (type == open_slot) return {body.begin(), body.end()};
+  check_scrypt_settings(body);
+  return open_with_passphrase(key, passphrase, body, {},
+                              ByteView{body}.subspan(scrypt_settings_size));
+}
+
+// Before format 3, the layout's byte was followed by the seed, or else by scrypt's settings, a
+// nonce, the terms if there were any, the encrypted seed and a tag.
+constexpr std::size_t old_nonce_at = 1 + scrypt_settings_size;
+constexpr std::size_t old_terms_at = old_nonce_at + nonce_size;
+constexpr std::size_t terms_size = 32;
+
+Secret seed_of_old_seal(const KeyRecord& key, const Passphrase& passphrase) {
+  const ByteView sealed = key.sealed_seed;
+  if (sealed[0] == bare_seed) return {sealed.begin() + 1, sealed.end()};
+  const std::size_t header_size = old_terms_at + (sealed[0] == with_terms ? terms_size : 0);
+  if (sealed[0] > with_terms || sealed.size() <= header_size) throw damaged("a sealed seed");
+  check_scrypt_settings(sealed.subspan(1));
+  Bytes box = to_bytes(sealed.subspan(old_nonce_at, nonce_size));
+  append(box, sealed.subspan(header_size));
+  const Bytes associated =
+      encode({to_bytes(sealed.first(header_size)), key.parameters.name(), key.public_key.bytes});
+  return open_with_passphrase(key, passphrase, sealed.subspan(1), associated, box);
+}
+
+KeySecrets secrets_of(const KeyRecord& key, const Passphrase& passphrase) {
+  const std::optional<Seal> sealed = read_seal(key.sealed_seed);
+  if (!sealed) {
+    const Secret seed = seed_of_old_seal(key, passphrase);
+    return {seed, MacKey{seed}};
+  }
+  const std::optional<Secret> clear =
+      decrypt(data_key_of(*sealed, key, passphrase), sealed->associated(key), sealed->box);
+  if (!clear || clear->front() >= clear->size()) throw damaged("a sealed seed");
+  const auto seed = clear->begin() + 1 + clear->front();
+  return {Secret{seed, clear->end()}, MacKey{Secret{clear->begin() + 1, seed}}};
 }
 
 }  // namespace
 
-Bytes seal(const sign::PrivateKey& key, const KeyInfo& range,
+Bytes seal(const KeySecrets& secrets, const KeyInfo& range,
            const std::optional<Secret>& passphrase) {
-  if (!passphrase) {
-    Bytes kept{plain};
-    append(kept, key.seed);
-    return kept;
-  }
-  Bytes sealed{with_terms, log2_n, block_size, passes};
-  append(sealed, random_bytes(salt_size + nonce_size));
-  append(sealed, terms_of(range));
-  const std::size_t header_size = sealed.size();
-  const Cipher cipher = start(true, sealed, *passphrase, key.parameters, key.public_key);
-  sealed.resize(header_size + key.seed.size() + tag_size);
-  check(run(cipher, key.seed, &sealed[header_size]) ? 1 : 0);
-  check(EVP_CIPHER_CTX_ctrl(cipher.get(), EVP_CTRL_GCM_GET_TAG, tag_size,
-                            &sealed[header_size + key.seed.size()]));
+  const Secret data_key = random_secret(cipher_key_size);
+  const Seal made{seed_signs, terms_of(range), {new_slot(data_key, passphrase)}};
+  Secret clear = secrets.mac.bytes();
+  clear.insert(clear.begin(), static_cast<std::uint8_t>(clear.size()));
+  clear.insert(clear.end(), secrets.seed.begin(), secrets.seed.end());
+
+  Cells cells = made.header();
+  cells.emplace_back(encrypt(data_key, made.associated(range), clear));
+  Bytes sealed{with_slots};
+  append(sealed, encode(cells));
   return sealed;
 }
 
-bool needs_passphrase(ByteView sealed_seed) {
-  return sealed_seed.empty() || sealed_seed[0] != plain;
+KeySecrets unseal(const KeyRecord& key, const Passphrase& passphrase) {
+  if (key.sealed_seed.empty()) throw damaged("a sealed seed");
+  KeySecrets secrets = secrets_of(key, passphrase);
+  if (secrets.seed.size() != sign::seed_size(key.parameters)) throw damaged("a sealed seed");
+  return secrets;
 }
 
-bool has_terms(ByteView sealed_seed) {
-  return !sealed_seed.empty() && sealed_seed[0] == with_terms;
+bool needs_passphrase(ByteView sealed_seed) {
+  if (const auto sealed = read_seal(sealed_seed)) return sealed->slots.front().type != open_slot;
+  return sealed_seed.empty() || sealed_seed[0] != bare_seed;
+}
+
+std::uint64_t format_of_seal(ByteView sealed_seed) {
+  return sealed_seed.empty() ? 1 : std::max<std::uint64_t>(sealed_seed[0], 1);
 }
 
 void check_terms(const KeyRecord& key) {
   const ByteView sealed = key.sealed_seed;
   if (sealed.empty()) throw seeds_hidden();
-  if (has_terms(sealed) &&
-      (sealed.size() < terms_at + terms_size ||
-       !std::ranges::equal(sealed.subspan(terms_at, terms_size), terms_of(key)))) {
-    throw damaged("what the key was sealed with, its formats, range or witness,");
+  if (sealed[0] < with_terms) return;
+  Bytes terms;
+  if (const std::optional<Seal> slotted = read_seal(sealed)) {
+    terms = slotted->terms;
+  } else if (sealed.size() >= old_terms_at + terms_size) {
+    terms = to_bytes(sealed.subspan(old_terms_at, terms_size));
   }
+  if (terms != terms_of(key))
+    throw damaged("what the key was sealed with, its formats, range or witness,");
 }
 
 Error seeds_hidden() {
   return {Failure::usage, "this database user may not read the keys' seeds",
           "connect as the user that signs"};
-}
-
-sign::PrivateKey unseal(const KeyRecord& key, const std::function<Secret()>& passphrase) {
-  const ByteView sealed = key.sealed_seed;
-  const std::size_t size = sign::seed_size(key.parameters);
-  if (sealed.size() == 1 + size && sealed[0] == plain) {
-    return {key.parameters, Secret(sealed.begin() + 1, sealed.end()), key.public_key};
-  }
-  const std::size_t header_size = terms_at + (has_terms(sealed) ? terms_size : 0);
-  if (sealed.size() != header_size + size + tag_size || sealed[0] == plain ||
-      sealed[0] > with_terms || sealed[1] > 20 ||
-      (std::uint64_t{128} * sealed[2] << sealed[1]) >= max_memory) {
-    throw damaged("a sealed seed");
-  }
-
-  const Cipher cipher =
-      start(false, sealed.first(header_size), passphrase(), key.parameters, key.public_key);
-  Bytes expected = to_bytes(sealed.last(tag_size));
-  check(EVP_CIPHER_CTX_ctrl(cipher.get(), EVP_CTRL_GCM_SET_TAG, tag_size, expected.data()));
-  Secret seed(size);
-  if (!run(cipher, sealed.subspan(header_size, size), seed.data())) {
-    throw Error{Failure::passphrase, "wrong passphrase for key " + in_quotes(key.name),
-                "check --passphrase-file or HBSIGN_PASSPHRASE; nothing was spent",
-                Reason::wrong_passphrase};
-  }
-  return {key.parameters, std::move(seed), key.public_key};
-}
-
-Bytes hmac(ByteView key, ByteView message) {
-  Bytes mac(32);
-  if (HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), message.data(), message.size(),
-           mac.data(), nullptr) == nullptr) {
-    throw std::runtime_error{"libcrypto could not compute an HMAC"};
-  }
-  return mac;
-}
-
-// The message has 32 bytes and a bundle has more, so that neither's MAC can stand for the other's.
-Bytes tag(const sign::PrivateKey& key, const std::string& purpose, const Cells& cells) {
-  return hmac(key.seed, hash_cells(purpose, cells));
 }
 
 }  // namespace hbsign::state

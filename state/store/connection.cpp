@@ -91,7 +91,7 @@ void Connection::create() {
 }
 
 void Connection::migrate() {
-  if (is_migrated()) return;
+  if (format_ == store_format) return;
   migrate_store(*database_);
   format_ = store_format;
 }
@@ -141,6 +141,21 @@ bool Connection::may_import() {
          shift_between(self.placement, placement) == Shift::none;
 }
 
+void Connection::require_may_import() {
+  if (may_import()) return;
+  throw Error{
+      Failure::unsafe,
+      identity().witnessed
+          ? "this store's own witness is missing, or was restored or moved, so it cannot import: "
+            "the "
+            "indices may be in use in a copy"
+          : "this store was restored, copied or promoted, and cannot import with no witness to say "
+            "whether the indices are in use already",
+      "name the witness that the store was created with; add --moved only if store and "
+      "witness were moved, and no copy has imported this; failing that, make a new store, "
+      "and give it only indices that no copy can have imported"};
+}
+
 void Connection::write_store_record(WitnessLock& lock, bool pinned) {
   if (!pinned && !witness()->always_placed()) return lock.write(std::string{store_record});
   lock.write_placed([](const std::string& placement) {
@@ -188,22 +203,24 @@ ConnectionPool::ConnectionPool(Location location, Hooks hooks, IfMissing if_miss
   idle_.push_back(std::make_unique<Connection>(location_, hooks_, if_missing));
 }
 
-BorrowedConnection ConnectionPool::borrow() {
-  constexpr unsigned most_connections = 8;  // Changes of one key take turns anyway.
+BorrowedConnection ConnectionPool::borrow(std::uint64_t key_id) {
+  constexpr std::size_t most_idle = 8;
+  const unsigned most_lent = key_id == 0 ? 8 : 4;  // Changes of one key take turns anyway.
   const Wait wait{hooks_};
   std::unique_lock lock{mutex_};
   while (!returned_.wait_for(lock, std::chrono::milliseconds{50},
-                             [&] { return lent_ < most_connections; })) {
+                             [&] { return lent_[key_id] < most_lent; })) {
     if (!wait.pause({}))
       wait.give_up({Failure::retry, "every connection to the store stayed busy", "try again"});
   }
-  const auto give_back = [this](Connection* connection) {
+  const auto give_back = [this, key_id](Connection* returned) {
+    std::unique_ptr<Connection> connection{returned};
     const std::scoped_lock again{mutex_};
-    if (connection != nullptr) idle_.emplace_back(connection);
-    --lent_;
-    returned_.notify_one();
+    if (connection && idle_.size() < most_idle) idle_.push_back(std::move(connection));
+    --lent_[key_id];
+    returned_.notify_all();
   };
-  ++lent_;
+  ++lent_[key_id];
   if (!idle_.empty()) {
     BorrowedConnection borrowed{idle_.back().release(), give_back};
     idle_.pop_back();
@@ -216,45 +233,6 @@ BorrowedConnection ConnectionPool::borrow() {
     give_back(nullptr);
     throw;
   }
-}
-
-Store Store::open(Location location, Hooks hooks) {
-  return Store{
-      std::make_shared<ConnectionPool>(std::move(location), std::move(hooks), IfMissing::fail)};
-}
-
-Store Store::open_or_create(Location location, Hooks hooks) {
-  return Store{
-      std::make_shared<ConnectionPool>(std::move(location), std::move(hooks), IfMissing::create)};
-}
-
-std::string Store::id() const { return pool_->borrow()->identity().id; }
-
-bool Store::may_import() const { return pool_->borrow()->may_import(); }
-
-bool Store::owns_file(const struct stat& file) const {
-  return pool_->borrow()->database().owns_file(file);
-}
-
-Key Store::key(const std::string& name) const {
-  if (const auto found = find_key(pool_->borrow()->database(), name)) return {pool_, *found};
-  throw Error{Failure::usage, "the store has no key named " + in_quotes(without_credentials(name)),
-              "check --store and HBSIGN_STORE; \"hbsign status\" lists its keys",
-              Reason::store_setup};
-}
-
-std::vector<Key> Key::other_ranges() const {
-  std::vector<Key> others;
-  for (const KeyRecord& key : intact_keys(pool_->borrow()->database())) {
-    if (key.public_key == info_.public_key && key.id != info_.id) others.push_back({pool_, key});
-  }
-  return others;
-}
-
-std::vector<Key> Store::keys() const {
-  std::vector<Key> keys;
-  for (const KeyRecord& key : all_keys(pool_->borrow()->database())) keys.push_back({pool_, key});
-  return keys;
 }
 
 }  // namespace hbsign::state

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <condition_variable>
+#include <map>
 #include <mutex>
 
-#include "state/library.hpp"
+#include "state/store/store.hpp"
+#include "state/store/store_id.hpp"
 #include "state/witness/witness.hpp"
 
 namespace hbsign::state {
@@ -14,6 +16,7 @@ struct StoreIdentity {
   bool witnessed;
   std::string placement;
 
+  bool has_id(const std::string& given) const { return given == id || given == checked_id(id); }
   std::string witness_name() const { return "store-" + id; }
   std::string import_note_name(const std::string& range_id) const {
     return witness_name() + "-import-" + range_id;
@@ -37,10 +40,10 @@ class Connection {
 
   Database& database() { return *database_; }
   StoreIdentity identity();
-  bool may_import();  // See Store.
+  void require_may_import();  // See state/protocol/new_key.hpp.
   bool pins_new_keys() const { return location_.pin_new_keys; }
 
-  bool is_migrated() const { return format_ == store_format; }
+  std::uint64_t format() const { return format_; }
   void migrate();  // Outside any transaction.
 
   // Null if there is none. A server is not contacted before the first call.
@@ -56,6 +59,7 @@ class Connection {
 
  private:
   void create();
+  bool may_import();
   void write_store_record(WitnessLock& lock, bool pinned);
   void warn_of(const std::string& what, const std::optional<std::string>& unsafe_file_system) const;
 
@@ -74,7 +78,9 @@ class ConnectionPool {
   ConnectionPool(Location location, Hooks hooks, IfMissing if_missing);
 
   const Hooks& hooks() const { return hooks_; }
-  BorrowedConnection borrow();
+
+  // Those who change a key, and so may wait for its witness, name it. They then hold up no other.
+  BorrowedConnection borrow(std::uint64_t key_id = 0);
 
  private:
   const Location location_;
@@ -82,7 +88,7 @@ class ConnectionPool {
   std::mutex mutex_;
   std::condition_variable returned_;
   std::vector<std::unique_ptr<Connection>> idle_;
-  unsigned lent_ = 0;
+  std::map<std::uint64_t, unsigned> lent_;
 };
 
 }  // namespace hbsign::state

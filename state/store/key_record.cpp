@@ -74,6 +74,12 @@ std::pair<KeyState, Reuse> read_state_word(std::string_view word) {
 
 std::string KeyInfo::fingerprint() const { return to_hex(sha256(public_key.bytes)); }
 
+std::string KeyStatus::state() const {
+  if (key.state == KeyState::retired) return "retired";
+  if (frozen) return "frozen";
+  return key.remaining() == 0 ? "exhausted" : "active";
+}
+
 std::string join_formats(const std::vector<std::string>& formats) {
   std::string text;
   for (const std::string& format : formats) text += (text.empty() ? "" : ",") + format;

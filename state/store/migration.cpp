@@ -1,7 +1,8 @@
 #include "state/store/migration.hpp"
 
-#include "state/library.hpp"
+#include "state/log/log_entry.hpp"
 #include "state/store/schema.hpp"
+#include "state/store/store.hpp"
 #include "state/witness/placement.hpp"
 
 namespace hbsign::state {
@@ -19,9 +20,12 @@ void migrate_store(Database& database) {
   Transaction transaction{database, Access::create};
   if (database.format() == store_format) return;  // Another process was quicker.
 
+  const bool from_format_1 = database.format() == 1;
   const std::string& table = schema().keys.name;
   for (const KeyRecord& listed : intact_keys(database)) {
-    if (listed.reuse != Reuse::none || reuse_in_log(database, listed) == Reuse::none) continue;
+    if (!from_format_1 || listed.reuse != Reuse::none ||
+        reuse_in_log(database, listed) == Reuse::none)
+      continue;
     database.lock_row(table, listed.id);
     KeyRecord key = reload_key(database, listed);
     key.reuse = Reuse::proven;

@@ -1,4 +1,4 @@
-// From store format 1 to 2. The tables are the same, so a store of format 1 is read as it is, and
+// From earlier store formats. The tables are the same, so such a store is read as it is, and
 // the migration is one small transaction before the first change.
 #pragma once
 

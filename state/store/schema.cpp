@@ -1,6 +1,6 @@
 #include "state/store/schema.hpp"
 
-#include "state/library.hpp"
+#include "state/store/store.hpp"
 
 namespace hbsign::state {
 

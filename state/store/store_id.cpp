@@ -8,17 +8,16 @@ namespace {
 
 constexpr std::size_t random_digits = 20;
 
-std::string with_check_digits(const std::string& random) {
-  return (random + to_hex(hash_cells("hbsign store id", {random}))).substr(0, 2 * store_id_size);
-}
-
-bool checks_out(const std::string& id) {
-  return with_check_digits(id.substr(0, random_digits)) == id;
-}
+bool checks_out(const std::string& id) { return checked_id(id) == id; }
 
 }  // namespace
 
-std::string new_store_id() { return with_check_digits(to_hex(random_bytes(random_digits / 2))); }
+std::string new_store_id() { return checked_id(to_hex(random_bytes(random_digits / 2))); }
+
+std::string checked_id(const std::string& id) {
+  const std::string random = id.substr(0, random_digits);
+  return (random + to_hex(hash_cells("hbsign store id", {random}))).substr(0, 2 * store_id_size);
+}
 
 bool is_id(const std::string& text) {
   return text.size() == 2 * store_id_size && to_hex(from_hex(text).value_or(Bytes{})) == text;

@@ -1,5 +1,4 @@
-// A store's id: 32 hexadecimal digits, of which the last 12 check the others. In stores made with
-// format 1 all are random, so an id that fails the check is wrong only if a slip explains that.
+// A store's id: 32 hexadecimal digits, of which the last 12 check the others.
 #pragma once
 
 #include <optional>
@@ -10,6 +9,9 @@ namespace hbsign::state {
 inline constexpr std::size_t store_id_size = 16;
 
 std::string new_store_id();
+
+// `id` with the right check digits. Stores of format 1 have random ones, and go by this id too.
+std::string checked_id(const std::string& id);
 
 // Whether `text` is spelled as the ids of stores and ranges are. They become names in a witness.
 bool is_id(const std::string& text);

@@ -1,5 +1,6 @@
 """Steps that many command-line tests share."""
 
+import hashlib
 import shutil
 import sqlite3
 from contextlib import closing
@@ -83,3 +84,23 @@ def encoded(*cells: int | str | bytes) -> bytes:
         value = cell.to_bytes(8) if isinstance(cell, int) else cell.encode() if isinstance(cell, str) else cell
         out += bytes([[int, str, bytes].index(type(cell))]) + len(value).to_bytes(4) + value
     return out
+
+
+def decoded(data: bytes) -> list[int | str | bytes]:
+    """The reverse of `encoded`."""
+    cells: list[int | str | bytes] = []
+    while data:
+        end = 5 + int.from_bytes(data[1:5])
+        value = data[5:end]
+        cells.append(int.from_bytes(value) if data[0] == 0 else value.decode() if data[0] == 1 else value)
+        data = data[end:]
+    return cells
+
+
+def checked_id(start: str) -> str:
+    """The store id that begins with these 20 digits."""
+    return (start + hashlib.sha256(encoded("hbsign store id", start)).hexdigest())[:32]
+
+
+NOWHERE = checked_id("ab" * 10)
+"""A well-formed id of no store."""

@@ -64,3 +64,9 @@ def test_its_certificate_comes_back_and_its_pinned_witness_knows_that_it_has_mov
     sign(kept, "new", key="hss", code=4)
     kept("key", "recover", "hss", "--moved")
     verify(kept, sign(kept, "new", key="hss"), "hss.pub")
+
+
+def test_its_destination_has_an_id_that_checks_out_and_imports_by_it(kept):
+    there = ("--store", "backup.db")
+    kept("key", "split", "xmssmt", "--count", 4, "--for", kept.json("init", *there)["store_id"], "-o", "new.bundle")
+    assert kept.json("key", "import", "xmssmt", "new.bundle", *there)["remaining"] == 4

@@ -27,6 +27,7 @@ def xmss_reference_key(name, index, index_size):
 
 def take_over(user, signer, content, *args, code=0, name="key"):
     user.write("old", content)
+    args += () if "--margin" in args else ("--margin", 1)
     return user("--json", "key", "import", name, "old", "--from", signer, "--no-passphrase", *args, code=code)
 
 
@@ -37,7 +38,13 @@ def top_key(pyhsslms):
 
 @pytest.mark.parametrize(
     ("levels", "recorded", "margin", "first"),
-    [(1, 7, (), 8), (1, 7, ("--margin", 10), 17), (2, 33, (), 64), (2, 60, (), 96), (3, 1, ("--margin", 0), 1024)],
+    [
+        (1, 7, (), 8),
+        (1, 7, ("--margin", 10), 17),
+        (2, 33, (), 64),
+        (2, 60, ("--margin", 16), 96),
+        (3, 1, ("--margin", 0), 1024),
+    ],
 )
 def test_a_hash_sigs_key_goes_on_beyond_its_index(hbsign, pyhsslms, top_key, levels, recorded, margin, first):
     public_key = levels.to_bytes(4) + top_key
@@ -91,7 +98,7 @@ def test_xmss_reference_keys_that_are_spent_or_derive_otherwise_are_refused(hbsi
 
 def test_a_key_that_the_store_or_its_witness_holds_is_not_imported_again(hbsign):
     _, content = xmss_reference_key("XMSSMT-SHA2_20/4_256", 5, 3)
-    assert take_over(hbsign, "xmss-reference", content).record["next_index"] == 5 + 1024
+    assert take_over(hbsign, "xmss-reference", content, "--margin", 1024).record["next_index"] == 5 + 1024
     assert "already holds" in take_over(hbsign, "xmss-reference", content, name="again", code=2).record["error"]
     take_over(hbsign, "xmss-reference", content, "--store", "other.db", "--margin", 9999, code=4)
 
@@ -180,3 +187,11 @@ def test_pyhsslms_keys_that_are_spent_or_wrong_are_refused_by_name(hbsign):
     ):
         assert cause in take_over(hbsign, "pyhsslms", content, "--pub", "old.pub", code=code).record["error"]
     assert hbsign("status", "--json").records == []
+
+
+def test_no_key_is_taken_over_without_a_margin(hbsign):
+    _, content = xmss_reference_key("XMSSMT-SHA2_20/4_256", 5, 3)
+    call = ("key", "import", "key", hbsign.write("old", content), "--from", "xmss-reference", "--no-passphrase")
+    refusal = hbsign.json(*call, code=2)
+    assert "index 5" in refusal["error"] and "--margin" in refusal["hint"]
+    assert not hbsign.store.exists()

@@ -26,5 +26,11 @@ def test_getting_started_runs_as_written(hbsign):
     hbsign.store = hbsign.witness = None
     hbsign.write("firmware.bin", bytes(5000))
     path = f"{hbsign.binary.parent}:{hbsign.env['PATH']}"
-    run("bash", "-ec", script, cwd=hbsign.dir, env=hbsign.environment({"PATH": path, "HBSIGN_PASSPHRASE": "p"}))
+    run(
+        "bash",
+        "-ec",
+        script,
+        cwd=hbsign.dir,
+        env=hbsign.environment({"PATH": path, "HBSIGN_PASSPHRASE": "correct horse"}),
+    )
     assert hbsign.json("audit", "release")["signatures"] == 4

@@ -59,9 +59,11 @@ def test_jobs_and_results_are_read_as_windows_saves_them(hbsign, encoding):
     sign(hbsign, "a", *call, "--results", hbsign.write("saved", hbsign.read("result").decode().encode(encoding)))
 
 
-def test_an_empty_store_variable_is_pointed_out_and_keygen_names_the_store(hbsign):
-    made = hbsign("keygen", "key", "--params", "5/4", "--no-passphrase", env={"HBSIGN_STORE": ""})
-    assert "HBSIGN_STORE is set but empty" in made.stderr
+def test_an_empty_store_variable_is_refused_and_keygen_names_the_store(hbsign):
+    keygen = ("keygen", "key", "--params", "5/4", "--no-passphrase")
+    for variable in "HBSIGN_STORE", "HBSIGN_WITNESS":
+        assert f"{variable} is set but empty" in hbsign(*keygen, env={variable: ""}, code=2).stderr
+    made = hbsign(*keygen, env={"HBSIGN_STORE": None})
     assert f"{hbsign.home}/.local/share/hbsign/store.db" in made.stdout
 
 
@@ -97,10 +99,6 @@ def test_bad_usage_is_told_in_our_own_words(hbsign, words, cause):
 def test_a_reader_that_leaves_early_is_no_error_to_report(hbsign):
     gone = ["bash", "-c", 'exec > >(exit); wait $!; exec "$@"', "bash"]
     assert hbsign("params", under=gone, code=141).stderr == ""
-
-
-def test_a_short_passphrase_gets_a_warning(hbsign):
-    assert "so short" in hbsign("keygen", "key", "--params", "5/4", env={"HBSIGN_PASSPHRASE": "x"}).stderr
 
 
 def test_a_limited_key_says_which_format_would_do(hbsign):

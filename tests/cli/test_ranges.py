@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from cli.steps import restore, sign, snapshot, split, status, store_id
+from cli.steps import NOWHERE, restore, sign, snapshot, split, status, store_id
 
 
 @pytest.fixture
@@ -33,19 +33,34 @@ def test_a_ranges_own_start_is_not_taken_for_its_end(hbsign, backup, signatures)
     assert backup.json("key", "recover", "key", "--to", 20, "--end", 32, "--no-witness")["remaining"] == 12
 
 
-def test_passwd_and_retire_name_the_other_ranges_and_cover_them_on_request(hbsign, backup):
+def test_passwd_covers_every_range_and_retire_asks_which(hbsign, backup):
     backup("key", "import", "spare", split(hbsign, backup, 1))
     backup("key", "import", "key", split(hbsign, backup, 31, name="rest"))
+    backup("key", "split", "key", "--count", 2, "--for", NOWHERE, "-o", "gone")
     backup.env |= {"HBSIGN_PASSPHRASE": "correct horse", "HBSIGN_NEW_PASSPHRASE": "correct horse"}
-    for command, field, after in ("passwd", "sealed", True), ("retire", "state", "retired"):
-        alone = backup("key", command, "key", "--json")
-        assert alone.record["other_ranges"] == ["spare"] and '"spare"' in alone.stderr
-        assert status(backup, "spare")[field] != after
-        together = backup("key", command, "key", "--all-ranges", "--json")
-        assert together.record["ranges"] == ["key", "spare"] and together.stderr == ""
-        assert status(backup, "spare")[field] == after
-        if command == "passwd":
-            assert sign(backup, "a", key="spare")["index"] == 31
+    assert backup.json("key", "passwd", "key", "--this-range")["other_ranges"] == ["spare"]
+    assert not status(backup, "spare")["sealed"]
+    changed = backup.json("key", "passwd", "key")
+    assert (changed["ranges"], changed["split_off"]) == (["key", "spare"], [f"indices 29 to 30 in store {NOWHERE}"])
+    assert status(backup, "spare")["sealed"]
+
+    assert "--all-ranges" in backup.json("key", "retire", "key", code=2)["hint"]
+    assert status(backup)["state"] == "active"
+    assert backup.json("key", "retire", "key", "--this-range")["other_ranges"] == ["spare"]
+    assert sign(backup, "a", key="spare")["index"] == 31
+    assert backup.json("key", "retire", "key", "--all-ranges")["ranges"] == ["key", "spare"]
+    assert status(backup, "spare")["state"] == "retired"
+
+
+def test_a_batch_leaves_the_last_eight_indices_for_the_successors_update(hbsign):
+    hbsign.keygen()
+    hbsign("key", "advance", "key", "--to", 22)
+    files = [hbsign.write(name, name) for name in "abc"]
+    assert "successor" in hbsign("sign", "--key", "key", *files, code=3).stderr
+    batch = ("sign", "--key", "key", *files[:2], "--request-id", "batch")
+    hbsign(*batch)
+    assert sign(hbsign, "c")["remaining"] == 7
+    hbsign(*batch)  # A retry spends nothing.
 
 
 def test_a_retired_stale_copy_does_not_block_a_fresh_range(hbsign, backup):
@@ -59,7 +74,7 @@ def test_a_retired_stale_copy_does_not_block_a_fresh_range(hbsign, backup):
 
 def test_a_split_that_waited_for_its_passphrase_replaces_no_other_bundle(hbsign):
     hbsign("keygen", "key", "--params", "5/4", "--passphrase-file", hbsign.write("pass", "correct horse"))
-    call = ("key", "split", "key", "--count", 8, "--for", "ab" * 16, "-o", "bundle", "--force", "--passphrase-file")
+    call = ("key", "split", "key", "--count", 8, "--for", NOWHERE, "-o", "bundle", "--force", "--passphrase-file")
     os.mkfifo(hbsign.dir / "slow")
     waiting = hbsign.start(*call, "slow")
     with open(hbsign.dir / "slow", "w") as pipe:
@@ -71,14 +86,16 @@ def test_a_split_that_waited_for_its_passphrase_replaces_no_other_bundle(hbsign)
     assert status(hbsign)["remaining"] == 24
 
 
-def test_a_slip_in_a_new_store_id_is_caught_and_an_old_id_is_taken(hbsign, backup):
+def test_a_split_takes_only_an_id_that_checks_out(hbsign, backup):
     right = store_id(backup)
     slips = {right[:at] + f"{int(right[at], 16) ^ 1 + at % 15:x}" + right[at + 1 :] for at in range(32)}
     slips |= {right[:at] + right[at + 1] + right[at] + right[at + 2 :] for at in range(0, 31, 5)}
     call = ("key", "split", "key", "--count", 1, "-o", "bundle", "--for")
     for slip in slips - {right}:
         assert right in hbsign.json(*call, slip.upper(), code=2)["hint"]
-    assert hbsign.json(*call, "96a8b418b7a1e96c98268906f9e90fa8")["remaining"] == 31
+    for wrong in "96a8b418b7a1e96c98268906f9e90fa8", "0" * 32, status(hbsign)["fingerprint"][:32]:
+        assert "check digits" in hbsign.json(*call, wrong, code=2)["error"]
+    assert status(hbsign)["remaining"] == 32
 
 
 @pytest.mark.parametrize("pinned", [False, True])

@@ -67,7 +67,7 @@ def test_an_honest_move_keeps_the_range_and_is_pinned_again(at_home):
     sign(at_home, "a")
     shell(at_home, "cp -a home backup && " + RESTORES["fresh"])
     assert "--moved" in sign(at_home, "b", code=4)["hint"]
-    assert "cannot import" in at_home("init").stderr
+    assert "cannot import" in at_home("init", code=4).stderr
     at_home("key", "recover", "key", "--to", 99, "--end", 99, "--no-witness", code=2)
     assert at_home.json("key", "recover", "key", "--moved")["remaining"] == 31
     assert at_home("init").stderr == ""

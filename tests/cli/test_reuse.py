@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from cli.steps import restore, sign, snapshot, split, status
+from cli.steps import NOWHERE, restore, sign, snapshot, split, status
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def test_only_an_accepted_reuse_signs_again_and_the_mark_stays(hbsign, reused):
     signing = hbsign("sign", "--key", "key", "c", "--json")
     assert signing.record["reused"] and "index twice" in signing.stderr
     assert "index twice" in hbsign.json("audit", "key", code=4)["error"]
-    hbsign("key", "split", "key", "--count", 1, "--for", "ab" * 16, "-o", "bundle", code=4)
+    hbsign("key", "split", "key", "--count", 1, "--for", NOWHERE, "-o", "bundle", code=4)
     hbsign("key", "retire", "key")
     assert status(hbsign)["reused"]
 
@@ -62,9 +62,10 @@ def test_the_mark_covers_the_keys_other_ranges_in_the_store(hbsign, new_hbsign, 
         sign(hbsign, "c", key=name, code=4)
 
 
-def test_a_bundle_that_is_written_again_after_a_reuse_comes_with_a_warning(hbsign, reused):
-    again = ("key", "split", "key", "--count", 4, "--for", "ab" * 16, "-o")
+def test_no_bundle_is_written_again_after_a_reuse(hbsign, reused):
+    again = ("key", "split", "key", "--count", 4, "--for", NOWHERE, "-o")
     assert "twice" not in hbsign(*again, "first").stderr
     hbsign("audit", "key", reused, code=4)
     hbsign("key", "recover", "key", "--accept-reuse")
-    assert "does not carry that mark" in hbsign(*again, "second", "--again").stderr
+    assert "would not carry that mark" in hbsign(*again, "second", "--again", code=4).stderr
+    assert not (hbsign.dir / "second").exists()

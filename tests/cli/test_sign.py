@@ -51,9 +51,11 @@ def test_a_key_is_used_to_its_last_index_and_no_further(site):
     assert "too few" in site("sign", "--key", "key", *names, code=3).stderr
     assert status(site)["next_index"] == 0
 
-    result = site("sign", "--key", "key", "--json", *names[:32])
-    assert [verify(site, signed)["index"] for signed in result.records] == list(range(32))
-    assert "running low" in result.stderr
+    result = site("sign", "--key", "key", "--json", *names[:24])
+    singles = [site("sign", "--key", "key", "--json", name) for name in names[24:32]]
+    records = result.records + [single.record for single in singles]
+    assert [verify(site, signed)["index"] for signed in records] == list(range(32))
+    assert "running low" in singles[-1].stderr
     assert "spent all 32" in sign(site, "f32", code=3)["error"]
     assert not (site.dir / "f32.sig").exists()
     assert (status(site)["state"], status(site)["remaining"]) == ("exhausted", 0)
@@ -84,7 +86,9 @@ def test_tree_boundaries_are_crossed_within_a_call_and_across_calls(hbsign, para
         hbsign.write(name, name)
     for boundary in boundaries:
         hbsign("key", "advance", "key", "--to", boundary - 1)
-        signed = hbsign("sign", "--key", "key", "a", "b", "--force", "--json").records + [sign(hbsign, "c", "--force")]
+        # A batch may not take the key's last indices.
+        calls = ["a", "b", "c"] if boundary == boundaries[-1] else ["ab", "c"]
+        signed = [one for names in calls for one in hbsign("sign", "--key", "key", *names, "--force", "--json").records]
         assert [verify(hbsign, one)["index"] for one in signed] == [boundary - 1, boundary, boundary + 1]
     sign(hbsign, "a", "--force", code=3)
 
@@ -183,7 +187,7 @@ def test_init_keeps_a_store_and_its_id(site):
 def test_every_command_has_examples_in_its_help(hbsign):
     for command in ("keygen", "sign", "status", "log", "audit", "init", "key split", "key import", "key recover"):
         assert f"Examples:\n  hbsign {command}" in hbsign(*command.split(), "--help").stdout
-    assert "store format 2, kernel" in hbsign("--version").stdout
+    assert "store format 3, kernel" in hbsign("--version").stdout
 
 
 def test_a_tuned_output_named_after_its_input_may_spell_the_path_another_way(hbsign):

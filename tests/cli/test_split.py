@@ -6,7 +6,8 @@ import stat
 
 import pytest
 
-from cli.steps import events, restore, sign, snapshot, split, status, store_id, verify
+from cli.steps import NOWHERE, events, restore, sign, snapshot, split, status, store_id, verify
+from crash.shim import Shim, pretend
 
 SEALED = {"HBSIGN_PASSPHRASE": "correct horse"}
 
@@ -63,7 +64,7 @@ def test_a_copy_or_restore_of_the_destination_cannot_import_again(hbsign, new_hb
         record.unlink()
     second("key", "import", "key", bundle, code=4)
     shutil.rmtree(second.witness)
-    store_id(second)
+    second("init", code=4)
     second("key", "import", "key", bundle, code=4)
 
 
@@ -82,7 +83,7 @@ def test_a_bundle_whose_write_failed_is_written_by_the_same_command(site, new_si
 
 def test_repeating_a_split_loses_no_range(hbsign):
     hbsign.keygen()
-    call = ("key", "split", "key", "--count", 8, "--for", "ab" * 16, "-o")
+    call = ("key", "split", "key", "--count", 8, "--for", NOWHERE, "-o")
     hbsign(*call, "first")
     assert "indices 24 to 31" in hbsign.json(*call, "first", "--force", code=2)["error"]
     assert hbsign.json(*call, "second")["first_index"] == 16
@@ -103,9 +104,9 @@ def test_a_url_in_place_of_an_id_or_a_name_keeps_its_password(hbsign):
 
 def test_a_split_that_cannot_be_is_refused_before_anything_leaves(hbsign):
     hbsign.keygen()
-    for count, destination in ((33, "ab" * 16), (0, "ab" * 16), (1, "typo"), (1, store_id(hbsign))):
+    for count, destination in ((33, NOWHERE), (0, NOWHERE), (1, "typo"), (1, store_id(hbsign))):
         hbsign("key", "split", "key", "--count", count, "--for", destination, "-o", "bundle", code=2)
-    hbsign("key", "split", "key", "--count", 1, "--for", "ab" * 16, "-o", "bundle", "--again", code=2)
+    hbsign("key", "split", "key", "--count", 1, "--for", NOWHERE, "-o", "bundle", "--again", code=2)
     assert status(hbsign)["remaining"] == 32
 
 
@@ -152,9 +153,30 @@ def test_a_bundle_is_sealed_as_its_key_is_and_cannot_be_altered(hbsign, new_hbsi
 
 def test_force_lets_no_other_command_replace_a_bundle(hbsign):
     hbsign.keygen()
-    call = ("key", "split", "key", "--count", 8, "--for", "ab" * 16, "-o", "bundle")
+    call = ("key", "split", "key", "--count", 8, "--for", NOWHERE, "-o", "bundle")
     hbsign(*call)
     bundle = hbsign.read("bundle")
     hbsign("pubkey", "key", "-o", "bundle", "--force", code=2)
     hbsign(*call, "--again", "--force")
     assert hbsign.read("bundle") == bundle
+
+
+@pytest.mark.parametrize("force", [(), ("--force",)])
+def test_a_split_that_is_killed_as_it_names_its_bundle_leaves_no_copy_of_the_seed(hbsign, force):
+    hbsign.keygen()
+    (hbsign.dir / "out").mkdir()
+    if force:
+        hbsign.write("out/bundle", "in the way")
+    call = ("key", "split", "key", "--count", 8, "--for", NOWHERE, "-o", "out/bundle", *force)
+    hbsign(*call, code=-9, env=Shim(hbsign.dir, hbsign.home / "trace", only="link", fault="kill", at=0).env())
+    assert list((hbsign.dir / "out").iterdir()) == []
+    assert hbsign.json(*call)["remaining"] == 24
+
+
+def test_a_file_system_without_unnamed_files_gets_the_same_outputs(hbsign):
+    hbsign.env |= {name: str(value) for name, value in pretend(no_tmpfile=1).items()}
+    hbsign.keygen()
+    hbsign.write("bundle.partial", "left by a kill")
+    for again in (), ("--again", "--force"):
+        hbsign("key", "split", "key", "--count", 8, "--for", NOWHERE, "-o", "bundle", *again)
+    assert sorted(path.name for path in hbsign.dir.iterdir()) == ["bundle", "key.pub"]

@@ -20,14 +20,14 @@ def exit_code(session):
 
 
 def test_a_new_passphrase_is_typed_twice_and_never_shown(hbsign):
-    for second, code in (("slip", 5), ("hunter2", 0)):
+    for second, code in (("slip", 5), ("hunter2222", 0)):
         session = at_terminal(hbsign, "keygen", "key", "--params", "5/4")
-        for prompt, answer in (("New passphrase", "hunter2"), ("again", second)):
+        for prompt, answer in (("New passphrase", "hunter2222"), ("again", second)):
             session.expect(prompt)
             session.sendline(answer)
         assert exit_code(session) == code
-        assert b"hunter2" not in session.logfile_read.getvalue()
-    hbsign("sign", "--key", "key", "key.pub", env={"HBSIGN_PASSPHRASE": "hunter2"})
+        assert b"hunter2222" not in session.logfile_read.getvalue()
+    hbsign("sign", "--key", "key", "key.pub", env={"HBSIGN_PASSPHRASE": "hunter2222"})
 
 
 def test_a_search_shows_the_time_left_and_ctrl_c_offers_the_best_so_far(hbsign):

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from cli.steps import restore, sign, snapshot, split, status, store_id, verify
+from cli.steps import NOWHERE, restore, sign, snapshot, split, status, verify
 
 
 def assert_frozen(user):
@@ -15,7 +15,7 @@ def assert_frozen(user):
     assert status(user)["state"] == "frozen"
     user("audit", "key", code=4)
     user("key", "advance", "key", "--to", 30, code=4)
-    user("key", "split", "key", "--count", 1, "--for", "ab" * 16, "-o", "bundle-of-frozen", code=4)
+    user("key", "split", "key", "--count", 1, "--for", NOWHERE, "-o", "bundle-of-frozen", code=4)
 
 
 def test_a_restored_store_freezes_and_recovers_only_beyond_the_witness(hbsign):
@@ -83,7 +83,7 @@ def test_a_store_without_its_witness_freezes_until_the_operator_gives_the_range(
         sign(hbsign, f"f{i}")
     shutil.rmtree(hbsign.witness)
     assert_frozen(hbsign)
-    store_id(hbsign)
+    hbsign("init", code=4)
     hbsign.keygen("other")
     assert_frozen(hbsign)
 
@@ -118,31 +118,12 @@ def test_a_restore_does_not_bring_a_retired_key_back(hbsign):
     hbsign("key", "recover", "key", "--to", 5, code=3)
 
 
-def test_retiring_a_stale_copy_leaves_the_current_store_alone(hbsign):
+def test_a_key_is_retired_only_if_its_witness_hears_of_it(hbsign):
     hbsign.keygen()
     stale = snapshot(hbsign, "stale")
     sign(hbsign, "a")
-    assert "only its own copy" in hbsign("key", "retire", "key", "--store", stale).stderr
-    assert sign(hbsign, "b")["index"] == 1
-
-
-def test_a_retirement_under_the_wrong_witness_reaches_the_right_one_when_repeated(hbsign):
-    hbsign.keygen()
-    backup = snapshot(hbsign, "backup")
-    assert "only its own copy" in hbsign("key", "retire", "key", "--witness", "typo").stderr
-    assert hbsign("key", "retire", "key").stderr == ""
-    assert hbsign.json("audit", "key")["clean"]
-    restore(hbsign, backup)
-    sign(hbsign, "a", code=4)
-    hbsign("key", "recover", "key", "--to", 5, code=3)
-
-
-def test_a_stale_copy_does_not_reach_the_witness_that_way(hbsign):
-    hbsign.keygen()
-    stale = ("--store", snapshot(hbsign, "stale"))
-    sign(hbsign, "a")
-    hbsign("key", "retire", "key", *stale, "--witness", "typo")
-    assert "only its own copy" in hbsign("key", "retire", "key", *stale).stderr
+    for wrong in ("--store", stale), ("--witness", "typo"):
+        assert "nothing was retired" in hbsign("key", "retire", "key", *wrong, code=4).stderr
     assert sign(hbsign, "b")["index"] == 1
 
 
@@ -154,8 +135,9 @@ def test_a_mistaken_end_does_not_use_up_a_healthy_key(hbsign):
     assert status(hbsign)["remaining"] == 30
 
 
-def test_init_warns_of_a_store_that_could_not_import(hbsign):
+def test_init_gives_no_id_for_a_store_that_could_not_import(hbsign):
     assert hbsign("init").stderr == ""
     shutil.rmtree(hbsign.witness)
-    assert "cannot import" in hbsign("init").stderr
-    assert "cannot tell" in hbsign("init", "--witness", f"postgresql:///none?host={hbsign.dir}").stderr
+    refusal = hbsign("init", code=4)
+    assert "cannot import" in refusal.stderr and refusal.stdout == ""
+    hbsign("init", "--witness", f"postgresql:///none?host={hbsign.dir}", code=6)

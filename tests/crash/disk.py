@@ -136,6 +136,11 @@ class Disk:
                 inode = Path(step.argument) if step.argument else None
                 self._nodes[path] = _File(inode=inode) if step.kind == "create" else _Folder()
                 self._folder_of(path).pending.append({path.name: self._nodes[path]})
+            case "unnamed", _:
+                self._nodes[path] = _File()
+            case "link", _File() as file:
+                self._nodes[Path(step.argument)] = file
+                self._folder_of(path).pending.append({Path(step.argument).name: file})
             case "unlink", _File():
                 del self._nodes[path]
                 self._folder_of(path).pending.append({path.name: None})

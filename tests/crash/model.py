@@ -134,8 +134,8 @@ class Range:
         return UNSAFE if self.frozen else self.commit()
 
     def retire(self) -> int:
+        if self.frozen:
+            return UNSAFE
         was_retired, self.retired = self.retired, True
         self.pending.clear()
-        if self.frozen:
-            return self.commit(crash=True)  # It retires only its own copy.
         return self.catch_up() if was_retired else self.commit()

@@ -4,12 +4,16 @@
  *   PRETEND_UNDER, _MAGIC      statfs(2) gives this type for the paths under that folder
  *   PRETEND_MOUNTS             a file to read in place of the mount table
  *   PRETEND_BIRTH_TICK         birth times are multiples of so many nanoseconds; 0 for none
+ *   PRETEND_NO_TMPFILE         if set, no file system has O_TMPFILE
  *   PRETEND_BEFORE_CHECKPOINT  a shell command to run as SQLite's first checkpoint begins
  *   PRETEND_IN_CHECKPOINT      and one for when that has read the log's header */
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <mntent.h>
 #include <sqlite3.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -53,6 +57,16 @@ int statx(int folder, const char* path, int flags, unsigned mask, struct statx* 
     status->stx_btime.tv_nsec -= status->stx_btime.tv_nsec % tick;
   }
   return result;
+}
+
+int open(const char* name, int flags, ...) {
+  const int unnamed = (flags & O_TMPFILE) == O_TMPFILE;
+  if (unnamed && getenv("PRETEND_NO_TMPFILE") != NULL) return errno = EOPNOTSUPP, -1;
+  va_list rest;
+  va_start(rest, flags);
+  const mode_t mode = unnamed || (flags & O_CREAT) ? va_arg(rest, mode_t) : 0;
+  va_end(rest);
+  return REAL(open)(name, flags, mode);
 }
 
 static const sqlite3_io_methods* real_methods;

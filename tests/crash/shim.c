@@ -63,7 +63,10 @@ static Path opened(int descriptor) {
   char name[PATH_MAX] = "";
   snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
   if (readlink(link, name, sizeof name - 1) <= 0 || name[0] != '/') return (Path){""};
-  return strstr(name, " (deleted)") == NULL ? named(name) : (Path){""};
+  char* deleted = strstr(name, " (deleted)");
+  if (deleted == NULL) return named(name);
+  *deleted = '\0';
+  return strrchr(name, '/')[1] == '#' ? named(name) : (Path){""}; /* As O_TMPFILE names one. */
 }
 
 static void trace(const char* kind, const Path* path, const char* argument, const void* data,
@@ -142,6 +145,13 @@ int open(const char* name, int flags, ...) {
   const mode_t mode =
       (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
   va_end(rest);
+  if ((flags & O_TMPFILE) == O_TMPFILE) {
+    const Path folder = named(name);
+    if (fails("create", &folder)) return -1;
+    const int descriptor = REAL(open)(name, flags, mode);
+    const Path unnamed = opened(descriptor);
+    return done(descriptor, "unnamed", &unnamed, "");
+  }
   if (!(flags & O_CREAT) || access(name, F_OK) == 0) return REAL(open)(name, flags, mode);
   const Path path = named(name);
   if (fails("create", &path)) return -1;
@@ -171,6 +181,13 @@ int renameat2(int from_folder, const char* from, int to_folder, const char* to, 
   if (fails("rename", &path)) return -1;
   return done(REAL(renameat2)(from_folder, from, to_folder, to, flags), "rename", &path,
               target.text);
+}
+
+int linkat(int from_folder, const char* from, int to_folder, const char* to, int flags) {
+  const Path path = opened(atoi(strrchr(from, '/') + 1));
+  const Path target = named(to);
+  if (access(to, F_OK) != 0 && fails("link", &path)) return -1;
+  return done(REAL(linkat)(from_folder, from, to_folder, to, flags), "link", &path, target.text);
 }
 
 int rename(const char* from, const char* to) { return renameat2(AT_FDCWD, from, AT_FDCWD, to, 0); }

@@ -7,6 +7,7 @@ from random import Random
 
 import pytest
 
+from cli.steps import NOWHERE
 from crash.disk import read_image, write_image
 from crash.ledger import HssLedger, params
 from crash.tables import Tables, checksum, flipped
@@ -36,7 +37,7 @@ ROWS = {
     "hbsign_nodes": "level = 1 AND tree = 0",
 }
 RETRY = ["sign", "--key", "key", "first", "--request-id", "first", "--tune", 4, "--force"]
-SPLIT = ["key", "split", "key", "--count", 8, "--for", "ab" * 16, "-o", "bundle", "--force"]
+SPLIT = ["key", "split", "key", "--count", 8, "--for", NOWHERE, "-o", "bundle", "--force"]
 SEARCH = ["sign", "--key", "key", "first", "--request-id", "search", "--tune", 50, "--threads", 1, "-o", "search"]
 
 
@@ -243,7 +244,7 @@ def test_a_newer_format_is_refused_and_left_as_it_is(new_user, request, setup, r
     user = new_user("user", setup)
     ledger = new_key(user)
     tables = Tables(getattr(user, role), None if setup == SQLITE else request.getfixturevalue("postgres"))
-    tables.sql(set_format.format(3))
+    tables.sql(set_format.format(4))
     for command in (
         ["sign", "--key", "key", new_file(user)],
         ["keygen", "other", "--params", params(1), "--no-passphrase"],
@@ -267,7 +268,7 @@ def test_a_witness_file_of_a_newer_format_is_not_overwritten(hbsign):
 
 
 def test_a_wrong_passphrase_spends_nothing(hbsign):
-    right, wrong = ({"HBSIGN_PASSPHRASE": text} for text in ("right", "wrong"))
+    right, wrong = ({"HBSIGN_PASSPHRASE": text} for text in ("the right one", "wrong"))
     hbsign("keygen", "key", "--params", params(2), env=right)
     before = hbsign("--json", "log", "key").records
     hbsign("sign", "--key", "key", new_file(hbsign), env=wrong, code=5)

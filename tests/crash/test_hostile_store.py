@@ -6,6 +6,7 @@ import os
 
 import pytest
 
+from cli.steps import NOWHERE, decoded, encoded
 from crash.forger import ENTRY, Forger
 from crash.tables import Tables, checksum
 from crash.users import (
@@ -21,7 +22,7 @@ from crash.users import (
 
 SEALED = {"HBSIGN_PASSPHRASE": "correct horse"}
 INDEX_0 = "signature_index = 0"
-SPLIT = ("key", "split", "key", "--count", 8, "--for", "ab" * 16, "-o", "bundle")
+SPLIT = ("key", "split", "key", "--count", 8, "--for", NOWHERE, "-o", "bundle")
 
 
 @pytest.fixture
@@ -123,7 +124,7 @@ def test_a_reservation_cannot_be_pointed_at_another_file_of_its_batch(user, forg
 @pytest.mark.parametrize("written", [0, 1])
 def test_a_made_up_split_gives_away_no_index_that_is_spent(user, forger, written):
     sign_new(user, new_key(user))
-    split = {"key_id": 1, "first_index": 0, "end_index": 8, "range_id": "cd" * 16, "destination": "ab" * 16}
+    split = {"key_id": 1, "first_index": 0, "end_index": 8, "range_id": "cd" * 16, "destination": NOWHERE}
     forger.insert("hbsign_splits", split | {"written": written})
     assert "nothing proves" in user(*SPLIT, *["--again"] * written, code=4).stderr
     assert not (user.dir / "bundle").exists()
@@ -133,9 +134,9 @@ def test_a_recovery_does_not_bless_a_made_up_split_but_keeps_a_true_one(user, fo
     sign_new(user, new_key(user))
     user(*SPLIT)
     bundle = user.read("bundle")
-    detail = f"range {'cd' * 16} for store {'ab' * 16}"
+    detail = f"range {'cd' * 16} for store {NOWHERE}"
     forger.append("split", 0, 4, anchor=forger.key()["head"], detail=detail)
-    split = {"key_id": 1, "first_index": 0, "end_index": 4, "range_id": "cd" * 16, "destination": "ab" * 16}
+    split = {"key_id": 1, "first_index": 0, "end_index": 4, "range_id": "cd" * 16, "destination": NOWHERE}
     forger.insert("hbsign_splits", split | {"written": 1})
     forger.edit_key(witnessed=0)
     user("key", "recover", "key", "--moved", code=4)
@@ -151,11 +152,12 @@ def test_the_formats_of_a_sealed_key_cannot_be_widened(user, forger):
     forger.edit_key(formats="")
     user("sign", "--key", "key", new_file(user), env=SEALED, code=4)
 
-    seal = forger.key()["sealed_seed"]
-    terms = hashlib.sha256(b"\1\0\0\0\x0chbsign terms\1\0\0\0\0\1\0\0\0\6origin\0\0\0\0\x08" + (1).to_bytes(8))
-    for forged in seal[:32] + terms.digest() + seal[64:], b"\1" + seal[1:32] + seal[64:]:
-        forger.edit_key(sealed_seed=forged)
-        user("sign", "--key", "key", new_file(user), env=SEALED, code=5)
+    signer, _, *rest = decoded(forger.key()["sealed_seed"][1:])
+    terms = hashlib.sha256(encoded("hbsign terms", "", "origin", 1)).digest()
+    forger.edit_key(sealed_seed=b"\3" + encoded(signer, terms, *rest))
+    assert "sealed seed" in user("sign", "--key", "key", new_file(user), env=SEALED, code=4).stderr
+    forger.edit_key(sealed_seed=b"\1" + rest[-2][:19] + rest[-1])  # As a seal of format 1, which has no terms.
+    user("sign", "--key", "key", new_file(user), env=SEALED, code=5)
     assert user.json("status", "key")["next_index"] == 0
 
 
@@ -226,14 +228,14 @@ def test_a_new_passphrase_seals_no_terms_that_a_forged_row_chose(user, forger):
     row = {name: cell for name, cell in forger.key().items() if name != "checksum"}
     bait = {"id": 2, "name": b"old", "range_id": "cd" * 16, "witnessed": 0, "state": "retired", "sealed_seed": b"\1"}
     forger.insert("hbsign_keys", row | bait)
-    assert "no witness" in user("key", "passwd", "key", "--all-ranges", code=4).stderr
+    assert "no witness" in user("key", "passwd", "key", code=4).stderr
     assert forger.tables.row("hbsign_keys", "id = 2")["sealed_seed"] == b"\1"
-    user("key", "passwd", "key")
+    user("key", "passwd", "key", "--this-range")
 
 
 def test_a_seed_that_was_planted_authenticates_no_entry(user, forger):
     new_key(user)
-    seed = bytes(len(forger.key()["sealed_seed"]) - 1)
+    seed = bytes(48)
     cells = (2, 1, "approve", 0, 0, b"", b"", b"", '{"by":{"grant":"ann"}}')
     entry = dict(zip(ENTRY, cells, strict=True)) | {"evidence": b"", "previous": forger.key()["head"]}
     mac = hmac.new(seed, checksum("hbsign log entry", entry), "sha256").hexdigest()

@@ -11,6 +11,7 @@ from random import Random
 import pytest
 
 from cli.keep_store import KEPT, PASSPHRASE
+from cli.steps import checked_id
 from crash.hostile import KEYS, LINKS, RESERVATIONS, Enemy, WholeStore
 from crash.ledger import HEIGHT, params
 from crash.shim import Shim
@@ -145,7 +146,7 @@ class Siege:
         return self.run("sign", "--key", self.target.name, "--force", *request)
 
     def split(self):
-        destination, bundle = self.random.choice(["ab", "cd"]) * 16, f"bundle{len(self.story)}"
+        destination, bundle = checked_id(self.random.choice(["ab", "cd"]) * 10), f"bundle{len(self.story)}"
         result = self.run("key", "split", self.target.name, "--count", 2, "--for", destination, "-o", bundle)
         if result.code == 0:
             self.bundles.add((result.record["first_index"], result.record["end_index"], destination))

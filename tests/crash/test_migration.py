@@ -40,14 +40,14 @@ class Migration(Scenario):
         self.command = ["key", "advance", "xmssmt", "--to", 1025]
 
     def check(self, released, finished):
-        assert not finished or format_of(self.user) == "2"
+        assert not finished or format_of(self.user) == "3"
         for key in "hss", "xmssmt", "retired":
             assert_clean(self.user, key=key)
         then = self.user.read("xmssmt.sig")
         self.user(*RETRIES["xmssmt.sig"], "--force")
         assert self.user.read("xmssmt.sig") == then
         self.repeat()
-        assert status(self.user, "xmssmt")["next_index"] == 1025 and format_of(self.user) == "2"
+        assert status(self.user, "xmssmt")["next_index"] == 1025 and format_of(self.user) == "3"
 
 
 def test_a_kill_or_power_cut_at_any_step_of_the_migration_loses_nothing(new_user, tmp_path):
@@ -72,7 +72,7 @@ def test_a_reuse_that_the_first_release_proved_and_forgot_is_marked(new_user):
     forger.append("freeze", 0, 0, anchor=forger.key()["head"], detail="index 0 was used twice")
     assert status(user, "hss").items() >= {"state": "frozen", "reused": True}.items()
     sign(user, "new", key="xmssmt")
-    assert format_of(user) == "2" and forger.key()["state"] == "active,reused"
+    assert format_of(user) == "3" and forger.key()["state"] == "active,reused"
     user("key", "recover", "hss", "--accept-reuse")
     assert status(user, "hss").items() >= {"state": "active", "reused": True}.items()
 

@@ -105,3 +105,11 @@ def test_no_message_shows_a_database_password(hbsign, postgres, url):
         assert result.code in (2, 6), result
         assert not any(secret in result.stdout + result.stderr for secret in secrets.values()), result
     assert list(hbsign.dir.iterdir()) == []
+
+
+@pytest.mark.parametrize("option, code", [("", 2), ("?sslmode=prefer", 2), ("?sslmode=disable", 0)])
+def test_another_machine_is_reached_in_plain_text_only_on_request(hbsign, postgres, option, code):
+    """The resolver takes 127.1 for 127.0.0.1, but to hbsign it is a name like any other."""
+    url = postgres.new_database().replace("127.0.0.1", "127.1") + option
+    result = hbsign("init", "--store", url, "--witness", "none", code=code)
+    assert ("sslmode=disable" in result.stderr) == (code == 2)

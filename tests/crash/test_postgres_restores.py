@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from cli.steps import NOWHERE
 from crash.users import (
     SQLITE,
     UNWITNESSED,
@@ -32,13 +33,13 @@ class History:
 
     def go_on(self):
         assert sign_new(self.user, self.ledger) == 1
-        self.user("key", "split", "key", "--count", 1024 - SPLIT, "--for", "ab" * 16, "-o", "bundle")
+        self.user("key", "split", "key", "--count", 1024 - SPLIT, "--for", NOWHERE, "-o", "bundle")
 
     def assert_frozen_until_recovered(self, store):
         user = self.user
         user.store = store
         assert_frozen(user)
-        user("key", "split", "key", "--count", 1, "--for", "ab" * 16, "-o", "another", code=4)
+        user("key", "split", "key", "--count", 1, "--for", NOWHERE, "-o", "another", code=4)
         if user.witness == "none":
             user("key", "recover", "key", "--to", 2, code=4)
             recovered = user.json("key", "recover", "key", "--to", 2, "--end", SPLIT, "--no-witness")
@@ -118,10 +119,11 @@ def test_a_restored_database_without_a_witness_takes_no_key_over_again(hbsign, p
     hbsign.write("old", bytes(8) + b"\x53".ljust(8, b"\xff") + seed + identifier)
     hbsign.write("old.pub", (1).to_bytes(4) + pyhsslms.lms_public_key("5/4", seed, identifier))
     take_over = ("key", "import", "key", "old", "--from", "hash-sigs", "--pub", "old.pub", "--no-passphrase")
+    take_over += ("--margin", "1")
     hbsign("init")
     dump = postgres.dump(hbsign.store)
     hbsign(*take_over)
-    assert "unsealed seed" in hbsign("key", "passwd", "key", env={"HBSIGN_NEW_PASSPHRASE": "new"}).stderr
+    assert "unsealed seed" in hbsign("key", "passwd", "key", env={"HBSIGN_NEW_PASSPHRASE": "a new one"}).stderr
     postgres.sql(dump, hbsign.store)
     hbsign(*take_over, code=4)
 

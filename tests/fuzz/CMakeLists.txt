@@ -20,7 +20,7 @@ set(parsers core/kernels/blocks.cpp core/kernels/contracts.cpp core/kernels/mids
             state/protocol/search_files.cpp core/sign/engine.cpp core/sign/hashes.cpp core/sign/parameters.cpp
             core/sign/search_job.cpp core/sign/set_names.cpp core/sign/tuning_model.cpp core/sign/verification.cpp
             state/secret/bundle.cpp state/store/sql/encoding.cpp state/store/key_record.cpp state/secret/legacy_key.cpp
-            state/secret/seal.cpp state/store/store_id.cpp state/store/sql/database.cpp state/witness/head.cpp)
+            state/secret/seal.cpp state/secret/cipher.cpp state/store/store_id.cpp state/store/sql/database.cpp state/witness/head.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
 
 add_executable(fuzz main.cpp containers.cpp device.cpp inputs.cpp loaders.cpp signer_files.cpp ${parsers})

@@ -84,7 +84,8 @@ class Database {
   // The engine's own check of its files. Throws Error.
   virtual void check_integrity() = 0;
 
-  // Tries to rid the engine's files of what has been overwritten. Returns whether that is gone.
+  // Rids the engine's files of what has been overwritten, or throws Error. Returns false if the
+  // engine has no way to.
   virtual bool purge() = 0;
 
   // Names a PostgreSQL cluster. Empty for SQLite, and if the server will not say.

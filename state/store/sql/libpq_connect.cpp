@@ -1,7 +1,11 @@
 // Making a connection: checking the URL, and telling which refusals will pass.
+#include <arpa/inet.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <map>
+#include <sstream>
 
 #include "state/store/sql/libpq.hpp"
 
@@ -20,41 +24,65 @@ bool may_hold_stray_password(std::string_view name, std::string_view value) {
          ((name == "host" || name == "dbname") && has("@"));
 }
 
+using LibpqOptions = std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)>;
+
+std::map<std::string, std::string> settings_in(const LibpqOptions& options) {
+  std::map<std::string, std::string> settings;
+  for (const auto* one = options.get(); one != nullptr && one->keyword != nullptr; ++one)
+    settings[one->keyword] = one->val != nullptr ? one->val : "";
+  return settings;
+}
+
 // The password in `url`. A malformed URL is refused unseen: libpq would quote it, or take part of
 // the password for a host or port and quote that.
 std::string checked_password(const std::string& url, const std::string& role) {
-  const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> options{
-      LIBPQ(PQconninfoParse)(url.c_str(), nullptr), LIBPQ(PQconninfoFree)};
-  bool well_formed = options != nullptr;
-  std::string password;
-  for (const auto* option = options.get(); option != nullptr && option->keyword != nullptr;
-       ++option) {
-    const std::string_view name = option->keyword;
-    const std::string_view value = option->val != nullptr ? option->val : "";
-    if (name == "password") password = value;
-    well_formed &= !may_hold_stray_password(name, value);
-  }
+  auto settings =
+      settings_in({LIBPQ(PQconninfoParse)(url.c_str(), nullptr), LIBPQ(PQconninfoFree)});
+  bool well_formed = !settings.empty();
+  for (const auto& [name, value] : settings) well_formed &= !may_hold_stray_password(name, value);
   if (!well_formed) {
     throw Error{Failure::usage, "the " + role + "'s PostgreSQL URL is malformed",
                 "write postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with special characters "
                 "percent-encoded (@ is %40, / is %2F)"};
   }
-  return password;
+  return settings["password"];
+}
+
+bool is_this_machine(const std::string& host) {
+  in_addr address{};
+  if (inet_pton(AF_INET, host.c_str(), &address) == 1) return ntohl(address.s_addr) >> 24 == 127;
+  const bool is_socket = host.empty() || host.starts_with('/') || host.starts_with('@');
+  return is_socket || host == "localhost" || host == "::1";
+}
+
+// Whether libpq would settle for plain text on the way to another machine, as it does by default.
+// Only a connection knows what the environment and a service file add to the URL. With this port it
+// fails before it has looked a name up or sent anything.
+bool might_fall_back_to_plain_text(const std::string& url) {
+  const std::array<const char*, 3> names{"dbname", "port", nullptr};
+  const std::array<const char*, 3> values{url.c_str(), "0", nullptr};
+  const LibpqHandle probe{LIBPQ(PQconnectStartParams)(names.data(), values.data(), 1),
+                          LIBPQ(PQfinish)};
+  auto settings = settings_in({LIBPQ(PQconninfo)(probe.get()), LIBPQ(PQconninfoFree)});
+  if (settings["sslmode"] != "prefer" && settings["sslmode"] != "allow") return false;
+  std::istringstream hosts{settings[settings["hostaddr"].empty() ? "host" : "hostaddr"]};
+  for (std::string host; std::getline(hosts, host, ',');) {
+    if (!is_this_machine(host)) return true;
+  }
+  return false;
 }
 
 LibpqHandle connect_to(const std::string& url, bool primary_only) {
-  // Defaults that turn a silent network into an error. The URL comes last and overrides them.
-  const std::array<const char*, 8> names{"connect_timeout",
-                                         "keepalives_idle",
-                                         "keepalives_interval",
-                                         "tcp_user_timeout",
-                                         "application_name",
-                                         "target_session_attrs",
-                                         "dbname",
-                                         nullptr};
+  // The defaults turn a silent network into an error. Each setting overrides those before it.
+  const std::array<const char*, 9> names{
+      "connect_timeout",  "keepalives_idle",  "keepalives_interval",
+      "tcp_user_timeout", "application_name", "target_session_attrs",
+      "dbname",           "sslmode",          nullptr};
   const bool choose = primary_only && std::getenv("PGTARGETSESSIONATTRS") == nullptr;
-  const std::array<const char*, 8> values{
-      "20", "20", "10", "60000", "hbsign", choose ? "read-write" : nullptr, url.c_str(), nullptr};
+  const char* const tls = might_fall_back_to_plain_text(url) ? "require" : nullptr;
+  const std::array<const char*, 9> values{"20",        "20",     "10",
+                                          "60000",     "hbsign", choose ? "read-write" : nullptr,
+                                          url.c_str(), tls,      nullptr};
   return {LIBPQ(PQconnectdbParams)(names.data(), values.data(), /*expand_dbname=*/1),
           LIBPQ(PQfinish)};
 }
@@ -101,6 +129,18 @@ Attempt attempt_connection(const std::string& url, bool standby_will_do) {
   return {std::move(handle), refusal, message};
 }
 
+std::string remedy_for_refusal(const std::string& message) {
+  if (message.find("does not support SSL") != message.npos) {
+    return "turn TLS on at the server; only sslmode=disable in the URL lets hbsign reach another "
+           "machine in plain text";
+  }
+  if (message.find("certificate") != message.npos) {
+    return "check the server's certificate, and name a root that this user can read with "
+           "sslrootcert= in the URL";
+  }
+  return "check the user, the password, the database and the options in the URL";
+}
+
 }  // namespace
 
 LibpqConnection::LibpqConnection(std::string url, std::string role, Hooks hooks)
@@ -124,8 +164,7 @@ void LibpqConnection::open(Seek seek) {
     }
     message = attempt->message;
     if (attempt->refusal == Refusal::lasting) {
-      throw Error{Failure::usage, explain(message),
-                  "check the user, the password, the database and the options in the URL",
+      throw Error{Failure::usage, explain(message), remedy_for_refusal(message),
                   Reason::store_setup};
     }
     if (attempt->refusal == Refusal::down && seek == Seek::any) break;

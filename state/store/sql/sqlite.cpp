@@ -115,9 +115,12 @@ class Sqlite final : public Database {
       } while (!purged && wait.pause(std::chrono::milliseconds{20}));
       run("PRAGMA journal_size_limit = -1", {});
     } catch (const Error&) {
-      // The change that was to be purged stands, so this is no failure of the command.
+      // The error below says what matters: the change that was to be purged stands.
     }
-    return purged;
+    if (purged) return true;
+    throw Error{Failure::retry,
+                "the change is made, but the store's files still hold what it replaced",
+                "close the other programs that read the store, and make the change again"};
   }
 
  private:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from cli.steps import NOWHERE
 from crash.ledger import HssLedger, params
 from crash.shim import Shim
 from crash.tables import Tables, checksum
@@ -120,7 +121,7 @@ class Replay:
             assert self.ledger.add_file(self.user.dir / result.record["signature_file"]) == self.index
 
     def split(self):
-        result = self.run("key", "split", "key", "--count", 1, "--for", "ab" * 16, "-o", f"bundle{self.seen.total()}")
+        result = self.run("key", "split", "key", "--count", 1, "--for", NOWHERE, "-o", f"bundle{self.seen.total()}")
         assert self.code != 0 or result.record["first_index"] == self.index
 
     def recover(self, to):

@@ -119,8 +119,7 @@ TEST_CASE("a reservation signs once, and only with its own key", "[trust]") {
 TEST_CASE("a tuned reservation signs its bound digest or nothing", "[trust]") {
   TestKey made{"5/2"};
   const Message message{nullptr, pattern(20), 12};
-  const SearchJob job =
-      made.signer().search_job(made.reserve(0, CounterPlace::message), message, 8);
+  const SearchJob job = made.signer().search_job(SignatureIndex{0}, message, 8);
   WatchedKernel kernel;
   const auto sign_bound = [&](std::optional<Binding> binding) {
     made.signer(kernel.resources())

@@ -69,7 +69,7 @@ void check_tuned(TestKey& made, const Family& family, CounterPlace place, const 
   constexpr std::uint64_t trials = 40;
   constexpr std::uint64_t index = 21;
   Signer signer = made.signer();
-  const SearchJob job = signer.search_job(made.reserve(index, place), message, trials);
+  const SearchJob job = signer.search_job(SignatureIndex{index}, message, trials);
   const SearchProgress found = search(job, {}, {});
   const Signature signature = signer.sign(
       made.reserve(index, place, Binding{found.best, trials, job.digest(found.best)}), message);
@@ -157,12 +157,10 @@ TEST_CASE("the randomizer tunes LMS messages of up to 1 KiB and nothing else", "
   constexpr CounterPlace place = CounterPlace::randomizer;
   TestKey lms{lms_families[0].set};
   check_tuned(lms, lms_families[0], place, plain(pattern(1024)));
-  CHECK(failure_of([&] {
-          lms.signer().search_job(lms.reserve(0, place), plain(pattern(1025)), 2);
-        }) == Failure::usage);
+  CHECK(failure_of([&] { lms.signer().search_job(SignatureIndex{0}, plain(pattern(1025)), 2); }) ==
+        Failure::usage);
   TestKey xmss{xmss_families[1].set};
-  CHECK_THROWS_AS(xmss.signer().search_job(xmss.reserve(0, place), plain({}), 2),
-                  std::invalid_argument);
+  CHECK_THROWS_AS(xmss.signer().search_job(SignatureIndex{0}, plain({}), 2), std::invalid_argument);
 }
 
 }  // namespace

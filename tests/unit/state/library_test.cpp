@@ -17,8 +17,8 @@ class ScratchStore {
 
   Key new_key(const std::string& parameters) const {
     const Store store = Store::open_or_create({folder_ / "store.db", folder_ / "witness"});
-    return store.generate({"key", {}}, sign::ParameterSet::parse(parameters), {},
-                          [] { return std::nullopt; });
+    return generate(store, {"key", {}}, sign::ParameterSet::parse(parameters), {},
+                    [] { return std::nullopt; });
   }
 
  private:
@@ -76,7 +76,7 @@ TEST_CASE("eight threads sign through one session, and no index twice", "[state]
   }
   CHECK(indices.size() == 48);
   CHECK(*indices.rbegin() == 47);
-  CHECK(key.check_log().signatures == 48);
+  CHECK(check_log(key).signatures == 48);
 }
 
 TEST_CASE("threads that race one tuned request all get one signature", "[state]") {

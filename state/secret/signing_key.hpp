@@ -1,0 +1,34 @@
+// What makes a key's signatures. The protocol around it is the same whatever that is.
+#pragma once
+
+#include <map>
+
+#include "core/sign/signer.hpp"
+
+namespace hbsign::state {
+
+using Links = std::map<sign::TreeId, Bytes>;  // Upper-level signatures, by the tree that they sign.
+
+class SigningKey {
+ public:
+  virtual ~SigningKey() = default;
+
+  // The result has passed the verifier. Any number of threads may call this at once.
+  virtual sign::Signature sign(sign::Reservation reservation, const Message& message,
+                               const sign::Resources& resources) const = 0;
+
+  // The search that tunes the signature at `index`. Throws Error if this key cannot be tuned.
+  virtual sign::SearchJob search_job(std::uint64_t index, const Message& message,
+                                     std::uint64_t trials,
+                                     const sign::Resources& resources) const = 0;
+
+  // The links that the range from `first` to `end` shares with its neighbours, once it is split
+  // off. Throws Error if this key cannot be split.
+  virtual Links shared_links(std::uint64_t first, std::uint64_t end,
+                             const sign::Resources& resources) const = 0;
+
+  // Throws Error unless it signs for the public key. It spends no index to find that out.
+  virtual void check() const = 0;
+};
+
+}  // namespace hbsign::state

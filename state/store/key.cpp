@@ -1,0 +1,42 @@
+#include "state/store/key.hpp"
+
+#include "state/protocol/reservations.hpp"
+#include "state/protocol/session.hpp"
+
+namespace hbsign::state {
+
+KeyStatus Key::status() const {
+  KeyChange view{*pool_, info_, Intent::read};
+  const bool vouches = witness_vouches(view.standing());
+  return {view.key(), view.frozen(), vouches ? view.witness_head() : std::nullopt, view.pinned()};
+}
+
+std::vector<Key> Key::other_ranges() const {
+  std::vector<Key> others;
+  for (const KeyRecord& key : intact_keys(pool_->borrow()->database())) {
+    if (key.public_key == info_.public_key && key.id != info_.id) others.emplace_back(pool_, key);
+  }
+  return others;
+}
+
+void Key::read_log(const std::function<void(const LogEntry&)>& visit) const {
+  const BorrowedConnection connection = pool_->borrow();
+  state::read_log(connection->database(), reload_key(connection->database(), info_), visit);
+}
+
+Order Key::prepare(Request request) const {
+  Order order{pool_, info_, std::move(request)};
+  Reservations::check(order);
+
+  const std::optional<Tuning>& tuning = order.request().tuning;
+  if (tuning && (tuning->accept_best || !tuning->results.empty()) && !order.is_reserved()) {
+    throw Error{Failure::usage,
+                "request id " + in_quotes(order.request().id) + " has no search to finish",
+                "use the id of the call that began it, or export the job again"};
+  }
+  return order;
+}
+
+Session Key::unlock(const Passphrase& passphrase) const { return Session{*this, passphrase}; }
+
+}  // namespace hbsign::state

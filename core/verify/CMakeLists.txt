@@ -13,8 +13,8 @@ option(HBS_CORTEX_M4 "Use the Thumb-2 assembly of core/ports/cortex-m4" OFF)
 # are in the caller's scope. With OWN_SHA256_BLOCKS the caller adds sources in place of
 # hash/sha256_blocks.c, and with OWN_SHAKE in place of hash/shake.c.
 function(hbs_add_verifier target)
-  set(sources hash/sha256.c src/engine.c src/image.c src/inspect.c src/params.c src/stream.c
-              src/verify.c)
+  set(sources hash/sha256.c src/engine.c src/image.c src/inspect.c src/key_set.c src/params.c
+              src/stream.c src/verify.c)
   if(NOT "OWN_SHA256_BLOCKS" IN_LIST ARGN)
     list(APPEND sources hash/sha256_blocks.c)
   endif()

@@ -20,19 +20,25 @@ TRUSTED = {
     "xmssmt": "XMSSMT-SHA2_20/4_256",
 }
 """Parameter sets by key name. "lms" is held in its bare form, and "stranger" is a key that is not held."""
+SPARES = {"revoked": "5/4", "fused": "5/4"}
+"""These follow in the set. The loader knows the last only by its hash."""
+PUBLIC_KEY_ENTRY = 0x02
 
 
 class Loader:
     def __init__(self, root: Path) -> None:
         self.hbsign = Hbsign(root)
         self._numbers = count()
-        for name, params in TRUSTED.items():
+        for name, params in (TRUSTED | SPARES).items():
             self.hbsign.keygen(name, params)
             bare = ["--scheme", "lms"] if name == "lms" else []
             self.hbsign("pubkey", name, "--format", "c", *bare, "-o", f"{name}.h")
         self.hbsign.keygen("stranger", TRUSTED["single"])
-        keys = ";".join(str(self.hbsign.dir / f"{name}.h") for name in TRUSTED)
-        options = [f"-DHBS_BOOT_KEYS={keys}", f"-DHBS_BOOT_MIN_SECURITY_COUNTER={MINIMUM}"]
+        self.hbsign.keygen("small-stranger", SPARES["fused"])
+        keys = [str(self.hbsign.dir / f"{name}.h") for name in (*TRUSTED, "revoked")]
+        keys.append(f"hss:{hashlib.sha256(self.raw_key('fused')).hexdigest()}")
+        options = [f"-DHBS_BOOT_KEYS={';'.join(keys)}", f"-DHBS_BOOT_REVOKED_KEYS={1 << len(TRUSTED):#x}"]
+        options.append(f"-DHBS_BOOT_MIN_SECURITY_COUNTER={MINIMUM}")
         folder = board.build(root / "device", *options, targets=["boot", "sample"])
         self.elf = folder / "boot.elf"
         self.application = (folder / "sample.bin").read_bytes()
@@ -45,6 +51,13 @@ class Loader:
             "sign", "--key", key, "sample.bin", "-o", out, "--format", format, "--security-counter", counter, *options
         )
         return self.hbsign.read(out)
+
+    def raw_key(self, name: str) -> bytes:
+        return self.hbsign("pubkey", name, "--format", "raw", "-o", "-").output
+
+    def carrying(self, key: str, image: bytes) -> bytes:
+        """The image with that key in an entry of its own."""
+        return with_entries_in_front(image, (PUBLIC_KEY_ENTRY, self.raw_key(key)))
 
     def boot(self, image: bytes) -> Result:
         """Under QEMU."""

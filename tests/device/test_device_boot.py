@@ -64,6 +64,37 @@ def test_another_key_is_refused_even_under_a_trusted_name(loader, good):
     assert_refuses(loader, replaced(image, entry_offset(image, 0x01), trusted_name), NO_KEY)
 
 
+def test_a_revoked_key_boots_nothing_even_if_the_image_carries_it(loader):
+    image = loader.sign("revoked")
+    assert_refuses(loader, image, NO_KEY)
+    assert_refuses(loader, loader.carrying("revoked", image), NO_KEY)
+
+
+def test_a_key_that_is_known_by_its_hash_boots_only_an_image_that_carries_it_and_that_it_signed(loader):
+    image, foreign = loader.sign("fused"), loader.sign("small-stranger")
+    assert_boots(loader, loader.carrying("fused", image))
+    assert_boots(loader, loader.carrying("small-stranger", loader.carrying("fused", image)))
+    assert_refuses(loader, image, NO_KEY)
+    assert_refuses(loader, tampered(loader.carrying("fused", image)), NO_KEY)
+    for carried in ("fused", "small-stranger"):
+        assert_refuses(loader, loader.carrying(carried, foreign), NO_KEY)
+
+
+@pytest.mark.parametrize(
+    ("option", "complaint"),
+    [
+        ("KEYS=hss:0123", "neither a header nor"),
+        ("KEYS=" + ";".join(33 * ["hss:" + 64 * "0"]), "at most 32"),
+        ("REVOKED_KEYS=0x100000000", "below 2^32"),
+        ("REVOKED_KEYS=0;1", "below 2^32"),
+    ],
+    ids=["short-hash", "33-keys", "wide-mask", "list"],
+)
+def test_a_set_that_the_loader_cannot_hold_is_refused_when_it_is_configured(option, complaint, tmp_path):
+    result = run("cmake", "--preset", "cortex-m4", "-B", tmp_path, f"-DHBS_BOOT_{option}", cwd=ROOT, code=1)
+    assert complaint in " ".join(result.stderr.split())
+
+
 def test_the_unsigned_key_hash_cannot_stop_a_good_image(loader, good):
     assert_boots(loader, replaced(good, entry_offset(good, 0x01), bytes(32)))
 

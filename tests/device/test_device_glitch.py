@@ -17,6 +17,8 @@ IMAGES = {
     "changed-hss": lambda loader: tampered(loader.sign("hss", *TUNED)),
     "changed-xmss": lambda loader: tampered(loader.sign("xmss", *TUNED)),
     "wrong-key": lambda loader: loader.sign("stranger", *TUNED),
+    "revoked-key": lambda loader: loader.sign("revoked", *TUNED),
+    "carried-stranger": lambda loader: loader.carrying("small-stranger", loader.sign("small-stranger", *TUNED)),
     "misplaced": lambda loader: loader.sign("single", *TUNED, "--load-address", "0x20200000"),
 }
 
@@ -34,7 +36,9 @@ def assert_never_boots(loader, name, choose):
     assert list(map(str, report.jumps)) == []
 
 
-@pytest.mark.parametrize("name", ["changed-lms", "rolled-back", "misplaced", "changed-xmss"])
+@pytest.mark.parametrize(
+    "name", ["changed-lms", "rolled-back", "misplaced", "changed-xmss", "revoked-key", "carried-stranger"]
+)
 def test_a_sample_of_the_skips_never_boots(loader, name):
     assert_never_boots(loader, name, sample)
 

@@ -43,7 +43,7 @@ def changed(vector):
     return vector | {"message": replaced(bytes.fromhex(vector["message"]), 1000, b"?").hex(), "valid": False}
 
 
-@pytest.mark.parametrize("build", ["lms-fast", "lms-small", "preset"])
+@pytest.mark.parametrize("build", ["lms-fast", "lms-small", "preset", "key-set"])
 def test_a_whole_lms_image_is_verified_in_1280_bytes_of_ram(signed, build):
     vectors = [signed("10/4"), changed(signed("10/4")), signed("5/2,5/1"), signed("10/8", "mcuboot-lms")]
     ram = max(result.stack for result in measure(f"mapped-{build}", vectors, odd=True)) + meter(f"mapped-{build}").ram

@@ -77,7 +77,7 @@ def image(entry: str, reaches: Sequence[str], states: Mapping[str, int]) -> Proo
         sources=["src/engine.c"],
         models=["streams", "hashes"],
         states=states,
-        merged=["read_protected_area", "read_trailer", "try_entries"],
+        merged=["read_protected_area", "read_trailer", "hbs_find_key_entry", "try_entries"],
         options=["-eva-partition-value=phase", "-eva-ilevel=16"],
         left_to_wp="function require: postcondition",
         reaches=reaches,
@@ -163,4 +163,12 @@ PROOFS: dict[str, Proof] = {
     ),
     "image-parse": image("parse", ["parsed"], {}),
     "image-verify": image("verify", ["valid", "rolled_back"], {"": 0} | dict.fromkeys(ENTRY_LOOPS, ALL_STATES)),
+    "image-find-key": image("find_key", ["found"], {}),
+    "key-set": Eva(
+        harness="key_set",
+        sources=["src/key_set.c"],
+        merged=["try_keys"],
+        options=["-eva-ilevel=16"],
+        reaches=["valid"],
+    ),
 }

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.timeout(0)
 QUICK = {
     *("sha256-block", "sha256-finish", "hss-parser-initialisation", "xmss-parser"),
     *("lms-leaf", "lms-node", "image-parse", "image-verify", "long-input"),
+    *("image-find-key", "key-set"),
 }
 """On the default build these fit an ordinary test run."""
 
@@ -150,6 +151,20 @@ FAULTS = {
         PROOFS["image-verify"],
         "assertion 'expected' got status invalid",
     ),
+    "carried-key-too-long": (
+        "src/image.c",
+        "tlv.size <= HBS_MAX_KEY_SIZE",
+        "tlv.size <= HBS_MAX_KEY_SIZE + 1",
+        PROOFS["image-find-key"],
+        "assertion got status",
+    ),
+    "one-key-too-many": (
+        "src/key_set.c",
+        "index < set->count; index++",
+        "index <= set->count; index++",
+        PROOFS["key-set"],
+        "out of bounds read",
+    ),
     "uninitialised-counter": (
         "src/image.c",
         "  memset(counter, 0, 4);\n",
@@ -163,6 +178,7 @@ FAULTS = {
 SLOW_FAULTS = {
     *("unchecked-signature-buffer", "one-layer-too-many", "hash-over-read", "uninitialised-counter"),
     *("null-verifier", "uninitialised-in-reader", "null-context", "digest-longer-than-its-hash"),
+    *("carried-key-too-long", "one-key-too-many"),
 }
 
 

@@ -1,8 +1,6 @@
 # The images of the cortex-m4 preset. The library alone needs only library.cmake.
 enable_language(ASM)
 
-set(HBS_BOOT_KEYS "" CACHE STRING "Headers from `hbsign pubkey --format c` for boot.elf to trust")
-set(HBS_BOOT_MIN_SECURITY_COUNTER 0 CACHE STRING "The lowest security counter that boot.elf starts")
 option(HBS_METER_VARIANTS "Also build meter-variants.elf, with the experimental sets" OFF)
 
 # hbs_add_cortex_m4_image(NAME LIBRARY target SOURCES files... [SCRIPT name] [ENTRY symbol]) links
@@ -56,21 +54,7 @@ if(HBS_METER_VARIANTS)
   target_link_libraries(meter-variants PRIVATE hbs_variants_meter)
 endif()
 
-if(NOT HBS_BOOT_MIN_SECURITY_COUNTER MATCHES "^(0|[1-9][0-9]*)$"
-   OR HBS_BOOT_MIN_SECURITY_COUNTER GREATER 4294967295)
-  message(FATAL_ERROR "Set HBS_BOOT_MIN_SECURITY_COUNTER to a decimal number below 2^32.")
-endif()
-foreach(header IN LISTS HBS_BOOT_KEYS)
-  cmake_path(ABSOLUTE_PATH header BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
-  file(READ ${header} text)
-  if(NOT text MATCHES "#define ([A-Z0-9_]+_KEY)[ \\]")
-    message(FATAL_ERROR "${header} defines no key. Write it with `hbsign pubkey NAME --format c`.")
-  endif()
-  string(APPEND includes "#include \"${header}\"\n")
-  string(APPEND initialisers "${CMAKE_MATCH_1},")
-endforeach()
-configure_file(boot/keys.c.in keys.c @ONLY)
+include(boot/keys.cmake)
 
 # The loader has its own copy of the library, so that all of its indirect jumps are checked.
 hbs_add_cortex_m4_verifier(hbs_verify_boot)

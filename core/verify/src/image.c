@@ -2,6 +2,7 @@
 #include "hbs/image.h"
 
 #include "bytes.h"
+#include "key_entries.h"
 #include "reader.h"
 
 /* An area starts with a magic and a total, an entry with a type and a size. */
@@ -150,6 +151,38 @@ hbs_status hbs_image_parse_for(const hbs_image_source* source, uint16_t type, hb
 hbs_status hbs_image_parse(const hbs_image_source* source, hbs_image_info* info,
                            hbs_image_trailer* trailer) {
   return hbs_image_parse_for(source, ANY_SIGNATURE, info, trailer);
+}
+
+void hbs_hash_key(const uint8_t* key, size_t size, uint8_t hash[HBS_KEY_HASH_SIZE]) {
+  hbs_hash_state state;
+  hbs_sha256.init(&state);
+  hbs_sha256.update(&state, key, size);
+  hbs_sha256.finish(&state, hash, HBS_KEY_HASH_SIZE);
+}
+
+hbs_status hbs_find_key_entry(const hbs_image_source* source, const uint8_t* hash,
+                              uint8_t key[HBS_MAX_KEY_SIZE], hbs_key_entry* out) {
+  reader in = {source, NULL, NULL, HBS_READY, 0};
+  uint8_t bytes[HBS_IMAGE_HEADER_SIZE];
+  hbs_image_info info;
+  info.signed_size = 0;
+  read_header(&in, bytes, &info);
+  in.offset = info.signed_size;
+  const uint64_t end = open_area(&in, HBS_IMAGE_UNPROTECTED_MAGIC);
+  *out = (hbs_key_entry){false, 0};
+  for (entry tlv; next_entry(&in, end, &tlv);) {
+    const bool is_key = tlv.type == HBS_TLV_PUBLIC_KEY && tlv.size <= HBS_MAX_KEY_SIZE;
+    const bool is_hash = tlv.type == HBS_TLV_KEY_HASH && tlv.size == HBS_KEY_HASH_SIZE;
+    if (out->size != 0 || !(is_key || is_hash)) {
+      pass(&in, tlv.size);
+    } else if (take(&in, is_key ? key : bytes, tlv.size)) {
+      if (is_key) hbs_hash_key(key, tlv.size, bytes);
+      if (memcmp(bytes, hash, HBS_KEY_HASH_SIZE) == 0) {
+        *out = (hbs_key_entry){true, is_key ? tlv.size : 0};
+      }
+    }
+  }
+  return in.status;
 }
 
 /* One call of hbs_image_verify(), with the bytes that are hashed and on which its checks rest. */

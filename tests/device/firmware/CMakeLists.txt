@@ -10,6 +10,10 @@ foreach(build lms-fast lms-small)
 endforeach()
 hbs_add_cortex_m4_image(meter-mapped-preset LIBRARY hbs_verify SOURCES mapped.c ENTRY meter_verify)
 
+hbs_add_cortex_m4_image(meter-mapped-key-set LIBRARY hbs_verify_lms-small SOURCES mapped.c
+                        ENTRY meter_verify)
+target_compile_definitions(meter-mapped-key-set PRIVATE KEY_SET)
+
 function(add_watchdog_meter)
   set(HBS_WITH_WATCHDOG ON)
   hbs_add_cortex_m4_verifier(hbs_verify_watchdog)

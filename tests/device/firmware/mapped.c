@@ -1,6 +1,6 @@
 /* The meter's adapter for a whole image in mapped flash. All that it needs is on the stack, the
  * request included, so the meter counts it. */
-#include "hbs/image.h"
+#include "hbs/key_set.h"
 
 #if HBS_WITH_WATCHDOG
 void hbs_feed_watchdog(void) {}
@@ -21,5 +21,11 @@ int meter_verify(int scheme, const uint8_t* key, size_t key_size, const uint8_t*
   };
   hbs_verifier verifier;
   hbs_image_info info;
+#ifdef KEY_SET
+  const hbs_key_set set = {&request.key, 1, 0};
+  hbs_image_signer signer;
+  return hbs_image_verify_keys(&verifier, &request, &set, &info, &signer).status != HBS_VALID;
+#else
   return hbs_image_verify(&verifier, &request, &info).status != HBS_VALID;
+#endif
 }

@@ -1,7 +1,7 @@
 /* A first-stage loader: copies the image in the slot to RAM while verifying it, then starts the
  * copy or refuses. What runs is what was hashed, whatever the flash would answer if asked again. */
 #include "board.h"
-#include "hbs/image.h"
+#include "hbs/key_set.h"
 
 #define FLAG_RAM_LOAD 0x20 /* MCUboot's: the header's load address is meant. */
 #define VTOR (*(volatile uint32_t*)0xE000ED08)
@@ -11,17 +11,16 @@
 extern const uint8_t slot_start[], slot_end[];
 extern uint8_t application_start[], application_end[];
 
-/* From keys.c. The last has no data. */
-extern const hbs_key boot_keys[];
-
 /* From keys.c, in flash: one glitch in start-up could spoil a copy in RAM, and both checks with it.
- * A product would read fuses or a monotonic counter, each time afresh. */
+ * A product would read the counter and the revoked keys from fuses, each time afresh. */
+extern const hbs_key_set boot_keys;
 extern const uint32_t boot_min_security_counter;
 static uint32_t min_security_counter(void) {
   return *(const volatile uint32_t*)&boot_min_security_counter;
 }
 
 static hbs_verifier verifier;
+static hbs_image_signer signer;
 
 /* The most that an entry holds; less will do for one set. Start-up need not clear it. */
 __attribute__((section(".noinit"))) static uint8_t signature[UINT16_MAX];
@@ -41,59 +40,17 @@ static bool read_slot(void* context, uint64_t offset, uint8_t* out, size_t size)
 #endif
 }
 
-/* Whether the image's unsigned key hash names `key`. */
-static bool is_named(const hbs_key* key, const uint8_t named[32]) {
-  hbs_hash_state state;
-  uint8_t hash[32];
-  hbs_sha256.init(&state);
-  hbs_sha256.update(&state, key->data, key->size);
-  hbs_sha256.finish(&state, hash, sizeof hash);
-  return __builtin_memcmp(hash, named, sizeof hash) == 0;
-}
-
-/* Tries the keys that suit the signatures of one type: first the key that the image names, and then
- * the others, so that the name only saves time. */
-static hbs_status try_keys(hbs_image_request* request, const hbs_image_trailer* trailer,
-                           hbs_image_info* info) {
-  uint8_t named[32] = {0};
-  if (trailer->key_hash.size == sizeof named) {
-    read_slot(NULL, trailer->key_hash.offset, named, sizeof named);
-  }
-  request->format = trailer->format;
-  for (int attempt = 0; attempt < 2; attempt++) {
-    for (const hbs_key* key = boot_keys; key->data != NULL; key++) {
-      if (key->scheme != trailer->scheme || is_named(key, named) != (attempt == 0)) continue;
-      request->key = *key;
-      const hbs_status outcome = hbs_image_verify(&verifier, request, info).status;
-      if (outcome == HBS_VALID || outcome == HBS_ROLLED_BACK) return outcome;
-    }
-  }
-  return HBS_INVALID;
-}
-
-/* Looks for each type of signature in turn, so that an entry of one type cannot hide another's. */
-static hbs_status load(hbs_image_info* info) {
-  static const uint16_t types[] = {HBS_TLV_SIGNATURE(HBS_HSS), HBS_TLV_SIGNATURE(HBS_LMS),
-                                   HBS_TLV_SIGNATURE(HBS_XMSS), HBS_TLV_SIGNATURE(HBS_XMSSMT),
-                                   HBS_TLV_MCUBOOT_LMS};
+static hbs_status load(hbs_image_format format, hbs_image_info* info) {
   uint8_t chunk[64];
-  hbs_image_request request = {
+  const hbs_image_request request = {
       .source = {read_slot, NULL, (uintptr_t)slot_end - (uintptr_t)slot_start},
+      .format = format,
       .min_security_counter = min_security_counter(),
       .signature = {signature, sizeof signature},
       .chunk = {chunk, sizeof chunk},
       .body = {application_start, (uintptr_t)application_end - (uintptr_t)application_start},
   };
-  hbs_status outcome = HBS_MALFORMED;
-  for (size_t i = 0; i < sizeof types / sizeof types[0]; i++) {
-    hbs_image_info unverified;
-    hbs_image_trailer trailer;
-    const hbs_status status = hbs_image_parse_for(&request.source, types[i], &unverified, &trailer);
-    if (status != HBS_READY) return status;
-    if (trailer.format != 0) outcome = try_keys(&request, &trailer, info);
-    if (outcome == HBS_VALID || outcome == HBS_ROLLED_BACK) break;
-  }
-  return outcome;
+  return hbs_image_verify_keys(&verifier, &request, &boot_keys, info, &signer).status;
 }
 
 /* HBS_READY if a signed image is one that this loader can start. Each call reads `info` afresh. */
@@ -131,9 +88,11 @@ __attribute__((noreturn)) static void start(uintptr_t vector_table) {
  * is right only if a fresh verdict is HBS_VALID and a second look finds the image suitable. */
 int main(void) {
   board_confine_execution(); /* A glitched call could otherwise land in bytes from the image. */
-  if (boot_keys[0].data == NULL) return refuse("this loader was built without HBS_BOOT_KEYS");
+  if (boot_keys.count == 0) return refuse("this loader was built without HBS_BOOT_KEYS");
   hbs_image_info info;
-  const hbs_status status = load(&info);
+  hbs_status status = load(HBS_FORMAT_IMAGE, &info);
+  if (status != HBS_VALID && status != HBS_ROLLED_BACK)
+    status = load(HBS_FORMAT_MCUBOOT_LMS, &info);
   if (status != HBS_VALID) return refuse(reason_for(status));
   if (info.security_counter < min_security_counter()) return refuse(reason_for(HBS_ROLLED_BACK));
   if (suitability(&info) != HBS_READY)

@@ -3,8 +3,9 @@
  *   header | header padding | body | protected entries | unprotected entries
  *   <------------------ signed ---------------------->
  *
- * The unprotected area only carries signatures: no other value in it affects the verdict, not even
- * a key hash or the image hash. Bytes after it, such as the rest of a slot, are not read. */
+ * The unprotected area only carries signatures, and keys for hbs/key_set.h. No other value in it
+ * affects the verdict, not even a key hash or the image hash. Bytes after it, such as the rest of a
+ * slot, are not read. */
 #ifndef HBS_IMAGE_H
 #define HBS_IMAGE_H
 
@@ -19,6 +20,7 @@ HBS_BEGIN_C
 
 /* Types of entry. */
 #define HBS_TLV_KEY_HASH 0x01
+#define HBS_TLV_PUBLIC_KEY 0x02
 #define HBS_TLV_SHA256 0x10
 #define HBS_TLV_MCUBOOT_LMS 0x26
 #define HBS_TLV_SECURITY_COUNTER 0x50

@@ -56,6 +56,7 @@
 #define hbs_image_parse HBS_TAGGED(hbs_image_parse)
 #define hbs_image_parse_for HBS_TAGGED(hbs_image_parse_for)
 #define hbs_image_verify HBS_TAGGED(hbs_image_verify)
+#define hbs_image_verify_keys HBS_TAGGED(hbs_image_verify_keys)
 #define hbs_key_parse HBS_TAGGED(hbs_key_parse)
 #define hbs_signature_parse HBS_TAGGED(hbs_signature_parse)
 #define hbs_verify HBS_TAGGED(hbs_verify)

@@ -1,5 +1,5 @@
-/* hbs_image_parse_for() and hbs_image_verify(), on any request and any bytes. Each read may give
- * other bytes than the last did. */
+/* hbs_image_parse(), hbs_find_key_entry() and hbs_image_verify(), on any request and any bytes.
+ * Each read may give other bytes than the last did. */
 #include "models/reader.h"
 
 #include <src/image.c>
@@ -25,6 +25,20 @@ void parse(void) {
              : hbs_image_parse_for(&request.source, any(0, UINT16_MAX), &info, &trailer);
   /*@ assert \initialized(&info) && \initialized(&trailer); */
   if (status == HBS_READY && trailer.format != 0) REACHED(parsed);
+}
+
+void find_key(void) {
+  const hbs_image_request request = any_request();
+  uint8_t hash[HBS_KEY_HASH_SIZE], key[HBS_MAX_KEY_SIZE];
+  hbs_key_entry named;
+  FILL(hash), FILL(key);
+  the_request = &request;
+  const hbs_status status = hbs_find_key_entry(&request.source, hash, key, &named);
+  /*@ assert \initialized(&named.found) && \initialized(&named.size); */
+  expect(named.size <= sizeof key);
+  if (status == HBS_READY && named.size != 0) REACHED(found);
+
+  hbs_hash_key(OPAQUE(key), OPAQUE_SIZE(key), hash);
 }
 
 void verify(void) {

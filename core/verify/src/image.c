@@ -7,7 +7,6 @@
 
 /* An area starts with a magic and a total, an entry with a type and a size. */
 #define PAIR_SIZE 4
-#define ANY_SIGNATURE 0
 #define IMAGE_HASH_SIZE 32
 
 /* Offsets in the header. */
@@ -102,24 +101,20 @@ static uint32_t signature_type(hbs_image_format format, hbs_scheme scheme) {
   return is_ours ? HBS_TLV_SIGNATURE((uint32_t)scheme) : 0;
 }
 
-/* The inverse: false, with `out` untouched, if the entry is no signature or not the one `wanted`.
- */
-static bool notice_signature(uint16_t type, uint16_t wanted, hbs_image_trailer* out) {
-  if (wanted != ANY_SIGNATURE && wanted != type) return false;
+/* The inverse, for all but Infineon's types: false, with `out` untouched, if the entry is no
+ * signature. */
+static bool notice_signature(uint16_t type, hbs_image_trailer* out) {
   if (type >= HBS_TLV_SIGNATURE(HBS_LMS) && type <= HBS_TLV_SIGNATURE(HBS_XMSSMT)) {
     out->format = HBS_FORMAT_IMAGE;
     out->scheme = (hbs_scheme)(type - HBS_TLV_SIGNATURE(0));
   } else if (type == HBS_TLV_MCUBOOT_LMS) {
     out->format = HBS_FORMAT_MCUBOOT_LMS;
     out->scheme = HBS_LMS;
-  } else if (wanted == HBS_TLV_INFINEON_LMS || wanted == HBS_TLV_INFINEON_XMSS) {
-    out->format = HBS_FORMAT_INFINEON;
-    out->scheme = wanted == HBS_TLV_INFINEON_LMS ? HBS_LMS : HBS_XMSS;
   }
   return out->format != 0;
 }
 
-static void read_trailer(reader* in, uint16_t wanted, hbs_image_trailer* out) {
+static void read_trailer(reader* in, hbs_image_trailer* out) {
   memset(out, 0, sizeof *out);
   out->end = open_area(in, HBS_IMAGE_UNPROTECTED_MAGIC);
   hbs_image_span key_hash_before = {0, 0};
@@ -127,7 +122,7 @@ static void read_trailer(reader* in, uint16_t wanted, hbs_image_trailer* out) {
     const hbs_image_span value = {in->offset, tlv.size};
     if (tlv.type == HBS_TLV_KEY_HASH && out->key_hash.offset == 0) out->key_hash = value;
     if (tlv.type == HBS_TLV_SHA256 && out->image_hash.offset == 0) out->image_hash = value;
-    if (out->format == 0 && notice_signature(tlv.type, wanted, out)) {
+    if (out->format == 0 && notice_signature(tlv.type, out)) {
       out->signature = value;
       if (key_hash_before.offset != 0) out->key_hash = key_hash_before;
     }
@@ -135,8 +130,8 @@ static void read_trailer(reader* in, uint16_t wanted, hbs_image_trailer* out) {
   }
 }
 
-hbs_status hbs_image_parse_for(const hbs_image_source* source, uint16_t type, hbs_image_info* info,
-                               hbs_image_trailer* trailer) {
+hbs_status hbs_image_parse(const hbs_image_source* source, hbs_image_info* info,
+                           hbs_image_trailer* trailer) {
   reader in = {source, NULL, NULL, HBS_READY, 0};
   uint8_t header[HBS_IMAGE_HEADER_SIZE];
   uint8_t counter[4];
@@ -144,13 +139,8 @@ hbs_status hbs_image_parse_for(const hbs_image_source* source, uint16_t type, hb
   read_header(&in, header, info);
   in.offset = (uint64_t)info->header_size + info->body_size;
   read_protected_area(&in, info, counter);
-  read_trailer(&in, type, trailer);
+  read_trailer(&in, trailer);
   return in.status;
-}
-
-hbs_status hbs_image_parse(const hbs_image_source* source, hbs_image_info* info,
-                           hbs_image_trailer* trailer) {
-  return hbs_image_parse_for(source, ANY_SIGNATURE, info, trailer);
 }
 
 void hbs_hash_key(const uint8_t* key, size_t size, uint8_t hash[HBS_KEY_HASH_SIZE]) {

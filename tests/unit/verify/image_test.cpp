@@ -126,17 +126,19 @@ TEST_CASE("what was read for a signature that failed is not believed", "[image]"
   CHECK_FALSE(slot.info.has_security_counter);
 }
 
-TEST_CASE("parsing gives each signature the key hash that stands before it", "[image]") {
-  const hbs_image_format format = EACH_FORMAT;
-  Slot slot = signed_slot(format, usual_protected_area(), {},
-                          joined({tlv(0x01, Bytes(32)), tlv(0x48a3, Bytes(71))}));
-  const hbs_image_source source = slot.source();
-  const auto own_type = static_cast<std::uint16_t>(lms_entry_type(format));
-  for (const std::uint16_t type : {std::uint16_t{0x48a3}, own_type}) {
+TEST_CASE("parsing finds the first signature, with the key hash that stands before it", "[image]") {
+  const Bytes ecdsa = joined({tlv(0x01, Bytes(32)), tlv(0x22, Bytes(71))});
+  const Bytes xmss = joined({tlv(0x01, Bytes(32)), tlv(0x48a3, Bytes(71))});
+  const hbs_image_format format =
+      GENERATE(as<hbs_image_format>{}, HBS_FORMAT_IMAGE, HBS_FORMAT_MCUBOOT_LMS);
+  for (const bool own : {true, false}) {
+    Slot slot =
+        signed_slot(format, usual_protected_area(), {}, own ? ecdsa : joined({ecdsa, xmss}));
+    const hbs_image_source source = slot.source();
     hbs_image_trailer trailer;
-    REQUIRE(hbs_image_parse_for(&source, type, &slot.info, &trailer) == HBS_READY);
-    CHECK(trailer.format == (type == own_type ? format : HBS_FORMAT_IMAGE));
-    CHECK(trailer.scheme == (type == own_type ? HBS_LMS : HBS_XMSS));
+    REQUIRE(hbs_image_parse(&source, &slot.info, &trailer) == HBS_READY);
+    CHECK(trailer.format == (own ? format : HBS_FORMAT_IMAGE));
+    CHECK(trailer.scheme == (own ? HBS_LMS : HBS_XMSS));
     CHECK(trailer.key_hash.offset == trailer.signature.offset - 36);
   }
 }

@@ -77,7 +77,7 @@ typedef struct hbs_image_info {
 
 /* The unprotected area, which anyone can change. Of several entries of a kind, the first counts. */
 typedef struct hbs_image_trailer {
-  hbs_image_format format; /* Of the signature; 0 if there is none of a known type. */
+  hbs_image_format format; /* Of the signature; 0 if there is none, or only Infineon's. */
   hbs_scheme scheme;
   hbs_image_span signature;
   hbs_image_span key_hash; /* The entry directly before the signature, if that is a key hash. */
@@ -121,11 +121,6 @@ HBS_NODISCARD hbs_verdict hbs_image_verify(hbs_verifier* verifier, const hbs_ima
  */
 HBS_NODISCARD hbs_status hbs_image_parse(const hbs_image_source* source, hbs_image_info* info,
                                          hbs_image_trailer* trailer);
-
-/* The same, but of the signatures it notices only one whose entry has this `type`. Infineon's
- * types are noticed only in this way. */
-HBS_NODISCARD hbs_status hbs_image_parse_for(const hbs_image_source* source, uint16_t type,
-                                             hbs_image_info* info, hbs_image_trailer* trailer);
 
 HBS_END_C
 

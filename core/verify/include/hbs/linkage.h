@@ -54,7 +54,6 @@
 #ifndef __FRAMAC__
 #define hbs_engine_init HBS_TAGGED(hbs_engine_init)
 #define hbs_image_parse HBS_TAGGED(hbs_image_parse)
-#define hbs_image_parse_for HBS_TAGGED(hbs_image_parse_for)
 #define hbs_image_verify HBS_TAGGED(hbs_image_verify)
 #define hbs_image_verify_keys HBS_TAGGED(hbs_image_verify_keys)
 #define hbs_key_parse HBS_TAGGED(hbs_key_parse)

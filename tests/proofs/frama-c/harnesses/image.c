@@ -20,9 +20,7 @@ void parse(void) {
   hbs_image_info info;
   hbs_image_trailer trailer;
   the_request = &request;
-  const hbs_status status =
-      EITHER ? hbs_image_parse(&request.source, &info, &trailer)
-             : hbs_image_parse_for(&request.source, any(0, UINT16_MAX), &info, &trailer);
+  const hbs_status status = hbs_image_parse(&request.source, &info, &trailer);
   /*@ assert \initialized(&info) && \initialized(&trailer); */
   if (status == HBS_READY && trailer.format != 0) REACHED(parsed);
 }

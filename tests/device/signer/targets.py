@@ -102,27 +102,34 @@ def _meter(elf: Path) -> m4meter.Meter:
     return m4meter.Meter(elf, "main")
 
 
-class Modelled(CortexM4):
-    """Under Unicorn, with the cycles of m4meter.py's model in the board's counter."""
+UART, COUNTER_PAGE = 0x4000_4000, 0x4002_8000
 
-    UART, COUNTER_PAGE = 0x4000_4000, 0x4002_8000
+
+def run_modelled(elf: Path, data: bytes) -> tuple[str, int]:
+    """Runs main() under Unicorn, with `data` in the PSRAM. Gives what it printed, and its modelled cycles."""
+    meter = _meter(elf)
+    cpu: Any = meter.boot()
+    clock, printed = Clock(meter, cpu), bytearray()
+
+    def on_print(_: Any, offset: int, __: int, value: int, ___: None) -> None:
+        if offset == 0:
+            printed.append(value)
+
+    cpu.mmio_map(UART, m4meter.PAGE, lambda *_: 0, None, on_print, None)
+    cpu.mmio_map(COUNTER_PAGE, m4meter.PAGE, lambda *_: clock.read() % 2**32, None, None, None)
+    cpu.mem_map(board.PSRAM, board.PSRAM_SIZE, UC_PROT_READ | UC_PROT_WRITE)
+    cpu.mem_write(board.PSRAM, data)
+    cpu.reg_write(arm.UC_ARM_REG_SP, m4meter.STACK + m4meter.STACK_SIZE)
+    cpu.reg_write(arm.UC_ARM_REG_LR, m4meter.RETURN | 1)
+    with closing(clock):
+        cpu.emu_start(meter.entry, m4meter.RETURN)
+        cycles = clock.read()
+    assert (cpu.reg_read(arm.UC_ARM_REG_PC), cpu.reg_read(arm.UC_ARM_REG_R0)) == (m4meter.RETURN, 0)
+    return printed.decode(), cycles
+
+
+class Modelled(CortexM4):
+    """With the modelled cycles in the board's counter."""
 
     def exchange(self, words: Sequence[int]) -> str:
-        meter = _meter(self.elf)
-        cpu: Any = meter.boot()
-        clock, printed = Clock(meter, cpu), bytearray()
-
-        def on_print(_: Any, offset: int, __: int, value: int, ___: None) -> None:
-            if offset == 0:
-                printed.append(value)
-
-        cpu.mmio_map(self.UART, m4meter.PAGE, lambda *_: 0, None, on_print, None)
-        cpu.mmio_map(self.COUNTER_PAGE, m4meter.PAGE, lambda *_: clock.read() % 2**32, None, None, None)
-        cpu.mem_map(board.PSRAM, board.PSRAM_SIZE, UC_PROT_READ | UC_PROT_WRITE)
-        cpu.mem_write(board.PSRAM, struct.pack(f"<{len(words)}I", *words))
-        cpu.reg_write(arm.UC_ARM_REG_SP, m4meter.STACK + m4meter.STACK_SIZE)
-        cpu.reg_write(arm.UC_ARM_REG_LR, m4meter.RETURN | 1)
-        with closing(clock):
-            cpu.emu_start(meter.entry, m4meter.RETURN)
-        assert (cpu.reg_read(arm.UC_ARM_REG_PC), cpu.reg_read(arm.UC_ARM_REG_R0)) == (m4meter.RETURN, 0)
-        return printed.decode()
+        return run_modelled(self.elf, struct.pack(f"<{len(words)}I", *words))[0]

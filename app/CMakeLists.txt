@@ -32,6 +32,7 @@ hbsign_library(hbsign_app
     commands/init.cpp
     commands/inspect.cpp
     commands/key_advance.cpp
+    commands/key_custodians.cpp
     commands/key_import.cpp
     commands/key_passwd.cpp
     commands/key_pin.cpp

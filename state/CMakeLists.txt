@@ -20,6 +20,7 @@ hbsign_library(hbsign_state
     protocol/session.hpp
     protocol/split.hpp
     protocol/upkeep.hpp
+    secret/custody.hpp
     secret/legacy_key.hpp
     secret/passphrase.hpp
     store/key.hpp
@@ -47,11 +48,14 @@ hbsign_library(hbsign_state
     protocol/upkeep.cpp
     secret/bundle.cpp
     secret/cipher.cpp
+    secret/custodian_slot.cpp
+    secret/custody.cpp
     secret/legacy_key.cpp
     secret/mac_key.cpp
     secret/passphrase.cpp
     secret/seal.cpp
     secret/seed_key.cpp
+    secret/shamir.cpp
     store/connection.cpp
     store/key.cpp
     store/key_record.cpp

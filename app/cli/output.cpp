@@ -9,6 +9,7 @@
 
 #include "app/cli/input.hpp"
 #include "app/cli/interrupt.hpp"
+#include "app/cli/passphrase.hpp"
 #include "app/cli/store_access.hpp"
 #include "core/support/sha256.hpp"
 
@@ -157,9 +158,10 @@ void Output::refuse_if_blocked() const {
 }
 
 void Output::refuse_if_input(const Arguments& arguments, std::vector<std::string> inputs) const {
-  inputs.insert(inputs.end(), {"--passphrase-file", "--token-file", "--server-ca"});
+  inputs.insert(inputs.end(), {"--passphrase-file", "--custodian", "--token-file", "--server-ca"});
   for (const std::string& name : inputs) {
-    for (const std::string& input : arguments.all(name)) {
+    for (std::string input : arguments.all(name)) {
+      if (name == "--custodian") input = CustodianOption{input}.file.value_or("");
       if (input.empty() || input == "-" || resolved(input) != target_) continue;
       throw Error{Failure::usage, "the output " + in_quotes(path_) + " is also this call's " + name,
                   "name another output"};

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "app/cli/command.hpp"
-#include "core/support/secret.hpp"
+#include "state/secret/passphrase.hpp"
 
 namespace hbsign::app {
 
@@ -14,15 +14,35 @@ struct PassphraseSource {
 };
 inline const PassphraseSource usual_source{"--passphrase-file", "HBSIGN_PASSPHRASE"};
 
-// Calls `use` with the way to get the passphrase of the key `name`, and calls it again if a typed
-// one was wrong. Throws Error if there is none.
+// Calls `use` with the way to get the passphrase or the custodians of the key `name`, and calls it
+// again if a typed passphrase was wrong. Throws Error if there is none.
 void with_passphrase(const Arguments& arguments, const std::string& name,
-                     const std::function<void(const std::function<Secret()>&)>& use);
+                     const std::function<void(const state::Credentials&)>& use);
 
 // One to seal that key with, typed twice at a terminal; or nothing under --no-passphrase.
 std::optional<Secret> choose_passphrase(const Arguments& arguments, const std::string& name,
                                         const PassphraseSource& source = usual_source);
 
+// A value of --custodian or --add: NAME=FILE, or NAME for one who types.
+struct CustodianOption {
+  explicit CustodianOption(const std::string& value);
+  Secret passphrase(const std::string& key) const;
+  Secret new_passphrase(const std::string& key) const;  // Typed twice.
+
+  std::string name;
+  std::optional<std::string> file;
+};
+
+// The custodians whom `adding`, an option's name, and --remove and --quorum ask for.
+state::CustodyChange custody_change(const Arguments& arguments, const std::string& adding);
+state::Lock changed_lock(const Arguments& arguments, const std::string& adding,
+                         const std::string& name, const state::Lock& lock);
+
+// For a new key: the custodians of --custodian, or else as choose_passphrase(). It checks the
+// options at once, and asks nobody until the result is called.
+state::NewPassphrase choose_lock(const Arguments& arguments, const std::string& name);
+
+Option quorum_option();
 Option no_passphrase_option();
 
 }  // namespace hbsign::app

@@ -81,6 +81,11 @@ std::string store_name(const Arguments& arguments) {
 }
 
 state::Session unlock(const Arguments& arguments, const state::Key& key) {
+  if (key.info().sealed == false && arguments.has("--custodian")) {
+    throw Error{Failure::passphrase,
+                "key " + in_quotes(key.info().name) + " is not sealed, and has no custodians",
+                "if it should have some, \"hbsign log\" says who unsealed it"};
+  }
   std::optional<state::Session> session;
   with_passphrase(arguments, key.info().name,
                   [&](const auto& passphrase) { session = key.unlock(passphrase); });
@@ -94,13 +99,23 @@ void check_allowed(const Arguments& arguments, const sign::ParameterSet& paramet
 }
 
 Fields key_fields(const state::KeyInfo& key) {
-  return {{"key", key.name},
-          {"params", key.parameters.name()},
-          {"fingerprint", key.fingerprint()},
-          {"first_index", key.first_index},
-          {"next_index", key.next_index},
-          {"end_index", key.end_index},
-          {"remaining", key.remaining()}};
+  Fields fields{{"key", key.name},
+                {"params", key.parameters.name()},
+                {"fingerprint", key.fingerprint()},
+                {"first_index", key.first_index},
+                {"next_index", key.next_index},
+                {"end_index", key.end_index},
+                {"remaining", key.remaining()}};
+  if (key.custody.quorum > 0) {
+    fields.emplace_back("custodians", key.custody.names());
+    fields.emplace_back("quorum", key.custody.quorum);
+  }
+  return fields;
+}
+
+std::string describe_lock(const state::KeyInfo& key) {
+  if (key.custody.quorum > 0) return "opened by any " + key.custody.in_words();
+  return key.sealed == false ? "not sealed" : "sealed under a passphrase";
 }
 
 Fields status_fields(const state::KeyStatus& status) {
@@ -163,6 +178,17 @@ void report_ranges(const std::vector<state::Key>& chosen, Fields fields,
   fields.insert(fields.end(),
                 {{"ranges", covered}, {"other_ranges", others}, {"split_off", split_off}});
   report(fields, lines);
+}
+
+void reseal_ranges(const state::Session& session, const std::vector<state::Key>& chosen,
+                   const state::Lock& lock) {
+  // The named range comes last, so that after a failure the same command covers the rest.
+  for (auto range = chosen.rbegin(); range != chosen.rend(); ++range)
+    state::change_lock(session, *range, lock);
+  if (!lock.is_open() && !state::purge_old_seals(chosen.front())) {
+    warn(std::string{"the server's files, write-ahead log and backups may still hold the "} +
+         (session.lock().is_open() ? "unsealed seed" : "seed under its old seal"));
+  }
 }
 
 void warn_of_risks(const state::KeyInfo& key) {

@@ -25,6 +25,8 @@ void check_allowed(const Arguments& arguments, const sign::ParameterSet& paramet
 Fields key_fields(const state::KeyInfo& key);
 Fields status_fields(const state::KeyStatus& status);  // Those, and all else that `status` shows.
 
+std::string describe_lock(const state::KeyInfo& key);  // "sealed under a passphrase".
+
 // "indices 8 to 15", or "no indices".
 std::string describe_range(std::uint64_t first, std::uint64_t end);
 
@@ -34,6 +36,10 @@ void warn_of_risks(const Json& status);
 
 // The key that NAME names and, unless --this-range is given, its other ranges in the store.
 std::vector<state::Key> chosen_ranges(const Arguments& arguments);
+
+// Seals those anew under `lock`, and rids the store of their old seals.
+void reseal_ranges(const state::Session& session, const std::vector<state::Key>& chosen,
+                   const state::Lock& lock);
 
 // Reports a change to those, and names every range that it did not reach.
 void report_ranges(const std::vector<state::Key>& chosen, Fields fields,

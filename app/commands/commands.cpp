@@ -24,6 +24,9 @@ std::vector<Option> global_options() {
        .environment = "HBSIGN_WITNESS"},
       {"--passphrase-file", "FILE",
        "Read the passphrase from this file (default: $HBSIGN_PASSPHRASE, or a prompt)"},
+      {"--custodian", "NAME[=FILE]",
+       "One of a key's custodians, whose passphrase is in FILE or is typed. Repeat it for each",
+       Takes::many},
       {"--threads", "N", "Use at most this many threads (default: one a processor)"},
       {.name = "--device",
        .value_name = "DEVICE",
@@ -61,6 +64,7 @@ std::vector<Command> all_commands() {
       key_recover_command(),
       key_pin_command(),
       key_passwd_command(),
+      key_custodians_command(),
       key_retire_command()};
   for (Command& command : cert_commands()) commands.push_back(std::move(command));
   return commands;

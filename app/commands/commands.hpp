@@ -27,6 +27,7 @@ Command search_command();
 Command key_advance_command();
 Command key_recover_command();
 Command key_passwd_command();
+Command key_custodians_command();
 Command key_pin_command();
 Command key_retire_command();
 Command key_split_command();

@@ -9,7 +9,8 @@ namespace hbsign::app {
 namespace {
 
 state::Key import_from_bundle(const Arguments& arguments, const state::NewKey& key) {
-  for (const std::string option : {"--margin", "--formats", "--no-passphrase", "--scheme"}) {
+  for (const std::string option :
+       {"--margin", "--formats", "--no-passphrase", "--quorum", "--scheme"}) {
     if (!arguments.has(option)) continue;
     throw Error{Failure::usage, option + " does not apply to a bundle",
                 "leave it out, or add --from for another signer's key"};
@@ -48,9 +49,9 @@ state::Key import_legacy(const Arguments& arguments, const state::NewKey& key,
                 "from your own records, and be generous"};
   }
   const std::vector<std::string> allowed = allowed_formats(arguments);
-  const auto passphrase = [&] { return choose_passphrase(arguments, key.name); };
+  const state::NewPassphrase lock = choose_lock(arguments, key.name);
   state::Key imported =
-      state::take_over(open_or_create_store(arguments), key, old, *margin, allowed, passphrase);
+      state::take_over(open_or_create_store(arguments), key, old, *margin, allowed, lock);
   warn("destroy " + in_quotes(key.file) + " and every copy of it now: if " + signer +
        " signs with it again, it will reuse indices and allow forgeries");
   return imported;
@@ -91,6 +92,7 @@ Command key_import_command() {
            {"--moved", "", "Store and witness were moved, and no other copy has imported this",
             Takes::nothing},
            no_passphrase_option(),
+           quorum_option(),
            formats_option()},
           {"hbsign key import release release.bundle",
            "hbsign key import old old.prv --from hash-sigs --pub old.pub --margin 100"},

@@ -8,20 +8,18 @@ namespace {
 int run_passwd(const Arguments& arguments) {
   const std::vector<state::Key> ranges = chosen_ranges(arguments);
   const state::KeyInfo& key = ranges.front().info();
-  const state::Session session = unlock(arguments, ranges.front());
-  const std::optional<Secret> passphrase =
-      choose_passphrase(arguments, key.name, {"--new-passphrase-file", "HBSIGN_NEW_PASSPHRASE"});
-
-  // The named range comes last, so that after a failure the same command covers the rest.
-  for (auto range = ranges.rbegin(); range != ranges.rend(); ++range)
-    state::change_passphrase(session, *range, passphrase);
-  if (passphrase && !state::purge_old_seals(ranges.front())) {
-    warn(std::string{"the server's files, write-ahead log and backups may still hold the "} +
-         (key.sealed == true ? "seed under its old passphrase" : "unsealed seed"));
+  if (key.custody.quorum > 0 && !arguments.has("--no-custodians")) {
+    throw Error{Failure::usage, "key " + in_quotes(key.name) + " is " + describe_lock(key),
+                "\"hbsign key custodians\" with --remove and --add of one name changes that "
+                "custodian's passphrase; to do without custodians, add --no-custodians"};
   }
+  const state::Session session = unlock(arguments, ranges.front());
+  const state::Lock lock{
+      choose_passphrase(arguments, key.name, {"--new-passphrase-file", "HBSIGN_NEW_PASSPHRASE"})};
+  reseal_ranges(session, ranges, lock);
   report_ranges(
-      ranges, {{"key", key.name}, {"sealed", passphrase.has_value()}},
-      {"Key " + in_quotes(key.name) + (passphrase ? " has a new passphrase" : " is unsealed")});
+      ranges, {{"key", key.name}, {"sealed", !lock.is_open()}},
+      {"Key " + in_quotes(key.name) + (lock.is_open() ? " is unsealed" : " has a new passphrase")});
   return 0;
 }
 
@@ -37,6 +35,8 @@ Command key_passwd_command() {
        {"--new-passphrase-file", "FILE",
         "Read the new passphrase from this file (default: $HBSIGN_NEW_PASSPHRASE, or a prompt)"},
        no_passphrase_option(),
+       {"--no-custodians", "", "Take the key from its custodians, a quorum of whom must open it",
+        Takes::nothing},
        {"--all-ranges", "", "Cover every range of the key in this store (the default)",
         Takes::nothing},
        {"--this-range", "", "Leave the key's other ranges in this store as they are",

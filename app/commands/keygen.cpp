@@ -16,15 +16,15 @@ int run_keygen(const Arguments& arguments) {
   const sign::Resources resources = resources_from(arguments);
   sign::check_device(resources, parameters);
 
+  const state::NewPassphrase lock = choose_lock(arguments, name);
   const state::Store store = open_or_create_store(arguments);
   state::check_new_name(store, name);
   const Output output{arguments.text("--pub").value_or(name + ".pub"), Content::text,
                       arguments.has("--force")};
   output.refuse_if_input(arguments);
   output.refuse_if_blocked();
-  const auto passphrase = [&] { return choose_passphrase(arguments, name); };
   const state::KeyInfo key =
-      state::generate(store, {name, resources}, parameters, allowed, passphrase).info();
+      state::generate(store, {name, resources}, parameters, allowed, lock).info();
 
   try {
     output.write(bytes_of(formats::to_pem(key.public_key)));
@@ -39,8 +39,8 @@ int run_keygen(const Arguments& arguments) {
       fields,
       {"Created key " + in_quotes(name) + ": " + parameters.name() + ", " +
            std::to_string(key.remaining()) + " signatures",
-       "  fingerprint " + key.fingerprint(), "  in the store " + in_quotes(store_name(arguments)),
-       "  wrote " + in_quotes(output.path()),
+       "  fingerprint " + key.fingerprint(), "  " + describe_lock(key),
+       "  in the store " + in_quotes(store_name(arguments)), "  wrote " + in_quotes(output.path()),
        "Never back the store up by copying it; \"hbsign key split\" makes a safe backup."});
   return 0;
 }
@@ -56,10 +56,12 @@ Command keygen_command() {
            {"--params", "SET", "The parameter set (default: 15/4)"},
            {"--pub", "FILE", "Where the public key goes, as PEM (default: NAME.pub)"},
            no_passphrase_option(),
+           quorum_option(),
            formats_option(),
            force_option()},
           {"hbsign keygen release", "hbsign keygen boot --params XMSS-SHA2_10_256 --formats image",
-           "hbsign keygen nightly --params 10/4,10/4 --passphrase-file secret.txt"},
+           "hbsign keygen nightly --params 10/4,10/4 --passphrase-file secret.txt",
+           "hbsign keygen root --custodian ann --custodian bob --custodian eve --quorum 2"},
           run_keygen};
 }
 

@@ -41,8 +41,8 @@ state::Session unlock_as_usual(const Arguments& arguments, const state::Key& key
                                std::optional<Secret>& usual) {
   if (usual) return key.unlock([&] { return *usual; });
   std::optional<state::Session> session;
-  with_passphrase(arguments, key.info().name, [&](const state::Passphrase& read) {
-    session = key.unlock([&] { return usual.emplace(read()); });
+  with_passphrase(arguments, key.info().name, [&](const state::Credentials& given) {
+    session = key.unlock([&] { return usual.emplace(given.passphrase()); });
   });
   return session.value();
 }

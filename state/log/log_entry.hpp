@@ -18,6 +18,7 @@ inline constexpr const char* skip = "skip";
 inline constexpr const char* split = "split";
 inline constexpr const char* recover = "recover";  // Evidence: the witness's head before.
 inline constexpr const char* passwd = "passwd";
+inline constexpr const char* custodians = "custodians";
 inline constexpr const char* freeze = "freeze";
 inline constexpr const char* retire = "retire";
 inline constexpr const char* resync = "resync";  // The witness caught up after a crash.
@@ -28,8 +29,9 @@ inline constexpr const char* approve = "approve";
 inline constexpr const char* admit =
     "admit";  // A grant is charged for the reservations that follow.
 
-inline constexpr std::array all{keygen, imported, reserve, bind,   sign,    skip,    split, recover,
-                                passwd, freeze,   retire,  resync, request, approve, admit};
+inline constexpr std::array all{keygen,  imported, reserve, bind,      sign,   skip,
+                                split,   recover,  passwd,  freeze,    retire, resync,
+                                request, approve,  admit,   custodians};
 }  // namespace event
 
 struct LogEntry {

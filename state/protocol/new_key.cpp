@@ -103,6 +103,7 @@ KeyRecord add_key(Connection& store, KeyRecord key, const std::vector<Bytes>& to
   }
   ++key.id;
   key.sealed = needs_passphrase(key.sealed_seed);
+  key.custody = custody_of(key.sealed_seed);
   key.placement = database.next_placement(schema().keys.name);
   key.head = key.anchor = empty_log_head(key);
   if (!lock && has_unknown_part(key.placement)) throw placement_unknown();
@@ -162,9 +163,8 @@ void check_formats_fit(const std::vector<std::string>& allowed, const sign::Para
 
 // A key that this store has to itself, from `first_index` to the end.
 KeyRecord origin_key(const NewKey& key, const sign::PrivateKey& secret,
-                     const std::vector<std::string>& allowed,
-                     const std::optional<Secret>& passphrase, std::uint64_t first_index,
-                     bool witnessed) {
+                     const std::vector<std::string>& allowed, const Lock& lock,
+                     std::uint64_t first_index, bool witnessed) {
   const KeyInfo range{.name = key.name,
                       .parameters = secret.parameters,
                       .public_key = secret.public_key,
@@ -174,7 +174,7 @@ KeyRecord origin_key(const NewKey& key, const sign::PrivateKey& secret,
                       .next_index = first_index,
                       .end_index = secret.parameters.capacity(),
                       .witnessed = witnessed};
-  return {range, seal({secret.seed, MacKey::random()}, range, passphrase)};
+  return {range, seal({secret.seed, MacKey::random(), seed_signs, lock}, range)};
 }
 
 }  // namespace
@@ -187,8 +187,7 @@ Key generate(const Store& store, const NewKey& key, const sign::ParameterSet& pa
              const std::vector<std::string>& formats, const NewPassphrase& passphrase) {
   check_formats_fit(formats, parameters);
   const bool witnessed = check_new_key(*store.pool(), key);
-  const std::optional<Secret> chosen = passphrase();
-  check_new_passphrase(chosen);
+  const Lock chosen = passphrase();
   const sign::GeneratedKey made =
       sign::generate_key(parameters, random_secret(sign::seed_size(parameters)), key.resources);
   const KeyRecord record = origin_key(key, made.key, formats, chosen, 0, witnessed);
@@ -201,8 +200,7 @@ Key take_over(const Store& store, const NewKey& key, const LegacyKey& old, std::
   const std::uint64_t first = first_safe_index(old, margin);
   check_formats_fit(formats, old.parameters);
   const bool witnessed = check_new_key(*store.pool(), key);
-  const std::optional<Secret> chosen = passphrase();
-  check_new_passphrase(chosen);
+  const Lock chosen = passphrase();
   const sign::GeneratedKey made = sign::generate_key(old.parameters, old.seed, key.resources);
   if (!old.public_key.empty() && old.public_key != made.key.public_key.bytes) {
     throw Error{Failure::usage, "the private key does not give the expected public key",
@@ -220,7 +218,7 @@ Key take_over(const Store& store, const NewKey& key, const LegacyKey& old, std::
 
 // The log gets no hash of the bundle, as of nothing that holds a seed.
 Key import_bundle(const Store& store, const NewKey& key, ByteView file,
-                  const Passphrase& passphrase) {
+                  const Credentials& credentials) {
   Bundle bundle = read_bundle(file);
   if (const StoreIdentity self = store.pool()->borrow()->identity();
       !self.has_id(bundle.destination)) {
@@ -232,10 +230,9 @@ Key import_bundle(const Store& store, const NewKey& key, ByteView file,
   bundle.key.name = key.name;
   check_not_held(*store.pool()->borrow(), bundle.key);
   bundle.key.witnessed = check_new_key(*store.pool(), key);
-  std::optional<Secret> given;
-  const KeySecrets secrets = unseal(bundle.key, [&] { return given.emplace(passphrase()); });
+  const KeySecrets secrets = unseal(bundle.key, credentials);
   authenticate_bundle(file, bundle, secrets.mac);
-  bundle.key.sealed_seed = seal(secrets, bundle.key, given);  // Under this range's own terms.
+  bundle.key.sealed_seed = seal(secrets, bundle.key);  // Under this range's own terms.
 
   const sign::GeneratedKey rebuilt =
       sign::generate_key(bundle.key.parameters, secrets.seed, key.resources);

@@ -30,6 +30,6 @@ Key take_over(const Store& store, const NewKey& key, const LegacyKey& old, std::
 
 // Checks the bundle's destination, its HMAC and its root.
 Key import_bundle(const Store& store, const NewKey& key, ByteView file,
-                  const Passphrase& passphrase);
+                  const Credentials& credentials);
 
 }  // namespace hbsign::state

@@ -9,13 +9,15 @@
 
 namespace hbsign::state {
 
-Session::Session(const Key& key, const Passphrase& passphrase) : key_{key} {
+Session::Session(const Key& key, const Credentials& credentials) : key_{key} {
   const KeyRecord record = reload_key(key.pool().borrow()->database(), key.info());
   check_terms(record);
   sealed_ = record.sealed_seed;
-  secrets_ = std::make_shared<KeySecrets>(unseal(record, passphrase));
+  secrets_ = std::make_shared<KeySecrets>(unseal(record, credentials));
   signing_key_ = seed_key(key, secrets_->seed);
 }
+
+const Lock& Session::lock() const { return secrets_->lock; }
 
 void Session::sign(Order& order, const std::function<void(const Signed&)>& release) const {
   const Request& request = order.request();

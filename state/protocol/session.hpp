@@ -10,7 +10,7 @@ class SigningKey;
 
 class Session {
  public:
-  Session(const Key& key, const Passphrase& passphrase);
+  Session(const Key& key, const Credentials& credentials);
 
   // Reserves an index for every item or for none. Then, for each in turn: searches, binds, signs,
   // verifies, records, and only then calls `release`.
@@ -24,6 +24,7 @@ class Session {
   void amend(const std::function<void(const Journal&)>& work) const;
 
   const Key& key() const { return key_; }
+  const Lock& lock() const;
 
   // For the library itself.
   const Bytes& sealed() const { return sealed_; }  // What the secrets came out of.

@@ -44,9 +44,7 @@ bool pin(const Key& key) {
   return change.pinned();
 }
 
-void change_passphrase(const Session& session, const Key& range,
-                       const std::optional<Secret>& passphrase) {
-  check_new_passphrase(passphrase);
+void change_lock(const Session& session, const Key& range, const Lock& lock) {
   const Key& key = session.key();
   const KeyInfo& info = range.info();
   // Only this session's own seal has vouched for any terms.
@@ -59,9 +57,11 @@ void change_passphrase(const Session& session, const Key& range,
     throw Error{Failure::unsafe,
                 "range " + in_quotes(info.name) + " claims to have no witness, and " +
                     in_quotes(key.info().name) + " has one",
-                "change the passphrase of each range by its own name, with --this-range"};
+                "change each range by its own name, with --this-range"};
   }
-  Bytes resealed = seal(session.secrets(), info, passphrase);
+  KeySecrets secrets = session.secrets();
+  secrets.lock = lock;
+  Bytes resealed = seal(secrets, info);
   KeyChange change{range.pool(), info};
   // A retired copy stays out of step for good, and must not keep the old seal alive.
   const bool bystander = info.id != key.info().id && change.key().state == KeyState::retired;
@@ -69,15 +69,16 @@ void change_passphrase(const Session& session, const Key& range,
     throw Error{*trouble};
   check_terms(change.key());
   if (info.id == key.info().id && change.key().sealed_seed != session.sealed()) {
-    throw Error{Failure::retry, "the passphrase of " + in_quotes(info.name) + " changed meanwhile",
-                "try again with the new one"};
+    throw Error{Failure::retry, "key " + in_quotes(info.name) + " was sealed anew meanwhile",
+                "try again with its new passphrase or custodians"};
   }
   change.key().sealed_seed = std::move(resealed);
-  change.log({event::passwd});
+  change.log({lock.quorum > 0 ? event::custodians : event::passwd});
   try {
     change.commit();
   } catch (const Error& error) {
-    throw error.with_hint("the new passphrase may be in force already, so keep both");
+    throw error.with_hint(
+        "the new seal may be in force already, so keep the old and the new passphrases");
   }
 }
 

@@ -15,8 +15,7 @@ KeyInfo retire(const Key& key);
 bool pin(const Key& key);
 
 // Seals `range`, which is the session's own or another of the same key, anew.
-void change_passphrase(const Session& session, const Key& range,
-                       const std::optional<Secret>& passphrase);
+void change_lock(const Session& session, const Key& range, const Lock& lock);
 
 // Rids the database's files of the seals that were replaced. Returns false for a server, whose
 // files are its administrator's, and throws Error if another program keeps the old ones in use.

@@ -37,7 +37,8 @@ Bundle bundle_of(const Cells& cells) {
                         .first_index = row.number("first_index"),
                         .next_index = row.number("first_index"),
                         .end_index = row.number("end_index"),
-                        .sealed = needs_passphrase(row.bytes("sealed_seed"))},
+                        .sealed = needs_passphrase(row.bytes("sealed_seed")),
+                        .custody = custody_of(row.bytes("sealed_seed"))},
                 row.bytes("sealed_seed")},
       row.text("destination"),
       {}};

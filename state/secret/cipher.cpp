@@ -3,6 +3,8 @@
 #include <openssl/err.h>
 #include <openssl/evp.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 
 #include "state/store/sql/database.hpp"
@@ -12,6 +14,9 @@ namespace {
 
 constexpr std::uint64_t max_scrypt_memory = std::uint64_t{1} << 30;
 constexpr int tag_size = 16;
+
+// 32 MiB, so that signing stays within 64 MiB; p makes up the time that a larger N would take.
+constexpr std::array<std::uint8_t, 3> usual_cost{15, 8, 3};
 
 using Cipher = std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)>;
 
@@ -43,11 +48,15 @@ Cipher run_gcm(bool encrypting, const Secret& key, ByteView nonce, ByteView asso
 
 }  // namespace
 
-// 32 MiB, so that signing stays within 64 MiB; p makes up the time that a larger N would take.
 Bytes new_scrypt_settings() {
-  Bytes settings{15, 8, 3};
+  Bytes settings = to_bytes(usual_cost);
   append(settings, random_bytes(scrypt_settings_size - settings.size()));
   return settings;
+}
+
+bool has_usual_cost(ByteView settings) {
+  return settings.size() == scrypt_settings_size &&
+         std::ranges::equal(settings.first(usual_cost.size()), usual_cost);
 }
 
 void check_scrypt_settings(ByteView settings) {

@@ -13,6 +13,7 @@ inline constexpr std::size_t nonce_size = 12;
 // A byte each for scrypt's log2 N, r and p, and then a salt.
 inline constexpr std::size_t scrypt_settings_size = 3 + 16;
 Bytes new_scrypt_settings();
+bool has_usual_cost(ByteView settings);  // Whether new_scrypt_settings() could have made them.
 
 // Throws Error for settings that are damaged, before it asks for the passphrase.
 void check_scrypt_settings(ByteView settings);

@@ -4,6 +4,7 @@
 
 #include "core/sign/private_key.hpp"
 #include "state/secret/cipher.hpp"
+#include "state/secret/custodian_slot.hpp"
 #include "state/store/sql/encoding.hpp"
 
 namespace hbsign::state {
@@ -12,9 +13,9 @@ namespace {
 // A seal's first byte. Only the last is written; the others are those of store formats 1 and 2.
 enum Layout : std::uint8_t { bare_seed = 0, without_terms = 1, with_terms = 2, with_slots = 3 };
 
-constexpr const char* seed_signs = "seed";
 constexpr const char* open_slot = "none";
 constexpr const char* passphrase_slot = "passphrase";
+constexpr const char* custodians_slot = "custodians";
 
 struct Slot {
   std::string type;
@@ -25,7 +26,9 @@ struct Seal {
   std::string signer;  // What signs.
   Bytes terms;
   std::vector<Slot> slots;
-  Bytes box = {};  // The size of the key for MACs in one byte, that key, and the seed.
+
+  // The size of the key for MACs in one byte, that key, the seed, and each custodian's key.
+  Bytes box = {};
 
   Cells header() const {
     Cells cells{signer, terms};
@@ -61,31 +64,68 @@ Bytes terms_of(const KeyInfo& range) {
                     {join_formats(range.formats), range.range_id, std::uint64_t{range.witnessed}});
 }
 
-Slot new_slot(const Secret& data_key, const std::optional<Secret>& passphrase) {
-  if (!passphrase) return {open_slot, to_bytes(data_key)};
-  Bytes body = new_scrypt_settings();
-  append(body, encrypt(scrypt_key(*passphrase, body), {}, data_key));
+std::optional<CustodianSlot> custodians_in(ByteView sealed_seed) {
+  const std::optional<Seal> sealed = read_seal(sealed_seed);
+  if (!sealed || sealed->slots.front().type != custodians_slot) return std::nullopt;
+  return CustodianSlot::read(sealed->slots.front().body);
+}
+
+Slot new_slot(const Secret& data_key, const Lock& lock) {
+  if (lock.is_open()) return {open_slot, to_bytes(data_key)};
+  if (lock.quorum > 0) return {custodians_slot, CustodianSlot::make(data_key, lock).body()};
+  Bytes body = lock.keys.front().settings;
+  append(body, encrypt(lock.keys.front().key, {}, data_key));
   return {passphrase_slot, body};
 }
 
-Secret open_with_passphrase(const KeyInfo& key, const Passphrase& passphrase, ByteView settings,
+// What came out of a slot, and what opened it.
+struct Opened {
+  Secret content;
+  Lock lock = {};
+  std::vector<std::string> custodians = {};
+};
+
+Opened open_with_passphrase(const KeyInfo& key, const Credentials& credentials, ByteView settings,
                             ByteView associated, ByteView box) {
-  if (auto clear = decrypt(scrypt_key(passphrase(), settings), associated, box)) return *clear;
+  if (!credentials.passphrase) {
+    throw Error{Failure::passphrase, "key " + in_quotes(key.name) + " needs a passphrase",
+                "give --passphrase-file or set HBSIGN_PASSPHRASE"};
+  }
+  const Custodian nameless{"", to_bytes(settings.first(scrypt_settings_size))};
+  Lock lock;
+  lock.keys.push_back({nameless, scrypt_key(credentials.passphrase(), settings)});
+  if (auto clear = decrypt(lock.keys.front().key, associated, box)) return {*clear, lock};
   throw Error{Failure::passphrase, "wrong passphrase for key " + in_quotes(key.name),
               "check --passphrase-file or HBSIGN_PASSPHRASE; nothing was spent",
               Reason::wrong_passphrase};
 }
 
-Secret data_key_of(const Seal& sealed, const KeyInfo& key, const Passphrase& passphrase) {
+// The lock that this gives has yet to get its keys, which are in the box.
+Opened open_with_custodians(const KeyInfo& key, const Credentials& credentials, ByteView body) {
+  const std::optional<CustodianSlot> slot = CustodianSlot::read(body);
+  if (!slot) throw damaged("a sealed seed");
+  std::vector<PassphraseKey> present;
+  if (credentials.custodians) present = credentials.custodians(slot->custody);
+  Opened opened{slot->data_key(key.name, present)};
+  opened.lock.quorum = slot->custody.quorum;
+  for (const Custodian& one : slot->custody.custodians) opened.lock.keys.push_back({one, {}});
+  for (const PassphraseKey& one : present) opened.custodians.push_back(one.name);
+  return opened;
+}
+
+Opened data_key_of(const Seal& sealed, const KeyInfo& key, const Credentials& credentials) {
   const auto& [type, body] = sealed.slots.front();
-  if (sealed.signer != seed_signs || (type != open_slot && type != passphrase_slot)) {
-    throw Error{Failure::unsafe, "key " + in_quotes(key.name) + " was sealed by a newer hbsign",
-                "upgrade hbsign"};
+  if (sealed.signer == seed_signs) {
+    if (type == open_slot) return {Secret{body.begin(), body.end()}};
+    if (type == custodians_slot) return open_with_custodians(key, credentials, body);
+    if (type == passphrase_slot) {
+      check_scrypt_settings(body);
+      return open_with_passphrase(key, credentials, body, {},
+                                  ByteView{body}.subspan(scrypt_settings_size));
+    }
   }
-  if (type == open_slot) return {body.begin(), body.end()};
-  check_scrypt_settings(body);
-  return open_with_passphrase(key, passphrase, body, {},
-                              ByteView{body}.subspan(scrypt_settings_size));
+  throw Error{Failure::unsafe, "key " + in_quotes(key.name) + " was sealed by a newer hbsign",
+              "upgrade hbsign"};
 }
 
 // Before format 3, the layout's byte was followed by the seed, or else by scrypt's settings, a
@@ -94,9 +134,9 @@ constexpr std::size_t old_nonce_at = 1 + scrypt_settings_size;
 constexpr std::size_t old_terms_at = old_nonce_at + nonce_size;
 constexpr std::size_t terms_size = 32;
 
-Secret seed_of_old_seal(const KeyRecord& key, const Passphrase& passphrase) {
+Opened seed_of_old_seal(const KeyRecord& key, const Credentials& credentials) {
   const ByteView sealed = key.sealed_seed;
-  if (sealed[0] == bare_seed) return {sealed.begin() + 1, sealed.end()};
+  if (sealed[0] == bare_seed) return {Secret{sealed.begin() + 1, sealed.end()}};
   const std::size_t header_size = old_terms_at + (sealed[0] == with_terms ? terms_size : 0);
   if (sealed[0] > with_terms || sealed.size() <= header_size) throw damaged("a sealed seed");
   check_scrypt_settings(sealed.subspan(1));
@@ -104,31 +144,45 @@ Secret seed_of_old_seal(const KeyRecord& key, const Passphrase& passphrase) {
   append(box, sealed.subspan(header_size));
   const Bytes associated =
       encode({to_bytes(sealed.first(header_size)), key.parameters.name(), key.public_key.bytes});
-  return open_with_passphrase(key, passphrase, sealed.subspan(1), associated, box);
+  return open_with_passphrase(key, credentials, sealed.subspan(1), associated, box);
 }
 
-KeySecrets secrets_of(const KeyRecord& key, const Passphrase& passphrase) {
+// Removes the last `size` bytes, and gives them.
+Secret take_last(Secret& bytes, std::size_t size) {
+  if (size >= bytes.size()) throw damaged("a sealed seed");
+  Secret last(bytes.end() - static_cast<std::ptrdiff_t>(size), bytes.end());
+  bytes.resize(bytes.size() - size);
+  return last;
+}
+
+KeySecrets secrets_of(const KeyRecord& key, const Credentials& credentials) {
   const std::optional<Seal> sealed = read_seal(key.sealed_seed);
   if (!sealed) {
-    const Secret seed = seed_of_old_seal(key, passphrase);
-    return {seed, MacKey{seed}};
+    const Opened seed = seed_of_old_seal(key, credentials);
+    return {seed.content, MacKey{seed.content}, seed_signs, seed.lock};
   }
-  const std::optional<Secret> clear =
-      decrypt(data_key_of(*sealed, key, passphrase), sealed->associated(key), sealed->box);
-  if (!clear || clear->front() >= clear->size()) throw damaged("a sealed seed");
-  const auto seed = clear->begin() + 1 + clear->front();
-  return {Secret{seed, clear->end()}, MacKey{Secret{clear->begin() + 1, seed}}};
+  Opened slot = data_key_of(*sealed, key, credentials);
+  std::optional<Secret> clear = decrypt(slot.content, sealed->associated(key), sealed->box);
+  if (!clear) throw damaged("a sealed seed");
+  for (std::size_t left = slot.lock.custody().custodians.size(); left > 0; --left)
+    slot.lock.keys[left - 1].key = take_last(*clear, cipher_key_size);
+  const Secret seed = take_last(*clear, clear->size() - 1 - clear->front());
+  return {seed, MacKey{take_last(*clear, clear->front())}, sealed->signer, slot.lock,
+          slot.custodians};
 }
 
 }  // namespace
 
-Bytes seal(const KeySecrets& secrets, const KeyInfo& range,
-           const std::optional<Secret>& passphrase) {
+Bytes seal(const KeySecrets& secrets, const KeyInfo& range) {
   const Secret data_key = random_secret(cipher_key_size);
-  const Seal made{seed_signs, terms_of(range), {new_slot(data_key, passphrase)}};
+  const Seal made{secrets.signer, terms_of(range), {new_slot(data_key, secrets.lock)}};
   Secret clear = secrets.mac.bytes();
   clear.insert(clear.begin(), static_cast<std::uint8_t>(clear.size()));
   clear.insert(clear.end(), secrets.seed.begin(), secrets.seed.end());
+  if (secrets.lock.quorum > 0) {
+    for (const PassphraseKey& custodian : secrets.lock.keys)
+      clear.insert(clear.end(), custodian.key.begin(), custodian.key.end());
+  }
 
   Cells cells = made.header();
   cells.emplace_back(encrypt(data_key, made.associated(range), clear));
@@ -137,11 +191,19 @@ Bytes seal(const KeySecrets& secrets, const KeyInfo& range,
   return sealed;
 }
 
-KeySecrets unseal(const KeyRecord& key, const Passphrase& passphrase) {
+KeySecrets unseal(const KeyRecord& key, const Credentials& credentials) {
   if (key.sealed_seed.empty()) throw damaged("a sealed seed");
-  KeySecrets secrets = secrets_of(key, passphrase);
+  KeySecrets secrets = secrets_of(key, credentials);
   if (secrets.seed.size() != sign::seed_size(key.parameters)) throw damaged("a sealed seed");
   return secrets;
+}
+
+void check_custodian(const KeyRecord& key, const PassphraseKey& present) {
+  custodians_in(key.sealed_seed).value_or(CustodianSlot{}).share_of(key.name, present);
+}
+
+Custody custody_of(ByteView sealed_seed) {
+  return custodians_in(sealed_seed).value_or(CustodianSlot{}).custody;
 }
 
 bool needs_passphrase(ByteView sealed_seed) {

@@ -9,19 +9,26 @@
 
 namespace hbsign::state {
 
+inline constexpr const char* seed_signs = "seed";
+
 struct KeySecrets {
   Secret seed;
   MacKey mac;
+  std::string signer = seed_signs;
+  Lock lock = {};  // Whole, so that a quorum can seal the key anew for those who are absent.
+  std::vector<std::string> opened_by = {};  // The custodians who were present.
 };
 
-// Without a passphrase, the data key lies in its slot as it is.
-Bytes seal(const KeySecrets& secrets, const KeyInfo& range,
-           const std::optional<Secret>& passphrase);
+// Under a fresh data key, which `secrets.lock` guards. With an open lock it lies there as it is.
+Bytes seal(const KeySecrets& secrets, const KeyInfo& range);
+KeySecrets unseal(const KeyRecord& key, const Credentials& credentials);  // Throws Error.
 
-// Calls `passphrase` only if the key needs one. Throws Error.
-KeySecrets unseal(const KeyRecord& key, const Passphrase& passphrase);
+// Throws Error unless this is the key of one of the custodians. It opens nothing.
+void check_custodian(const KeyRecord& key, const PassphraseKey& present);
 
+// What a seal says of itself. That it is true is known once it has been unsealed.
 bool needs_passphrase(ByteView sealed_seed);
+Custody custody_of(ByteView sealed_seed);
 std::uint64_t format_of_seal(ByteView sealed_seed);  // The first store format that could read it.
 
 // Throws Error unless the seal names the row's formats, range and choice of witness. That it

@@ -37,6 +37,6 @@ Order Key::prepare(Request request) const {
   return order;
 }
 
-Session Key::unlock(const Passphrase& passphrase) const { return Session{*this, passphrase}; }
+Session Key::unlock(const Credentials& credentials) const { return Session{*this, credentials}; }
 
 }  // namespace hbsign::state

@@ -23,7 +23,7 @@ class Key {
 
   // Reads the content and makes every check of a request. It spends nothing.
   Order prepare(Request request) const;
-  Session unlock(const Passphrase& passphrase) const;
+  Session unlock(const Credentials& credentials) const;
 
   ConnectionPool& pool() const { return *pool_; }  // For the library itself.
 

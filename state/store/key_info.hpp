@@ -5,6 +5,7 @@
 
 #include "core/sign/parameters.hpp"
 #include "core/support/error.hpp"
+#include "state/secret/custody.hpp"
 
 namespace hbsign::state {
 
@@ -34,6 +35,7 @@ struct KeyInfo {
   Reuse reuse = Reuse::none;
   bool witnessed = true;
   std::optional<bool> sealed = {};  // Unknown to a role that may not see seeds.
+  Custody custody = {};
 
   std::uint64_t remaining() const {
     return state == KeyState::retired ? 0 : end_index - next_index;

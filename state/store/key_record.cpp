@@ -30,7 +30,8 @@ KeyRecord key_of(const Row& row) {
                   .reuse = reuse,
                   .witnessed = row.number("witnessed") != 0,
                   .sealed = sealed_seed.empty() ? std::nullopt
-                                                : std::optional{needs_passphrase(sealed_seed)}},
+                                                : std::optional{needs_passphrase(sealed_seed)},
+                  .custody = custody_of(sealed_seed)},
           sealed_seed,
           row.number("void_below"),
           row.text("placement"),

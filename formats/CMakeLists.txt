@@ -2,16 +2,18 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(libcbor REQUIRED IMPORTED_TARGET libcbor>=0.8)
 
 hbsign_library(hbsign_formats
-  PUBLISHES codec/intel_hex.hpp format.hpp envelope.hpp verify.hpp codec/armour.hpp keys/public_key.hpp x509/certificate.hpp
+  PUBLISHES format.hpp envelope.hpp verify.hpp codec/armour.hpp keys/public_key.hpp raw/raw.hpp x509/certificate.hpp
             x509/trust.hpp
   SOURCES
     envelope.cpp format.cpp reading.cpp verify.cpp
     cms/certified.cpp cms/reader.cpp cms/writer.cpp
-    codec/armour.cpp codec/asn1.cpp codec/cbor.cpp codec/fields.cpp codec/intel_hex.cpp codec/text.cpp
+    codec/armour.cpp codec/asn1.cpp codec/cbor.cpp codec/fields.cpp codec/text.cpp
     cose/cose.cpp
-    image/added_signature.cpp image/firmware.cpp image/reader.cpp image/writer.cpp
+    firmware/file_types.cpp firmware/firmware.cpp firmware/firmware_envelope.cpp firmware/flashing.cpp
+    firmware/intel_hex.cpp firmware/records.cpp
+    image/added_signature.cpp image/layout.cpp image/reader.cpp image/slot.cpp image/writer.cpp
     keys/reader.cpp keys/scheme.cpp keys/writer.cpp
-    raw/raw.cpp
+    raw/other_uses.cpp raw/raw.cpp
     wolfboot/reader.cpp wolfboot/writer.cpp
     x509/certificate.cpp x509/extensions.cpp x509/name.cpp x509/path.cpp x509/reader.cpp
     x509/revocation.cpp x509/trust.cpp x509/writer.cpp)

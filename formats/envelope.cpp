@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/kernels/side_by_side.hpp"
+#include "core/sign/signer.hpp"
 #include "formats/image/image.hpp"
 #include "formats/wolfboot/wolfboot.hpp"
 
@@ -45,16 +46,17 @@ void check_option(const OptionRow& option, const OptionValue& value, const Forma
       "leave out --" + option.name + ", or add --format " + in_words(format_names(takes_it), "or")};
 }
 
-void check_options_fit(const EnvelopeOptions& options) {
+void check_options_fit(const Source& content, const EnvelopeOptions& options) {
   const FormatRow& format = row_of(options.format);
   for (const OptionRow& option : option_table()) {
     for (const OptionValue& value : values_of(option, options.given))
       check_option(option, value, format);
   }
   if (options.with_counter && !format.holds_counter) {
-    throw Error{Failure::usage,
-                "the format " + std::string{format.name} + " has no place for a tuning counter",
-                "add --tune-in randomizer, or sign without tuning"};
+    constexpr std::uint64_t most_around_content = 20;
+    throw no_place_for_counter(
+        "the format " + std::string{format.name} + " has no place for a tuning counter",
+        options.key, format.signs_digest ? 0 : content.size() + most_around_content);
   }
 }
 
@@ -97,6 +99,11 @@ const std::vector<OptionRow>& option_table() {
        "Images: what to write (default: hex for an output named .hex)", 0, spellings, true},
       {"hex-address", &Given::hex_address, images, "ADDRESS",
        "Images: where one in Intel HEX starts (default: by the input)", UINT32_MAX, {}, true},
+      {"max-gap", &Given::max_gap, images, "BYTES",
+       "Images: the widest gap in the input to fill with 0xff (default: 65536)", UINT32_MAX, {}, true},
+      {"trailer-size", &Given::trailer_size, mcuboot, "BYTES",
+       "Images: what MCUboot keeps free at the end of the slot (default: by its usual settings)",
+       UINT32_MAX, {}, true},
       {"image-hash", &Given::image_hash, wolfboot_only, "HASH",
        "wolfBoot: the loader's hash (default: sha256)", 0, {"sha256", "sha384", "sha3-384"}},
       {"partition", &Given::partition, wolfboot_only, "N",
@@ -118,6 +125,12 @@ std::vector<std::pair<std::string, OptionValue>> listed(const FormatOptions& giv
     for (OptionValue& value : values_of(row, given)) list.emplace_back(row.name, std::move(value));
   }
   return list;
+}
+
+Error no_place_for_counter(const std::string& cause, const PublicKey& key, std::uint64_t size) {
+  const bool can_tune = key.scheme == Scheme::hss && size <= sign::max_randomizer_message;
+  return {Failure::usage, cause,
+          can_tune ? "add --tune-in randomizer, or sign without tuning" : "sign without tuning"};
 }
 
 std::uint64_t content_limit(Format format, const FormatOptions& given) {
@@ -149,7 +162,7 @@ Sha256Digest Envelope::output_sha256(std::optional<Counter> counter, ByteView si
 
 std::unique_ptr<Envelope> make_envelope(const Source& content, const EnvelopeOptions& options) {
   check_format_fits(options.format, options.key, options.params);
-  check_options_fit(options);
+  check_options_fit(content, options);
   check_content_size(content, options);
   return row_of(options.format).writer(content, options);
 }

@@ -24,6 +24,8 @@ struct FormatOptions {
   std::optional<std::string> input_format;
   std::optional<std::string> output_format;
   std::optional<std::uint64_t> hex_address;
+  std::optional<std::uint64_t> max_gap;
+  std::optional<std::uint64_t> trailer_size;
   std::optional<std::string> prehash;
   bool detached = false;
   std::optional<std::string> cert;  // The file's content.
@@ -44,7 +46,7 @@ struct OptionRow {
   std::string help;
   std::uint64_t most = 1;  // Of a number, or the bytes of a file.
   std::vector<std::string> choices = {};
-  bool spells_only = false;  // It changes how the result is spelled, and nothing that is signed.
+  bool spells_only = false;  // It changes nothing that is signed, or only the message's tail.
 };
 const std::vector<OptionRow>& option_table();
 
@@ -71,6 +73,12 @@ struct ImageFacts {
   std::optional<std::string> serial = {};
 };
 
+// What else the signature could be passed off as.
+struct OtherUses {
+  std::vector<Format> formats;  // Those that would sign this very message, and fit the key.
+  bool may_be_digest = false;   // Of any image, for all that its bytes show.
+};
+
 // A pure function of content and options, with no clock and no randomness: a retried request must
 // sign the same bytes.
 class Envelope {
@@ -83,9 +91,11 @@ class Envelope {
   virtual const Message& message() const = 0;
 
   virtual ImageFacts facts() const { return {}; }
+  virtual OtherUses other_uses() const { return {}; }
 
-  // What is doubtful about the content, but no reason to refuse. Each cause follows its name.
-  virtual std::vector<Error> warnings() const { return {}; }
+  // Why no index must be spent on this content. It is not thrown, since a retry still gets the
+  // signature that an earlier release has made of it.
+  virtual std::optional<Error> refusal() const { return {}; }
 
   // Writes the signature file or container. `signature` is for options.key, so never bare LMS.
   virtual void write(std::optional<Counter> counter, ByteView signature, const Sink& out) const = 0;
@@ -104,6 +114,10 @@ void check_content_size(const Source& content, const EnvelopeOptions& options);
 // The most that content may have, and whether the output leaves it out.
 std::uint64_t content_limit(Format format, const FormatOptions& given);
 bool is_detached(Format format, const FormatOptions& given);
+
+// For a message that has no room for a counter. The hint offers the randomizer if that could be
+// tuned in a message of `size` bytes.
+Error no_place_for_counter(const std::string& cause, const PublicKey& key, std::uint64_t size);
 
 // Whether the content is firmware that must be decoded, and is then held in memory.
 bool is_decoded_in_memory(Format format, const Source& content);

@@ -1,7 +1,5 @@
 #include "formats/format.hpp"
 
-#include <algorithm>
-
 #include "formats/cms/cms.hpp"
 #include "formats/cose/cose.hpp"
 #include "formats/image/image.hpp"
@@ -31,10 +29,9 @@ constexpr FormatRow rows[] = {  // In the order of Format.
      .holds_counter = false, .signs_digest = true, .max_content = max_image_input,
      .check_key = check_infineon_key,
      .writer = make_image_envelope, .reader = open_image, .verifier = verify_image},
-    // Before this format was written here, its digest was signed as a raw file.
     {.format = Format::wolfboot, .name = "wolfboot", .suffix = ".img", .kind = FormatKind::image,
      .holds_counter = false, .signs_digest = true, .max_content = UINT32_MAX,
-     .check_key = check_wolfboot_key, .allowed_with = Format::raw,
+     .check_key = check_wolfboot_key,
      .writer = make_wolfboot_envelope, .reader = open_wolfboot, .verifier = verify_wolfboot},
     {.format = Format::cms, .name = "cms", .suffix = ".p7s", .kind = FormatKind::container,
      .detached = true, .scheme = Scheme::hss, .standard = "CMS (RFC 9708)",
@@ -105,11 +102,6 @@ bool can_stand_in(Format have, Format wanted) {
   // A CMS signature without attributes is on the content itself.
   return from.kind == FormatKind::bare &&
          (to.kind == FormatKind::bare || to.signs_digest || wanted == Format::cms);
-}
-
-bool allows(const std::vector<std::string>& allowed, Format format) {
-  const auto lists = [&](Format one) { return std::ranges::count(allowed, name_of(one)) != 0; };
-  return lists(format) || lists(row_of(format).allowed_with.value_or(format));
 }
 
 }  // namespace hbsign::formats

@@ -49,9 +49,6 @@ struct FormatRow {
   std::string_view standard = {};
   void (*check_key)(const PublicKey&, const std::string& params) = nullptr;
 
-  // A key that is limited to that format may sign this one too.
-  std::optional<Format> allowed_with = {};
-
   std::unique_ptr<Envelope> (*writer)(const Source& content, const EnvelopeOptions&) = nullptr;
   Container (*reader)(const Source& file, Scheme, const ContentFile&) = nullptr;
   // Unless the verdict is simply on the signatures that the reader finds.
@@ -78,9 +75,6 @@ void check_format_fits(Format format, const PublicKey& key, const std::string& p
 // Whether one who may sign in the format `have` can get a signature that is valid in the other
 // format `wanted`, on content of their choice.
 bool can_stand_in(Format have, Format wanted);
-
-// Whether a key that is limited to the formats `allowed` may sign in `format`.
-bool allows(const std::vector<std::string>& allowed, Format format);
 
 // The hint for a format that needs a key of another parameter set.
 inline std::string make_key_of_set(const std::string& set) {

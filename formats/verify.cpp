@@ -80,27 +80,6 @@ void add_enclosed(std::vector<Published>& published, const Source& file, const P
   if (error.failure() != Failure::invalid && error.failure() != Failure::usage) throw;
 }
 
-// A programmer writes every record that it finds, wherever that points, before any loader runs.
-void check_what_is_flashed(const FormatRow& row, const Source& file, const Source& binary,
-                           const Policy& policy) {
-  if (&binary == &file) {
-    if (!is_named_as_hex(row.format, policy.file_name) || !has_intel_hex_record(file)) return;
-    throw Error{Failure::invalid,
-                "the file is a binary image that is named as Intel HEX and holds such records",
-                "do not flash it: a programmer would write those records in place of the image"};
-  }
-  if (has_skippable_records(file)) {
-    throw Error{Failure::invalid,
-                "the Intel HEX file has records that start a line, and others behind an escape or "
-                "other text",
-                "do not flash it: a programmer may pass over some of them"};
-  }
-  if (row.reader == open_image && has_data_after_image(binary)) {
-    throw Error{Failure::invalid, "the Intel HEX file holds unsigned data beside its signed image",
-                "do not flash it; verify the image before it is joined to other data"};
-  }
-}
-
 }  // namespace
 
 std::optional<Format> recognise(const Source& file) {
@@ -124,24 +103,14 @@ std::optional<Format> recognise(const Source& file) {
 Container open_container(Format format, const Source& file, Scheme scheme,
                          const ContentFile& content) {
   const FormatRow& row = row_of(format);
-  if (row.kind != FormatKind::image) return row.reader(file, row.scheme.value_or(scheme), content);
-  const std::shared_ptr<const Source> binary = flashed_bytes(file);
-  Container container = row.reader(*binary, scheme, content);
-  for (FoundSignature& found : container.signatures) {
-    found.message = [binary, borrowing = found.message](const Sink& sink) { borrowing(sink); };
-  }
-  return container;
+  if (row.kind == FormatKind::image) return open_flashed(format, file, scheme, content);
+  return row.reader(file, row.scheme.value_or(scheme), content);
 }
 
 Verified verify(Format format, const PublicKey& key, const Source& file, const Policy& policy) {
   const PublicKey signer = key_for(format, key);
   const FormatRow& row = row_of(format);
-  if (row.kind == FormatKind::image) {
-    const std::shared_ptr<const Source> binary = flashed_bytes(file);
-    Verified verified = row.verifier(format, signer, *binary, policy);
-    check_what_is_flashed(row, file, *binary, policy);
-    return verified;
-  }
+  if (row.kind == FormatKind::image) return verify_flashed(format, signer, file, policy);
   if (row.verifier != nullptr) return row.verifier(format, signer, file, policy);
 
   const Container container = open_container(format, file, signer.scheme, policy.content);

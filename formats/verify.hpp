@@ -18,6 +18,7 @@ struct Policy {
   std::uint32_t min_security_counter = 0;
   bool exact_scheme = false;   // An HSS key with one level does not stand for its bare form too.
   std::string file_name = {};  // That of an image tells a programmer how to read it.
+  std::optional<std::uint64_t> hex_address = {};  // Where an image must start.
 };
 
 // The digest of `content` in its place, for a signature made with the option prehash.
@@ -53,7 +54,7 @@ struct FoundSignature {
 };
 
 struct Container {
-  std::vector<FoundSignature> signatures;  // Never empty.
+  std::vector<FoundSignature> signatures;  // Empty only for an image.
   Stream attached = {};
   std::vector<std::string> signed_fields;
   std::vector<std::string> unsigned_fields = {};

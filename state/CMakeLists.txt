@@ -37,6 +37,7 @@ hbsign_library(hbsign_state
     protocol/key_change.cpp
     protocol/new_key.cpp
     protocol/order.cpp
+    protocol/purpose.cpp
     protocol/quota.cpp
     protocol/recent_log.cpp
     protocol/recovery.cpp

@@ -121,13 +121,13 @@ std::string describe_lock(const state::KeyInfo& key) {
 Fields status_fields(const state::KeyStatus& status) {
   const state::KeyInfo& key = status.key;
   Fields fields = key_fields(key);
-  fields.insert(fields.end(),
-                {{"state", status.state()},
-                 {"low", key.running_low()},
-                 {"witnessed", key.witnessed},
-                 {"pinned", status.pinned},
-                 {"reused", key.reuse != state::Reuse::none},
-                 {"formats", key.formats.empty() ? std::vector<std::string>{"all"} : key.formats}});
+  fields.insert(fields.end(), {{"state", status.state()},
+                               {"low", key.running_low()},
+                               {"witnessed", key.witnessed},
+                               {"pinned", status.pinned},
+                               {"reused", key.reuse != state::Reuse::none},
+                               {"formats", key.formats.empty() ? std::vector<std::string>{"all"}
+                                                               : key.limited_to()}});
   if (key.sealed) fields.emplace_back("sealed", *key.sealed);
   if (status.witness_head) fields.emplace_back("head", to_hex(status.witness_head->head));
   if (status.frozen && status.witness_head) {

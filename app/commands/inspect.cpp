@@ -8,13 +8,13 @@
 #include "core/support/sha256.hpp"
 #include "formats/codec/armour.hpp"
 #include "formats/keys/public_key.hpp"
-#include "formats/verify.hpp"
+#include "formats/raw/raw.hpp"
 #include "state/library.hpp"
 
 namespace hbsign::app {
 namespace {
 
-using formats::Format;
+using formats::Format, formats::Reading, formats::readings_of;
 
 // Ignores what is only missing or malformed: inspect describes as much as it can.
 void attempt(const std::function<void()>& action) {
@@ -55,38 +55,6 @@ Fields describe_key(const Arguments& arguments, const Source& file) {
   fields.emplace_back("experimental", set.experimental());
   fields.emplace_back("fingerprint", to_hex(sha256(stored_form.bytes)));
   return fields;
-}
-
-struct Reading {
-  Scheme scheme;
-  sign::SignatureFacts facts;
-};
-
-// LMS signatures name their sets. Those of XMSS do not, and fit every set of their size.
-std::vector<Reading> readings_of(ByteView signature, const std::vector<Scheme>& schemes,
-                                 const std::optional<PublicKey>& key) {
-  std::vector<Reading> readings;
-  const auto read_with = [&](const PublicKey& candidate) {
-    if (auto facts = sign::signature_facts(candidate, signature)) {
-      readings.push_back({candidate.scheme, std::move(*facts)});
-    }
-  };
-  for (const Scheme scheme : schemes) {
-    if (key) {
-      if (const auto converted = formats::convert(*key, scheme)) read_with(*converted);
-    } else if (scheme == Scheme::lms || scheme == Scheme::hss) {
-      read_with({scheme, {}});
-    } else if (readings.empty() || readings.front().scheme == Scheme::xmss) {
-      for (const sign::ParameterSet& set : sign::ParameterSet::standard_sets()) {
-        if (set.scheme() != scheme) continue;
-        PublicKey stand_in{scheme, {}};
-        append_big_endian(stand_in.bytes, set.at(0).type, 4);
-        stand_in.bytes.resize(set.public_key_size());
-        read_with(stand_in);
-      }
-    }
-  }
-  return readings;
 }
 
 // Says only what all readings agree on.
@@ -181,6 +149,13 @@ class Inspection {
     formats::Container container =
         formats::open_container(format, file_, key_ ? key_->scheme : Scheme::hss, content());
     auto& all = container.signatures;
+    if (all.empty()) {
+      Fields fields{{"kind", std::string{"container"}},
+                    {"format", std::string{format == Format::wolfboot ? "wolfboot" : "mcuboot"}},
+                    {"hash_based", false}};
+      add_facts(fields, container.layout);
+      return fields;
+    }
     if (all.size() > 1) {
       const auto own =
           std::ranges::find_if(all, [&](const auto& one) { return chain_steps(one).has_value(); });

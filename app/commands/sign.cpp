@@ -211,15 +211,6 @@ void report_dry_run(const state::Order& order, std::size_t item, const Destinati
   report(fields, lines);
 }
 
-void warn_of_content(const state::Order& order) {
-  for (std::size_t item = 0; item < order.request().items.size(); ++item) {
-    for (const Error& warning : order.envelope(item).warnings()) {
-      warn(in_quotes(order.request().items[item].name) + " " + warning.what() + "; " +
-           warning.hint());
-    }
-  }
-}
-
 std::string resume_by_id(const state::Order& order) {
   return "with the same content and --request-id " + in_quotes(order.request().id) +
          " this call goes on where it stopped";
@@ -249,7 +240,6 @@ int sign_by_server(const Arguments& arguments) {
   add_inputs(arguments, request);
   const Destinations destinations{arguments, request};
   state::Order order{key.info(), std::move(request)};
-  warn_of_content(order);
   try {
     if (destinations.any_in_the_way()) {
       const service::Earlier earlier = key.earlier(order);
@@ -295,7 +285,6 @@ int run_sign(const Arguments& given) {
         const SignOutputs& outputs = destinations.items[item];
         return earlier && outputs.files()[file].holds(outputs.writer(file, *earlier));
       });
-  warn_of_content(order);
   const state::Session session = unlock(arguments, key);
   if (arguments.has("--dry-run")) {
     for (std::size_t item = 0; item < destinations.items.size(); ++item)

@@ -34,6 +34,7 @@ void check_options(const Arguments& arguments, Format format) {
   only_for("--prehash", [](auto& row) { return row.kind == FormatKind::bare; });
   only_for("--detached", [](auto& row) { return row.format == Format::cose; });
   only_for("--min-security-counter", [](auto& row) { return row.kind == FormatKind::image; });
+  only_for("--hex-address", [](auto& row) { return row.kind == FormatKind::image; });
   only_for("--extract", [](auto& row) { return row.kind == FormatKind::container; });
   if (arguments.has("--attached") && arguments.has("--sig")) {
     throw Error{Failure::usage,
@@ -95,7 +96,8 @@ class Verification {
         .min_security_counter = static_cast<std::uint32_t>(
             arguments_.number("--min-security-counter", 0, UINT32_MAX).value_or(0)),
         .exact_scheme = arguments_.has("--scheme"),
-        .file_name = path_};
+        .file_name = path_,
+        .hex_address = arguments_.number("--hex-address", 0, UINT32_MAX)};
     if (const std::optional<std::string> path = signature_path()) {
       signature_.emplace(*path, "signature", formats::max_container_size);
       policy.content = [this]() -> const Source& { return file_; };
@@ -239,6 +241,7 @@ Command verify_command() {
            format_option_named("--prehash"),
            {"--min-security-counter", "N",
             "Reject an image whose security counter, or wolfBoot version, is lower"},
+           {"--hex-address", "ADDRESS", "Reject an image that starts at another address"},
            {"--extract", "FILE", "If valid, write the content of a cose or cms container here"},
            force_option()},
       .examples = {"hbsign verify --pub boot.pub firmware.bin",

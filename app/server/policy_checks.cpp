@@ -43,7 +43,7 @@ void check_stand_in(const Grant& lax, const Grant& strict, const state::KeyInfo&
   const auto formats_of = [&](const Grant& grant) {
     return formats::format_names([&](const formats::FormatRow& row) {
       return row.kind != formats::FormatKind::certificate && grant.allows(row.name) &&
-             (key.formats.empty() || formats::allows(key.formats, row.format));
+             may_sign(key, row.format);
     });
   };
   for (const std::string& guarded : formats_of(strict)) {

@@ -28,6 +28,18 @@ void append_entry(Bytes& out, std::uint64_t type, ByteView value) {
   append(out, value);
 }
 
+std::string tag_text(std::uint16_t tag) {
+  Bytes bytes;
+  append_big_endian(bytes, tag, 2);
+  return "0x" + to_hex(bytes);
+}
+
+Bytes read_part(const Source& file, std::uint64_t offset, std::size_t size) {
+  Bytes bytes(size);
+  if (!bytes.empty()) file.read(offset, bytes);
+  return bytes;
+}
+
 Stream part_of(Stream whole, std::uint64_t first, std::uint64_t end) {
   if (first == 0 && end == UINT64_MAX) return whole;
   return [whole = std::move(whole), first, end](const Sink& sink) {

@@ -14,6 +14,11 @@ std::uint64_t read_little_endian(ByteView bytes);
 // The caller has checked that the length fits.
 void append_entry(Bytes& out, std::uint64_t type, ByteView value);
 
+std::string tag_text(std::uint16_t tag);  // Such as "0x00a0".
+
+// The range must lie within `file`.
+Bytes read_part(const Source& file, std::uint64_t offset, std::size_t size);
+
 // The bytes of `whole` from offset `first` up to `end`. It still reads all of them.
 Stream part_of(Stream whole, std::uint64_t first, std::uint64_t end = UINT64_MAX);
 

@@ -12,10 +12,9 @@ constexpr std::uint32_t flags_encrypted = 0x04 | 0x08;  // With AES-128 or AES-2
 void refuse_changes_to_signed_bytes(const EnvelopeOptions& options) {
   const FormatOptions& given = options.given;
   if (options.with_counter) {
-    throw Error{
-        Failure::usage,
+    throw no_place_for_counter(
         "the image's signed bytes stay as they are, so they have no place for a tuning counter",
-        "add --tune-in randomizer, or sign without tuning"};
+        options.key, UINT64_MAX);
   }
   if (given.image_version || given.security_counter || given.load_address || given.header_size ||
       given.header_in_place) {
@@ -26,58 +25,39 @@ void refuse_changes_to_signed_bytes(const EnvelopeOptions& options) {
   }
 }
 
-ImageLayout parse_input(const Source& image) {
-  try {
-    return parse_image(image);
-  } catch (const Error& error) {
-    if (error.failure() != Failure::invalid) throw;
-    throw Error{
-        Failure::usage, error.what(),
-        "--add-signature takes an image as imgtool makes it; leave it out for plain firmware"};
-  }
-}
-
-// For an image that something follows, from `end` on.
-void check_room(const Source& image, std::uint64_t end, std::uint64_t new_end,
-                const FormatOptions& given) {
-  // A smaller slot size says how large the trailer really is, and has been checked.
-  const bool limit_given = given.slot_size && *given.slot_size < image.size();
-  const std::optional<std::uint64_t> alignment =
-      limit_given ? std::nullopt : trailer_alignment(image);
-  const std::uint64_t reserved = alignment ? slot_trailer_size(*alignment) : 0;
-  const std::string needed =
-      "the signature needs " + std::to_string(new_end - end) + " bytes after the image, ";
-  if (new_end + reserved > image.size()) {
-    const std::uint64_t left = image.size() - std::min(end + reserved, image.size());
-    throw Error{Failure::usage,
-                needed + "and the slot has room for " + std::to_string(left) +
-                    (alignment ? " before a trailer of " + std::to_string(reserved) : ""),
-                "shrink the firmware or use a key with shorter signatures; if the trailer is "
-                "smaller, give the rest of the slot as --slot-size"};
-  }
-  const Bytes room = read_span(image, {end, static_cast<std::uint32_t>(new_end - end)});
-  if (room != Bytes(room.size(), 0) && room != Bytes(room.size(), erased_flash)) {
-    throw Error{Failure::usage, needed + "but there is no room: other data stands there",
-                "add the signature before joining the image to other data"};
-  }
+// What `verify` would call not valid is bad input here.
+ImageLayout parse_input(const Source& image, const PublicKey& key) try {
+  ImageLayout layout = parse_image(image);
+  std::vector<ImageEntry> with_ours = layout.unprotected_entries;
+  with_ours.insert(with_ours.end(), 2, {HBS_TLV_KEY_HASH, Bytes(32)});
+  check_unprotected_entries(with_ours, key);
+  return layout;
+} catch (const Error& error) {
+  if (error.failure() != Failure::invalid) throw;
+  throw Error{
+      Failure::usage, error.what(),
+      "--add-signature takes an image as imgtool makes it; leave it out for plain firmware"};
 }
 
 class AddedSignature final : public FirmwareEnvelope {
  public:
   AddedSignature(const Source& content, const EnvelopeOptions& options)
       : FirmwareEnvelope{content, options.given}, entries_{options} {
-    const auto [info, trailer] = parse_input(firmware());
+    const ImageLayout layout = parse_input(firmware(), options.key);
+    const hbs_image_info& info = layout.info;
     if ((info.flags & flags_encrypted) != 0) {
       throw Error{Failure::usage, "the image is encrypted, and its signatures cover the plain text",
                   "make the image without encryption, and add the signature to that"};
     }
-    if (trailer.image_hash.size != 32) {
+    const auto stated =
+        std::ranges::find(layout.unprotected_entries, HBS_TLV_SHA256, &ImageEntry::type);
+    if (stated == layout.unprotected_entries.end()) {
       throw Error{Failure::usage, "the image has no SHA-256 entry",
                   "make it again with SHA-256 as its hash"};
     }
     const Stream signed_bytes = part_of(firmware_stream(), 0, info.signed_size);
     const Bytes hash = digest_of("sha256", signed_bytes);
-    if (hash != read_span(firmware(), trailer.image_hash)) {
+    if (hash != stated->value) {
       throw Error{Failure::usage,
                   "the image does not have the hash that it states: it was changed or damaged",
                   "make it again, and do not use this one"};
@@ -88,23 +68,20 @@ class AddedSignature final : public FirmwareEnvelope {
     if (info.has_security_counter) facts_.security_counter = info.security_counter;
 
     area_start_ = info.signed_size;
-    area_ =
-        read_span(firmware(), {area_start_, static_cast<std::uint32_t>(trailer.end - area_start_)});
+    area_ = read_part(firmware(), area_start_, layout.end - area_start_);
     const std::size_t area_size = entries_.area_size(area_.size());
     std::ranges::copy(little_endian(area_size, 2), area_.begin() + 2);
     const std::uint64_t new_end = area_start_ + area_size;
-    check_slot(options.given, new_end);
-    if (firmware().size() > trailer.end) {
-      check_room(firmware(), trailer.end, new_end, options.given);
-    } else if (const auto warning = trailer_warning(options, new_end)) {
-      warnings_.push_back(*warning);
-    }
-    if (options.given.output_format == "hex" && has_data_after_image(firmware())) {
+    const bool is_padded = firmware().size() > layout.end;
+    if (is_padded) check_room_in_slot(firmware(), layout.end, new_end, options.given);
+    place(options.given, 0, layout.signed_address());
+    if (address() && has_data_after_image(firmware())) {
       throw Error{Failure::usage,
-                  "other data follows the image, and in Intel HEX that would not verify",
+                  "other data follows the image, and with addresses that would not verify",
                   "add the signature before joining the image to other data"};
     }
-    place(options.given, std::max(new_end, firmware().size()), 0, new_end);
+    finish(options.given, new_end);
+    if (!is_padded) check_room_for_trailer(options, new_end);
   }
 
  private:

@@ -1,13 +1,19 @@
 // Firmware images in MCUboot's layout. They are built here, and verified only by core/verify.
 #pragma once
 
+#include <exception>
+
 #include "formats/codec/fields.hpp"
-#include "formats/image/firmware.hpp"
+#include "formats/firmware/firmware_envelope.hpp"
+#include "formats/firmware/flashing.hpp"
 #include "hbs/image.h"
 
 namespace hbsign::formats {
 
 inline constexpr std::uint64_t max_image_input = std::uint64_t{UINT32_MAX} + UINT16_MAX;
+
+// A protected entry that only the host reads: the u32 address of the header in flash.
+inline constexpr std::uint16_t flash_address_entry = 0x48b0;
 
 // The keys that fit.
 void check_mcuboot_key(const PublicKey& key, const std::string& params);
@@ -52,24 +58,51 @@ class SignatureEntries {
   std::size_t signature_size_;
 };
 
-// What MCUboot keeps at the end of a slot to swap it: three words for each of 128 sectors, four
-// flags and a magic, each as wide as the flash's alignment.
-constexpr std::uint64_t slot_trailer_size(std::uint64_t alignment = 8) {
-  return (3 * 128 + 4) * alignment + std::max<std::uint64_t>(16, alignment);
-}
-// The flash's alignment, if the file ends in the magic of that trailer.
-std::optional<std::uint64_t> trailer_alignment(const Source& image);
+// The slot around an image. These two throw Error unless the image may end at `end`.
+void check_room_for_trailer(const EnvelopeOptions& options, std::uint64_t end);
+// `slot` holds the image, which has ended at `old_end`, and something after it.
+void check_room_in_slot(const Source& slot, std::uint64_t old_end, std::uint64_t end,
+                        const FormatOptions& given);
 // Whether anything but blank flash and a fresh trailer follows the image.
 bool has_data_after_image(const Source& file);
-std::optional<Error> trailer_warning(const EnvelopeOptions& options, std::uint64_t image_size);
 
-// Reading.
+// A Source as the C verifier's read callback. An exception must not unwind through C, so it waits
+// here until the verifier has returned.
+class CallbackSource {
+ public:
+  explicit CallbackSource(const Source& file) : file_{file} {}
+  hbs_image_source callback();
+  void rethrow_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  const Source& file_;
+  std::exception_ptr failure_;
+};
+
+struct ImageEntry {
+  std::uint16_t type;
+  Bytes value;
+
+  const SignatureType* hash_based() const;  // Null unless it is such a signature.
+  std::string algorithm() const;            // Empty unless it is a signature of any kind.
+  const char* hash_function() const;        // Null unless it is the hash of the signed bytes.
+};
+
 struct ImageLayout {
   hbs_image_info info;
-  hbs_image_trailer trailer;
+  std::vector<ImageEntry> protected_entries;
+  std::vector<ImageEntry> unprotected_entries;
+  std::uint64_t end;
+
+  std::optional<std::uint64_t> signed_address() const;
 };
-ImageLayout parse_image(const Source& file);  // Throws Error (invalid).
-Bytes read_span(const Source& file, hbs_image_span span);
+
+// These two throw Error (invalid). `key` is a signer's, whose set need not be a standard one.
+ImageLayout parse_image(const Source& file);
+void check_unprotected_entries(const std::vector<ImageEntry>& entries, const PublicKey& key);
+
 std::string version_text(const hbs_image_version& version);
 
 bool looks_like_image(ByteView start);

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <exception>
 
 #include "formats/image/image.hpp"
 
@@ -7,90 +6,12 @@ namespace hbsign::formats {
 namespace {
 
 constexpr std::size_t chunk_size = 64 << 10;
-constexpr std::size_t slot_magic_size = 16;
 constexpr std::size_t largest_entry = 65535;
 
-// A Source as the C verifier's read callback. An exception must not unwind through C, so it waits
-// here until the verifier has returned.
-class CallbackSource {
- public:
-  explicit CallbackSource(const Source& file) : file_{file} {}
-
-  hbs_image_source callback() { return {read, this, file_.size()}; }
-
-  void rethrow_failure() const {
-    if (failure_) std::rethrow_exception(failure_);
-  }
-
- private:
-  static bool read(void* context, std::uint64_t offset, std::uint8_t* out, std::size_t size) {
-    auto& self = *static_cast<CallbackSource*>(context);
-    try {
-      self.file_.read(offset, {out, size});
-    } catch (...) {
-      self.failure_ = std::current_exception();
-    }
-    return !self.failure_;
-  }
-
-  const Source& file_;
-  std::exception_ptr failure_;
-};
-
-// A signature in the unprotected area, with the key hash that stands directly before it.
-struct SignatureEntry {
-  std::uint16_t type;
-  hbs_image_span value;
-  hbs_image_span key_hash;
-  const SignatureType* kind;  // Null for a classical one.
-};
-
-std::optional<std::string> classical_name(std::uint16_t type) {
-  if (type == 0x20 || type == 0x23) return "rsa";
-  if (type == 0x21 || type == 0x22) return "ecdsa";
-  return type == 0x24 ? std::optional{"ed25519"} : std::nullopt;
-}
-
-// The type and value of each. The device's parser has checked that they lie inside the area.
-std::vector<std::pair<std::uint16_t, hbs_image_span>> unprotected_entries(
-    const Source& file, const ImageLayout& layout) {
-  std::vector<std::pair<std::uint16_t, hbs_image_span>> entries;
-  for (std::uint64_t at = layout.info.signed_size + entry_start_size; at < layout.trailer.end;) {
-    const std::uint64_t start = read_little_endian(read_span(file, {at, entry_start_size}));
-    const hbs_image_span value{at + entry_start_size, static_cast<std::uint32_t>(start >> 16)};
-    entries.emplace_back(static_cast<std::uint16_t>(start), value);
-    at = value.offset + value.size;
-  }
-  return entries;
-}
-
-std::vector<SignatureEntry> signature_entries(const Source& file, const ImageLayout& layout) {
-  std::vector<SignatureEntry> entries;
-  hbs_image_span key_hash{};
-  for (const auto& [type, value] : unprotected_entries(file, layout)) {
-    const SignatureType* kind = std::ranges::find(signature_types, type, &SignatureType::type);
-    if (kind == std::end(signature_types)) kind = nullptr;
-    if (kind != nullptr || classical_name(type)) entries.push_back({type, value, key_hash, kind});
-    key_hash = type == HBS_TLV_KEY_HASH ? value : hbs_image_span{};
-  }
-  return entries;
-}
-
-SignatureEntry first_hash_based(const std::vector<SignatureEntry>& entries) {
-  for (const SignatureEntry& entry : entries) {
-    if (entry.kind != nullptr) return entry;
-  }
-  throw malformed("the image has no hash-based signature");
-}
-
-std::string description_of(const Source& file, const SignatureEntry& entry) {
-  const std::string name =
-      entry.kind != nullptr
-          ? name_of(entry.kind->scheme) + " (" + std::string{name_of(entry.kind->format)} + ")"
-          : classical_name(entry.type).value_or("");
-  return entry.key_hash.size == 0
-             ? name
-             : name + " with key hash " + to_hex(read_span(file, entry.key_hash));
+// The hash that stands directly before a signature.
+std::string key_hash_before(const std::vector<ImageEntry>& entries, std::size_t signature) {
+  if (signature == 0 || entries[signature - 1].type != HBS_TLV_KEY_HASH) return {};
+  return to_hex(entries[signature - 1].value);
 }
 
 Facts facts_of(const hbs_image_info& info) {
@@ -106,45 +27,20 @@ Facts facts_of(const hbs_image_info& info) {
   return facts;
 }
 
-FoundSignature signature_of(const Source& file, const hbs_image_info& info,
-                            const SignatureEntry& entry) {
-  Stream message = part_of(stream_of(file), 0, info.signed_size);
-  if (entry.kind->format != Format::image) {
-    message = [signed_bytes = message](const Sink& sink) {
-      sink(digest_of("sha256", signed_bytes));
-    };
-  }
-  return {.scheme = entry.kind->scheme,
-          .bytes = read_span(file, entry.value),
-          .message = message,
-          .facts = facts_of(info),
-          .format = entry.kind->format,
-          .layout = {{"key_hash", to_hex(read_span(file, entry.key_hash))}}};
-}
-
-// Whether these bytes are all 0x00, or all 0xff. A gap in Intel HEX reads as 0xff, so zeros pass
-// only if they run on from what precedes them.
-bool is_blank(const Source& file, std::uint64_t first, std::uint64_t end) {
-  bool zeros = true;
-  bool erased = true;
-  part_of(stream_of(file), first, end)([&](ByteView piece) {
-    for (const std::uint8_t byte : piece) {
-      zeros = zeros && byte == 0;
-      erased = erased && byte == erased_flash;
-    }
-  });
-  return zeros || erased;
+Stream message_of(const Source& file, const hbs_image_info& info, Format format) {
+  Stream signed_bytes = part_of(stream_of(file), 0, info.signed_size);
+  if (format == Format::image) return signed_bytes;
+  return [signed_bytes](const Sink& sink) { sink(digest_of("sha256", signed_bytes)); };
 }
 
 // MCUboot needs such an entry and compares each one, so a good signature is not enough.
-void check_hash_entries(const Source& file) {
-  const ImageLayout layout = parse_image(file);
+void check_hash_entries(const Source& file, const ImageLayout& layout) {
   const Bytes hash = digest_of("sha256", part_of(stream_of(file), 0, layout.info.signed_size));
-  bool intact = layout.trailer.image_hash.size != 0;
-  for (const auto& [type, value] : unprotected_entries(file, layout)) {
-    intact = intact && (type != HBS_TLV_SHA256 || read_span(file, value) == hash);
+  std::vector<Bytes> stated;
+  for (const auto& [type, value] : layout.unprotected_entries) {
+    if (type == HBS_TLV_SHA256) stated.push_back(value);
   }
-  if (!intact)
+  if (stated.size() != 1 || stated.front() != hash)
     throw malformed("the image's SHA-256 entry is missing or wrong, so its loader refuses it");
 }
 
@@ -179,79 +75,39 @@ DeviceVerdict ask_device_verifier(Format format, const PublicKey& key, const Sou
 
 }  // namespace
 
-ImageLayout parse_image(const Source& file) {
-  CallbackSource source{file};
-  const hbs_image_source callback = source.callback();
-  ImageLayout layout{};
-  const hbs_status status = hbs_image_parse(&callback, &layout.info, &layout.trailer);
-  source.rethrow_failure();
-  if (status == HBS_READY) return layout;
-  throw malformed(looks_like_image(read_start(file, 4))
-                      ? "the image is cut short, or its sizes contradict each other, or its "
-                        "security counter is doubled or malformed"
-                      : "the file does not start with an image header");
-}
-
-Bytes read_span(const Source& file, hbs_image_span span) {
-  Bytes bytes(span.size);
-  if (!bytes.empty()) file.read(span.offset, bytes);
-  return bytes;
-}
-
-std::optional<std::uint64_t> trailer_alignment(const Source& image) {
-  const Bytes magic = read_span(image, {image.size() - slot_magic_size, slot_magic_size});
-  if (to_hex(magic) == "77c295f360d2ef7f3552500f2cb67980") return 8;
-  if (!to_hex(magic).ends_with("2de15d29410b8d77679c110f1f8a")) return std::nullopt;
-  return read_little_endian(ByteView{magic}.first(2));
-}
-
-bool has_data_after_image(const Source& file) {
-  constexpr std::uint64_t widest_alignment = 32;
-  const std::uint64_t first = parse_image(file).trailer.end;
-  const std::optional<std::uint64_t> alignment = trailer_alignment(file);
-  if (!alignment) return !is_blank(file, first, file.size());
-
-  // The flag image_ok, 0 or 1, may stand before the magic, each padded to the alignment.
-  const std::uint64_t magic = file.size() - slot_magic_size;
-  const std::uint64_t from_end = *alignment + std::max<std::uint64_t>(*alignment, slot_magic_size);
-  const std::uint64_t flag = file.size() - from_end;
-  const bool has_flag = *alignment <= widest_alignment && first + from_end <= file.size() &&
-                        read_span(file, {flag, 1}).front() <= 1;
-  if (!has_flag) return !is_blank(file, first, magic);
-  return !is_blank(file, first, flag) || !is_blank(file, flag + 1, flag + *alignment) ||
-         !is_blank(file, flag + *alignment, magic);
-}
-
-std::string version_text(const hbs_image_version& version) {
-  return std::to_string(version.major) + "." + std::to_string(version.minor) + "." +
-         std::to_string(version.revision) +
-         (version.build == 0 ? "" : "+" + std::to_string(version.build));
-}
-
-bool looks_like_image(ByteView start) {
-  return start.size() >= 4 && read_little_endian(start.first(4)) == HBS_IMAGE_MAGIC;
-}
-
 Format image_format_of(const Source& file) {
-  return first_hash_based(signature_entries(file, parse_image(file))).kind->format;
+  for (const ImageEntry& entry : parse_image(file).unprotected_entries) {
+    if (entry.hash_based() != nullptr) return entry.hash_based()->format;
+  }
+  throw malformed("the image has no hash-based signature");
 }
 
 Container open_image(const Source& file, Scheme, const ContentFile&) {
   const ImageLayout layout = parse_image(file);
-  const std::vector<SignatureEntry> entries = signature_entries(file, layout);
-  first_hash_based(entries);  // Throws if there is none.
+  const std::vector<ImageEntry>& entries = layout.unprotected_entries;
   Container container;
+  std::vector<std::string> descriptions;
+  for (std::size_t at = 0; at < entries.size(); ++at) {
+    const std::string algorithm = entries[at].algorithm();
+    const std::string key_hash = key_hash_before(entries, at);
+    if (algorithm.empty()) continue;
+    descriptions.push_back(algorithm + (key_hash.empty() ? "" : " with key hash " + key_hash));
+    if (const SignatureType* kind = entries[at].hash_based()) {
+      container.signatures.push_back({.scheme = kind->scheme,
+                                      .bytes = entries[at].value,
+                                      .message = message_of(file, layout.info, kind->format),
+                                      .facts = facts_of(layout.info),
+                                      .format = kind->format,
+                                      .layout = {{"key_hash", key_hash}}});
+    }
+  }
   container.signed_fields = {"header", "body", "protected area"};
   container.unsigned_fields = {"key_hash", "image_hash", "image_size"};
-  container.layout = {{"image_size", layout.trailer.end},
-                      {"image_hash", to_hex(read_span(file, layout.trailer.image_hash))}};
-  std::vector<std::string> descriptions;
-  for (const SignatureEntry& entry : entries) {
-    descriptions.push_back(description_of(file, entry));
-    if (entry.kind != nullptr)
-      container.signatures.push_back(signature_of(file, layout.info, entry));
-  }
-  if (entries.size() > 1) {
+  if (container.signatures.empty()) container.layout = facts_of(layout.info);
+  container.layout.emplace_back("image_size", layout.end);
+  const auto hash = std::ranges::find_if(entries, &ImageEntry::hash_function);
+  container.layout.emplace_back("image_hash", hash == entries.end() ? "" : to_hex(hash->value));
+  if (descriptions.size() > 1 || container.signatures.empty()) {
     container.layout.emplace_back("signatures", descriptions);
     container.unsigned_fields.emplace_back("signatures");
   }
@@ -276,7 +132,9 @@ Verified verify_image(Format format, const PublicKey& key, const Source& file,
   if (found.status == HBS_MALFORMED) image_format_of(file);  // Throws if the layout is at fault.
   if (found.status == HBS_ROLLED_BACK) check_not_rolled_back(found.info.security_counter, policy);
   Verified verified = accept(found.verdict, facts_of(found.info));
-  if (format != Format::image) check_hash_entries(file);
+  const ImageLayout layout = parse_image(file);
+  if (format != Format::image) check_hash_entries(file, layout);
+  check_unprotected_entries(layout.unprotected_entries, key);
   return verified;
 }
 

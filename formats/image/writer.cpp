@@ -9,6 +9,7 @@ namespace hbsign::formats {
 namespace {
 
 constexpr std::uint16_t default_header_size = 512;
+constexpr std::size_t least_room = 128;        // No vector table starts with so many blank bytes.
 constexpr std::uint32_t flag_ram_load = 0x20;  // Without it MCUboot ignores the load address.
 
 Bytes area(unsigned magic, ByteView entries) {
@@ -54,22 +55,21 @@ class ImageEnvelope final : public FirmwareEnvelope {
   ImageEnvelope(const Source& content, const EnvelopeOptions& options)
       : FirmwareEnvelope{content, options.given}, entries_{options} {
     if (looks_like_image(read_start(firmware(), 4))) {
-      throw Error{
-          Failure::usage, "the input is already an image: it starts with an image header",
-          "add --add-signature to keep it as it is, or sign the firmware that it was made from"};
+      throw Error{Failure::usage, "the input is already an image: it starts with an image header",
+                  "sign the firmware that it was made from; or keep it as it is with "
+                  "--add-signature, and no option that changes its signed bytes"};
     }
     const FormatOptions& given = options.given;
     const std::size_t header_size = header_size_of(given);
     const std::uint8_t blank = examine_room(given, header_size);
     const std::size_t room = given.header_in_place ? header_size : 0;
     const std::uint64_t body_size = firmware().size() - room;
+    place(given, header_size - room);
 
     signed_bytes_.tail = protected_area(options, header_size + body_size);
     if (options.with_counter) signed_bytes_.counter_at = signed_bytes_.tail.size() - counter_size;
     const std::uint64_t total = header_size + body_size + signed_bytes_.tail.size() +
                                 entries_.area_size(2 * entry_start_size + sizeof(Sha256Digest));
-    check_slot(given, total);
-    if (const auto warning = trailer_warning(options, total)) warnings_.push_back(*warning);
 
     const hbs_image_version version = parse_version(given.image_version.value_or("0"));
     facts_ = {version_text(version), given.security_counter};
@@ -85,11 +85,12 @@ class ImageEnvelope final : public FirmwareEnvelope {
     } else {
       message_.tail = to_bytes(hash_of_signed_bytes(std::nullopt).sha256());
     }
-    place(given, total, header_size - room);
+    finish(given, total);
+    check_room_for_trailer(options, total);
   }
 
   Sha256Digest output_sha256(std::optional<Counter> counter, ByteView signature) const override {
-    if (writes_hex()) return Envelope::output_sha256(counter, signature);
+    if (address()) return Envelope::output_sha256(counter, signature);
     kernels::Midstate hash = hash_of_signed_bytes(counter);
     hash.update(unprotected_area(hash.sha256(), signature));
     return hash.sha256();
@@ -115,14 +116,16 @@ class ImageEnvelope final : public FirmwareEnvelope {
     const std::size_t blanks = blank_run(start);
     const std::string count = std::to_string(header_size);
     if (!given.header_in_place) {
-      if (blanks >= header_size && blanks < start.size()) {
-        warnings_.emplace_back(
-            Failure::usage,
-            "starts with " + std::to_string(blanks) +
-                " blank bytes, as if linked with room for a header, and gets a header of " + count +
-                " in front of them",
-            "if that room is meant for the header, add --header-in-place");
-      }
+      const bool has_room = blanks >= std::min(header_size, least_room) && blanks < start.size();
+      if (!has_room || given.input_format == "bin" || refusal_) return erased_flash;
+      refusal_ =
+          Error{Failure::usage,
+                "the input starts with " + std::to_string(blanks) +
+                    " blank bytes, as if linked with room for a header",
+                "add --header-in-place, and --header-size with the size that it was linked for; "
+                "if the blank bytes belong to the firmware, " +
+                    std::string{reads_addresses() ? "convert it to a binary first"
+                                                  : "add --input-format bin"}};
       return erased_flash;
     }
     if (blanks < header_size) {
@@ -161,6 +164,10 @@ class ImageEnvelope final : public FirmwareEnvelope {
     Bytes entries;
     if (const auto& counter = options.given.security_counter) {
       append_entry(entries, HBS_TLV_SECURITY_COUNTER, little_endian(*counter, 4));
+    }
+    // The other formats are their loaders' own, and have no place for it.
+    if (const auto start = address(); start && options.format == Format::image) {
+      append_entry(entries, flash_address_entry, little_endian(*start, 4));
     }
     if (options.with_counter) {
       const std::uint64_t value_offset = offset + 2 * entry_start_size + entries.size();
@@ -220,16 +227,6 @@ std::size_t SignatureEntries::area_size(std::size_t others) const {
               "this key's signatures have " + std::to_string(signature_size_) +
                   " bytes, too many for an image's trailer of at most 65535",
               "use a key with fewer levels or a larger Winternitz parameter, or the format raw"};
-}
-
-std::optional<Error> trailer_warning(const EnvelopeOptions& options, std::uint64_t image_size) {
-  const std::optional<std::uint64_t>& slot = options.given.slot_size;
-  const bool swaps = options.format != Format::image || options.given.add_signature;
-  if (!swaps || !slot || image_size + slot_trailer_size() <= *slot) return std::nullopt;
-  return Error{Failure::usage,
-               "leaves " + std::to_string(*slot - image_size) +
-                   " bytes of the slot free, and MCUboot's trailer usually takes 3,120 there",
-               "MCUboot refuses such an image, unless you have subtracted its trailer already"};
 }
 
 void check_mcuboot_key(const PublicKey& key, const std::string&) {

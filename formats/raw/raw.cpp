@@ -1,6 +1,7 @@
 #include "formats/raw/raw.hpp"
 
 #include "formats/codec/fields.hpp"
+#include "formats/reading.hpp"
 
 namespace hbsign::formats {
 namespace {
@@ -9,12 +10,11 @@ namespace {
 class RawEnvelope final : public Envelope {
  public:
   RawEnvelope(const Source& content, const EnvelopeOptions& options)
-      : dropped_prefix_{options.format == Format::lms ? hss_prefix_size : 0} {
+      : dropped_prefix_{options.format == Format::lms ? hss_prefix_size : 0},
+        other_uses_{other_uses_of(content, options)} {
     if (const std::optional<std::string>& hash = options.given.prehash) {
-      if (options.with_counter) {
-        throw Error{Failure::usage, "a digest has no place for a tuning counter",
-                    "add --tune-in randomizer, or sign without tuning"};
-      }
+      if (options.with_counter)
+        throw no_place_for_counter("a digest has no place for a tuning counter", options.key, 0);
       message_.tail = digest_of(*hash, stream_of(content));
       return;
     }
@@ -26,6 +26,7 @@ class RawEnvelope final : public Envelope {
   }
 
   const Message& message() const override { return message_; }
+  OtherUses other_uses() const override { return other_uses_; }
 
   void write(std::optional<Counter>, ByteView signature, const Sink& out) const override {
     out(signature.subspan(dropped_prefix_));
@@ -33,6 +34,7 @@ class RawEnvelope final : public Envelope {
 
  private:
   std::size_t dropped_prefix_;
+  OtherUses other_uses_;
   Message message_;
 };
 
@@ -57,6 +59,32 @@ Container open_raw(const Source& file, Scheme scheme, const ContentFile& content
   const Stream message = [content](const Sink& sink) { open_detached(content).stream(sink); };
   const FoundSignature found{scheme, read_all(file), message};
   return {.signatures = {found}, .signed_fields = {"content"}};
+}
+
+std::vector<Reading> readings_of(ByteView signature, const std::vector<Scheme>& schemes,
+                                 const std::optional<PublicKey>& key) {
+  std::vector<Reading> readings;
+  const auto read_with = [&](const PublicKey& candidate) {
+    if (auto facts = sign::signature_facts(candidate, signature)) {
+      readings.push_back({candidate.scheme, std::move(*facts)});
+    }
+  };
+  for (const Scheme scheme : schemes) {
+    if (key) {
+      if (const auto converted = convert(*key, scheme)) read_with(*converted);
+    } else if (scheme == Scheme::lms || scheme == Scheme::hss) {
+      read_with({scheme, {}});
+    } else if (readings.empty() || readings.front().scheme == Scheme::xmss) {
+      for (const sign::ParameterSet& set : sign::ParameterSet::standard_sets()) {
+        if (set.scheme() != scheme) continue;
+        PublicKey stand_in{scheme, {}};
+        append_big_endian(stand_in.bytes, set.at(0).type, 4);
+        stand_in.bytes.resize(set.public_key_size());
+        read_with(stand_in);
+      }
+    }
+  }
+  return readings;
 }
 
 }  // namespace hbsign::formats

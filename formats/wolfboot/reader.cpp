@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "formats/raw/raw.hpp"
 #include "formats/wolfboot/wolfboot.hpp"
 
 namespace hbsign::formats {
@@ -54,16 +55,23 @@ class WolfbootHeader {
   // The loader finds an entry wherever it stands, and would hand out an unsigned one as if signed.
   bool has_only_signatures_after_digest() const {
     Bytes rest = bytes_;
-    const auto blank_out = [&](std::uint16_t tag) {
-      if (!entries_.contains(tag)) return;
+    const auto blank_out = [&](std::uint16_t tag, std::size_t most) {
+      if (!entries_.contains(tag) || entries_.at(tag).size > most) return;
       const auto [offset, size] = entries_.at(tag);
       std::ranges::fill(std::span{rest}.subspan(offset - entry_start_size, entry_start_size + size),
                         erased_flash);
     };
-    blank_out(digest_->tag);
-    blank_out(wolfboot::signature);
-    blank_out(wolfboot::policy_signature);
-    if (!hashed_value(wolfboot::second_type).empty()) blank_out(wolfboot::second_signature);
+    constexpr std::size_t largest_policy = 4 + 512;  // A mask of PCRs, and RSA-4096.
+    constexpr std::size_t largest_other = 4627;      // ML-DSA-87.
+    const auto most = [&](std::uint16_t tag) -> std::size_t {
+      const std::vector schemes{Scheme::hss, Scheme::xmss, Scheme::xmssmt};
+      return readings_of(value(tag), schemes, std::nullopt).empty() ? largest_other : UINT16_MAX;
+    };
+    blank_out(digest_->tag, UINT16_MAX);
+    blank_out(wolfboot::signature, most(wolfboot::signature));
+    blank_out(wolfboot::policy_signature, largest_policy);
+    if (!hashed_value(wolfboot::second_type).empty())
+      blank_out(wolfboot::second_signature, most(wolfboot::second_signature));
     return std::ranges::all_of(ByteView{rest}.subspan(hashed_size_),
                                [](auto byte) { return byte == erased_flash; });
   }
@@ -152,7 +160,10 @@ Container container_of(const WolfbootHeader& header, const Source& file, Scheme 
         {type[1] == wolfboot::hss ? Scheme::hss : of_xmss, to_bytes(signature), stream_of(digest),
          facts_of(header, tags, file.size() - header.size()), check_digest});
   }
-  if (container.signatures.empty()) throw malformed("the image has no hash-based signature");
+  if (container.signatures.empty()) {
+    for (auto& fact : facts_of(header, signer_tags[0], file.size() - header.size()))
+      container.layout.push_back(std::move(fact));
+  }
   return container;
 }
 
@@ -166,7 +177,9 @@ Container open_wolfboot(const Source& file, Scheme scheme, const ContentFile&) {
 
 Verified verify_wolfboot(Format, const PublicKey& key, const Source& file, const Policy& policy) {
   const WolfbootHeader header{file};
-  Verified verified = accept_any(container_of(header, file, key.scheme), key);
+  const Container container = container_of(header, file, key.scheme);
+  if (container.signatures.empty()) throw malformed("the image has no hash-based signature");
+  Verified verified = accept_any(container, key);
   if (!header.has_only_signatures_after_digest()) {
     throw malformed("wolfBoot's header holds unsigned data after its digest");
   }

@@ -5,7 +5,8 @@
 #pragma once
 
 #include "formats/codec/fields.hpp"
-#include "formats/image/firmware.hpp"
+#include "formats/firmware/firmware_envelope.hpp"
+#include "formats/firmware/flashing.hpp"
 
 namespace hbsign::formats {
 namespace wolfboot {

@@ -57,7 +57,7 @@ void append_custom_entries(Bytes& header, const std::vector<std::string>& texts)
         !seen.insert(tag).second) {
       throw Error{Failure::usage,
                   in_quotes(text) + " is not an entry that wolfBoot's header can hold",
-                  "write TAG=HEX, such as 0x34=01ab, with each tag once, from 0x30 up and with no "
+                  "write TAG=HEX, such as 0x30=01ab, with each tag once, from 0x30 up and with no "
                   "byte 0xff"};
     }
     append_aligned(header, tag, *value);
@@ -105,8 +105,8 @@ class WolfbootEnvelope final : public FirmwareEnvelope {
     pad_for_entry(header_);
 
     check_signature_fits(options.signature_size);
-    check_slot(given, header_size_ + firmware().size());
-    place(given, header_size_ + firmware().size(), header_size_);
+    place(given, header_size_);
+    finish(given, header_size_ + firmware().size());
   }
 
  private:

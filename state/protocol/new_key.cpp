@@ -5,6 +5,7 @@
 #include "core/support/url.hpp"
 #include "formats/keys/public_key.hpp"
 #include "state/protocol/key_change.hpp"
+#include "state/protocol/purpose.hpp"
 #include "state/secret/bundle.hpp"
 #include "state/secret/seal.hpp"
 #include "state/store/schema.hpp"
@@ -168,7 +169,7 @@ KeyRecord origin_key(const NewKey& key, const sign::PrivateKey& secret,
   const KeyInfo range{.name = key.name,
                       .parameters = secret.parameters,
                       .public_key = secret.public_key,
-                      .formats = allowed,
+                      .formats = formats_to_store(allowed),
                       .range_id = std::string{origin_range},
                       .first_index = first_index,
                       .next_index = first_index,

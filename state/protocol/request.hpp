@@ -15,6 +15,8 @@ namespace hbsign::state {
 class Order;
 class ConnectionPool;
 
+bool may_sign(const KeyInfo& key, formats::Format format);
+
 struct Tuning {
   CounterPlace place;
   std::uint64_t trials;                  // Counters 0 to trials - 1.

@@ -5,6 +5,7 @@
 
 #include "core/sign/verification.hpp"
 #include "state/protocol/issuance.hpp"
+#include "state/protocol/purpose.hpp"
 #include "state/store/schema.hpp"
 
 namespace hbsign::state {
@@ -24,15 +25,6 @@ LogEntry entry_for(const char* event, const ReservationRecord& record, std::stri
 
 std::optional<CounterPlace> place_of(const Request& request) {
   return request.tuning ? std::optional{request.tuning->place} : std::nullopt;
-}
-
-void check_purpose(const KeyRecord& key, formats::Format wanted) {
-  if (key.formats.empty() || formats::allows(key.formats, wanted)) return;
-  const std::string format{name_of(wanted)};
-  throw Error{Failure::usage, "key " + in_quotes(key.name) + " may not sign the format " + format,
-              "it was limited for life to " + join_formats(key.formats) + "; " +
-                  (key.formats[0] == "x509" ? "" : "give --format " + key.formats[0] + ", or ") +
-                  "use another key"};
 }
 
 // A batch, or whoever is admitted by rule, must not take the indices that a successor needs.
@@ -117,7 +109,7 @@ std::vector<ReservationRecord> Reservations::plan(Order& order, KeyChange& chang
       std::ranges::count(order.indices_, std::optional<std::uint64_t>{}));
   if (needed > 0 || !open.empty()) change.require_active();
   change.require_unfrozen();
-  check_purpose(key, request.format);
+  check_purpose(change.database(), key, order, needed > 0 || !open.empty());
   check_capacity(key, needed);
   check_kept_back(key, request, needed);
   order.key_ = key;
@@ -178,8 +170,8 @@ ReservationRecord Reservations::take_index(KeyChange& change, std::size_t item) 
                            place_of(request)};
   if (wanted.drafted_from) record.draft = tagged_draft(mac_key_, record, read_all(*wanted.content));
   save_reservation(change.database(), change.key(), record);
-  history_.add(change.log(
-      entry_for(event::reserve, record, std::string{name_of(request.format)}, record.request)));
+  history_.add(
+      change.log(entry_for(event::reserve, record, purpose_of(order_, item), record.request)));
   return record;
 }
 

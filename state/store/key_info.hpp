@@ -23,7 +23,7 @@ struct KeyInfo {
   std::string name = {};
   sign::ParameterSet parameters;
   PublicKey public_key;
-  std::vector<std::string> formats;  // What it may sign; empty for everything.
+  std::vector<std::string> formats;  // As they are stored: see limited_to() and may_sign().
 
   // This store owns first_index up to, but not including, end_index.
   std::string range_id;
@@ -42,7 +42,8 @@ struct KeyInfo {
   }
   bool running_low() const { return remaining() <= (end_index - first_index) / 10; }
 
-  std::string fingerprint() const;  // SHA-256 of the raw public key, in hexadecimal.
+  std::vector<std::string> limited_to() const;  // Names of formats; empty if it has no limit.
+  std::string fingerprint() const;              // SHA-256 of the raw public key, in hexadecimal.
   std::string witness_name() const { return fingerprint() + "-" + range_id; }
 };
 

@@ -42,7 +42,7 @@ def fill(user: Hbsign, backup_options: Sequence[Argument] = ("--store", "backup.
     user("key", "advance", "xmssmt", "--to", 1000)
     user("key", "recover", "xmssmt", "--to", 1023)
 
-    user.write("message", "firmware\n")
+    user.write("message", "firmware\1")
     for call in RETRIES.values():
         user(*call)
     user("sign", "--key", "hss", "message", "--tune", 10, "--request-id", "job", "--export-job", "job.json")

@@ -18,9 +18,9 @@ ENDLESS = ("--tune", "50")
 
 
 def sign(user: Hbsign, name: str, *args: Argument, key: str = "key", code: int = 0) -> Record:
-    """Signs a file, which is made with its name as content if it is missing."""
+    """Signs a file, which is made with its name as content if it is missing. Firmware gets a byte that no text has."""
     if not (user.dir / name).exists():
-        user.write(name, name)
+        user.write(name, name + "\1" * ("image" in args))
     return user.json("sign", "--key", key, name, *args, code=code)
 
 

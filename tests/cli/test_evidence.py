@@ -43,7 +43,7 @@ def exported(hbsign, new_hbsign):
     """An auditor who has the log, the public key and two releases; and the head, from the witness."""
     hbsign.keygen()
     for name in ("a", "b"):
-        hbsign.write(name, name * 100)
+        hbsign.write(name, name * 99 + "\1")
     hbsign("sign", "--key", "key", "a", "--tune", 4)
     hbsign("sign", "--key", "key", "b", "--format", "image", "--image-version", "1.2.3", "--security-counter", 4)
     head = hbsign.json("log", "key", "--export", "log")["head"]

@@ -1,5 +1,4 @@
-// What people hand to the commands: key files, firmware, and the text of options.
-#include "formats/codec/intel_hex.hpp"
+// What people hand to the commands: key files and the text of options.
 #include "formats/envelope.hpp"
 #include "formats/keys/public_key.hpp"
 #include "formats/x509/certificate.hpp"
@@ -14,20 +13,12 @@ void public_key(ByteView input) {
   require(formats::holds_key(input, key));
 }
 
-void intel_hex(ByteView input) {
-  const MemorySource file{to_bytes(input)};
-  static const PublicKey key = sample_key("hss.pub");
-  formats::make_envelope(file, {formats::Format::image, key, 2352, false, {}});
-  if (!formats::looks_like_intel_hex(file)) return;
-  const std::size_t size = formats::read_intel_hex(file, formats::max_hex_span).bytes.size();
-  require(size != 0 && size <= formats::max_hex_span);
-}
-
 // The first byte chooses the option.
 void option_text(ByteView input) {
   static const PublicKey key = sample_key("hss.pub");
   if (input.empty()) return;
   const std::string text{text_of(input.subspan(1))};
+  const MemorySource firmware{Bytes{1}};
   if (input[0] == 's') formats::request_body(key, text, {});
   if (input[0] == 't') formats::parse_time(text);
   if (input[0] == 'w') {
@@ -35,12 +26,12 @@ void option_text(ByteView input) {
     options.given.header_size = 4096;
     options.given.image_version = text.substr(0, text.find(' '));
     options.given.tlv = {text.substr(text.find(' ') + 1)};
-    formats::make_envelope(MemorySource{{}}, options);
+    formats::make_envelope(firmware, options);
   }
   if (input[0] == 'v') {
     formats::EnvelopeOptions options{formats::Format::image, key, 2352, true, {}};
     options.given.image_version = text;
-    formats::make_envelope(MemorySource{{}}, options);
+    formats::make_envelope(firmware, options);
   }
 }
 

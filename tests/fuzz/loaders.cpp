@@ -1,7 +1,6 @@
 // The images of boot loaders, as they are read and as they are given a further signature.
 #include <algorithm>
 
-#include "formats/codec/intel_hex.hpp"
 #include "formats/envelope.hpp"
 #include "formats/verify.hpp"
 #include "tests/fuzz/targets.hpp"
@@ -19,6 +18,30 @@ Bytes gather(const Stream& stream) {
 
 formats::Container open_as(Format format, const Source& file) {
   return formats::open_container(format, file, Scheme::hss, nullptr);
+}
+
+// An image that is written with addresses is read again with the same bytes, at the address that it
+// signs. Given an address, `input` is a binary.
+void sign_and_read_back(ByteView input, std::optional<std::uint64_t> address, const char* type) {
+  static const PublicKey key = sample_key("hss.pub");
+  const Bytes signature(64, 0x5a);
+  formats::EnvelopeOptions options{Format::image, key, signature.size(), false, {}};
+  options.given.header_size = 32;
+  options.given.output_format = type;
+  options.given.hex_address = address;
+  if (address) options.given.input_format = "bin";
+  const MemorySource file{to_bytes(input)};
+  const auto envelope = formats::make_envelope(file, options);
+  const MemorySource text{gather([&](const Sink& sink) { envelope->write({}, signature, sink); })};
+  try {
+    const formats::Container container = open_as(Format::image, text);
+    require(container.signatures.at(0).bytes == signature);
+    require(gather(container.signatures.at(0).message) ==
+            gather([&](const Sink& sink) { envelope->message().stream({}, sink); }));
+    require(container.layout.back() == formats::Facts::value_type{"address_signed", true});
+  } catch (const Error&) {
+    require(false);
+  }
 }
 
 }  // namespace
@@ -58,20 +81,12 @@ void added_signature(ByteView input) {
   }
 }
 
+void intel_hex(ByteView input) { sign_and_read_back(input, std::nullopt, "hex"); }
+
 // The first four bytes are an address.
 void hex_output(ByteView input) {
-  if (input.size() <= 4) return;
-  const Bytes bytes = to_bytes(input.subspan(4));
-  const std::uint64_t last_address = (std::uint64_t{1} << 32) - bytes.size();
-  const std::uint64_t address = std::min(read_big_endian(input.first(4)), last_address);
-  const MemorySource text{gather(
-      [&](const Sink& sink) { formats::write_intel_hex(stream_of(bytes), address, {}, sink); })};
-  try {
-    const formats::HexMemory memory = formats::read_intel_hex(text, bytes.size());
-    require(memory.address == address && memory.bytes == bytes);
-  } catch (const Error&) {
-    require(false);
-  }
+  if (input.size() > 4)
+    sign_and_read_back(input.subspan(4), read_big_endian(input.first(4)), "hex");
 }
 
 }  // namespace hbsign::fuzz

@@ -124,6 +124,8 @@ def test_a_slot_may_be_filled_up_to_its_trailer_and_no_further(fleet):
         assert f"room for 1491 before a trailer of {trailer}" in refused(fleet, "tight.bin")
     fleet(*ADD, "mcuboot-lms", "tight.bin", "--slot-size", len(image) + 1492)
     assert "1 more than --slot-size" in refused(fleet, "signed.bin", "--slot-size", len(image) + 1491)
+    fleet(*ADD, "mcuboot-lms", "tight.bin", "--trailer-size", 12447)
+    assert "trailer takes" in refused(fleet, "signed.bin", "--slot-size", len(image) + 1492 + 3119)
     assert "other data" in refused(fleet, fleet.write("joined.bin", image + FIRMWARE))
 
 
@@ -134,14 +136,15 @@ def test_an_image_that_must_not_be_signed_is_refused_with_the_remedy(fleet):
     image = Image(fleet.read(theirs(fleet, "signed.bin")))
     for option in "--image-version 2", "--security-counter 9", "--header-size 512", "--header-in-place":
         assert "stay as they are" in refused(fleet, "signed.bin", *option.split())
-    assert "--tune-in randomizer" in fleet.json(*ADD, "image", "signed.bin", "--tune", 4, code=2)["hint"]
+    assert "--tune-in" not in fleet.json(*ADD, "image", "signed.bin", "--tune", 4, code=2)["hint"]
+    assert "--tune-in randomizer" in refused(fleet, "signed.bin", "--tune", 4)
     assert "--add-signature" in fleet.json("sign", "--key", "key", "--format", "image", "signed.bin", code=2)["hint"]
 
     whole = image.with_unprotected(image.unprotected)
     assert "does not have the hash" in refused(fleet, fleet.write("bad.bin", flipped(whole, 600)))
     assert "cut short" in refused(fleet, fleet.write("bad.bin", whole[:-1]))
     assert "no SHA-256" in refused(fleet, fleet.write("bad.bin", image.with_unprotected(image.unprotected[1:])))
-    crowded = image.with_unprotected([*image.unprotected, (0xA0, bytes(65_000))])
+    crowded = image.with_unprotected([*image.unprotected, *[(0x105, bytes(4627))] * 14])
     assert "65535" in refused(fleet, fleet.write("bad.bin", crowded))
 
     doubled = bytearray(image.signed + image.signed[-8:])

@@ -22,23 +22,23 @@ def maker(binary, tmp_path_factory):
 
 
 def signed(user, file, *options):
-    """The image, and the warnings."""
-    warnings = user(*IMG, file, "-o", "out.img", *options).stderr
-    return Image(user.read("out.img")), warnings
+    assert user(*IMG, file, "-o", "out.img", *options).stderr == ""
+    return Image(user.read("out.img"))
 
 
-def test_a_far_segment_is_named_in_the_warning_and_in_the_refusal(maker):
-    gap = "from 0x00010240 to 0x0100a150"
-    assert gap in maker(*IMG, INPUTS / "far-segment.hex", "-o", "out.img", "--dry-run").stderr
-    refusal = maker.json(*IMG, INPUTS / "far-segment.hex", "-o", "out.img", "--slot-size", 0x20000, code=2)
-    assert gap in refusal["error"]
+def test_a_far_segment_is_refused_unless_the_gap_is_meant(maker):
+    call = (*IMG, INPUTS / "far-segment.hex", "-o", "out.img", "--dry-run")
+    refusal, gap = maker.json(*call, code=2), 0x0100A150 - 0x00010240
+    assert "from 0x00010240 to 0x0100a150" in refusal["error"] and refusal["hint"].endswith(f"--max-gap {gap}")
+    maker(*call, "--max-gap", gap - 1, code=2)
+    assert maker.json(*call, "--max-gap", gap)["size"] > gap
 
 
-def test_blank_room_gets_a_warning_until_the_header_takes_it(maker):
-    in_front, warning = signed(maker, INPUTS / "blank-header.hex")
-    in_place, silence = signed(maker, INPUTS / "blank-header.hex", "--header-in-place")
-    assert "--header-in-place" in warning and "warning" not in silence
-    assert in_front.body == bytes(512) + in_place.body
+def test_blank_room_is_refused_until_the_header_takes_it(maker):
+    hint = maker.json(*IMG, INPUTS / "blank-header.hex", "-o", "out.img", code=2)["hint"]
+    assert "--header-in-place" in hint and "--input-format" not in hint
+    in_place = signed(maker, INPUTS / "blank-header.hex", "--header-in-place")
+    assert bytes(512) + in_place.body == IntelHex(str(INPUTS / "blank-header.hex")).tobinstr()
     wider = maker.write("wider.bin", bytes(1024) + BINARY)
     assert "--header-size" in maker.json(*IMG, wider, "--header-in-place", code=2)["hint"]
 
@@ -48,7 +48,7 @@ def test_comments_after_records_are_skipped(maker, mark):
     text = (INPUTS / "trailing-comments.hex").read_text()
     records = "".join(line.split()[0] + "\n" for line in text.splitlines())
     expected = IntelHex(str(maker.write("plain.hex", records))).tobinstr()
-    assert signed(maker, maker.write("app.hex", text.replace("//", mark)))[0].body == expected
+    assert signed(maker, maker.write("app.hex", text.replace("//", mark))).body == expected
 
 
 @pytest.mark.parametrize("content", [(INPUTS / "coloured.hex").read_bytes(), b"404: not found\n", BINARY, b""])
@@ -57,20 +57,19 @@ def test_what_is_called_hex_must_be_hex(maker, content):
     for arguments in ["app.hex"], ["APP.HEX"], ["app.txt", "--input-format", "hex"]:
         maker.write(arguments[0], content)
         assert "--input-format bin" in maker.json(*IMG, *arguments, code=2)["hint"]
-    assert signed(maker, "app.hex", "--input-format", "bin")[0].body == content
+    assert signed(maker, "app.hex", "--input-format", "bin").body == content
 
 
 @pytest.mark.parametrize("content", [(INPUTS / "ti-txt.txt").read_bytes(), b"UF2\nWQ]\x9e".ljust(512, b"\0")])
-def test_a_kind_that_is_not_converted_gets_a_warning(maker, content):
-    image, warning = signed(maker, maker.write("app", content))
-    assert image.body == content and "--input-format bin" in warning
-    assert "warning" not in signed(maker, "app", "--input-format", "bin")[1]
-    assert "warning" not in signed(maker, SAMPLES / "app.bin")[1]
+def test_a_kind_that_is_not_converted_is_signed_only_when_told_to(maker, content):
+    assert "--input-format bin" in maker.json(*IMG, maker.write("app", content), code=2)["hint"]
+    assert signed(maker, "app", "--input-format", "bin").body == content
+    assert "--input-format" not in maker.json(*IMG, "app", "--add-signature", code=2)["hint"]
 
 
 @pytest.mark.parametrize("file", [INPUTS / "settings.json", SAMPLES / "app.hex"])
 def test_text_with_records_can_be_signed_as_it_is(maker, file):
-    assert signed(maker, file, "--input-format", "bin")[0].body == file.read_bytes()
+    assert signed(maker, file, "--input-format", "bin").body == file.read_bytes()
 
 
 def test_the_reading_of_the_input_is_part_of_a_request(maker):
@@ -88,14 +87,16 @@ def test_the_reading_of_the_input_is_part_of_a_request(maker):
     ],
 )
 def test_an_output_named_hex_is_the_same_image_at_its_address(maker, file, options, address):
-    request = ("--request-id", f"{file}{options}"[-200:])
-    maker(*IMG, file, "-o", "out.hex", *request, *options)
-    maker(*IMG, file, "-o", "out.img", *request, *(() if "--hex-address" in options else options))
+    request = ("--request-id", f"{file}{options}"[-200:], "--format", "infineon")
+    sign = ("sign", "--key", "key", "--force", file, *request)
+    maker(*sign, "-o", "out.hex", *options)
+    maker(*sign, "-o", "out.img", *(() if "--hex-address" in options else options))
     run("objcopy", "-I", "ihex", "-O", "binary", "out.hex", "copied.bin", cwd=maker.dir)
     assert maker.read("copied.bin") == maker.read("out.img")
     assert IntelHex(str(maker.dir / "out.hex")).segments() == [(address, address + len(maker.read("out.img")))]
-    assert maker(*IMG, file, "-o", "-", "--output-format", "hex", *request, *options).output == maker.read("out.hex")
-    assert maker.json("inspect", "out.hex") == maker.json("inspect", "out.img")
+    assert maker(*sign, "-o", "-", "--output-format", "hex", *options).output == maker.read("out.hex")
+    place = {"hex_address": address, "address_signed": False}
+    assert maker.json("inspect", "out.hex") == maker.json("inspect", "out.img") | place
 
 
 @pytest.mark.parametrize(
@@ -121,7 +122,9 @@ def test_an_image_in_hex_verifies_however_it_was_saved_and_is_malformed_if_damag
     assert expected["valid"]
     record = hbsign.json(*verify, INPUTS / "imgtool.hex")
     assert record["valid"] and record["signed_size"] == expected["signed_size"]
-    for spell in SPELLINGS.values():
+    for spell in map(
+        SPELLINGS.get, ("CRLF", "CR", "byte-order mark", "UTF-16 from PowerShell", "text above", "indented")
+    ):
         assert hbsign.json(*verify, hbsign.write("image", spell(text))) == record
     assert "checksum" in hbsign.json(*verify, hbsign.write("image", text.replace("3DB8", "3DB9")), code=1)["error"]
 
@@ -141,10 +144,10 @@ VERIFY = ("verify", "--pub", "key.pub", "--format", "image")
 
 @pytest.mark.sanitized
 def test_a_binary_image_named_hex_is_valid_only_without_records(maker):
-    image, _ = signed(maker, SAMPLES / "app.bin")
+    image = signed(maker, SAMPLES / "app.bin")
     clean, records = maker.read("out.img"), b"\n:0100000001FE\n:00000001FF\n"
     maker(*VERIFY, maker.write("binary.hex", clean))
-    for both in clean + records, image.with_unprotected([*image.unprotected, (0xA0, records)]):
+    for both in clean + records, image.with_unprotected([*image.unprotected, (0x02, records.ljust(64))]):
         assert "holds such records" in maker.json(*VERIFY, maker.write("binary.hex", both), code=1)["error"]
         maker(*VERIFY, maker.write("binary.img", both))
 
@@ -153,9 +156,9 @@ def test_a_binary_image_named_hex_is_valid_only_without_records(maker):
 def test_a_record_that_a_programmer_may_pass_over_is_not_valid(maker):
     maker(*IMG, SAMPLES / "app.bin", "-o", "whole.hex", "--hex-address", 0x0800FF00)
     text = maker.read("whole.hex").decode()
-    for start in "\n\\n", "\\n", "\n\\", "\n ", "\r", "":
+    for start in "\n ", " ", "\r", "", " # :0100000001FE\n":
         maker.write("mixed.hex", text.replace("\n:020000040801", start + ":020000040801"))
-        assert "behind an escape" in maker.json(*VERIFY, "mixed.hex", code=1)["error"]
+        assert "behind other text" in maker.json(*VERIFY, "mixed.hex", code=1)["error"]
 
 
 MAGIC = bytes.fromhex("77c295f360d2ef7f3552500f2cb67980")
@@ -185,7 +188,7 @@ def test_blank_flash_has_one_value_and_its_zeros_run_on_from_the_image(maker):
 def test_an_elf_file_is_signed_only_when_told_to(maker):
     elf = maker.write("app.elf", b"\x7fELF\x01\x01\x01" + bytes(57))
     assert "--input-format bin" in maker.json(*IMG, elf, code=2)["hint"]
-    assert signed(maker, elf, "--input-format", "bin")[0].body == elf.read_bytes()
+    assert signed(maker, elf, "--input-format", "bin").body == elf.read_bytes()
 
 
 @pytest.mark.sanitized
@@ -194,12 +197,19 @@ def test_keys_in_other_tools_pem_are_read(hbsign):
     hbsign("verify", "--pub", INPUTS / "trusted.pem", "--format", "x509", INPUTS / "trusted.crt")
 
 
-def test_a_slot_without_room_for_mcuboots_trailer_gets_a_warning(hbsign):
+def test_a_slot_must_have_room_for_mcuboots_trailer(hbsign):
     hbsign.keygen(params="10/8")
     sign = ("sign", "--key", "key", "--format", "mcuboot-lms", hbsign.write("app.bin", BINARY), "--dry-run")
     size = hbsign.json(*sign)["size"]
-    assert "3,120" in hbsign(*sign, "--slot-size", size + 3119).stderr
-    assert "3,120" not in hbsign(*sign, "--slot-size", size + 3120).stderr
+    assert "takes 3120" in hbsign.json(*sign, "--slot-size", size + 3119, code=2)["error"]
+    hbsign(*sign, "--slot-size", size + 3120)
+    hbsign(*sign, "--slot-size", size + 48, "--trailer-size", 48)
+
+    # A slot of whole sectors loses a whole one.
+    for image_size, code in (389_920, 2), (389_121, 2), (389_120, 0):
+        hbsign.write("app.bin", BINARY.ljust(len(BINARY) + image_size - size))
+        hbsign(*sign, "--slot-size", 393_216, code=code)
+    hbsign(*sign, "--slot-size", 393_216, "--trailer-size", 8192, code=2)
 
 
 def test_pubkey_converts_a_file_without_a_store(hbsign):

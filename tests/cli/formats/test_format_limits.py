@@ -139,7 +139,8 @@ def test_the_formats_for_boot_loaders_stream_in_constant_memory(hbsign, size):
 
 def test_a_call_with_many_hex_files_holds_one_body_at_a_time(hbsign):
     hbsign.keygen()
-    spanning_16_mib = ":0100000001FE\n:020000040100F9\n:0100000001FE\n:00000001FF\n"
+    segments = (f":0200000400{upper:02X}{(0xFA - upper) % 256:02X}\n:0100000001FE\n" for upper in range(256))
+    spanning_16_mib = "".join(segments) + ":00000001FF\n"
     files = [hbsign.write(f"{number}.hex", spanning_16_mib) for number in range(10)]
     peak, _ = peak_memory(hbsign, "sign", "--key", "key", "--format", "image", *files)
     print(f"{peak / MIB:.1f} MiB")

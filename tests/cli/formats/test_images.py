@@ -73,7 +73,7 @@ def test_the_signed_part_is_byte_for_byte_what_imgtool_builds(hbsign):
 )
 def test_the_counter_ends_the_protected_area_inside_the_last_hash_block(hbsign, params, prefix, block, end):
     hbsign.keygen(params=params)
-    for size in 0, 1, 30, 63:
+    for size in 64, 1, 30, 63:
         hbsign.write("app.bin", FIRMWARE[:size])
         record = hbsign.json("sign", "--key", "key", "app.bin", "--format", "image", "--force", "--tune", 6)
         image = Image(hbsign.read("app.bin.img"))
@@ -102,13 +102,9 @@ def test_the_header_takes_blank_room_only_when_told_to(hbsign, blank):
     linked = blank * 256 + FIRMWARE
     in_place = sign_image(hbsign, "--header-size", 256, "--header-in-place", firmware=linked)
     assert (in_place.header[32:], in_place.body) == (blank * 224, FIRMWARE)
-    assert sign_image(hbsign, "--header-size", 256, firmware=linked).body == linked
-
-
-def test_an_empty_input_gives_an_image_and_a_warning(hbsign):
-    hbsign.keygen()
-    assert "is empty" in hbsign("sign", "--key", "key", hbsign.write("app.bin", b""), "--format", "image").stderr
-    assert verify_image(hbsign)["body_size"] == 0
+    refusal = hbsign.json("sign", "--key", "key", "app.bin", "--format", "image", "--force", code=2)
+    assert "--header-in-place" in refusal["hint"] and "--input-format bin" in refusal["hint"]
+    assert sign_image(hbsign, "--header-size", 256, "--input-format", "bin", firmware=linked).body == linked
 
 
 def test_an_image_may_fill_its_slot_to_the_last_byte(hbsign):
@@ -140,7 +136,11 @@ def test_an_image_may_fill_its_slot_to_the_last_byte(hbsign):
         ("5/4,5/4", FIRMWARE, "--format image --bare-lms", "one level"),
         ("5/4,5/4", FIRMWARE, "--format lms", "one level"),
         (",".join(["5/1"] * 8), FIRMWARE, "--format image", "69868 bytes"),
-        ("5/4", FIRMWARE, "--format cose --tune 4", "--tune-in randomizer"),
+        ("5/4", FIRMWARE[:1000], "--format cose --tune 4", "--tune-in randomizer"),
+        ("5/4", b"", "--format image", "is empty"),
+        ("5/4", b"version https://git-lfs.github.com/spec/v1\n", "--format image", "git lfs pull"),
+        ("5/4", "Прошивка 7\n".encode(), "--format image", "is text"),
+        ("5/4", FIRMWARE, "--format image --trailer-size 4096", "--slot-size"),
         ("XMSSMT-SHA2_20/4_256", FIRMWARE, "--format cms", "RFC 9708"),
         ("XMSSMT-SHA2_20/4_256", FIRMWARE, "--format cose", "RFC 8778"),
     ],
@@ -164,15 +164,14 @@ def test_an_image_below_the_minimum_security_counter_is_not_valid(hbsign):
     verify_image(hbsign, "--min-security-counter", 1, code=1)
 
 
-def test_unprotected_entries_change_neither_the_verdict_nor_the_report(hbsign):
+def test_known_unprotected_entries_change_neither_the_verdict_nor_the_report(hbsign):
     hbsign.keygen()
     image = sign_image(hbsign, "--security-counter", 7)
     expected, signature = verify_image(hbsign), image.unprotected[-1]
     for data in (
         image.with_unprotected([signature]),
-        image.with_unprotected([(layouts.TLV_SECURITY_COUNTER, b"\xff" * 4), *image.unprotected]),
-        image.with_unprotected([(layouts.TLV_SHA256, bytes(32)), (layouts.TLV_KEY_HASH, b"?"), signature]),
-        image.with_unprotected([(layouts.TLV_SIGNATURE["xmss"], b"?"), (layouts.TLV_TUNING, bytes(8)), signature]),
+        image.with_unprotected([(layouts.TLV_SHA256, bytes(32)), (layouts.TLV_KEY_HASH, bytes(32)), signature]),
+        image.with_unprotected([(layouts.TLV_SIGNATURE["xmss"], bytes(2500)), (0x24, bytes(64)), signature]),
         image.with_unprotected(image.unprotected) + b"\xff" * 1000,
     ):
         hbsign.write("app.bin.img", data)
@@ -188,3 +187,13 @@ def test_a_recomputed_image_hash_does_not_rescue_a_changed_body(hbsign):
     hbsign.write("app.bin.img", image.with_unprotected(list(entries.items())))
     assert "correctly validated" in imgtool_verify(hbsign)
     verify_image(hbsign, format="mcuboot-lms", code=1)
+
+
+@pytest.mark.parametrize(
+    "params, options", [("XMSSMT-SHA2_20/4_256", "--prehash sha256"), ("5/4", "--format cose")], ids=["xmss", "long"]
+)
+def test_the_randomizer_is_not_suggested_where_it_would_be_refused(hbsign, params, options):
+    hbsign.keygen(params=params)
+    sign = ("sign", "--key", "key", hbsign.write("app.bin", FIRMWARE), *options.split(), "--tune", 4)
+    assert hbsign.json(*sign, code=2)["hint"] == "sign without tuning"
+    hbsign(*sign, "--tune-in", "randomizer", code=2)

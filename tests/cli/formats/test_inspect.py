@@ -96,3 +96,16 @@ def test_an_untagged_cose_sign_is_recognised(hbsign):
     protected, _, payload, signature = cbor2.loads((SAMPLES / "app.bin.cose").read_bytes()).value
     message = cbor2.dumps([b"", {}, payload, [[protected, {}, signature]]])
     assert hbsign.json("inspect", hbsign.write("message", message))["format"] == "cose"
+
+
+def test_an_image_with_only_a_classical_signature_is_described(hbsign):
+    record = hbsign.json("inspect", SAMPLES / "inputs/stock.img")
+    entries = dict(Image((SAMPLES / "inputs/stock.img").read_bytes()).unprotected)
+    assert (record["format"], record["hash_based"], record["body_size"]) == ("mcuboot", False, 260)
+    assert record["signatures"] == [f"ecdsa with key hash {entries[0x01].hex()}"]
+    assert record["image_hash"] == entries[0x10].hex() and "security_counter" in record
+
+    wolfboot = bytearray((SAMPLES / "loaders/wolfboot-lms-v1.bin").read_bytes())
+    wolfboot[wolfboot.index(b"\x04\x00\x02\x00\x01\x09") + 5] = 0x02  # ECDSA on P-256.
+    record = hbsign.json("inspect", hbsign.write("classical", bytes(wolfboot)))
+    assert (record["format"], record["hash_based"], record["image_version"]) == ("wolfboot", False, "1")

@@ -149,8 +149,8 @@ def test_what_the_loader_cannot_take_is_refused_before_an_index_is_spent(hbsign,
     assert hbsign.json("status", "key")["next_index"] == 0
 
 
-def test_a_key_for_raw_may_sign_but_one_for_wolfboot_signs_nothing_else(hbsign):
-    hbsign.keygen("key", "5/4", "--formats", "raw")
+def test_a_key_for_wolfboot_signs_nothing_else(hbsign):
+    hbsign.keygen("key", "5/4", "--formats", "wolfboot")
     sign_image(hbsign)
     assert "already an image" in hbsign.json(*SIGN, "app.img", *USUAL.split(), code=2)["error"]
     assert "--add-signature" not in hbsign.json(*SIGN, SAMPLES / "hss.img", *USUAL.split(), "-o", "x", code=2)["hint"]

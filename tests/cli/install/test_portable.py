@@ -25,7 +25,7 @@ def unpacked(binary, tmp_path_factory):
 def test_it_makes_a_key_signs_and_verifies_in_an_empty_root(unpacked, hbsign, tmp_path):
     root = tmp_path / "root"
     shutil.copytree(unpacked, root / "any where")
-    (root / "fw").write_text("firmware")
+    (root / "fw").write_text("\1firmware")
 
     def inside(*args, code=0, **env):
         env |= {"HOME": "/home", "HBSIGN_PASSPHRASE": "a long passphrase"}

@@ -213,7 +213,7 @@ def test_a_dry_run_checks_the_grant_and_leaves_no_trace(serve, caller, host):
     user(*call, "--threads", 0, code=2)
     assert caller(service, "release").json(*call)["approvals_needed"] == 2
     as_file = "application/octet-stream"
-    assert service.http("POST", "/v1/keys/key/sign?format=image&dry-run", b"fw", token_of("ci"), as_file)[0] == 406
+    assert service.http("POST", "/v1/keys/key/sign?format=image&dry-run", b"\1fw", token_of("ci"), as_file)[0] == 406
     assert [entry["event"] for entry in host("--json", "log", "key").records] == ["keygen"]
     assert {path.name for path in user.dir.iterdir()} == {"fw", "second"}
 

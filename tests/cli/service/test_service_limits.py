@@ -196,7 +196,10 @@ def test_headers_and_options_count_for_each_file(serve):
 
 def test_preparing_a_call_ends_with_its_caller(serve, host):
     service = serve()
-    far_apart = b":0100000041BE\n:0200000401FFFA\n:0100000041BE\n:00000001FF\n"
+    segments = (
+        b":02000004%04X%02X\n:0100000041BE\n" % (upper, -(6 + sum(upper.to_bytes(2))) % 256) for upper in range(512)
+    )
+    far_apart = b"".join(segments) + b":00000001FF\n"
     manifest = {"options": {"format": ["image"]}, "files": [{"name": "a", "size": len(far_apart)}] * 1000}
     idle_kib = service.figure("status", "VmHWM")
     with service.connect() as connection:

@@ -20,7 +20,7 @@ def brute_force(before, after, counters):
 
 def exported(hbsign, params="5/4", *options):
     hbsign.keygen("key", params, "--experimental")
-    hbsign.write("file", "firmware" * 20)
+    hbsign.write("file", "firmware\1" * 20)
     hbsign(*SIGN, *options, "--export-job", "job.json", "--experimental")
     return json.loads(hbsign.read("job.json"))
 

@@ -73,7 +73,7 @@ def test_a_card_that_cannot_run_the_module_costs_no_index(hbsign, fault):
 def test_a_key_made_and_tuned_on_gpus_verifies(hbsign):
     cuda = ("--device", "cuda")
     hbsign("keygen", "key", "--params", "5/2", "--no-passphrase", *cuda, env=ON_THE_HOST)
-    firmware = hbsign.write("firmware", "bytes")
+    firmware = hbsign.write("firmware", "\1bytes")
     hbsign("sign", "--key", "key", firmware, "--format", "image", "--tune", 12, *cuda, env=ON_THE_HOST)
     hbsign("verify", "--pub", "key.pub", "firmware.img", "--format", "image")
 

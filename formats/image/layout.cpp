@@ -1,0 +1,157 @@
+// The parts of an image, and what may stand in the area that no signature covers.
+#include <algorithm>
+#include <set>
+
+#include "formats/image/image.hpp"
+#include "formats/raw/raw.hpp"
+
+namespace hbsign::formats {
+namespace {
+
+// What MCUboot's and Infineon's tools write there, besides hash-based signatures.
+struct KnownEntry {
+  std::uint16_t type;
+  std::size_t least;  // Of its size.
+  std::size_t most;
+  bool repeats = false;             // Each signer may add one.
+  std::string_view algorithm = {};  // If it is a signature.
+};
+constexpr KnownEntry known_entries[] = {
+    {HBS_TLV_KEY_HASH, 32, 32, true},
+    {HBS_TLV_KEY_HASH, 48, 48, true},
+    {HBS_TLV_KEY_HASH, 64, 64, true},
+    {0x02, 32, 550, true},  // A public key.
+    {HBS_TLV_SHA256, 32, 32},
+    {0x11, 48, 48},  // SHA-384.
+    {0x12, 64, 64},  // SHA-512.
+    {0x20, 256, 256, true, "rsa"},
+    {0x21, 48, 64, true, "ecdsa"},
+    {0x22, 56, 139, true, "ecdsa"},
+    {0x23, 384, 384, true, "rsa"},
+    {0x24, 64, 64, true, "ed25519"},
+    {0x25, 1, 1},  // Ed25519 signs the bytes, and not their hash.
+    {0x25, 512, 512, true, "rsa"},
+    {0x103, 2420, 2420, true, "ml-dsa"},
+    {0x104, 3309, 3309, true, "ml-dsa"},
+    {0x105, 4627, 4627, true, "ml-dsa"},
+    // The key of an encrypted image, wrapped in various ways.
+    {0x30, 256, 256},
+    {0x31, 24, 40},
+    {0x32, 113, 129},
+    {0x33, 80, 96},
+    {0x34, 112, 128},
+    {0x102, 16, 48}};
+
+const KnownEntry* known(const ImageEntry& entry) {
+  const auto* found = std::ranges::find_if(known_entries, [&](const KnownEntry& row) {
+    return row.type == entry.type && row.least <= entry.value.size() &&
+           entry.value.size() <= row.most;
+  });
+  return found == std::end(known_entries) ? nullptr : found;
+}
+
+// The device's parser has checked that they lie inside the area.
+std::vector<ImageEntry> entries_of_area(const Source& file, std::uint64_t first,
+                                        std::uint64_t end) {
+  const Bytes area = read_part(file, first, end - first);
+  std::vector<ImageEntry> entries;
+  for (std::size_t at = entry_start_size; at + entry_start_size <= area.size();) {
+    const std::uint64_t start = read_little_endian(ByteView{area}.subspan(at, entry_start_size));
+    at += entry_start_size;
+    const ByteView value = ByteView{area}.subspan(at, std::min(start >> 16, area.size() - at));
+    entries.push_back({static_cast<std::uint16_t>(start), to_bytes(value)});
+    at += value.size();
+  }
+  return entries;
+}
+
+}  // namespace
+
+hbs_image_source CallbackSource::callback() {
+  const auto read = [](void* context, std::uint64_t offset, std::uint8_t* out, std::size_t size) {
+    auto& self = *static_cast<CallbackSource*>(context);
+    try {
+      self.file_.read(offset, {out, size});
+    } catch (...) {
+      self.failure_ = std::current_exception();
+    }
+    return !self.failure_;
+  };
+  return {read, this, file_.size()};
+}
+
+bool looks_like_image(ByteView start) {
+  return start.size() >= 4 && read_little_endian(start.first(4)) == HBS_IMAGE_MAGIC;
+}
+
+ImageLayout parse_image(const Source& file) {
+  CallbackSource source{file};
+  const hbs_image_source callback = source.callback();
+  hbs_image_info info;
+  hbs_image_trailer trailer;
+  const hbs_status status = hbs_image_parse(&callback, &info, &trailer);
+  source.rethrow_failure();
+  if (status != HBS_READY) {
+    throw malformed(looks_like_image(read_start(file, 4))
+                        ? "the image is cut short, or its sizes contradict each other, or its "
+                          "security counter is doubled or malformed"
+                        : "the file does not start with an image header");
+  }
+  return {info, entries_of_area(file, info.signed_size - info.protected_size, info.signed_size),
+          entries_of_area(file, info.signed_size, trailer.end), trailer.end};
+}
+
+std::optional<std::uint64_t> ImageLayout::signed_address() const {
+  const auto entry = std::ranges::find(protected_entries, flash_address_entry, &ImageEntry::type);
+  if (entry == protected_entries.end() || entry->value.size() != 4) return std::nullopt;
+  return read_little_endian(entry->value);
+}
+
+const SignatureType* ImageEntry::hash_based() const {
+  const SignatureType* found = std::ranges::find(signature_types, type, &SignatureType::type);
+  return found == std::end(signature_types) ? nullptr : found;
+}
+
+std::string ImageEntry::algorithm() const {
+  if (const SignatureType* kind = hash_based())
+    return name_of(kind->scheme) + " (" + std::string{name_of(kind->format)} + ")";
+  return std::string{known(*this) != nullptr ? known(*this)->algorithm : ""};
+}
+
+const char* ImageEntry::hash_function() const {
+  constexpr const char* names[] = {"sha256", "sha384", "sha512"};
+  return type >= HBS_TLV_SHA256 && type <= HBS_TLV_SHA256 + 2 ? names[type - HBS_TLV_SHA256]
+                                                              : nullptr;
+}
+
+// Whoever adds an entry chooses its bytes, and a programmer writes them wherever the image lies.
+void check_unprotected_entries(const std::vector<ImageEntry>& entries, const PublicKey& key) {
+  constexpr std::size_t most_entries = 2 * max_signers + 4;
+  if (entries.size() > most_entries) {
+    throw malformed("the image has more than " + std::to_string(most_entries) +
+                    " unprotected entries");
+  }
+  std::set<std::uint16_t> seen;
+  for (const ImageEntry& entry : entries) {
+    const KnownEntry* const row = known(entry);
+    if (row != nullptr && (row->repeats || seen.insert(entry.type).second)) continue;
+    if (const SignatureType* kind = entry.hash_based()) {
+      if (!readings_of(entry.value, {kind->scheme}, key).empty()) continue;
+      if (!readings_of(entry.value, {kind->scheme}, std::nullopt).empty()) continue;
+    }
+    throw Error{Failure::invalid,
+                "the image has " + std::to_string(entry.value.size()) +
+                    " unsigned bytes in an entry of the type " + tag_text(entry.type) +
+                    (row != nullptr ? ", which is doubled"
+                                    : ", which is no known hash, key or signature of that size"),
+                "do not use it; data of your own belongs in the protected area"};
+  }
+}
+
+std::string version_text(const hbs_image_version& version) {
+  return std::to_string(version.major) + "." + std::to_string(version.minor) + "." +
+         std::to_string(version.revision) +
+         (version.build == 0 ? "" : "+" + std::to_string(version.build));
+}
+
+}  // namespace hbsign::formats

@@ -25,7 +25,10 @@ HARNESS_ONLY = {"": 0} | dict.fromkeys(("main", "each", "each_set", "each_tree_s
 
 def sha2(bits: int, *sources: str, needs: Sequence[str] = ()) -> dict[str, Proof]:
     block = Eva(harness="sha2", entry="block", sources=sources, defines=[f"BITS={bits}"], needs=needs, reaches=["done"])
-    return {f"sha{bits}-block": block, f"sha{bits}-finish": replace(block, entry="main", by_contract=["compress"])}
+    return {
+        f"sha{bits}-block": block,
+        f"sha{bits}-finish": replace(block, entry="main", by_contract=[f"sha{bits}_compress"]),
+    }
 
 
 def family(name: str, construction: str, levels: str) -> dict[str, Proof]:
@@ -86,11 +89,11 @@ def image(entry: str, reaches: Sequence[str], states: Mapping[str, int]) -> Proo
 
 PROOFS: dict[str, Proof] = {
     "sha256-update": Wp(
-        sources=["hash/sha256.c", "hash/sha256_blocks.c"], functions=["update", "hbs_sha256_blocks"], split=True
+        sources=["hash/sha256.c", "hash/sha256_blocks.c"], functions=["sha256_update", "hbs_sha256_blocks"], split=True
     ),
     **sha2(256, "hash/sha256_blocks.c"),
     "sha512-update": Wp(
-        sources=["hash/sha512.c"], functions=["update", "hbs_sha512_blocks"], split=True, needs=["SHA512"]
+        sources=["hash/sha512.c"], functions=["sha512_update", "hbs_sha512_blocks"], split=True, needs=["SHA512"]
     ),
     **sha2(512, needs=["SHA512"]),
     "shake-update": Wp(

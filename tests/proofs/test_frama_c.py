@@ -153,8 +153,8 @@ FAULTS = {
     ),
     "carried-key-too-long": (
         "src/image.c",
-        "tlv.size <= HBS_MAX_KEY_SIZE",
-        "tlv.size <= HBS_MAX_KEY_SIZE + 1",
+        "tlv.size <= HBS_MAX_CARRIED_KEY",
+        "tlv.size <= HBS_MAX_CARRIED_KEY + 1",
         PROOFS["image-find-key"],
         "assertion got status",
     ),

@@ -2,7 +2,7 @@
 #include "../src/bytes.h"
 #include "hbs/hash.h"
 
-#define BLOCK_SIZE 64
+#define SHA256_BLOCK 64
 
 const uint32_t hbs_sha256_iv[8] = {0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a,
                                    0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19};
@@ -22,7 +22,7 @@ const uint32_t hbs_sha256_k[64] = {
       written(&sha->block[0], sha->size % 64); */
 
 /*@ ensures sha256_is_open(&state->sha256); */
-static void init(hbs_hash_state* state) {
+static void sha256_init(hbs_hash_state* state) {
   memcpy(state->sha256.h, hbs_sha256_iv, sizeof hbs_sha256_iv);
   state->sha256.size = 0;
 }
@@ -32,9 +32,9 @@ static void init(hbs_hash_state* state) {
     requires state->sha256.size + size <= UINT64_MAX;
     assigns state->sha256;
     ensures sha256_is_open(&state->sha256); */
-static void update(hbs_hash_state* state, const uint8_t* data, size_t size) {
+static void sha256_update(hbs_hash_state* state, const uint8_t* data, size_t size) {
   hbs_sha256_state* sha = &state->sha256;
-  size_t used = (size_t)(sha->size % BLOCK_SIZE);
+  size_t used = (size_t)(sha->size % SHA256_BLOCK);
   sha->size += size;
   /*@ loop invariant readable(data, size) && \separated(data + (0 .. size - 1), sha);
       loop invariant used < 64 && (used + size) % 64 == sha->size % 64;
@@ -42,10 +42,10 @@ static void update(hbs_hash_state* state, const uint8_t* data, size_t size) {
       loop assigns data, size, used, sha->h[0 .. 7], sha->block[0 .. 63];
       loop variant size; */
   while (size != 0) {
-    size_t part = BLOCK_SIZE - used;
-    if (!HBS_SMALL && used == 0 && size >= BLOCK_SIZE) {
-      part = size - size % BLOCK_SIZE;
-      hbs_sha256_blocks(sha->h, data, size / BLOCK_SIZE);
+    size_t part = SHA256_BLOCK - used;
+    if (!HBS_SMALL && used == 0 && size >= SHA256_BLOCK) {
+      part = size - size % SHA256_BLOCK;
+      hbs_sha256_blocks(sha->h, data, size / SHA256_BLOCK);
     } else if (size >= part) {
       memcpy(sha->block + used, data, part);
       hbs_sha256_blocks(sha->h, sha->block, 1);
@@ -63,21 +63,21 @@ static void update(hbs_hash_state* state, const uint8_t* data, size_t size) {
 /*@ requires sha256_is_open(&state->sha256) && (size == 24 || size == 32);
     requires writable(digest, size);
     ensures readable(digest, size); */
-static void finish(hbs_hash_state* state, uint8_t* digest, size_t size) {
+static void sha256_finish(hbs_hash_state* state, uint8_t* digest, size_t size) {
   hbs_sha256_state* sha = &state->sha256;
-  const size_t used = (size_t)(sha->size % BLOCK_SIZE);
-  memset(sha->block + used, 0, BLOCK_SIZE - used);
+  const size_t used = (size_t)(sha->size % SHA256_BLOCK);
+  memset(sha->block + used, 0, SHA256_BLOCK - used);
   sha->block[used] = 0x80;
-  if (used >= BLOCK_SIZE - 8) {
+  if (used >= SHA256_BLOCK - 8) {
     hbs_sha256_blocks(sha->h, sha->block, 1);
-    memset(sha->block, 0, BLOCK_SIZE);
+    memset(sha->block, 0, SHA256_BLOCK);
   }
-  store_be32(sha->block + BLOCK_SIZE - 8, (uint32_t)(sha->size >> 29));
-  store_be32(sha->block + BLOCK_SIZE - 4, (uint32_t)(sha->size << 3));
+  store_be32(sha->block + SHA256_BLOCK - 8, (uint32_t)(sha->size >> 29));
+  store_be32(sha->block + SHA256_BLOCK - 4, (uint32_t)(sha->size << 3));
   hbs_sha256_blocks(sha->h, sha->block, 1);
 
   for (size_t i = 0; i < 8; i++) store_be32(sha->block + 4 * i, sha->h[i]);
   memcpy(digest, sha->block, size);
 }
 
-const hbs_hash hbs_sha256 = {init, update, finish, BLOCK_SIZE};
+const hbs_hash hbs_sha256 = {sha256_init, sha256_update, sha256_finish, SHA256_BLOCK};

@@ -4,7 +4,7 @@
 
 #if HBS_WITH_SHA512
 
-#define BLOCK_SIZE 128
+#define SHA512_BLOCK 128
 
 const uint64_t hbs_sha512_iv[8] = {0x6a09e667f3bcc908, 0xbb67ae8584caa73b, 0x3c6ef372fe94f82b,
                                    0xa54ff53a5f1d36f1, 0x510e527fade682d1, 0x9b05688c2b3e6c1f,
@@ -32,14 +32,14 @@ const uint64_t hbs_sha512_k[80] = {
     0x28db77f523047d84, 0x32caab7b40c72493, 0x3c9ebe0a15c9bebc, 0x431d67c49c100d4c,
     0x4cc5d4becb3e42b6, 0x597f299cfc657e2a, 0x5fcb6fab3ad6faec, 0x6c44198c4a475817};
 
-HBS_INLINE uint64_t rotr(uint64_t x, unsigned bits) { return x >> bits | x << (64 - bits); }
+HBS_INLINE uint64_t rotr64(uint64_t x, unsigned bits) { return x >> bits | x << (64 - bits); }
 
 /* Section 6.4.2, keeping only the last 16 words of the schedule. */
 /*@ requires \valid(state + (0 .. 7)) && \initialized(state + (0 .. 7));
     requires readable(block, 128);
     assigns state[0 .. 7] \from state[0 .. 7], block[0 .. 127];
     ensures \initialized(state + (0 .. 7)); */
-HBS_INLINE void compress(uint64_t state[8], const uint8_t* block) {
+HBS_INLINE void sha512_compress(uint64_t state[8], const uint8_t* block) {
   uint64_t w[16];
   uint64_t a = state[0], b = state[1], c = state[2], d = state[3];
   uint64_t e = state[4], f = state[5], g = state[6], h = state[7];
@@ -48,12 +48,12 @@ HBS_INLINE void compress(uint64_t state[8], const uint8_t* block) {
       w[t] = (uint64_t)load_be32(block + 8 * t) << 32 | load_be32(block + 8 * t + 4);
     } else {
       const uint64_t x = w[(t - 15) % 16], y = w[(t - 2) % 16];
-      w[t % 16] += (rotr(x, 1) ^ rotr(x, 8) ^ x >> 7) + w[(t - 7) % 16] +
-                   (rotr(y, 19) ^ rotr(y, 61) ^ y >> 6);
+      w[t % 16] += (rotr64(x, 1) ^ rotr64(x, 8) ^ x >> 7) + w[(t - 7) % 16] +
+                   (rotr64(y, 19) ^ rotr64(y, 61) ^ y >> 6);
     }
-    const uint64_t t1 = h + (rotr(e, 14) ^ rotr(e, 18) ^ rotr(e, 41)) + (g ^ (e & (f ^ g))) +
+    const uint64_t t1 = h + (rotr64(e, 14) ^ rotr64(e, 18) ^ rotr64(e, 41)) + (g ^ (e & (f ^ g))) +
                         hbs_sha512_k[t] + w[t % 16];
-    const uint64_t t2 = (rotr(a, 28) ^ rotr(a, 34) ^ rotr(a, 39)) + (b ^ ((a ^ b) & (b ^ c)));
+    const uint64_t t2 = (rotr64(a, 28) ^ rotr64(a, 34) ^ rotr64(a, 39)) + (b ^ ((a ^ b) & (b ^ c)));
     h = g, g = f, f = e, e = d + t1;
     d = c, c = b, b = a, a = t1 + t2;
   }
@@ -71,7 +71,7 @@ void hbs_sha512_blocks(uint64_t state[8], const uint8_t* blocks, size_t count) {
       loop invariant \separated(blocks + (0 .. 128 * count - 1), state + (0 .. 7));
       loop assigns count, blocks, state[0 .. 7];
       loop variant count; */
-  for (; count != 0; count--, blocks += BLOCK_SIZE) compress(state, blocks);
+  for (; count != 0; count--, blocks += SHA512_BLOCK) sha512_compress(state, blocks);
 }
 
 /*@ predicate sha512_is_open(hbs_sha512_state* sha) =
@@ -79,7 +79,7 @@ void hbs_sha512_blocks(uint64_t state[8], const uint8_t* blocks, size_t count) {
       written(&sha->block[0], sha->size % 128); */
 
 /*@ ensures sha512_is_open(&state->sha512); */
-static void init(hbs_hash_state* state) {
+static void sha512_init(hbs_hash_state* state) {
   memcpy(state->sha512.h, hbs_sha512_iv, sizeof hbs_sha512_iv);
   state->sha512.size = 0;
 }
@@ -89,17 +89,17 @@ static void init(hbs_hash_state* state) {
     requires state->sha512.size + size <= UINT64_MAX;
     assigns state->sha512;
     ensures sha512_is_open(&state->sha512); */
-static void update(hbs_hash_state* state, const uint8_t* data, size_t size) {
+static void sha512_update(hbs_hash_state* state, const uint8_t* data, size_t size) {
   hbs_sha512_state* sha = &state->sha512;
   /*@ loop invariant readable(data, size) && \separated(data + (0 .. size - 1), sha);
       loop invariant sha512_is_open(sha) && sha->size + size <= UINT64_MAX;
       loop assigns data, size, *sha;
       loop variant size; */
   while (size != 0) {
-    const size_t used = (size_t)(sha->size % BLOCK_SIZE);
-    const size_t part = size < BLOCK_SIZE - used ? size : BLOCK_SIZE - used;
+    const size_t used = (size_t)(sha->size % SHA512_BLOCK);
+    const size_t part = size < SHA512_BLOCK - used ? size : SHA512_BLOCK - used;
     memcpy(sha->block + used, data, part);
-    if (used + part == BLOCK_SIZE) hbs_sha512_blocks(sha->h, sha->block, 1);
+    if (used + part == SHA512_BLOCK) hbs_sha512_blocks(sha->h, sha->block, 1);
     sha->size += part;
     data += part;
     size -= part;
@@ -114,23 +114,23 @@ static void store_be64(uint8_t* p, uint64_t value) {
 /* Section 5.1.2: a 1 bit, zeros, and the length in bits. */
 /*@ requires sha512_is_open(&state->sha512) && size == 64 && writable(digest, size);
     ensures readable(digest, size); */
-static void finish(hbs_hash_state* state, uint8_t* digest, size_t size) {
+static void sha512_finish(hbs_hash_state* state, uint8_t* digest, size_t size) {
   hbs_sha512_state* sha = &state->sha512;
-  const size_t used = (size_t)(sha->size % BLOCK_SIZE);
-  memset(sha->block + used, 0, BLOCK_SIZE - used);
+  const size_t used = (size_t)(sha->size % SHA512_BLOCK);
+  memset(sha->block + used, 0, SHA512_BLOCK - used);
   sha->block[used] = 0x80;
-  if (used >= BLOCK_SIZE - 16) {
+  if (used >= SHA512_BLOCK - 16) {
     hbs_sha512_blocks(sha->h, sha->block, 1);
-    memset(sha->block, 0, BLOCK_SIZE);
+    memset(sha->block, 0, SHA512_BLOCK);
   }
-  store_be64(sha->block + BLOCK_SIZE - 16, sha->size >> 61);
-  store_be64(sha->block + BLOCK_SIZE - 8, sha->size << 3);
+  store_be64(sha->block + SHA512_BLOCK - 16, sha->size >> 61);
+  store_be64(sha->block + SHA512_BLOCK - 8, sha->size << 3);
   hbs_sha512_blocks(sha->h, sha->block, 1);
 
   for (size_t i = 0; i < 8; i++) store_be64(sha->block + 8 * i, sha->h[i]);
   memcpy(digest, sha->block, size);
 }
 
-const hbs_hash hbs_sha512 = {init, update, finish, BLOCK_SIZE};
+const hbs_hash hbs_sha512 = {sha512_init, sha512_update, sha512_finish, SHA512_BLOCK};
 
 #endif

@@ -9,9 +9,9 @@
 
 /* Unrolling turns every index and rotation below into a constant. */
 #if defined(__GNUC__) && !HBS_SMALL
-#define UNROLL _Pragma("GCC unroll 25")
+#define UNROLL_25 _Pragma("GCC unroll 25")
 #else
-#define UNROLL
+#define UNROLL_25
 #endif
 
 const uint64_t hbs_keccak_round_constants[24] = {
@@ -34,16 +34,16 @@ void hbs_keccak_f1600(uint64_t lanes[25]) {
   for (size_t round = 0; round < 24; round++) {
     uint64_t parity[5];
     uint64_t moved[25];
-    UNROLL for (size_t x = 0; x < 5; x++) {
+    UNROLL_25 for (size_t x = 0; x < 5; x++) {
       parity[x] = lanes[x] ^ lanes[x + 5] ^ lanes[x + 10] ^ lanes[x + 15] ^ lanes[x + 20];
     }
-    UNROLL for (size_t x = 0; x < 5; x++) { /* Theta, rho and pi. */
+    UNROLL_25 for (size_t x = 0; x < 5; x++) { /* Theta, rho and pi. */
       const uint64_t theta = parity[(x + 4) % 5] ^ rotl(parity[(x + 1) % 5], 1);
-      UNROLL for (size_t y = 0; y < 5; y++) {
+      UNROLL_25 for (size_t y = 0; y < 5; y++) {
         moved[y + 5 * ((2 * x + 3 * y) % 5)] = rotl(lanes[x + 5 * y] ^ theta, rho[x + 5 * y]);
       }
     }
-    UNROLL for (size_t i = 0; i < 25; i++) { /* Chi. */
+    UNROLL_25 for (size_t i = 0; i < 25; i++) { /* Chi. */
       const uint64_t* row = moved + (i - i % 5);
       lanes[i] = moved[i] ^ (~row[(i + 1) % 5] & row[(i + 2) % 5]);
     }
@@ -60,7 +60,7 @@ void hbs_keccak_f1600(uint64_t lanes[25]) {
       \separated(data + (0 .. size - 1), sponge); */
 
 /*@ ensures sponge_is_open(&state->keccak, 136); */
-static void init(hbs_hash_state* state) { memset(&state->keccak, 0, sizeof state->keccak); }
+static void shake_init(hbs_hash_state* state) { memset(&state->keccak, 0, sizeof state->keccak); }
 
 /*@ requires \valid(sponge) && \initialized(sponge->lanes + (0 .. 24)) && position < 200;
     assigns sponge->lanes[0 .. 24];
@@ -128,7 +128,7 @@ static void finish_256(hbs_hash_state* state, uint8_t* digest, size_t size) {
   squeeze(&state->keccak, RATE_256, digest, size);
 }
 
-const hbs_hash hbs_shake128 = {init, update_128, finish_128, RATE_128};
-const hbs_hash hbs_shake256 = {init, update_256, finish_256, RATE_256};
+const hbs_hash hbs_shake128 = {shake_init, update_128, finish_128, RATE_128};
+const hbs_hash hbs_shake256 = {shake_init, update_256, finish_256, RATE_256};
 
 #endif

@@ -17,8 +17,9 @@ int memcmp(const void* a, const void* b, size_t size);
 #endif
 
 #ifdef __GNUC__
-/* At -Os, GCC would call these helpers although each becomes one or two instructions. */
-#define HBS_INLINE static inline __attribute__((always_inline))
+/* At -Os, GCC would call these helpers although each becomes one or two instructions. Some builds
+ * have no use for one or another. */
+#define HBS_INLINE static inline __attribute__((always_inline, unused))
 /* Keeps a large frame out of a caller that also makes deep calls. */
 #define HBS_NOINLINE __attribute__((noinline))
 #else

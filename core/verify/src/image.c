@@ -96,7 +96,8 @@ static void read_protected_area(reader* in, hbs_image_info* info, uint8_t counte
 static uint32_t signature_type(hbs_image_format format, hbs_scheme scheme) {
   if (format == HBS_FORMAT_MCUBOOT_LMS && scheme == HBS_LMS) return HBS_TLV_MCUBOOT_LMS;
   if (format == HBS_FORMAT_INFINEON && scheme == HBS_LMS) return HBS_TLV_INFINEON_LMS;
-  if (format == HBS_FORMAT_INFINEON && scheme == HBS_XMSS) return HBS_TLV_INFINEON_XMSS;
+  if (HBS_WITH_XMSS && format == HBS_FORMAT_INFINEON && scheme == HBS_XMSS)
+    return HBS_TLV_INFINEON_XMSS;
   const bool is_ours = format == HBS_FORMAT_IMAGE && scheme >= HBS_LMS && scheme <= HBS_XMSSMT;
   return is_ours ? HBS_TLV_SIGNATURE((uint32_t)scheme) : 0;
 }
@@ -151,7 +152,7 @@ void hbs_hash_key(const uint8_t* key, size_t size, uint8_t hash[HBS_KEY_HASH_SIZ
 }
 
 hbs_status hbs_find_key_entry(const hbs_image_source* source, const uint8_t* hash,
-                              uint8_t key[HBS_MAX_KEY_SIZE], hbs_key_entry* out) {
+                              uint8_t key[HBS_MAX_CARRIED_KEY], size_t* size) {
   reader in = {source, NULL, NULL, HBS_READY, 0};
   uint8_t bytes[HBS_IMAGE_HEADER_SIZE];
   hbs_image_info info;
@@ -159,17 +160,15 @@ hbs_status hbs_find_key_entry(const hbs_image_source* source, const uint8_t* has
   read_header(&in, bytes, &info);
   in.offset = info.signed_size;
   const uint64_t end = open_area(&in, HBS_IMAGE_UNPROTECTED_MAGIC);
-  *out = (hbs_key_entry){false, 0};
+  *size = 0;
   for (entry tlv; next_entry(&in, end, &tlv);) {
-    const bool is_key = tlv.type == HBS_TLV_PUBLIC_KEY && tlv.size <= HBS_MAX_KEY_SIZE;
+    const bool is_key = tlv.type == HBS_TLV_PUBLIC_KEY && tlv.size <= HBS_MAX_CARRIED_KEY;
     const bool is_hash = tlv.type == HBS_TLV_KEY_HASH && tlv.size == HBS_KEY_HASH_SIZE;
-    if (out->size != 0 || !(is_key || is_hash)) {
+    if (*size > HBS_KEY_HASH_SIZE || !(is_key || is_hash)) {
       pass(&in, tlv.size);
     } else if (take(&in, is_key ? key : bytes, tlv.size)) {
       if (is_key) hbs_hash_key(key, tlv.size, bytes);
-      if (memcmp(bytes, hash, HBS_KEY_HASH_SIZE) == 0) {
-        *out = (hbs_key_entry){true, is_key ? tlv.size : 0};
-      }
+      if (memcmp(bytes, hash, HBS_KEY_HASH_SIZE) == 0) *size = tlv.size;
     }
   }
   return in.status;
@@ -228,7 +227,7 @@ static hbs_status try_signature(verification* image, uint32_t size) {
   if (image->request->format == HBS_FORMAT_IMAGE) {
     hash_signed_part(image);
   } else {
-    hbs_verify_update(image->verifier, image->image_hash, IMAGE_HASH_SIZE);
+    absorb_message(engine, image->image_hash, IMAGE_HASH_SIZE);
   }
   hbs_engine_fail(engine, image->in.status);
   return hbs_verify_check(image->verifier).status == HBS_VALID ? HBS_READY : engine->status;
@@ -281,13 +280,13 @@ static HBS_NOINLINE void check_placement(hbs_engine* engine, const volatile uint
 
 hbs_verdict hbs_image_verify(hbs_verifier* verifier, const hbs_image_request* request,
                              hbs_image_info* info) {
-  verification image = {{&request->source, &request->chunk, NULL, HBS_READY, 0},
-                        verifier,
-                        request,
-                        info,
-                        {0},
-                        {0},
-                        {0}};
+  verification image;
+  memset(&image, 0,
+         sizeof image); /* For an initialiser, GCC would keep all these zeros in flash. */
+  image.in = (reader){&request->source, &request->chunk, NULL, HBS_READY, 0};
+  image.verifier = verifier;
+  image.request = request;
+  image.info = info;
   reader* in = &image.in;
   hbs_engine* engine = &verifier->engine;
   memset(verifier, 0, sizeof *verifier);

@@ -25,13 +25,13 @@ HBS_INLINE hbs_status try_keys(hbs_verifier* verifier, hbs_image_request* reques
       *key = set->keys[index];
       if (round == 0) {
         uint8_t hash[HBS_KEY_HASH_SIZE];
-        hbs_key_entry named;
+        size_t found;
         hash_of(key, hash);
-        const hbs_status status = hbs_find_key_entry(&request->source, hash, signer->key, &named);
+        const hbs_status status = hbs_find_key_entry(&request->source, hash, signer->key, &found);
         if (status != HBS_READY) return status;
-        if (!named.found) continue;
-        if (named.size != 0)
-          *key = (hbs_key){key->scheme & (HBS_BY_HASH - 1), signer->key, named.size};
+        if (found == 0) continue;
+        if (found > HBS_KEY_HASH_SIZE)
+          *key = (hbs_key){key->scheme & (HBS_BY_HASH - 1), signer->key, found};
       }
       if (key->scheme & HBS_BY_HASH) continue;
       left_out |= UINT32_C(1) << index;

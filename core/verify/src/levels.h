@@ -2,6 +2,7 @@
 #ifndef HBS_LEVELS_H
 #define HBS_LEVELS_H
 
+#include "bytes.h"
 #include "hbs/inspect.h"
 
 /* The part of a signature that belongs to one tree. Everything points into the key or signature. */
@@ -28,8 +29,8 @@ hbs_status hbs_xmssmt_key(const hbs_inputs* inputs, hbs_tree* tree, hbs_level* o
 hbs_status hbs_xmssmt_level(const hbs_inputs* inputs, uint32_t up, hbs_tree* tree, hbs_level* out);
 void hbs_xmssmt_climb(hbs_verifier* verifier);
 
-static inline bool hbs_is_lms(hbs_scheme scheme) { return scheme == HBS_LMS || scheme == HBS_HSS; }
-static inline bool hbs_is_xmss(hbs_scheme scheme) {
+HBS_INLINE bool hbs_is_lms(hbs_scheme scheme) { return scheme == HBS_LMS || scheme == HBS_HSS; }
+HBS_INLINE bool hbs_is_xmss(hbs_scheme scheme) {
   return scheme == HBS_XMSS || scheme == HBS_XMSSMT;
 }
 

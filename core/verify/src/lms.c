@@ -51,8 +51,8 @@ static size_t message_prefix(const hbs_tree* tree, uint64_t index, const uint8_t
 }
 
 /* Algorithm 4b: tmp = H(I || u32str(q) || u16str(i) || u8str(j) || tmp). */
-static void step(hbs_engine* engine, uint32_t leaf, uint32_t chain, uint32_t position,
-                 uint8_t* value) {
+static void lms_step(hbs_engine* engine, uint32_t leaf, uint32_t chain, uint32_t position,
+                     uint8_t* value) {
   hbs_stream stream;
   hbs_stream_begin(engine, &stream, HBS_STREAM_SHORT);
   absorb_head(engine, &stream, leaf, chain);
@@ -63,7 +63,7 @@ static void step(hbs_engine* engine, uint32_t leaf, uint32_t chain, uint32_t pos
 
 /* Algorithm 4b: K = H(I || u32str(q) || u16str(D_PBLC) || z[0] || ... || z[p-1]), and then
  * Section 5.3: H(I || u32str(r) || u16str(D_LEAF) || K). */
-static void leaf(hbs_engine* engine, const hbs_ots* ots, uint8_t* out) {
+static void lms_leaf(hbs_engine* engine, const hbs_ots* ots, uint8_t* out) {
   hbs_stream* stream = &engine->stream;
   hbs_stream_begin(engine, stream, HBS_STREAM_LEAF);
   absorb_head(engine, stream, ots->leaf, D_PBLC);
@@ -85,8 +85,8 @@ static void leaf(hbs_engine* engine, const hbs_ots* ots, uint8_t* out) {
 }
 
 /* Section 5.3: H(I || u32str(r) || u16str(D_INTR) || T[2r] || T[2r+1]). */
-static void parent(hbs_engine* engine, uint32_t height, uint32_t index, const uint8_t* left,
-                   const uint8_t* right, uint8_t* out) {
+static void lms_parent(hbs_engine* engine, uint32_t height, uint32_t index, const uint8_t* left,
+                       const uint8_t* right, uint8_t* out) {
   hbs_stream* stream = &engine->stream;
   hbs_stream_begin(engine, stream, HBS_STREAM_SHORT);
   absorb_head(engine, stream, node_number(engine, height, index), D_INTR);
@@ -95,6 +95,6 @@ static void parent(hbs_engine* engine, uint32_t height, uint32_t index, const ui
   hbs_stream_finish(engine, stream, out);
 }
 
-const hbs_construction hbs_lms_construction = {message_prefix, step, leaf, parent};
+const hbs_construction hbs_lms_construction = {message_prefix, lms_step, lms_leaf, lms_parent};
 
 #endif

@@ -2,7 +2,7 @@
 #include "offer.h"
 
 /* A back end that took a stream may not decline its later calls. */
-static void require(hbs_engine* engine, bool done) {
+static void require_done(hbs_engine* engine, bool done) {
   if (!done) hbs_engine_fail(engine, HBS_HASH_FAILED);
 }
 
@@ -26,7 +26,7 @@ void hbs_stream_absorb(hbs_engine* engine, hbs_stream* stream, const uint8_t* da
   if (!IN_BACKEND(stream)) {
     engine->tree.params.hash->update(&stream->state, data, size);
   } else if (size != 0) {
-    require(engine, HBS_OFFER(engine, absorb, engine, stream, data, size));
+    require_done(engine, HBS_OFFER(engine, absorb, engine, stream, data, size));
   }
 }
 
@@ -34,7 +34,7 @@ void hbs_stream_finish(hbs_engine* engine, hbs_stream* stream, uint8_t* digest) 
   if (!IN_BACKEND(stream)) {
     engine->tree.params.hash->finish(&stream->state, digest, engine->tree.params.n);
   } else {
-    require(engine, HBS_OFFER(engine, finish, engine, stream, digest));
+    require_done(engine, HBS_OFFER(engine, finish, engine, stream, digest));
   }
 }
 

@@ -59,7 +59,7 @@ static void compute_root(hbs_verifier* verifier) {
   hbs_engine* engine = &verifier->engine;
   hbs_stream_finish(engine, &engine->stream, verifier->digits.bytes);
   hbs_append_checksum(&engine->tree.params, &verifier->digits);
-  verifier->chain_steps = hbs_chain_steps(&engine->tree.params, &verifier->digits);
+  if (!HBS_SMALL) verifier->chain_steps = hbs_chain_steps(&engine->tree.params, &verifier->digits);
 #if HBS_WITH_LMS
   if (!HBS_WITH_XMSS || hbs_is_lms(verifier->inputs.key.scheme)) hbs_hss_climb(verifier);
 #endif

@@ -99,15 +99,15 @@ static void rand_hash(hbs_engine* engine, uint8_t* address, const uint8_t* left,
   masked_hash(engine, address, left, right, out);
 }
 
-static void step(hbs_engine* engine, uint32_t leaf, uint32_t chain, uint32_t position,
-                 uint8_t* value) {
+static void xmss_step(hbs_engine* engine, uint32_t leaf, uint32_t chain, uint32_t position,
+                      uint8_t* value) {
   uint8_t address[HBS_ADDRESS_SIZE];
   hbs_xmss_address(&engine->tree, HBS_ADDRESS_OTS, leaf, chain, position, address);
   masked_hash(engine, address, value, NULL, value);
 }
 
 /* The L-tree of Algorithm 8, built from the left so that no more than a node a level is kept. */
-static void leaf(hbs_engine* engine, const hbs_ots* ots, uint8_t* out) {
+static void xmss_leaf(hbs_engine* engine, const hbs_ots* ots, uint8_t* out) {
   const uint32_t last = engine->tree.params.chains - 1U;
   uint8_t waiting[LTREE_DEPTH][HBS_MAX_N];
   size_t depth = 0;
@@ -131,13 +131,14 @@ static void leaf(hbs_engine* engine, const hbs_ots* ots, uint8_t* out) {
   hbs_engine_fail(engine, HBS_UNSUPPORTED); /* An extra set with too many chains. */
 }
 
-static void parent(hbs_engine* engine, uint32_t height, uint32_t index, const uint8_t* left,
-                   const uint8_t* right, uint8_t* out) {
+static void xmss_parent(hbs_engine* engine, uint32_t height, uint32_t index, const uint8_t* left,
+                        const uint8_t* right, uint8_t* out) {
   uint8_t address[HBS_ADDRESS_SIZE];
   hbs_xmss_address(&engine->tree, HBS_ADDRESS_TREE, 0, height - 1, index, address);
   rand_hash(engine, address, left, right, out);
 }
 
-const hbs_construction hbs_xmss_construction = {hbs_xmss_message_prefix, step, leaf, parent};
+const hbs_construction hbs_xmss_construction = {hbs_xmss_message_prefix, xmss_step, xmss_leaf,
+                                                xmss_parent};
 
 #endif

@@ -32,7 +32,7 @@ HBS_NODISCARD hbs_status hbs_signature_parse(const hbs_key* key, const uint8_t* 
                                              hbs_signature_info* out);
 
 /* The same for the signature that `verifier` was given, with its chain steps once checked, whatever
- * the verdict. What the verifier borrowed must still be alive. */
+ * the verdict; HBS_SMALL does not count them. What the verifier borrowed must still be alive. */
 HBS_NODISCARD hbs_status hbs_verify_describe(const hbs_verifier* verifier, hbs_signature_info* out);
 
 /* Hands over a hash of the message that was taken before there was a signature, as a signer's is.

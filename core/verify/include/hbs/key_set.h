@@ -8,7 +8,7 @@
 HBS_BEGIN_C
 
 #define HBS_MAX_KEYS 32
-#define HBS_MAX_KEY_SIZE (4 + 2 * HBS_MAX_N)
+#define HBS_MAX_CARRIED_KEY (4 + 2 * HBS_MAX_N)
 #define HBS_KEY_HASH_SIZE 32
 #define HBS_NO_SIGNER UINT32_MAX
 
@@ -25,8 +25,8 @@ typedef struct hbs_key_set {
 } hbs_key_set;
 
 typedef struct hbs_image_signer {
-  uint32_t index;                /* In the set's table. */
-  uint8_t key[HBS_MAX_KEY_SIZE]; /* Private: the copy of a key that came with the image. */
+  uint32_t index;                   /* In the set's table. */
+  uint8_t key[HBS_MAX_CARRIED_KEY]; /* Private: the copy of a key that came with the image. */
 } hbs_image_signer;
 
 /* hbs_image_verify() under each key of `set` that is not revoked, until one has signed. The

@@ -27,14 +27,13 @@ void parse(void) {
 
 void find_key(void) {
   const hbs_image_request request = any_request();
-  uint8_t hash[HBS_KEY_HASH_SIZE], key[HBS_MAX_KEY_SIZE];
-  hbs_key_entry named;
+  uint8_t hash[HBS_KEY_HASH_SIZE], key[HBS_MAX_CARRIED_KEY];
+  size_t size;
   FILL(hash), FILL(key);
   the_request = &request;
-  const hbs_status status = hbs_find_key_entry(&request.source, hash, key, &named);
-  /*@ assert \initialized(&named.found) && \initialized(&named.size); */
-  expect(named.size <= sizeof key);
-  if (status == HBS_READY && named.size != 0) REACHED(found);
+  const hbs_status status = hbs_find_key_entry(&request.source, hash, key, &size);
+  expect(size <= sizeof key);
+  if (status == HBS_READY && size != 0) REACHED(found);
 
   hbs_hash_key(OPAQUE(key), OPAQUE_SIZE(key), hash);
 }

@@ -12,12 +12,12 @@ void hbs_hash_key(const uint8_t* key, size_t size, uint8_t hash[HBS_KEY_HASH_SIZ
 }
 
 hbs_status hbs_find_key_entry(const hbs_image_source* source, const uint8_t* hash,
-                              uint8_t key[HBS_MAX_KEY_SIZE], hbs_key_entry* out) {
+                              uint8_t key[HBS_MAX_CARRIED_KEY], size_t* size) {
   expect(source->context == context);
   expect_readable(hash, HBS_KEY_HASH_SIZE);
-  expect_readable(key, HBS_MAX_KEY_SIZE);
-  Frama_C_make_unknown((char*)key, HBS_MAX_KEY_SIZE);
-  *out = (hbs_key_entry){any(0, 1), any(0, HBS_MAX_KEY_SIZE)};
+  expect_readable(key, HBS_MAX_CARRIED_KEY);
+  Frama_C_make_unknown((char*)key, HBS_MAX_CARRIED_KEY);
+  *size = any(0, HBS_MAX_CARRIED_KEY);
   return any_of(HBS_READY, any_failure());
 }
 

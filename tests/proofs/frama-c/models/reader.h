@@ -70,13 +70,6 @@ static bool is_ready(const hbs_verifier* verifier) {
   return true;
 }
 
-hbs_status hbs_verify_update(hbs_verifier* verifier, const uint8_t* data, size_t size) {
-  if (verifier->checked) hbs_engine_fail(&verifier->engine, HBS_MISUSED);
-  if (is_ready(verifier))
-    hbs_stream_absorb(&verifier->engine, &verifier->engine.stream, data, size);
-  return verifier->engine.status;
-}
-
 hbs_verdict hbs_verify_check(hbs_verifier* verifier) {
   if (is_ready(verifier) && EITHER) verifier->engine.status = any_failure();
   if (phase == STARTED) phase = CHECKED;

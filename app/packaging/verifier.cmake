@@ -22,3 +22,14 @@ configure_file(${CMAKE_CURRENT_LIST_DIR}/hbsign-verify.pc.in hbsign-verify.pc.in
 file(GENERATE OUTPUT hbsign-verify.pc INPUT ${CMAKE_CURRENT_BINARY_DIR}/hbsign-verify.pc.in)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/hbsign-verify.pc
         DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+# The same verifier as two files, and the customers' check as one.
+set(amalgamation hbs_verify.c hbs_verify.h hbsverify.c)
+list(TRANSFORM amalgamation PREPEND ${PROJECT_BINARY_DIR}/amalgamation/)
+file(GLOB_RECURSE parts core/verify/*.[ch] app/hbsverify/* formats/image/*.inc)
+add_custom_command(OUTPUT ${amalgamation} DEPENDS ${parts} ${CMAKE_CURRENT_LIST_DIR}/amalgamate.cmake
+                   COMMAND ${CMAKE_COMMAND} -DOUT=${PROJECT_BINARY_DIR}/amalgamation
+                           -DVERSION=${PROJECT_VERSION} -P ${CMAKE_CURRENT_LIST_DIR}/amalgamate.cmake
+                   COMMENT "Joining the verifier's sources" VERBATIM)
+add_custom_target(amalgamation_files ALL DEPENDS ${amalgamation})
+install(FILES ${amalgamation} DESTINATION ${CMAKE_INSTALL_DATADIR}/hbsign/amalgamation)

@@ -8,6 +8,9 @@
 
 namespace hbsign::formats {
 
+// An encrypted image is signed and verified in memory, with the body of its clear twin.
+inline constexpr std::uint64_t max_plain_size = 16 << 20;
+
 // What the caller chose. option_table() says what each one means.
 struct FormatOptions {
   std::optional<std::string> image_version;
@@ -18,6 +21,8 @@ struct FormatOptions {
   bool header_in_place = false;
   bool bare_lms = false;
   bool add_signature = false;
+  std::optional<std::string> plain;  // The file's content.
+  bool embed_key = false;
   std::optional<std::string> image_hash;
   std::optional<std::uint64_t> partition;
   std::vector<std::string> tlv;

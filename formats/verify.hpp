@@ -13,6 +13,7 @@ inline constexpr std::size_t max_signature_size = 1 << 20;
 
 struct Policy {
   // Needed if the signature is detached. Otherwise, if set, it must equal the content inside.
+  // For an encrypted image, it is the clear twin.
   ContentFile content = {};
   bool needs_attached = false;
   std::uint32_t min_security_counter = 0;

@@ -80,6 +80,7 @@ class Inspection {
       : arguments_{arguments}, path_{arguments.required("FILE")}, file_{path_, "file"} {
     if (arguments.has("--pub")) key_ = trusted_key(arguments);
     if (const auto path = arguments.text("--content")) content_.emplace(*path, "signed file");
+    if (const auto path = arguments.text("--plain")) content_.emplace(*path, "clear twin");
   }
 
   Fields describe() {
@@ -210,7 +211,7 @@ class Inspection {
     } else {
       note(
           "chain steps need the signer's key (--pub) and the very bytes that it signed "
-          "(--content)");
+          "(--content, or --plain for an encrypted image)");
     }
     add_facts(fields, found.facts);
     add_facts(fields, found.layout);
@@ -260,6 +261,7 @@ Command inspect_command() {
                   {"--pub", "FILE", "The signer's public key or certificate"},
                   {"--content", "FILE",
                    "What a detached signature is about (default: FILE without its suffix)"},
+                  {"--plain", "FILE", "The clear twin of an encrypted image"},
                   scheme_option("The scheme of a raw key or signature")},
       .examples = {"hbsign inspect boot.pub", "hbsign inspect app.img",
                    "hbsign inspect --pub boot.pub firmware.bin.sig"},

@@ -35,6 +35,7 @@ void check_options(const Arguments& arguments, Format format) {
   only_for("--detached", [](auto& row) { return row.format == Format::cose; });
   only_for("--min-security-counter", [](auto& row) { return row.kind == FormatKind::image; });
   only_for("--hex-address", [](auto& row) { return row.kind == FormatKind::image; });
+  only_for("--plain", [](auto& row) { return row.kind == FormatKind::image; });
   only_for("--extract", [](auto& row) { return row.kind == FormatKind::container; });
   if (arguments.has("--attached") && arguments.has("--sig")) {
     throw Error{Failure::usage,
@@ -101,6 +102,10 @@ class Verification {
     if (const std::optional<std::string> path = signature_path()) {
       signature_.emplace(*path, "signature", formats::max_container_size);
       policy.content = [this]() -> const Source& { return file_; };
+    }
+    if (const auto path = arguments_.text("--plain")) {
+      const Source& twin = twin_.emplace(*path, "clear twin");
+      policy.content = [&twin]() -> const Source& { return twin; };
     }
     if (const auto hash = arguments_.text("--prehash"))
       policy.content = formats::prehashed(policy.content, *hash);
@@ -189,6 +194,7 @@ class Verification {
   std::string path_;
   InputFile file_;
   std::optional<InputFile> signature_;
+  std::optional<InputFile> twin_;
   std::optional<Output> extract_;
 };
 
@@ -241,6 +247,8 @@ Command verify_command() {
            format_option_named("--prehash"),
            {"--min-security-counter", "N",
             "Reject an image whose security counter, or wolfBoot version, is lower"},
+           {"--plain", "FILE",
+            "The clear twin of an encrypted image, whose body is verified in its place"},
            {"--hex-address", "ADDRESS", "Reject an image that starts at another address"},
            {"--extract", "FILE", "If valid, write the content of a cose or cms container here"},
            force_option()},

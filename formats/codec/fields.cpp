@@ -3,6 +3,7 @@
 #include <openssl/evp.h>
 
 #include <algorithm>
+#include <set>
 
 #include "formats/codec/asn1.hpp"
 
@@ -26,6 +27,25 @@ void append_entry(Bytes& out, std::uint64_t type, ByteView value) {
   append_little_endian(out, type, 2);
   append_little_endian(out, value.size(), 2);
   append(out, value);
+}
+
+std::vector<std::pair<std::uint16_t, Bytes>> custom_entries(const std::vector<std::string>& texts,
+                                                            bool (*is_free)(std::uint16_t tag),
+                                                            const std::string& tags) {
+  std::vector<std::pair<std::uint16_t, Bytes>> entries;
+  std::set<std::uint16_t> seen;  // A loader sees only the first entry of a tag.
+  for (const std::string& text : texts) {
+    const std::size_t equals = text.find('=');
+    const std::uint16_t tag = whole_number<std::uint16_t>(text.substr(0, equals)).value_or(0);
+    const Bytes value =
+        from_hex(equals == std::string::npos ? "" : text.substr(equals + 1)).value_or(Bytes{});
+    if (!is_free(tag) || value.empty() || value.size() > UINT16_MAX || !seen.insert(tag).second) {
+      throw Error{Failure::usage, in_quotes(text) + " is not an entry that this image can hold",
+                  "write TAG=HEX, with each tag once and " + tags};
+    }
+    entries.emplace_back(tag, value);
+  }
+  return entries;
 }
 
 std::string tag_text(std::uint16_t tag) {

@@ -7,8 +7,6 @@
 namespace hbsign::formats {
 namespace {
 
-constexpr std::uint32_t flags_encrypted = 0x04 | 0x08;  // With AES-128 or AES-256.
-
 void refuse_changes_to_signed_bytes(const EnvelopeOptions& options) {
   const FormatOptions& given = options.given;
   if (options.with_counter) {
@@ -17,58 +15,43 @@ void refuse_changes_to_signed_bytes(const EnvelopeOptions& options) {
         options.key, UINT64_MAX);
   }
   if (given.image_version || given.security_counter || given.load_address || given.header_size ||
-      given.header_in_place) {
+      given.header_in_place || !given.tlv.empty()) {
     throw Error{Failure::usage,
                 "the image's signed bytes stay as they are, so no option can set its header or "
-                "security counter",
+                "protected entries",
                 "give those to the tool that makes the image"};
   }
-}
-
-// What `verify` would call not valid is bad input here.
-ImageLayout parse_input(const Source& image, const PublicKey& key) try {
-  ImageLayout layout = parse_image(image);
-  std::vector<ImageEntry> with_ours = layout.unprotected_entries;
-  with_ours.insert(with_ours.end(), 2, {HBS_TLV_KEY_HASH, Bytes(32)});
-  check_unprotected_entries(with_ours, key);
-  return layout;
-} catch (const Error& error) {
-  if (error.failure() != Failure::invalid) throw;
-  throw Error{
-      Failure::usage, error.what(),
-      "--add-signature takes an image as imgtool makes it; leave it out for plain firmware"};
 }
 
 class AddedSignature final : public FirmwareEnvelope {
  public:
   AddedSignature(const Source& content, const EnvelopeOptions& options)
       : FirmwareEnvelope{content, options.given}, entries_{options} {
-    const ImageLayout layout = parse_input(firmware(), options.key);
+    if (!looks_like_image(read_start(firmware(), 4))) {
+      throw Error{Failure::usage, "the file does not start with an image header",
+                  "--add-signature takes an image as imgtool makes it; leave it out for plain "
+                  "firmware"};
+    }
+    const ImageLayout layout = parse_image(firmware());
     const hbs_image_info& info = layout.info;
-    if ((info.flags & flags_encrypted) != 0) {
-      throw Error{Failure::usage, "the image is encrypted, and its signatures cover the plain text",
-                  "make the image without encryption, and add the signature to that"};
-    }
-    const auto stated =
-        std::ranges::find(layout.unprotected_entries, HBS_TLV_SHA256, &ImageEntry::type);
-    if (stated == layout.unprotected_entries.end()) {
-      throw Error{Failure::usage, "the image has no SHA-256 entry",
-                  "make it again with SHA-256 as its hash"};
-    }
-    const Stream signed_bytes = part_of(firmware_stream(), 0, info.signed_size);
-    const Bytes hash = digest_of("sha256", signed_bytes);
-    if (hash != stated->value) {
-      throw Error{Failure::usage,
-                  "the image does not have the hash that it states: it was changed or damaged",
-                  "make it again, and do not use this one"};
-    }
-    message_ = options.format == Format::image ? Message{signed_bytes, {}, {}}
-                                               : Message{nullptr, hash, {}};
+    const Stream signed_bytes = part_of(clear_stream(layout, options.given), 0, info.signed_size);
+    message_.head = signed_bytes;
+    if (options.format != Format::image)
+      message_ = {nullptr, digest_of("sha256", signed_bytes), {}};
     facts_.image_version = version_text(info.version);
     if (info.has_security_counter) facts_.security_counter = info.security_counter;
 
     area_start_ = info.signed_size;
     area_ = read_part(firmware(), area_start_, layout.end - area_start_);
+    std::vector<ImageEntry> entries = layout.unprotected_entries;
+    // The loaders of these formats look for this hash, whichever other one the image has.
+    if (options.format != Format::image &&
+        std::ranges::count(entries, HBS_TLV_SHA256, &ImageEntry::type) == 0) {
+      append_entry(area_, HBS_TLV_SHA256, message_.tail);
+      entries.push_back({HBS_TLV_SHA256, message_.tail});
+    }
+    entries.insert(entries.end(), 2, {HBS_TLV_KEY_HASH, Bytes(32)});  // They count for ours.
+    check_unprotected_entries(entries, options.key);
     const std::size_t area_size = entries_.area_size(area_.size());
     std::ranges::copy(little_endian(area_size, 2), area_.begin() + 2);
     const std::uint64_t new_end = area_start_ + area_size;
@@ -85,6 +68,22 @@ class AddedSignature final : public FirmwareEnvelope {
   }
 
  private:
+  // The image as its hash covers it.
+  Stream clear_stream(const ImageLayout& layout, const FormatOptions& given) const {
+    if (given.plain && !layout.is_flagged_encrypted())
+      throw Error{Failure::usage, "the image is not encrypted", "leave out --plain"};
+    const MemorySource twin{to_bytes(bytes_of(given.plain.value_or("")))};
+    const ContentFile open_twin = [&]() -> const Source& { return twin; };
+    if (const auto clear = in_clear(firmware(), layout, given.plain ? open_twin : nullptr))
+      return [clear](const Sink& sink) { clear->stream(sink); };
+    if (has_its_hashes(firmware(), layout)) return firmware_stream();
+    throw Error{Failure::usage,
+                std::ranges::any_of(layout.unprotected_entries, &ImageEntry::hash_function)
+                    ? "the image does not have the hash that it states: it was changed or damaged"
+                    : "the image has no SHA-256, SHA-384 or SHA-512 entry",
+                "make it again, and do not use this one"};
+  }
+
   void write_binary(std::optional<Counter>, ByteView signature, const Sink& out) const override {
     Bytes area = area_;
     append(area, entries_.encode(signature));
@@ -107,9 +106,12 @@ class AddedSignature final : public FirmwareEnvelope {
 }  // namespace
 
 std::unique_ptr<Envelope> make_added_signature(const Source& image,
-                                               const EnvelopeOptions& options) {
+                                               const EnvelopeOptions& options) try {
   refuse_changes_to_signed_bytes(options);
   return std::make_unique<AddedSignature>(image, options);
+} catch (const Error& error) {
+  if (error.failure() != Failure::invalid) throw;
+  throw Error{Failure::usage, error.what(), error.hint()};  // To a signer, that is bad input.
 }
 
 }  // namespace hbsign::formats

@@ -15,6 +15,13 @@ inline constexpr std::uint64_t max_image_input = std::uint64_t{UINT32_MAX} + UIN
 // A protected entry that only the host reads: the u32 address of the header in flash.
 inline constexpr std::uint16_t flash_address_entry = 0x48b0;
 
+// Whether an entry of this type is the user's to define: MCUboot leaves it to vendors, and neither
+// Infineon nor hbsign has taken it.
+constexpr bool is_custom_entry(std::uint16_t type) {
+  return type >= 0xa0 && type != 0xffff && (type < 0x100 || type > 0x105) &&
+         (type < 0x48a0 || type > 0x48ff);
+}
+
 // The keys that fit.
 void check_mcuboot_key(const PublicKey& key, const std::string& params);
 void check_infineon_key(const PublicKey& key, const std::string& params);
@@ -41,7 +48,7 @@ inline constexpr SignatureType signature_types[] = {
     {HBS_TLV_INFINEON_LMS, Format::infineon, Scheme::lms},
     {HBS_TLV_INFINEON_XMSS, Format::infineon, Scheme::xmss}};
 
-// A key's hash and then its signature, which end the unprotected area.
+// A key or its hash, and then its signature, which end the unprotected area.
 class SignatureEntries {
  public:
   explicit SignatureEntries(const EnvelopeOptions& options);
@@ -56,6 +63,7 @@ class SignatureEntries {
   Format format_;
   PublicKey key_;
   std::size_t signature_size_;
+  bool embeds_key_;
 };
 
 // The slot around an image. These two throw Error unless the image may end at `end`.
@@ -97,11 +105,20 @@ struct ImageLayout {
   std::uint64_t end;
 
   std::optional<std::uint64_t> signed_address() const;
+  bool is_flagged_encrypted() const { return (info.flags & (0x04 | 0x08)) != 0; }
 };
 
 // These two throw Error (invalid). `key` is a signer's, whose set need not be a standard one.
 ImageLayout parse_image(const Source& file);
 void check_unprotected_entries(const std::vector<ImageEntry>& entries, const PublicKey& key);
+
+// Whether the image states a hash of its signed bytes, and each one that it states is right.
+bool has_its_hashes(const Source& image, const ImageLayout& layout);
+
+// The signatures of an encrypted image cover its plain text. This gives such an image with the body
+// of its clear twin, and null for any other. Throws Error (invalid) without the right twin.
+std::shared_ptr<const Source> in_clear(const Source& image, const ImageLayout& layout,
+                                       const ContentFile& twin);
 
 std::string version_text(const hbs_image_version& version);
 

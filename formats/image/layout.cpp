@@ -20,7 +20,7 @@ constexpr KnownEntry known_entries[] = {
     {HBS_TLV_KEY_HASH, 32, 32, true},
     {HBS_TLV_KEY_HASH, 48, 48, true},
     {HBS_TLV_KEY_HASH, 64, 64, true},
-    {0x02, 32, 550, true},  // A public key.
+    {HBS_TLV_PUBLIC_KEY, 32, 550, true},
     {HBS_TLV_SHA256, 32, 32},
     {0x11, 48, 48},  // SHA-384.
     {0x12, 64, 64},  // SHA-512.
@@ -146,6 +146,50 @@ void check_unprotected_entries(const std::vector<ImageEntry>& entries, const Pub
                                     : ", which is no known hash, key or signature of that size"),
                 "do not use it; data of your own belongs in the protected area"};
   }
+}
+
+bool has_its_hashes(const Source& image, const ImageLayout& layout) {
+  std::set<std::uint16_t> seen;
+  for (const ImageEntry& entry : layout.unprotected_entries) {
+    if (entry.hash_function() == nullptr) continue;
+    const Stream signed_bytes = part_of(stream_of(image), 0, layout.info.signed_size);
+    if (!seen.insert(entry.type).second ||
+        digest_of(entry.hash_function(), signed_bytes) != entry.value) {
+      return false;
+    }
+  }
+  return !seen.empty();
+}
+
+std::shared_ptr<const Source> in_clear(const Source& image, const ImageLayout& layout,
+                                       const ContentFile& twin) {
+  if (!layout.is_flagged_encrypted() || has_its_hashes(image, layout)) return nullptr;
+  const auto lacks_twin = [](const std::string& cause) {
+    return Error{Failure::invalid, cause,
+                 "give --plain the image that the same imgtool command makes with --clear"};
+  };
+  if (!twin) throw lacks_twin("the image is encrypted, and its signatures cover the plain text");
+  const std::shared_ptr<const Source> clear = flashed_bytes(twin());
+  if (!looks_like_image(read_start(*clear, 4))) throw lacks_twin("the clear twin is not an image");
+  const hbs_image_info its = parse_image(*clear).info;
+  if (its.body_size > max_plain_size) {
+    throw Error{Failure::usage, "the clear twin is larger than the limit of 16 MiB",
+                "make the image without encryption"};
+  }
+
+  // Encryption pads the body with zeros to a whole block, which a twin may lack.
+  constexpr std::uint32_t block_size = 16;
+  Bytes body = read_part(*clear, its.header_size, its.body_size);
+  if (layout.info.body_size >= its.body_size &&
+      layout.info.body_size - its.body_size < block_size) {
+    body.resize(layout.info.body_size);
+    Bytes bytes;
+    part_of(stream_of(image), 0, layout.end)([&](ByteView piece) { append(bytes, piece); });
+    std::ranges::copy(body, bytes.begin() + layout.info.header_size);
+    auto joined = std::make_shared<MemorySource>(std::move(bytes));
+    if (has_its_hashes(*joined, layout)) return joined;
+  }
+  throw lacks_twin("the image does not have the hash that it states, even with the twin's body");
 }
 
 std::string version_text(const hbs_image_version& version) {

@@ -165,6 +165,10 @@ class ImageEnvelope final : public FirmwareEnvelope {
     if (const auto& counter = options.given.security_counter) {
       append_entry(entries, HBS_TLV_SECURITY_COUNTER, little_endian(*counter, 4));
     }
+    const std::string tags =
+        "from 0xa0 to 0xfffe, but for 0x100 to 0x105 and 0x48a0 to 0x48ff, such as 0xa0=01ab";
+    for (const auto& [tag, value] : custom_entries(options.given.tlv, is_custom_entry, tags))
+      append_entry(entries, tag, value);
     // The other formats are their loaders' own, and have no place for it.
     if (const auto start = address(); start && options.format == Format::image) {
       append_entry(entries, flash_address_entry, little_endian(*start, 4));
@@ -174,6 +178,10 @@ class ImageEnvelope final : public FirmwareEnvelope {
       std::size_t padding = 0;
       while (!is_cheap_counter_offset(entries_.key(), value_offset + padding)) ++padding;
       append_entry(entries, HBS_TLV_TUNING_COUNTER, Bytes(padding + counter_size));
+    }
+    if (entry_start_size + entries.size() > UINT16_MAX) {
+      throw Error{Failure::usage, "the protected entries exceed the limit of 65535 bytes",
+                  "give fewer or shorter entries with --tlv"};
     }
     return entries.empty() ? entries : area(HBS_IMAGE_PROTECTED_MAGIC, entries);
   }
@@ -203,7 +211,10 @@ std::size_t header_size_of(const FormatOptions& options) {
 }
 
 SignatureEntries::SignatureEntries(const EnvelopeOptions& options)
-    : format_{options.format}, key_{options.key}, signature_size_{options.signature_size} {
+    : format_{options.format},
+      key_{options.key},
+      signature_size_{options.signature_size},
+      embeds_key_{options.given.embed_key} {
   if (options.given.bare_lms || (format_ != Format::image && key_.scheme == Scheme::hss)) {
     key_ = convert_for(key_, Scheme::lms, "a bare LMS image");
   }
@@ -214,7 +225,11 @@ Bytes SignatureEntries::encode(ByteView signature) const {
     return kind.format == format_ && kind.scheme == key_.scheme;
   };
   Bytes entries;
-  append_entry(entries, HBS_TLV_KEY_HASH, sha256(key_.bytes));
+  if (embeds_key_) {
+    append_entry(entries, HBS_TLV_PUBLIC_KEY, key_.bytes);
+  } else {
+    append_entry(entries, HBS_TLV_KEY_HASH, sha256(key_.bytes));
+  }
   append_entry(entries, std::ranges::find_if(signature_types, is_ours)->type,
                signature.subspan(key_.scheme == Scheme::lms ? hss_prefix_size : 0));
   return entries;
@@ -247,6 +262,10 @@ void check_infineon_key(const PublicKey& key, const std::string&) {
 std::unique_ptr<Envelope> make_image_envelope(const Source& content,
                                               const EnvelopeOptions& options) {
   if (options.given.add_signature) return make_added_signature(content, options);
+  if (options.given.plain) {
+    throw Error{Failure::usage, "only an image that another tool has encrypted has a clear twin",
+                "leave out --plain; or give that image, with --add-signature"};
+  }
   return std::make_unique<ImageEnvelope>(content, options);
 }
 

@@ -43,9 +43,10 @@ std::string to_mcuboot_pem(const PublicKey& key);
 // A COSE_Key by RFC 8778. Throws Error.
 Bytes to_cose_key(const PublicKey& key);
 
-// A C header that defines `symbol`_public_key and an initialiser for hbs_key. Characters that
-// cannot stand in a C identifier become underscores.
-std::string to_c_header(const PublicKey& key, std::string_view symbol);
+// A C header that defines an initialiser for hbs_key, or with several keys for an array of them.
+// Characters that cannot stand in a C identifier become underscores. Throws Error.
+std::string to_c_header(const std::vector<PublicKey>& keys, std::string_view symbol,
+                        std::optional<std::size_t> signature_size);
 
 // Reads a key or certificate however it was saved. `scheme` is needed for a raw key, and must
 // agree with any other. Throws Error.

@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <charconv>
-#include <set>
 
 #include "formats/image/image.hpp"
 #include "formats/wolfboot/wolfboot.hpp"
@@ -11,17 +9,6 @@ namespace {
 constexpr std::uint64_t application_partition = 1;
 // wolfSSL's LMS_MAX_LEVELS. With it, every signature fits an entry's length of 16 bits.
 constexpr std::uint64_t most_wolfboot_levels = 4;
-
-// Decimal, or hexadecimal after "0x".
-template <typename Number>
-std::optional<Number> whole_number(std::string_view text) {
-  const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
-  const char* const end = text.data() + text.size();
-  Number value = 0;
-  const auto result =
-      std::from_chars(text.data() + (hexadecimal ? 2 : 0), end, value, hexadecimal ? 16 : 10);
-  return result.ec == std::errc{} && result.ptr == end ? std::optional{value} : std::nullopt;
-}
 
 std::uint32_t wolfboot_version(const FormatOptions& given) {
   if (const auto version = whole_number<std::uint32_t>(given.image_version.value_or("")))
@@ -43,25 +30,9 @@ void append_aligned(Bytes& header, std::uint16_t tag, ByteView value) {
   append_entry(header, tag, value);
 }
 
-void append_custom_entries(Bytes& header, const std::vector<std::string>& texts) {
-  std::set<std::uint16_t> seen;
-  for (const std::string& text : texts) {
-    const std::size_t equals = text.find('=');
-    const std::uint16_t tag = whole_number<std::uint16_t>(text.substr(0, equals)).value_or(0);
-    const std::optional<Bytes> value =
-        equals == std::string::npos ? std::nullopt : from_hex(text.substr(equals + 1));
-    // The loader takes 0xff for padding, and sees only the first entry of a tag.
-    const bool is_custom =
-        tag >= wolfboot::first_custom && (tag & 0xff) != 0xff && tag >> 8 != 0xff;
-    if (!is_custom || !value || value->empty() || value->size() > UINT16_MAX ||
-        !seen.insert(tag).second) {
-      throw Error{Failure::usage,
-                  in_quotes(text) + " is not an entry that wolfBoot's header can hold",
-                  "write TAG=HEX, such as 0x30=01ab, with each tag once, from 0x30 up and with no "
-                  "byte 0xff"};
-    }
-    append_aligned(header, tag, *value);
-  }
+// The loader takes 0xff for padding.
+bool is_free_in_wolfboot(std::uint16_t tag) {
+  return tag >= wolfboot::first_custom && (tag & 0xff) != 0xff && tag >> 8 != 0xff;
 }
 
 class WolfbootEnvelope final : public FirmwareEnvelope {
@@ -93,7 +64,9 @@ class WolfbootEnvelope final : public FirmwareEnvelope {
     append_aligned(
         header_, wolfboot::image_type,
         little_endian(algorithm << 8 | given.partition.value_or(application_partition), 2));
-    append_custom_entries(header_, given.tlv);
+    const std::string tags = "from 0x30 up, with no byte 0xff, such as 0x30=01ab";
+    for (const auto& [tag, value] : custom_entries(given.tlv, is_free_in_wolfboot, tags))
+      append_aligned(header_, tag, value);
     append_aligned(header_, wolfboot::key_hash, digest_of(hash, stream_of(options.key.bytes)));
     pad_for_entry(header_);
     message_.tail = digest_of(hash, [&](const Sink& sink) {

@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from intelhex import IntelHex
 
 from cli.formats import layouts
-from cli.formats.layouts import LOADERS, SAMPLES, Image, flipped, raw_key
+from cli.formats.layouts import INPUTS, LOADERS, SAMPLES, Image, flipped, raw_key
 from harness import ROOT, locked
 from harness.cli import Hbsign
 from harness.peers import Signed
@@ -108,6 +108,89 @@ def test_a_bare_signature_is_found_behind_another_keys(fleet):
     assert record["key_hash"] == hashlib.sha256(raw_key(fleet.read("bare.pub"))[4:]).hexdigest()
 
 
+@pytest.mark.parametrize("format", ["image", "mcuboot-lms"])
+@pytest.mark.parametrize("name, hash", [("other-hash.bin", "sha512"), ("clear-image.hex", "sha256"), ("", "sha384")])
+def test_other_hashes_and_clear_images_get_a_signature(fleet, pyhsslms, format, name, hash):
+    if name:
+        given, classical = INPUTS / name, (INPUTS / name).with_suffix(".pub")
+    else:
+        imgtool(fleet, "keygen", "-k", classical := "p384.pem", "-t", "ecdsa-p384")
+        given = theirs(fleet, "p384.bin", "-k", classical)
+    fleet(*ADD, format, given, "-o", "hybrid.bin")
+    image = Image(fleet.read("hybrid.bin"))
+    message = image.signed if format == "image" else hashlib.sha256(image.signed).digest()
+    scheme, key = (
+        ("hss", raw_key(fleet.read("key.pub"))) if format == "image" else ("lms", raw_key(fleet.read("key.pub"))[4:])
+    )
+    assert pyhsslms.verify(Signed(scheme, key, message, image.unprotected[-1][1]))
+    assert "correctly validated" in imgtool(fleet, "verify", "-k", classical, "hybrid.bin")
+
+    verify = ("verify", "--pub", "key.pub", "--format", format)
+    assert "encrypted_body_checked" not in fleet.json(*verify, "hybrid.bin")
+    fleet(*verify, fleet.write("bad.bin", flipped(fleet.read("hybrid.bin"), 600)), code=1)
+    record = fleet.json("inspect", "hybrid.bin")
+    assert (record["hash_function"], record["image_hash"]) == (hash, hashlib.new(hash, image.signed).hexdigest())
+    assert fleet("--json", "audit", "key", "hybrid.bin").records[0]["finding"] == "logged"
+    assert ("is encrypted" if "clear" in name else "does not have the hash") in refused(fleet, "bad.bin")
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize("format, suffix, options", [("image", ".bin", ()), ("mcuboot-lms", ".hex", ("-x", "0xc000"))])
+def test_an_encrypted_image_is_signed_and_verified_by_its_clear_twin(fleet, format, suffix, options):
+    secret = theirs(fleet, "secret" + suffix, "--encrypt", "ecdsa.pub", *options)
+    twin = theirs(fleet, "twin" + suffix, "--encrypt", "ecdsa.pub", "--clear", *options)
+    index = fleet.json(*ADD, format, secret, "--plain", twin, "-o", "hybrid.bin")["index"]
+    hybrid, before, clear = (Image(bytes(memory(fleet, name).values())) for name in ("hybrid.bin", secret, twin))
+    assert hybrid.signed == before.signed != clear.signed and hybrid.unprotected[:-2] == before.unprotected
+
+    # What a loader has after decrypting verifies by itself.
+    verify = ("verify", "--pub", "key.pub", "--format", format)
+    decrypted = fleet.json(*verify, fleet.write("decrypted.bin", clear.with_unprotected(hybrid.unprotected)))
+    assert fleet.json(*verify, "hybrid.bin", "--plain", twin) == decrypted | {"encrypted_body_checked": False}
+    assert "--plain" in fleet.json(*verify, "hybrid.bin", code=1)["hint"]
+    assert fleet.json("inspect", "hybrid.bin")["encrypted"] and not fleet.json("inspect", twin)["encrypted"]
+    assert (
+        fleet.json("inspect", "hybrid.bin", "--pub", "key.pub", "--plain", twin)["chain_steps"]
+        == decrypted["chain_steps"]
+    )
+    assert decrypted["index"] == index
+
+    other = fleet.write("other.bin", flipped(clear.with_unprotected(clear.unprotected), 600))
+    for wrong in other, secret, "app.bin":
+        fleet(*verify, "hybrid.bin", "--plain", wrong, code=1)
+        assert "--clear" in refused(fleet, secret, "--plain", wrong)
+    fleet(*verify, fleet.write("bad.bin", flipped(fleet.read("hybrid.bin"), 20)), "--plain", twin, code=1)
+    assert "not encrypted" in refused(fleet, theirs(fleet, "signed.bin"), "--plain", twin)
+    fleet(*verify, "hybrid.bin", "--plain", "signed.bin")
+
+
+@pytest.mark.parametrize("format, prefix", [("image", 0), ("mcuboot-lms", 4)])
+def test_an_embedded_key_takes_the_place_of_its_hash(fleet, format, prefix):
+    key = raw_key(fleet.read("key.pub"))[prefix:]
+    fleet(*ADD, format, theirs(fleet, "signed.bin"), "--embed-key", "-o", "added.bin")
+    fleet("sign", "--key", "key", "--force", "--format", format, "app.bin", "--embed-key", "-o", "built.bin")
+    for name in "added.bin", "built.bin":
+        assert Image(fleet.read(name)).unprotected[-2] == (0x02, key)
+        fleet("verify", "--pub", "key.pub", "--format", format, name)
+        record = fleet.json("inspect", name)
+        assert (record["embedded_key"], record["key_hash"]) == (True, hashlib.sha256(key).hexdigest())
+
+
+def test_entries_of_ones_own_are_signed_as_imgtool_signs_them(fleet):
+    expected = Image(
+        fleet.read(theirs(fleet, "signed.bin", "--custom-tlv", "0xa0", "0x01ab", "--custom-tlv", "4660", "v"))
+    )
+    sign = ("sign", "--key", "key", "--force", "--format", "mcuboot-lms", "app.bin", "--image-version", "1.2.3")
+    fleet(*sign, "--security-counter", 5, "--tlv", "0xa0=01ab", "--tlv", "4660=76")
+    assert Image(fleet.read("app.bin.img")).signed == expected.signed
+    record = fleet.json("verify", "--pub", "key.pub", "--format", "mcuboot-lms", "app.bin.img")
+    assert record["tlv"] == ["0x00a0=01ab", "0x1234=76"]
+    for tag in "0x50", "0x9f", "0x100", "0x48a0", "0x48b0", "0xffff", "0x10000":
+        assert "TAG=HEX" in fleet.json(*sign, "--tlv", f"{tag}=00000000", code=2)["hint"]
+    long = "00" * 40_000
+    assert "65535" in fleet.json(*sign, "--tlv", f"0xa0={long}", "--tlv", f"0xa1={long}", code=2)["error"]
+
+
 def refused(user, *arguments):
     before = user.json("status", "key")["next_index"]
     refusal = user.json(*ADD, "mcuboot-lms", *arguments, code=2)
@@ -131,10 +214,16 @@ def test_a_slot_may_be_filled_up_to_its_trailer_and_no_further(fleet):
 
 @pytest.mark.sanitized
 def test_an_image_that_must_not_be_signed_is_refused_with_the_remedy(fleet):
-    assert "without encryption" in refused(fleet, theirs(fleet, "secret.bin", "--encrypt", "ecdsa.pub"))
+    assert "--plain" in refused(fleet, theirs(fleet, "secret.bin", "--encrypt", "ecdsa.pub"))
     assert "leave it out" in refused(fleet, "app.bin")
     image = Image(fleet.read(theirs(fleet, "signed.bin")))
-    for option in "--image-version 2", "--security-counter 9", "--header-size 512", "--header-in-place":
+    for option in (
+        "--image-version 2",
+        "--security-counter 9",
+        "--header-size 512",
+        "--header-in-place",
+        "--tlv 0xa0=01",
+    ):
         assert "stay as they are" in refused(fleet, "signed.bin", *option.split())
     assert "--tune-in" not in fleet.json(*ADD, "image", "signed.bin", "--tune", 4, code=2)["hint"]
     assert "--tune-in randomizer" in refused(fleet, "signed.bin", "--tune", 4)

@@ -160,6 +160,33 @@ def test_two_keys_whose_names_give_one_macro_do_not_compile_together(hbsign, sym
     assert "another --symbol" in run("cc", "-fsyntax-only", source, code=1).stderr
 
 
+def test_several_keys_make_a_table_in_their_order(hbsign):
+    files = [hbsign.keygen("boot", "5/8"), hbsign.keygen("spare", "5/4,5/4"), hbsign.keygen("last", "5/4")]
+    record = hbsign.json("pubkey", "boot", "spare", "last", "--format", "c", "-o", "keys.h")
+    assert record["fingerprints"] == [hbsign.json("status", key)["fingerprint"] for key in record["keys"]]
+    hbsign("pubkey", "--from", files[2], "--from", SAMPLES / "xmss.pub", "--format", "c", "-o", "files.h")
+    source = """
+        #include <stdio.h>
+        #include "hbs/key_set.h"
+        #include "keys.h"
+        #include "keys.h"
+        #include "files.h"
+        static const hbs_key keys[] = BOOT_KEYS, more[] = LAST_KEYS;
+        static const hbs_key_set set = {keys, BOOT_KEY_COUNT, 0};
+        int main(void) {
+          for (uint32_t i = 0; i < set.count; i++) fwrite(set.keys[i].data, 1, set.keys[i].size, stdout);
+          printf("%d %d %d", BOOT_SIGNATURE_SIZE, LAST_SIGNATURE_SIZE, more[1].scheme == HBS_XMSS);
+        }"""
+    flags = ["-std=c99", "-pedantic", "-Wall", "-Werror", "-I", ROOT / "core/verify/include"]
+    run("cc", *flags, hbsign.write("main.c", source), cwd=hbsign.dir)
+    assert run(hbsign.dir / "a.out").output == b"".join(raw_key(file.read_bytes()) for file in files) + b"4756 2500 1"
+
+    assert "SIGNATURE_SIZE" not in hbsign("pubkey", "--from", files[0], "--from", files[1], "--format", "c").stdout
+    assert "twice" in hbsign.json("pubkey", "boot", "spare", "boot", "--format", "c", code=2)["error"]
+    assert "32" in hbsign.json("pubkey", *["boot"] * 33, "--format", "c", code=2)["error"]
+    assert "--format c" in hbsign.json("pubkey", "boot", "spare", code=2)["hint"]
+
+
 def test_pubkey_refuses_what_a_key_has_no_form_in_and_keeps_existing_files(hbsign):
     hbsign.keygen("levels", "5/4,5/4")
     hbsign.keygen("xmss", "XMSSMT-SHA2_20/4_256")

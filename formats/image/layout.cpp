@@ -13,34 +13,12 @@ struct KnownEntry {
   std::uint16_t type;
   std::size_t least;  // Of its size.
   std::size_t most;
-  bool repeats = false;             // Each signer may add one.
-  std::string_view algorithm = {};  // If it is a signature.
+  bool repeats;                // Each signer may add one.
+  std::string_view algorithm;  // If it is a signature.
 };
 constexpr KnownEntry known_entries[] = {
-    {HBS_TLV_KEY_HASH, 32, 32, true},
-    {HBS_TLV_KEY_HASH, 48, 48, true},
-    {HBS_TLV_KEY_HASH, 64, 64, true},
-    {HBS_TLV_PUBLIC_KEY, 32, 550, true},
-    {HBS_TLV_SHA256, 32, 32},
-    {0x11, 48, 48},  // SHA-384.
-    {0x12, 64, 64},  // SHA-512.
-    {0x20, 256, 256, true, "rsa"},
-    {0x21, 48, 64, true, "ecdsa"},
-    {0x22, 56, 139, true, "ecdsa"},
-    {0x23, 384, 384, true, "rsa"},
-    {0x24, 64, 64, true, "ed25519"},
-    {0x25, 1, 1},  // Ed25519 signs the bytes, and not their hash.
-    {0x25, 512, 512, true, "rsa"},
-    {0x103, 2420, 2420, true, "ml-dsa"},
-    {0x104, 3309, 3309, true, "ml-dsa"},
-    {0x105, 4627, 4627, true, "ml-dsa"},
-    // The key of an encrypted image, wrapped in various ways.
-    {0x30, 256, 256},
-    {0x31, 24, 40},
-    {0x32, 113, 129},
-    {0x33, 80, 96},
-    {0x34, 112, 128},
-    {0x102, 16, 48}};
+#include "formats/image/known_entries.inc"
+};
 
 const KnownEntry* known(const ImageEntry& entry) {
   const auto* found = std::ranges::find_if(known_entries, [&](const KnownEntry& row) {

@@ -34,6 +34,9 @@ class AddedSignature final : public FirmwareEnvelope {
     }
     const ImageLayout layout = parse_image(firmware());
     const hbs_image_info& info = layout.info;
+    std::vector<ImageEntry> entries = layout.unprotected_entries;
+    entries.insert(entries.end(), 3, {HBS_TLV_KEY_HASH, Bytes(32)});  // They count for ours.
+    check_unprotected_entries(entries, options.key);
     const Stream signed_bytes = part_of(clear_stream(layout, options.given), 0, info.signed_size);
     message_.head = signed_bytes;
     if (options.format != Format::image)
@@ -43,15 +46,11 @@ class AddedSignature final : public FirmwareEnvelope {
 
     area_start_ = info.signed_size;
     area_ = read_part(firmware(), area_start_, layout.end - area_start_);
-    std::vector<ImageEntry> entries = layout.unprotected_entries;
     // The loaders of these formats look for this hash, whichever other one the image has.
     if (options.format != Format::image &&
         std::ranges::count(entries, HBS_TLV_SHA256, &ImageEntry::type) == 0) {
       append_entry(area_, HBS_TLV_SHA256, message_.tail);
-      entries.push_back({HBS_TLV_SHA256, message_.tail});
     }
-    entries.insert(entries.end(), 2, {HBS_TLV_KEY_HASH, Bytes(32)});  // They count for ours.
-    check_unprotected_entries(entries, options.key);
     const std::size_t area_size = entries_.area_size(area_.size());
     std::ranges::copy(little_endian(area_size, 2), area_.begin() + 2);
     const std::uint64_t new_end = area_start_ + area_size;

@@ -31,7 +31,7 @@ using ContentFile = std::function<const Source&()>;
 class Envelope;
 struct EnvelopeOptions;
 struct Container;
-struct Policy;
+struct VerifyOptions;
 struct Verified;
 
 struct FormatRow {
@@ -52,7 +52,8 @@ struct FormatRow {
   std::unique_ptr<Envelope> (*writer)(const Source& content, const EnvelopeOptions&) = nullptr;
   Container (*reader)(const Source& file, Scheme, const ContentFile&) = nullptr;
   // Unless the verdict is simply on the signatures that the reader finds.
-  Verified (*verifier)(Format, const PublicKey&, const Source& file, const Policy&) = nullptr;
+  Verified (*verifier)(Format, const PublicKey&, const Source& file,
+                       const VerifyOptions&) = nullptr;
 };
 
 std::span<const FormatRow> format_table();

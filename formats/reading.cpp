@@ -51,14 +51,14 @@ const Source& open_detached(const ContentFile& content) {
               "give the signed file as FILE, and the signature with --sig"};
 }
 
-void check_extractable(const Stream& attached, const Policy& policy) {
-  if (attached || !policy.needs_attached) return;
+void check_extractable(const Stream& attached, const VerifyOptions& options) {
+  if (attached || !options.needs_attached) return;
   throw Error{Failure::usage, "the signature is detached, so there is nothing to extract",
               "leave out --extract"};
 }
 
-void check_same_content(const Stream& attached, const Policy& policy) {
-  if (!attached || !policy.content || hash_of(attached) == hash_of(stream_of(policy.content())))
+void check_same_content(const Stream& attached, const VerifyOptions& options) {
+  if (!attached || !options.content || hash_of(attached) == hash_of(stream_of(options.content())))
     return;
   throw Error{Failure::invalid, "the file differs from the content inside its signature",
               "check that the signature belongs to this file; do not use the file as it is"};

@@ -18,9 +18,9 @@ Bytes read_container(const Source& file);
 // The content of a detached signature. Throws Error if `content` is null.
 const Source& open_detached(const ContentFile& content);
 
-// What the policy asks of a container's content, before and after its signature is judged.
-void check_extractable(const Stream& attached, const Policy& policy);
-void check_same_content(const Stream& attached, const Policy& policy);
+// What the options ask of a container's content, before and after its signature is judged.
+void check_extractable(const Stream& attached, const VerifyOptions& options);
+void check_same_content(const Stream& attached, const VerifyOptions& options);
 
 // These return only if the signature is good. Otherwise they throw Error (invalid).
 Verified accept(const sign::Verdict& verdict, Facts facts);

@@ -11,7 +11,7 @@ inline constexpr std::uint64_t max_attached_content = 64 << 20;
 inline constexpr std::uint64_t max_container_size = max_attached_content + (1 << 20);
 inline constexpr std::size_t max_signature_size = 1 << 20;
 
-struct Policy {
+struct VerifyOptions {
   // Needed if the signature is detached. Otherwise, if set, it must equal the content inside.
   // For an encrypted image, it is the clear twin.
   ContentFile content = {};
@@ -36,7 +36,8 @@ struct Verified {
 
 // `file` is the signature, container or image. Returns only if it is good; throws Error (invalid)
 // if it is not, and any other Error if there is no verdict.
-Verified verify(Format format, const PublicKey& key, const Source& file, const Policy& policy = {});
+Verified verify(Format format, const PublicKey& key, const Source& file,
+                const VerifyOptions& options = {});
 
 // A signature as a file carries it. Finding one verifies nothing.
 struct FoundSignature {

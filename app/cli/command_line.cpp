@@ -155,22 +155,33 @@ std::string footer(const Command& command) {
   std::string text = wrapped(command.description, help_width);
   if (!command.examples.empty()) text += "\n\nExamples:";
   for (const std::string& example : command.examples) text += "\n  " + example;
-  return text + "\n\n\"hbsign --help\" lists the options that every command takes.";
-}
-
-std::string main_footer() {
-  std::string text = R"(Examples:
-  hbsign keygen release
-  hbsign sign --key release --tune 24 firmware.bin
-  hbsign verify --pub release.pub firmware.bin.tuned
-
-Exit codes:)";
+  if (!command.name.empty())
+    return text + "\n\n\"hbsign --help\" lists the options that every command takes.";
+  text += "\n\nExit codes:";
   for (const auto& [code, meaning] : exit_codes())
     text += "\n  " + std::to_string(code) + (code < 100 ? "    " : "  ") + meaning;
   return text;
 }
 
 }  // namespace
+
+Command program() {
+  return {
+      .name = "",
+      .summary = "Sign firmware with LMS/HSS and XMSS/XMSS^MT",
+      .description =
+          "hbsign makes keys for the stateful hash-based signatures of RFC 8554 and RFC 8391, and "
+          "signs and verifies with them. It can search for a counter that makes a signature "
+          "cheaper to verify.\n\n"
+          "Each signature spends one index of its key, and an index that signs twice lets anyone "
+          "forge. Keys therefore live in a store that hands out each index once, watched by a "
+          "witness that notices if the store is restored or copied. Never copy or restore either: "
+          "to back up a key, use \"hbsign key split\".",
+      .options = {{"--version", "", "Print the version, store format and kernel", Takes::nothing}},
+      .examples = {"hbsign keygen release", "hbsign sign --key release --tune 24 firmware.bin",
+                   "hbsign verify --pub release.pub firmware.bin.tuned"},
+      .run = nullptr};
+}
 
 std::vector<std::pair<int, const char*>> exit_codes() {
   const auto code = [](Failure failure) { return static_cast<int>(failure); };
@@ -189,10 +200,10 @@ std::vector<std::pair<int, const char*>> exit_codes() {
 
 std::optional<Invocation> parse_command_line(const std::vector<std::string>& words,
                                              std::string (*version)()) {
-  CLI::App root{"Sign firmware with LMS/HSS and XMSS/XMSS^MT, each one-time index only once.",
-                "hbsign"};
-  root.fallthrough()->require_subcommand(0, 1)->footer(main_footer());
-  root.set_version_flag("--version", version, "Print the version, store format and kernel");
+  const Command whole = program();
+  CLI::App root{whole.summary, "hbsign"};
+  root.fallthrough()->require_subcommand(0, 1)->footer(footer(whole));
+  root.set_version_flag("--version", version, whole.options.at(0).help);
   const std::vector<Option> globals = global_options();
   for (const Option& option : globals) declare(root, option);
 
@@ -218,6 +229,12 @@ std::optional<Invocation> parse_command_line(const std::vector<std::string>& wor
     }
     return last;
   };
+  Arguments arguments;
+  const auto collect_all = [&] {
+    collect(root, globals, arguments);
+    if (const Command* const command = chosen())
+      collect(*parsers.at(command->name), command->options, arguments);
+  };
 
   refuse_empty_values(words);
   std::vector<std::string> reversed(words.rbegin(), words.rend());
@@ -235,6 +252,7 @@ std::optional<Invocation> parse_command_line(const std::vector<std::string>& wor
     root.exit(request);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
+    collect_all();  // A bad value is the likelier cause.
     refuse_unknown_word(words, root, chosen());
     throw Error{Failure::usage, without_credentials(cause_of(error)), see_help(chosen())};
   }
@@ -243,10 +261,8 @@ std::optional<Invocation> parse_command_line(const std::vector<std::string>& wor
   if (command == nullptr || command->run == nullptr) {
     throw Error{Failure::usage, "a command is missing", see_help(chosen())};
   }
-  Invocation invocation{*command, {}};
-  collect(root, globals, invocation.arguments);
-  collect(*parsers.at(command->name), command->options, invocation.arguments);
-  return invocation;
+  collect_all();
+  return Invocation{*command, arguments};
 }
 
 }  // namespace hbsign::app

@@ -12,6 +12,9 @@ struct Invocation {
   Arguments arguments;
 };
 
+// hbsign itself, as the group of all commands. Its name is empty.
+Command program();
+
 // Each with its meaning, for --help and the manual page.
 std::vector<std::pair<int, const char*>> exit_codes();
 

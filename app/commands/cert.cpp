@@ -70,17 +70,6 @@ int make_request(const Arguments& arguments) {
   return sign_draft(arguments, key, {"request", body, name + ".csr"});
 }
 
-Bytes body_from_request(const PublicKey& key, ByteView issuer, const Bytes& request,
-                        const formats::CertificateFields& fields) {
-  const formats::RequestSummary summary = formats::examine_request(request);
-  if (summary.hash_based_key) {
-    formats::verify(formats::Format::x509, *summary.hash_based_key, MemorySource{request});
-  }
-  Bytes body = formats::issued_body(key, issuer, request, fields);
-  note("the request names the subject " + in_quotes(summary.subject));
-  return body;
-}
-
 void check_subject_options(const Arguments& arguments) {
   const bool has_key = arguments.has("--subject-key");
   if (has_key == arguments.has("REQUEST")) {
@@ -104,16 +93,14 @@ int issue(const Arguments& arguments) {
   formats::CertificateFields fields = fields_from(arguments);
   fields.ca = arguments.has("--ca");
   const state::Key key = open_store(arguments).key(arguments.required("--key"));
-  const PublicKey& own = key.info().public_key;
   const Bytes issuer = read_der(arguments.required("--issuer"), "issuer's certificate");
-  const Bytes subject =
-      has_request ? read_der(path, "request") : read_file(path, "public key", max_key_file);
+  formats::Applicant applicant{.scheme = scheme_from(arguments)};
+  Bytes& subject = has_request ? applicant.request : applicant.key_file;
+  subject = has_request ? read_der(path, "request") : read_file(path, "public key", max_key_file);
 
-  const Bytes body = has_request ? body_from_request(own, issuer, subject, fields)
-                                 : formats::issued_body_for_key(own, issuer, subject,
-                                                                scheme_from(arguments), fields);
-  for (const std::string& doubt :
-       formats::doubts_about(body, issuer, has_request ? subject : Bytes{}))
+  const Bytes body = formats::issued_body(key.info().public_key, issuer, applicant, fields);
+  if (has_request) note("the request names the subject " + in_quotes(formats::subject_of(subject)));
+  for (const std::string& doubt : formats::doubts_about(body, issuer, applicant.request))
     warn(doubt);
   const std::string output =
       path == "-" ? path : std::filesystem::path{path}.replace_extension(".crt").string();

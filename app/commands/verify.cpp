@@ -92,7 +92,7 @@ class Verification {
 
  private:
   formats::Verified check() {
-    formats::Policy policy{
+    formats::VerifyOptions options{
         .needs_attached = extract_.has_value(),
         .min_security_counter = static_cast<std::uint32_t>(
             arguments_.number("--min-security-counter", 0, UINT32_MAX).value_or(0)),
@@ -101,17 +101,17 @@ class Verification {
         .hex_address = arguments_.number("--hex-address", 0, UINT32_MAX)};
     if (const std::optional<std::string> path = signature_path()) {
       signature_.emplace(*path, "signature", formats::max_container_size);
-      policy.content = [this]() -> const Source& { return file_; };
+      options.content = [this]() -> const Source& { return file_; };
     }
     if (const auto path = arguments_.text("--plain")) {
       const Source& twin = twin_.emplace(*path, "clear twin");
-      policy.content = [&twin]() -> const Source& { return twin; };
+      options.content = [&twin]() -> const Source& { return twin; };
     }
     if (const auto hash = arguments_.text("--prehash"))
-      policy.content = formats::prehashed(policy.content, *hash);
+      options.content = formats::prehashed(options.content, *hash);
     const Source& judged = signature_ ? *signature_ : file_;
-    formats::Verified verified = trust_ ? formats::verify(format_, *trust_, judged, policy)
-                                        : formats::verify(format_, key_, judged, policy);
+    formats::Verified verified = trust_ ? formats::verify(format_, *trust_, judged, options)
+                                        : formats::verify(format_, key_, judged, options);
     if (!trust_) formats::check_dates(format_, key_file_, key_, judged);
     if (extract_) extract_->write(verified.attached);
     return verified;

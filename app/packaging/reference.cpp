@@ -3,26 +3,13 @@
 #include <algorithm>
 #include <set>
 
+#include "app/cli/command_line.hpp"
+
 namespace hbsign::app {
 
 std::vector<Command> command_tree() {
   std::vector<Command> tree = all_commands();
-  const Command program{
-      .name = "",
-      .summary = "Sign firmware with LMS/HSS and XMSS/XMSS^MT",
-      .description =
-          "hbsign makes keys for the stateful hash-based signatures of RFC 8554 and RFC 8391, and "
-          "signs and verifies with them. It can search for a counter that makes a signature "
-          "cheaper to verify.\n\n"
-          "Each signature spends one index of its key, and an index that signs twice lets anyone "
-          "forge. Keys therefore live in a store that hands out each index once, watched by a "
-          "witness that notices if the store is restored or copied. Never copy or restore either: "
-          "to back up a key, use \"hbsign key split\".",
-      .options = {{"--version", "", "Print the version, store format and kernel", Takes::nothing}},
-      .examples = {"hbsign keygen release", "hbsign sign --key release --tune 24 firmware.bin",
-                   "hbsign verify --pub release.pub firmware.bin.tuned"},
-      .run = nullptr};
-  tree.insert(tree.begin(), program);
+  tree.insert(tree.begin(), program());
   return tree;
 }
 

@@ -1,4 +1,4 @@
-// The one place where the bytes of a file become text.
+// The one place where the bytes of a file become text: UTF-8, or what a byte-order mark says.
 #pragma once
 
 #include <optional>
@@ -8,14 +8,12 @@
 
 namespace hbsign {
 
-// Whether text that begins with `start` has the mark of UTF-16, or spells ASCII in it.
-bool is_utf16(ByteView start);
+bool is_utf16(ByteView start);  // Whether it has the mark of UTF-16, or that of UTF-32.
 
-// Passes the text of `file` to `sink` in constant memory: UTF-16 as UTF-8, and anything else as it
-// is. Returns false at the first unit that is not UTF-16.
-bool stream_utf8(const Source& file, const Sink& sink);
-
-// The same for a small file, less its byte-order mark. It leaves no copy behind in memory.
+// The text without its mark. Nothing if it is not what the mark says. It leaves no copy in memory.
 std::optional<Secret> to_utf8(ByteView file);
+
+// The same for text that is no secret. UTF-8 is passed on in constant memory.
+bool stream_utf8(const Source& file, const Sink& sink);
 
 }  // namespace hbsign

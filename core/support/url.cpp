@@ -1,7 +1,5 @@
 #include "core/support/url.hpp"
 
-#include <algorithm>
-#include <array>
 #include <cctype>
 
 namespace hbsign {
@@ -40,21 +38,12 @@ bool may_hold_a_secret(std::string_view word) {
 }
 
 bool starts_with_libpq_keyword(std::string_view text) {
-  constexpr std::array<std::string_view, 12> keywords{"host",
-                                                      "hostaddr",
-                                                      "port",
-                                                      "dbname",
-                                                      "user",
-                                                      "password",
-                                                      "passfile",
-                                                      "service",
-                                                      "sslmode",
-                                                      "options",
-                                                      "connect_timeout",
-                                                      "application_name"};
+  constexpr std::string_view keywords =
+      " host hostaddr port dbname user password passfile service sslmode options connect_timeout "
+      "application_name ";
   std::string word{text.substr(0, text.find('='))};
   std::erase(word, ' ');
-  return text.find('=') != text.npos && std::ranges::count(keywords, word) > 0;
+  return text.find('=') != text.npos && keywords.find(' ' + word + ' ') != text.npos;
 }
 
 }  // namespace

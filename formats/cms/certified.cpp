@@ -64,9 +64,9 @@ Verified accept_signer(CMS_SignerInfo* signer, X509* certificate, const SignedDa
 
 // Anyone can add signers and certificates, so one good pair is enough.
 Verified verify_certified_cms(const PathValidator& validator, const Source& file,
-                              const Policy& policy) {
-  const SignedData data = read_signed_data(file, policy.content);
-  check_extractable(data.attached, policy);
+                              const VerifyOptions& options) {
+  const SignedData data = read_signed_data(file, options.content);
+  check_extractable(data.attached, options);
   std::vector<Bytes> candidates = validator.trust().certificates;
   candidates.insert(candidates.begin(), data.certificates.begin(), data.certificates.end());
 
@@ -79,7 +79,7 @@ Verified verify_certified_cms(const PathValidator& validator, const Source& file
       try {
         if (!path) path = validator.validate(der, data.certificates);
         Verified verified = accept_signer(signer, certificate.get(), data);
-        check_same_content(data.attached, policy);
+        check_same_content(data.attached, options);
         verified.facts.insert(verified.facts.end(), path->facts.begin(), path->facts.end());
         return verified;
       } catch (const Error& error) {

@@ -25,7 +25,7 @@ std::vector<Bytes> enclosed_in_cms(const Source& file);
 // Its signer may also be a classical one.
 class PathValidator;
 Verified verify_certified_cms(const PathValidator& validator, const Source& file,
-                              const Policy& policy);
+                              const VerifyOptions& options);
 
 // RFC 9708, Section 5: content is digested with the hash function of the key's tree.
 enum class ContentHash { sha256, shake256 };

@@ -227,7 +227,10 @@ std::vector<Bytes> enclosed_in_cms(const Source& file) {
 
 bool looks_like_cms(ByteView start) {
   constexpr std::size_t longest_header = 6;
-  const Bytes oid = asn1::encode(OBJ_nid2obj(NID_pkcs7_signed), i2d_ASN1_OBJECT);
+  for (const char* pem : {"-----BEGIN CMS-", "-----BEGIN PKCS7-"}) {
+    if (text_of(start).starts_with(pem)) return true;
+  }
+  const Bytes oid = asn1::object(NID_pkcs7_signed);
   return text_of(start).starts_with('\x30') && text_of(start).find(text_of(oid)) <= longest_header;
 }
 

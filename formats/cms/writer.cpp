@@ -13,32 +13,25 @@ namespace {
 
 using asn1::object, asn1::octet_string, asn1::sequence, asn1::set;
 
-constexpr const char* data_oid = "1.2.840.113549.1.7.1";
-constexpr const char* signed_data_oid = "1.2.840.113549.1.7.2";
-constexpr const char* content_type_oid = "1.2.840.113549.1.9.3";
-constexpr const char* message_digest_oid = "1.2.840.113549.1.9.4";
-constexpr const char* sha256_oid = "2.16.840.1.101.3.4.2.1";
-constexpr const char* shake256_oid = "2.16.840.1.101.3.4.2.12";
-
-constexpr std::size_t shake256_size = 64;  // What shake256_oid stands for: RFC 8702, Section 3.1.
+constexpr std::size_t shake256_size = 64;  // What NID_shake256 stands for: RFC 8702, Section 3.1.
 // RFC 5652, Sections 5.1 and 5.3.
 constexpr std::uint8_t version_with_issuer_and_serial = 1;
 constexpr std::uint8_t version_with_key_identifier = 3;
 
 constexpr std::size_t max_enclosed_size = 768 << 10;  // Of the 1 MiB around attached content.
 
-Bytes attribute(const char* oid, ByteView value) { return sequence({object(oid), set({value})}); }
+Bytes attribute(ByteView oid, ByteView value) { return sequence({oid, set({value})}); }
 
 // DER sorts a SET by encoding, which here means by length. A nonce at least as long as the digest
 // therefore comes last, and the counter that ends it ends the message.
 Message signed_attributes(ByteView digest, const EnvelopeOptions& options) {
-  const Bytes type = attribute(content_type_oid, object(data_oid));
-  const Bytes hash = attribute(message_digest_oid, octet_string(digest));
+  const Bytes type = attribute(object(NID_pkcs9_contentType), object(NID_pkcs7_data));
+  const Bytes hash = attribute(object(NID_pkcs9_messageDigest), octet_string(digest));
   Message message;
   message.tail = set({type, hash});
   for (Bytes nonce(digest.size()); options.with_counter && !message.counter_at;
        nonce.push_back(0)) {
-    message.tail = set({type, hash, attribute(random_nonce_oid, octet_string(nonce))});
+    message.tail = set({type, hash, attribute(object(random_nonce_oid), octet_string(nonce))});
     const std::size_t offset = message.tail.size() - counter_size;
     if (is_cheap_counter_offset(options.key, offset)) message.counter_at = offset;
   }
@@ -118,7 +111,7 @@ class CmsEnvelope final : public Envelope {
 
     const Bytes version = asn1::small_integer(name_.version);
     const Bytes digest =
-        sequence({object(hash_ == ContentHash::sha256 ? sha256_oid : shake256_oid)});
+        sequence({object(hash_ == ContentHash::sha256 ? NID_sha256 : NID_shake256)});
     const Bytes signer =
         sequence({version, name_.identifier, digest, attributes,
                   asn1::algorithm_identifier(Scheme::hss), octet_string(signature)});
@@ -132,10 +125,11 @@ class CmsEnvelope final : public Envelope {
       der.wrap(V_ASN1_UNIVERSAL, V_ASN1_OCTET_STRING);
       der.wrap(V_ASN1_CONTEXT_SPECIFIC, 0);
     }
-    der.wrap(V_ASN1_UNIVERSAL, V_ASN1_SEQUENCE, object(data_oid));  // EncapsulatedContentInfo.
-    der.wrap(V_ASN1_UNIVERSAL, V_ASN1_SEQUENCE, first, last);       // SignedData.
+    der.wrap(V_ASN1_UNIVERSAL, V_ASN1_SEQUENCE,
+             object(NID_pkcs7_data));                          // EncapsulatedContentInfo.
+    der.wrap(V_ASN1_UNIVERSAL, V_ASN1_SEQUENCE, first, last);  // SignedData.
     der.wrap(V_ASN1_CONTEXT_SPECIFIC, 0);
-    der.wrap(V_ASN1_UNIVERSAL, V_ASN1_SEQUENCE, object(signed_data_oid));  // ContentInfo.
+    der.wrap(V_ASN1_UNIVERSAL, V_ASN1_SEQUENCE, object(NID_pkcs7_signed));  // ContentInfo.
     out(der.before);
     if (attached_ != nullptr) attached_->stream(out);
     out(der.after);

@@ -3,148 +3,111 @@
 #include <openssl/pem.h>
 
 #include <algorithm>
-#include <cctype>
-#include <cstring>
 
-#include "core/support/error.hpp"
-#include "core/support/text.hpp"
 #include "formats/codec/asn1.hpp"
 #include "formats/codec/text.hpp"
 
 namespace hbsign::formats {
 namespace {
 
-constexpr const char* pem_begin = "-----BEGIN ";
-constexpr const char* pem_end = "-----END ";
-constexpr const char* dashes = "-----";
+constexpr std::string_view pem_begin = "-----BEGIN ";
+constexpr std::string_view dashes = "-----";
 constexpr std::size_t nowhere = std::string_view::npos;
 
 Error damaged(const std::string& cause) {
   return Error{Failure::usage, cause, "copy the file again from where it came, whole and unedited"};
 }
 
-std::string without(std::string_view text, std::string_view unwanted) {
-  std::string kept{text};
-  std::erase_if(kept, [&](char character) { return unwanted.find(character) != nowhere; });
-  return kept;
-}
-
-// libcrypto reads only the strict form, so this first undoes what CI variables and URLs do to one:
-// lost line ends, lost padding, and the second alphabet of RFC 4648.
-std::optional<Bytes> read_pem(const std::string& label, std::string_view body) {
-  std::string digits = without(body, " \n");
-  std::ranges::replace(digits, '-', '+');
-  std::ranges::replace(digits, '_', '/');
-  digits.resize(digits.find_last_not_of('=') + 1);
-  digits.append((4 - digits.size() % 4) % 4, '=');
-  const std::string strict =
-      pem_begin + label + "-----\n" + digits + '\n' + pem_end + label + dashes;
-
+// What libcrypto reads from the one block that `pem` is.
+std::optional<Bytes> read_pem(std::string_view pem, const std::string& label) {
   const auto in =
-      asn1::own(BIO_new_mem_buf(strict.data(), static_cast<int>(strict.size())), BIO_free_all);
+      asn1::own(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free_all);
   unsigned char* data = nullptr;
   long size = 0;
-  if (PEM_bytes_read_bio(&data, &size, nullptr, label.c_str(), in.get(), nullptr, nullptr) != 1) {
+  if (PEM_bytes_read_bio(&data, &size, nullptr, label.c_str(), in.get(), nullptr, nullptr) != 1)
     return std::nullopt;
-  }
   Bytes bytes{data, data + size};
   OPENSSL_free(data);
   return bytes;
 }
 
-// Line ends do not matter here, since CI variables often turn them into spaces or lose them.
-std::vector<Block> pem_blocks(std::string_view text, const std::string& subject) {
-  constexpr std::size_t max_label_size = 64;
+// libcrypto would pass over a block that it cannot read, and another tool might take that one.
+Block block_at(std::string_view text, std::size_t at, const std::string& subject) {
+  const std::string_view line = text.substr(at, text.find('\n', at) - at).substr(pem_begin.size());
+  const std::string label{line.substr(0, line.find(dashes))};
+  if (label.ends_with("PRIVATE KEY")) {
+    throw Error{Failure::usage, subject + " holds a private key",
+                "give a file with the public part alone"};
+  }
+  const std::string_view before = text.substr(0, at);  // Joined files keep their byte-order marks.
+  if (!(at == 0 || before.ends_with('\n') || before.ends_with("\n\ufeff")) ||
+      line.substr(label.size()) != dashes) {
+    throw damaged(subject + " has a BEGIN line that does not stand alone, as when it is " +
+                  "commented out or the line ends were lost");
+  }
+  const std::size_t end = text.find("\n-----END " + label + "-----\n", at);
+  if (end == nowhere) throw damaged(subject + " is cut short: it has no END " + label + " line");
+  if (text.find(pem_begin, at + 1) < end)
+    throw damaged(subject + " has another marker inside its " + label + " block");
+  std::optional<Bytes> bytes = read_pem(text.substr(at, text.find('\n', end + 1) - at), label);
+  if (!bytes) throw damaged(subject + " has a " + label + " block that is not valid base64");
+  return {label, std::move(*bytes)};
+}
+
+// Keys and containers start with small numbers, so their base64 never passes for hexadecimal.
+Bytes from_hex_or_base64(std::string text, const std::string& subject) {
+  if (text.find("-----END ") != nowhere)
+    throw damaged(subject + " has an END line but no BEGIN line");
+  std::erase_if(text, [](char character) { return character == ' ' || character == '\n'; });
+  if (text.empty()) throw damaged(subject + " is empty");
+
+  std::string digits;  // As `xxd -p`, `xxd -i` and `openssl x509 -text` print them.
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text.compare(at, 2, "0x") == 0) at += 2;
+    if (text[at] != ':' && text[at] != ',') digits += text[at];
+  }
+  if (std::optional<Bytes> bytes = from_hex(digits)) return std::move(*bytes);
+  if (from_hex(digits + '0')) throw damaged(subject + " has an odd number of hexadecimal digits");
+
+  std::ranges::replace(text, '-', '+');  // The second alphabet of RFC 4648, which has no padding.
+  std::ranges::replace(text, '_', '/');
+  text.append((4 - text.size() % 4) % 4, '=');
+  const auto bytes = read_pem("-----BEGIN X-----\n" + text + "\n-----END X-----", "X");
+  if (!bytes) throw damaged(subject + " is text, but neither PEM, hexadecimal nor base64");
+  if (!text_of(*bytes).starts_with(pem_begin)) return *bytes;
+  throw Error{Failure::usage, subject + " is a PEM file wrapped in base64",
+              "unwrap it with base64 -d"};
+}
+
+std::vector<Block> blocks_in(ByteView file, const std::string& subject) try {
+  const std::optional<std::string> text = as_text(file);
+  // Other tools would take a PEM block in ASCII, and we the binary data or UTF-16 around it.
+  if (contains_pem(file) && (!text || std::ranges::count(file, 0) != 0))
+    throw damaged(subject + " mixes a PEM block with binary data or control characters");
+  if (!text) {
+    if (const std::optional<Error> fault = misspelling(file, subject)) throw Error{*fault};
+    return {{"", to_bytes(file)}};
+  }
   std::vector<Block> blocks;
-  for (std::size_t at = text.find(pem_begin); at != nowhere; at = text.find(pem_begin)) {
-    const std::string_view passed = text.substr(0, at);
-    if (trim(passed.substr(passed.rfind('\n') + 1)).starts_with('#')) {
-      throw Error{Failure::usage, subject + " has a BEGIN line that is commented out",
-                  "remove that whole block, or the #"};
-    }
-    text.remove_prefix(at + std::strlen(pem_begin));
-    const std::size_t label_size = text.substr(0, max_label_size).find(dashes);
-    if (label_size == nowhere) throw damaged(subject + " has a broken BEGIN line");
-    const std::string label{text.substr(0, label_size)};
-    if (label.ends_with("PRIVATE KEY")) {
-      throw Error{Failure::usage, subject + " holds a private key",
-                  "give a file with the public part alone"};
-    }
-    text.remove_prefix(label_size + std::strlen(dashes));
-
-    const auto fault = [&](const char* before, const char* after) {
-      return damaged(std::string{subject}.append(before).append(label).append(after));
-    };
-    const std::size_t end = text.find(pem_end + label + dashes);
-    if (end == nowhere) throw fault(" is cut short: it has no END ", " line");
-    const std::string_view body = text.substr(0, end);
-    // These would pass for digits of base64url, while other tools read the block that they mark.
-    if (body.find(dashes) != nowhere) throw fault(" has another marker inside its ", " block");
-    std::optional<Bytes> bytes = read_pem(label, body);
-    if (!bytes) throw fault(" has a ", " block that is not valid base64");
-    blocks.push_back({label, std::move(*bytes)});
-    text.remove_prefix(end);
-  }
+  for (std::size_t at = text->find(pem_begin); at != nowhere; at = text->find(pem_begin, at + 1))
+    blocks.push_back(block_at(*text, at, subject));
+  if (blocks.empty()) blocks.push_back({"", from_hex_or_base64(*text, subject)});
   return blocks;
-}
-
-// As `xxd -p`, `xxd -i` and `openssl x509 -text` print it.
-std::optional<std::string> hex_digits_of(std::string_view text) {
-  std::string digits;
-  for (const char character : without(text, " \n:,\"'")) {
-    if ((character == 'x' || character == 'X') && digits.size() % 2 == 1 && digits.back() == '0') {
-      digits.pop_back();
-    } else if (std::isxdigit(static_cast<unsigned char>(character)) != 0) {
-      digits += character;
-    } else {
-      return std::nullopt;
-    }
-  }
-  return digits;
-}
-
-Error not_spelled(std::string_view text, const std::string& subject) {
-  if (hex_digits_of(text)) return damaged(subject + " has an odd number of hexadecimal digits");
-  if (text.find(pem_end) != nowhere) return damaged(subject + " has an END line but no BEGIN line");
-  return damaged(subject + " is text, but neither PEM, hexadecimal nor base64");
+} catch (const Error& error) {
+  throw misspelling(file, subject).value_or(error);
 }
 
 }  // namespace
-
-// Keys and containers start with small numbers, so their base64 never passes for hexadecimal.
-std::optional<Bytes> from_hex_or_base64(std::string_view text) {
-  const std::optional<std::string> digits = hex_digits_of(text);
-  return digits ? from_hex(*digits) : read_pem("DATA", without(text, "\"'"));
-}
 
 bool is_text(ByteView file) { return as_text(file).has_value(); }
 
 bool contains_pem(ByteView file) { return text_of(file).find(pem_begin) != nowhere; }
 
 std::vector<Block> unarmour(ByteView file, const std::string& subject) {
-  const std::optional<std::string> text = as_text(file);
-  if (!text && is_utf16(file) && file[0] >= 0xfe) {
-    throw Error{Failure::usage, subject + " is binary data that was rewritten as UTF-16 text",
-                "PowerShell's > does that; let the program write the file itself, or use PEM"};
-  }
-  // Other tools would take the PEM block, and we the binary data around it.
-  if (!text && contains_pem(file)) {
-    throw damaged(subject + " mixes a PEM block with binary data or control characters");
-  }
-  if (!text) return {{"", to_bytes(file)}};
-  // Text with a zero byte is UTF-16. We would pass over such a block, and other tools take it.
-  if (contains_pem(file) && std::ranges::count(file, 0) != 0) {
-    throw damaged(subject + " mixes UTF-16 text with a PEM block in ASCII");
-  }
-  if (text->find(pem_begin) != nowhere) return pem_blocks(*text, subject);
-
-  std::optional<Bytes> bytes = from_hex_or_base64(*text);
-  if (!bytes) throw not_spelled(*text, subject);
-  if (bytes->empty()) throw damaged(subject + " is empty");
-  // A whole PEM file is often wrapped in base64 to fit one line of a CI variable.
-  const std::optional<std::string> inner = as_text(*bytes);
-  if (inner && inner->find(pem_begin) != nowhere) return pem_blocks(*inner, subject);
-  return {{"", std::move(*bytes)}};
+  std::vector<Block> blocks = blocks_in(file, subject);
+  if (std::ranges::none_of(blocks, contains_pem, &Block::bytes)) return blocks;
+  throw Error{Failure::usage, subject + " has a PEM block inside",
+              "do not use it: other tools would show that block in its place"};
 }
 
 Bytes unarmour_signed(Bytes file, const std::string& subject) {
@@ -152,7 +115,7 @@ Bytes unarmour_signed(Bytes file, const std::string& subject) {
   if (file.size() >= 2 && file[0] == 0x30 && file[1] >= 0x80) return file;
   std::vector<Block> blocks;
   try {
-    blocks = unarmour(file, subject);
+    blocks = blocks_in(file, subject);
   } catch (const Error& error) {
     throw Error{Failure::invalid, error.what(), error.hint()};
   }

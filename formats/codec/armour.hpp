@@ -18,13 +18,11 @@ struct Block {
 // else, if it is not text, itself. Never empty. Throws Error, which calls the file `subject`.
 std::vector<Block> unarmour(ByteView file, const std::string& subject);
 
-// The same for a signed object, of which there must be one. Damage here is Failure::invalid.
+// The same for a signed object, of which there must be one. It may enclose PEM, as signed
+// content may be anything. Damage here is Failure::invalid.
 Bytes unarmour_signed(Bytes file, const std::string& subject);
 
 std::string armour(const std::string& label, ByteView der);
-
-// What hexadecimal or base64 spells; nothing for other text.
-std::optional<Bytes> from_hex_or_base64(std::string_view text);
 
 bool is_text(ByteView file);
 

@@ -153,6 +153,8 @@ Bytes object(const char* dotted_oid) {
   return encode(parse_oid(dotted_oid).get(), i2d_ASN1_OBJECT);
 }
 
+Bytes object(int nid) { return encode(OBJ_nid2obj(nid), i2d_ASN1_OBJECT); }
+
 const char* oid_of(Scheme scheme) {
   for (const Algorithm& algorithm : algorithms) {
     if (algorithm.scheme == scheme) return algorithm.oid;

@@ -80,6 +80,7 @@ Bytes small_integer(std::uint8_t value);
 Bytes octet_string(ByteView value);
 Bytes bit_string(ByteView value);
 Bytes object(const char* dotted_oid);
+Bytes object(int nid);
 
 // RFC 9802, Section 4: one identifier names both key and signature, and has no parameters.
 const char* oid_of(Scheme scheme);

@@ -2,68 +2,29 @@
 
 #include <algorithm>
 
-#include "core/support/error.hpp"
 #include "core/support/text.hpp"
 
 namespace hbsign::formats {
-namespace {
 
-constexpr std::size_t max_line_size = 1 << 20;
-
-constexpr std::string_view unusual_blanks[] = {
-    "\t",     "\f",   "\v",
-    "\x1a",            // The end-of-file mark of DOS.
-    "\x1b",            // Starts the colour codes of a build's log.
-    "\u00a0", "\xa0",  // No-break space, from web pages; also in Latin-1.
-    "\u200b",          // Zero-width space, likewise.
-    "\ufeff",          // The byte-order mark.
-};
-
-void add_character(std::string& line, char character) {
-  if (line.size() == max_line_size) {
-    throw Error{Failure::usage, "a line of text is longer than the limit of 1 MiB",
-                "break it into lines, or give the binary form"};
-  }
-  line += character;
-  if (static_cast<signed char>(character) >= ' ') return;
-  for (const std::string_view blank : unusual_blanks) {
-    if (line.ends_with(blank)) line.replace(line.size() - blank.size(), blank.size(), " ");
-  }
+bool is_control(unsigned char character) {
+  return (character < ' ' && character != '\t') || character == 0x7f;
 }
-
-char unescaped(char letter) {
-  return letter == 'n' ? '\n' : letter == 'r' ? '\r' : letter == 't' ? '\t' : letter;
-}
-
-}  // namespace
-
-bool for_each_line(const Source& file, const std::function<void(std::string_view)>& visit) {
-  std::string line;
-  bool after_backslash = false;
-  bool after_return = false;
-  const bool valid = stream_utf8(file, [&](ByteView piece) {
-    for (char character : text_of(piece)) {
-      // No format read here has a use for backslashes, so they are a shell's or JSON's escapes.
-      if (std::exchange(after_backslash, character == '\\')) character = unescaped(character);
-      if (after_backslash) continue;
-      if (std::exchange(after_return, character == '\r') && character == '\n') continue;
-      if (character == '\r' || character == '\n') {
-        visit(trim(line));
-        line.clear();
-      } else {
-        add_character(line, character);
-      }
-    }
-  });
-  if (!trim(line).empty()) visit(trim(line));
-  return valid;
-}
-
-bool is_control(unsigned char character) { return character < ' ' || character == 0x7f; }
 
 std::string_view trim(std::string_view text, std::string_view blanks) {
   text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
   return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+bool for_each_line(const Source& file, const std::function<void(std::string_view)>& visit) {
+  std::string text;
+  if (!stream_utf8(file, [&](ByteView piece) { text += text_of(piece); })) return false;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::size_t end = std::min(rest.find_first_of("\r\n"), rest.size());
+    if (const std::string_view line = trim(rest.substr(0, end), " \t\"'"); !line.empty())
+      visit(line);
+    rest.remove_prefix(std::min(end + 1, rest.size()));
+  }
+  return true;
 }
 
 std::optional<std::string> as_text(ByteView bytes) {
@@ -74,6 +35,28 @@ std::optional<std::string> as_text(ByteView bytes) {
     if (!binary) text.append(line) += '\n';
   });
   return valid && !binary ? std::optional{text} : std::nullopt;
+}
+
+std::optional<Error> misspelling(ByteView file, const std::string& subject) {
+  const ByteView start = file.first(std::min<std::size_t>(file.size(), 64 << 10));
+  const auto fault = [&](const char* cause, const char* remedy) {
+    return Error{Failure::usage, subject + cause, remedy};
+  };
+  if (is_utf16(start) && !as_text(start)) {
+    return fault(" is binary data that was rewritten as UTF-16 text",
+                 "PowerShell's > does that; let the program write the file itself");
+  }
+  Bytes plain = to_bytes(start);
+  const std::size_t zeros = std::erase(plain, 0);
+  std::erase(plain, '\x1b');
+  if (as_text(plain).value_or("").empty() || is_utf16(start)) return std::nullopt;
+  if (zeros > start.size() / 3)
+    return fault(" is UTF-16 with no byte-order mark", "save it as UTF-8");
+  const auto has = [&](const char* part) { return text_of(start).find(part) != std::string::npos; };
+  if (zeros == 0 && has("\x1b["))
+    return fault(" has a terminal's colour codes", "take it from the file itself, not from a log");
+  if (zeros > 0 || !has("\\n")) return std::nullopt;
+  return fault(" has escapes such as \\n for its line ends", "undo them with printf %b or jq -r");
 }
 
 }  // namespace hbsign::formats

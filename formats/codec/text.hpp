@@ -1,22 +1,26 @@
-// Lines of text as editors, shells and CI systems save them.
+// Lines of text as editors save them.
 #pragma once
 
 #include <optional>
 #include <string>
 
+#include "core/support/error.hpp"
 #include "core/support/stream.hpp"
 
 namespace hbsign::formats {
 
-// Splits text in constant memory. Lines end in LF, CRLF, CR or a literal "\n", and lose the blanks
-// around them. Returns false if `file` is broken UTF-16, and throws Error for a line over 1 MiB.
-bool for_each_line(const Source& file, const std::function<void(std::string_view)>& visit);
-
 bool is_control(unsigned char character);
 
-std::string_view trim(std::string_view text, std::string_view blanks = " ");
+std::string_view trim(std::string_view text, std::string_view blanks = " \t");
 
-// The lines of `bytes`, each ended by LF, or nothing if they are not text.
+// The lines that are not blank, without the blanks and quotes around them. They end in LF, CRLF or
+// CR. Holds `file` in memory, and returns false if it is not what its byte-order mark says.
+bool for_each_line(const Source& file, const std::function<void(std::string_view)>& visit);
+
+// Those lines, each ended by LF, or nothing if they are not text.
 std::optional<std::string> as_text(ByteView bytes);
+
+// For a file that could not be read: what a shell, a log or an editor did to it, if that shows.
+std::optional<Error> misspelling(ByteView file, const std::string& subject);
 
 }  // namespace hbsign::formats

@@ -72,12 +72,12 @@ Container open_flashed(Format format, const Source& file, Scheme scheme,
 
 // A programmer writes every record that it finds, wherever that points, before any loader runs.
 Verified verify_flashed(Format format, const PublicKey& key, const Source& file,
-                        const Policy& policy) {
+                        const VerifyOptions& options) {
   const std::shared_ptr<const Firmware> firmware = decode_image(file);
   const Source& binary = firmware ? *firmware : file;
-  Verified verified = row_of(format).verifier(format, key, binary, policy);
+  Verified verified = row_of(format).verifier(format, key, binary, options);
 
-  const FileType* const named = file_type_of_path(policy.file_name);
+  const FileType* const named = file_type_of_path(options.file_name);
   if (!firmware && named != nullptr && holds_record(file, named->mark)) {
     throw unsafe_to_flash(
         "the file is a binary image that is named as " + named->title + " and holds such records",
@@ -97,16 +97,16 @@ Verified verify_flashed(Format format, const PublicKey& key, const Source& file,
   }
   const ImageAddress address{format, binary, firmware.get()};
   address.check(address.is_signed_for, "its signed address");
-  address.check(policy.hex_address, "--hex-address");
+  address.check(options.hex_address, "--hex-address");
   address.report(verified.facts);
   return verified;
 }
 
-void check_not_rolled_back(std::uint32_t security_counter, const Policy& policy) {
-  if (security_counter >= policy.min_security_counter) return;
+void check_not_rolled_back(std::uint32_t security_counter, const VerifyOptions& options) {
+  if (security_counter >= options.min_security_counter) return;
   throw Error{Failure::invalid,
               "the image is signed, but its security counter, " + std::to_string(security_counter) +
-                  ", is below the minimum of " + std::to_string(policy.min_security_counter),
+                  ", is below the minimum of " + std::to_string(options.min_security_counter),
               "use a newer image"};
 }
 

@@ -13,8 +13,8 @@ std::shared_ptr<const Source> flashed_bytes(const Source& file);
 // open_container() and verify() for the formats of the kind `image`.
 Container open_flashed(Format format, const Source& file, Scheme, const ContentFile& content);
 Verified verify_flashed(Format format, const PublicKey& key, const Source& file,
-                        const Policy& policy);
+                        const VerifyOptions& options);
 
-void check_not_rolled_back(std::uint32_t security_counter, const Policy& policy);
+void check_not_rolled_back(std::uint32_t security_counter, const VerifyOptions& options);
 
 }  // namespace hbsign::formats

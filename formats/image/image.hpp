@@ -130,6 +130,6 @@ Format image_format_of(const Source& file);
 // For describing an image. The verdict is the device verifier's, through verify_image().
 Container open_image(const Source& file, Scheme, const ContentFile&);
 Verified verify_image(Format format, const PublicKey& key, const Source& file,
-                      const Policy& policy);
+                      const VerifyOptions& options);
 
 }  // namespace hbsign::formats

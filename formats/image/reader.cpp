@@ -51,7 +51,7 @@ struct DeviceVerdict {
 };
 
 DeviceVerdict ask_device_verifier(Format format, const PublicKey& key, const Source& file,
-                                  const Policy& policy) {
+                                  const VerifyOptions& options) {
   CallbackSource source{file};
   Bytes signature(largest_entry);
   Bytes chunk(chunk_size);
@@ -61,7 +61,7 @@ DeviceVerdict ask_device_verifier(Format format, const PublicKey& key, const Sou
                    : format == Format::infineon ? HBS_FORMAT_INFINEON
                                                 : HBS_FORMAT_MCUBOOT_LMS;
   request.key = sign::key_view(key);
-  request.min_security_counter = policy.min_security_counter;
+  request.min_security_counter = options.min_security_counter;
   request.signature = {signature.data(), signature.size()};
   request.chunk = {chunk.data(), chunk.size()};
   request.options = sign::verifier_options(key);
@@ -121,26 +121,26 @@ Container open_image(const Source& file, Scheme, const ContentFile& twin) {
 }
 
 Verified verify_image(Format format, const PublicKey& key, const Source& image,
-                      const Policy& policy) {
+                      const VerifyOptions& options) {
   if (format == Format::infineon && key.scheme != Scheme::xmss && key.scheme != Scheme::lms) {
     return verify_image(format, convert_for(key, Scheme::lms, "the format infineon"), image,
-                        policy);
+                        options);
   }
   const ImageLayout layout = parse_image(image);
-  const std::shared_ptr<const Source> clear = in_clear(image, layout, policy.content);
+  const std::shared_ptr<const Source> clear = in_clear(image, layout, options.content);
   const Source& file = clear ? *clear : image;
-  DeviceVerdict found = ask_device_verifier(format, key, file, policy);
+  DeviceVerdict found = ask_device_verifier(format, key, file, options);
   // A key with one level also stands for its bare form, which has an entry of its own.
   const std::optional<PublicKey> bare = convert(key, Scheme::lms);
   const auto is_signed = [](hbs_status status) {
     return status == HBS_VALID || status == HBS_ROLLED_BACK;
   };
-  if (!is_signed(found.status) && bare && bare != key && !policy.exact_scheme) {
-    DeviceVerdict second = ask_device_verifier(format, *bare, file, policy);
+  if (!is_signed(found.status) && bare && bare != key && !options.exact_scheme) {
+    DeviceVerdict second = ask_device_verifier(format, *bare, file, options);
     if (is_signed(second.status) || found.status == HBS_MALFORMED) found = std::move(second);
   }
   if (found.status == HBS_MALFORMED) image_format_of(file);  // Throws if the layout is at fault.
-  if (found.status == HBS_ROLLED_BACK) check_not_rolled_back(found.info.security_counter, policy);
+  if (found.status == HBS_ROLLED_BACK) check_not_rolled_back(found.info.security_counter, options);
   Verified verified = accept(found.verdict, facts_of(found.info, layout));
   // Only the device has the key that would show whether the encrypted body is the twin's.
   if (clear) verified.facts.emplace_back("encrypted_body_checked", false);

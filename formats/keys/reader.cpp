@@ -48,7 +48,7 @@ FoundKey from_der(ByteView der) {
   if (const auto info = asn1::decode(der, d2i_X509_PUBKEY, X509_PUBKEY_free)) {
     return from_key_info(info.get());
   }
-  if (const auto certificate = asn1::decode(der, d2i_X509, X509_free)) {
+  if (const auto certificate = asn1::decode(der, d2i_X509_AUX, X509_free)) {
     return from_key_info(X509_get_X509_PUBKEY(certificate.get()));
   }
   if (const auto request = asn1::decode(der, d2i_X509_REQ, X509_REQ_free)) {
@@ -65,10 +65,6 @@ FoundKey from_der(ByteView der) {
 
 FoundKey from_block(const Block& block) {
   if (block.label == mcuboot_key_label) return from_bare_lms(block.bytes);
-  if (block.label == "TRUSTED CERTIFICATE") {
-    const auto trusted = asn1::decode(block.bytes, d2i_X509_AUX, X509_free);
-    if (trusted) return from_key_info(X509_get_X509_PUBKEY(trusted.get()));
-  }
   if (!block.label.empty() || (!block.bytes.empty() && block.bytes[0] == der_sequence)) {
     return from_der(block.bytes);
   }

@@ -175,7 +175,8 @@ Container open_wolfboot(const Source& file, Scheme scheme, const ContentFile&) {
   return container_of(WolfbootHeader{file}, file, scheme);
 }
 
-Verified verify_wolfboot(Format, const PublicKey& key, const Source& file, const Policy& policy) {
+Verified verify_wolfboot(Format, const PublicKey& key, const Source& file,
+                         const VerifyOptions& options) {
   const WolfbootHeader header{file};
   const Container container = container_of(header, file, key.scheme);
   if (container.signatures.empty()) throw malformed("the image has no hash-based signature");
@@ -183,7 +184,7 @@ Verified verify_wolfboot(Format, const PublicKey& key, const Source& file, const
   if (!header.has_only_signatures_after_digest()) {
     throw malformed("wolfBoot's header holds unsigned data after its digest");
   }
-  check_not_rolled_back(version_of(header), policy);
+  check_not_rolled_back(version_of(header), options);
   return verified;
 }
 

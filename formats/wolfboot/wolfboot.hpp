@@ -44,6 +44,7 @@ std::unique_ptr<Envelope> make_wolfboot_envelope(const Source& content,
 
 bool looks_like_wolfboot(ByteView start);
 Container open_wolfboot(const Source& file, Scheme scheme, const ContentFile&);
-Verified verify_wolfboot(Format, const PublicKey& key, const Source& file, const Policy& policy);
+Verified verify_wolfboot(Format, const PublicKey& key, const Source& file,
+                         const VerifyOptions& options);
 
 }  // namespace hbsign::formats

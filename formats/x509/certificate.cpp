@@ -146,14 +146,50 @@ Owned<X509_REQ> decode_request(ByteView der) {
   return request;
 }
 
-// A classical key or certificate. Null for anything else.
-Owned<EVP_PKEY> classical_key_in(ByteView file) {
-  const std::vector<Block> blocks = unarmour(file, "the public key file");
-  const auto info = asn1::decode(blocks.front().bytes, d2i_X509_PUBKEY, X509_PUBKEY_free);
-  const auto certificate = decode_certificate(blocks.front().bytes);
-  const X509_PUBKEY* found = certificate ? X509_get_X509_PUBKEY(certificate.get()) : info.get();
-  const bool is_classical = blocks.size() == 1 && found != nullptr && !asn1::key_of(found);
-  return {is_classical ? X509_PUBKEY_get(found) : nullptr, EVP_PKEY_free};
+void set_subject(X509* certificate, const X509_NAME* name) {
+  if (X509_NAME_entry_count(name) == 0)
+    throw Error{Failure::usage, "the request has an empty subject", "name one with --subject"};
+  must(X509_set_subject_name(certificate, name) == 1);
+}
+
+void set_hash_based_key(X509* certificate, const PublicKey& key) {
+  check_format_fits(Format::x509, key);
+  set_key(X509_get_X509_PUBKEY(certificate), key);
+}
+
+void take_request(X509* certificate, const Bytes& der, const std::optional<std::string>& subject) {
+  const auto request = decode_request(der);
+  set_subject(certificate,
+              subject ? parse_name(*subject).get() : X509_REQ_get_subject_name(request.get()));
+  const X509_PUBKEY* info = X509_REQ_get_X509_PUBKEY(request.get());
+  if (const auto key = asn1::key_of(info)) {
+    set_hash_based_key(certificate, *key);
+    verify(Format::x509, *key, MemorySource{der});
+    return;
+  }
+  EVP_PKEY* key = X509_REQ_get0_pubkey(request.get());
+  if (key == nullptr) {
+    throw Error{Failure::usage,
+                "libcrypto cannot read the request's key, of type " + asn1::algorithm_name(info),
+                "ask for a request with a hash-based, RSA, EC or EdDSA key"};
+  }
+  if (X509_REQ_verify(request.get(), key) != 1) {
+    throw Error{Failure::invalid, "the request is not signed by the key that it holds",
+                "ask for the request again"};
+  }
+  must(X509_set_pubkey(certificate, key) == 1);
+}
+
+void take_key_file(X509* certificate, const Applicant& applicant) {
+  const std::vector<Block> blocks = unarmour(applicant.key_file, "the public key file");
+  const auto bare = asn1::decode(blocks.front().bytes, d2i_X509_PUBKEY, X509_PUBKEY_free);
+  const auto earlier = decode_certificate(blocks.front().bytes);
+  const X509_PUBKEY* info = earlier ? X509_get_X509_PUBKEY(earlier.get()) : bare.get();
+  if (blocks.size() == 1 && info != nullptr && !asn1::key_of(info) &&
+      X509_set_pubkey(certificate, X509_PUBKEY_get0(info)) == 1)
+    return;
+  set_hash_based_key(certificate,
+                     with_hss_prefix(read_public_key(applicant.key_file, applicant.scheme)));
 }
 
 }  // namespace
@@ -163,7 +199,8 @@ Bytes key_identifier_of(X509* certificate) {
   return stated != nullptr ? to_bytes(asn1::view(stated)) : computed_key_identifier(certificate);
 }
 
-Owned<X509> decode_issuer(ByteView der, const PublicKey& key) {
+Owned<X509> decode_issuer(ByteView der, const PublicKey& key, std::uint32_t usage) {
+  check_format_fits(Format::x509, key);
   const auto refusal = [](const std::string& cause) {
     return Error{Failure::usage, cause,
                  "give as --issuer this key's own CA certificate, as \"hbsign cert self-sign\" or "
@@ -174,18 +211,17 @@ Owned<X509> decode_issuer(ByteView der, const PublicKey& key) {
   if (asn1::key_of(X509_get_X509_PUBKEY(issuer.get())) != key) {
     throw refusal("the issuer's certificate is for another key");
   }
-  if (X509_check_ca(issuer.get()) != 1) {
-    throw refusal("the issuer's certificate does not allow it to sign certificates");
+  if (X509_check_ca(issuer.get()) != 1 || (X509_get_key_usage(issuer.get()) & usage) == 0) {
+    throw refusal(std::string{"the issuer's certificate does not allow it to sign "} +
+                  (usage == KU_CRL_SIGN ? "revocation lists" : "certificates"));
   }
   return issuer;
 }
 
 Bytes self_signed_body(const PublicKey& key, const CertificateFields& fields) {
-  check_format_fits(Format::x509, key);
   const auto certificate = own(X509_new(), X509_free);
-  must(X509_set_subject_name(certificate.get(), parse_name(fields.subject.value_or("")).get()) ==
-       1);
-  set_key(X509_get_X509_PUBKEY(certificate.get()), key);
+  set_hash_based_key(certificate.get(), key);
+  set_subject(certificate.get(), parse_name(fields.subject.value_or("")).get());
   return finish_body(certificate.get(), key.scheme, nullptr, fields);
 }
 
@@ -206,41 +242,15 @@ Bytes request_body(const PublicKey& key, const std::string& subject,
   return asn1::encode(request.get(), i2d_re_X509_REQ_tbs);
 }
 
-Bytes issued_body(const PublicKey& key, ByteView issuer_der, ByteView request_der,
+Bytes issued_body(const PublicKey& key, ByteView issuer_der, const Applicant& applicant,
                   const CertificateFields& fields) {
-  check_format_fits(Format::x509, key);
-  const auto issuer = decode_issuer(issuer_der, key);
-  const auto request = decode_request(request_der);
-
+  const auto issuer = decode_issuer(issuer_der, key, KU_KEY_CERT_SIGN);
   const auto certificate = own(X509_new(), X509_free);
-  must(X509_set_subject_name(certificate.get(),
-                             fields.subject ? parse_name(*fields.subject).get()
-                                            : X509_REQ_get_subject_name(request.get())) == 1);
-  if (X509_NAME_entry_count(X509_get_subject_name(certificate.get())) == 0) {
-    throw Error{Failure::usage, "the request has an empty subject", "name one with --subject"};
-  }
-  if (const auto subject_key = asn1::key_of(X509_REQ_get_X509_PUBKEY(request.get()))) {
-    check_format_fits(Format::x509, *subject_key);
-    set_key(X509_get_X509_PUBKEY(certificate.get()), *subject_key);
+  if (applicant.request.empty()) {
+    set_subject(certificate.get(), parse_name(fields.subject.value_or("")).get());
+    take_key_file(certificate.get(), applicant);
   } else {
-    must(X509_set_pubkey(certificate.get(), X509_REQ_get0_pubkey(request.get())) == 1);
-  }
-  return finish_body(certificate.get(), key.scheme, issuer.get(), fields);
-}
-
-Bytes issued_body_for_key(const PublicKey& key, ByteView issuer_der, ByteView subject_key_file,
-                          std::optional<Scheme> scheme, const CertificateFields& fields) {
-  check_format_fits(Format::x509, key);
-  const auto issuer = decode_issuer(issuer_der, key);
-  const auto certificate = own(X509_new(), X509_free);
-  must(X509_set_subject_name(certificate.get(), parse_name(fields.subject.value_or("")).get()) ==
-       1);
-  if (const auto classical = classical_key_in(subject_key_file)) {
-    must(X509_set_pubkey(certificate.get(), classical.get()) == 1);
-  } else {
-    const PublicKey subject_key = with_hss_prefix(read_public_key(subject_key_file, scheme));
-    check_format_fits(Format::x509, subject_key);
-    set_key(X509_get_X509_PUBKEY(certificate.get()), subject_key);
+    take_request(certificate.get(), applicant.request, fields.subject);
   }
   return finish_body(certificate.get(), key.scheme, issuer.get(), fields);
 }
@@ -283,50 +293,24 @@ std::optional<std::string> serial_in(ByteView body) {
   return serial_text(X509_get0_serialNumber(certificate.get()));
 }
 
-std::string subject_of(ByteView certificate) {
-  const auto decoded = decode_certificate(certificate);
-  if (!decoded) throw Error{Failure::usage, "a certificate is not well-formed", "check each file"};
-  return name_text(X509_get_subject_name(decoded.get()));
+std::string subject_of(ByteView der) {
+  if (const auto request = asn1::decode(der, d2i_X509_REQ, X509_REQ_free))
+    return name_text(X509_REQ_get_subject_name(request.get()));
+  if (const auto certificate = decode_certificate(der))
+    return name_text(X509_get_subject_name(certificate.get()));
+  throw Error{Failure::usage, "a certificate is not well-formed", "check each file"};
 }
 
-RequestSummary examine_request(ByteView der) {
-  const auto request = decode_request(der);
-  const X509_PUBKEY* info = X509_REQ_get_X509_PUBKEY(request.get());
-  RequestSummary summary{asn1::key_of(info), name_text(X509_REQ_get_subject_name(request.get()))};
-  if (summary.hash_based_key) return summary;
-
-  EVP_PKEY* key = X509_REQ_get0_pubkey(request.get());
-  if (key == nullptr) {
-    throw Error{Failure::usage,
-                "libcrypto cannot read the request's key, of type " + asn1::algorithm_name(info),
-                "ask for a request with a hash-based, RSA, EC or EdDSA key"};
-  }
-  if (X509_REQ_verify(request.get(), key) != 1) {
-    throw Error{Failure::invalid, "the request is not signed by the key that it holds",
-                "ask for the request again"};
-  }
-  return summary;
-}
-
+// strptime() is lenient, so only text that comes back the same is a date.
 std::time_t parse_time(const std::string& text) {
-  constexpr std::size_t date_size = 10;
-  const std::string full = text.size() == date_size ? text + "T00:00:00Z" : text;
-  constexpr std::string_view pattern = "####-##-##T##:##:##Z";
-  std::string digits;
-  bool matches = full.size() == pattern.size();
-  for (std::size_t i = 0; matches && i < full.size(); ++i) {
-    if (pattern[i] == '#') digits += full[i];
-    matches = pattern[i] == '#' || pattern[i] == full[i];
-  }
-  const auto time = own(ASN1_TIME_new(), ASN1_TIME_free);
+  const std::string full = text.find('T') == text.npos ? text + "T00:00:00Z" : text;
   std::tm parts{};
-  if (!matches || full < "1950" ||
-      ASN1_TIME_set_string_X509(time.get(), (digits + "Z").c_str()) != 1 ||
-      ASN1_TIME_to_tm(time.get(), &parts) != 1) {
-    throw Error{Failure::usage, in_quotes(text) + " is not a date from 1950 on",
-                "write 2030-01-31 or 2030-01-31T12:00:00Z"};
+  if (strptime(full.c_str(), "%Y-%m-%dT%H:%M:%SZ", &parts) != nullptr && parts.tm_year >= 50) {
+    const std::time_t time = timegm(&parts);
+    if (time <= last_second_of9999 && time_text(time_of(time).get()) == full) return time;
   }
-  return timegm(&parts);
+  throw Error{Failure::usage, in_quotes(text) + " is not a date from 1950 on",
+              "write 2030-01-31 or 2030-01-31T12:00:00Z"};
 }
 
 }  // namespace hbsign::formats

@@ -47,15 +47,18 @@ Bytes self_signed_body(const PublicKey& key, const CertificateFields& fields);
 Bytes request_body(const PublicKey& key, const std::string& subject,
                    const std::vector<std::string>& extensions);
 
-// `issuer` must be a CA certificate of `key`. Of `request`, only the key and, unless `fields` has
-// one, the subject are taken. The caller has checked its signature. Both are DER.
-Bytes issued_body(const PublicKey& key, ByteView issuer, ByteView request,
-                  const CertificateFields& fields);
+// Whose key is to be certified: either of these.
+struct Applicant {
+  // DER. Its signature is checked, and only its key and its subject are taken.
+  Bytes request = {};
+  // A classical key, or any that read_public_key() takes. Nothing shows who holds it.
+  Bytes key_file = {};
+  std::optional<Scheme> scheme = {};
+};
 
-// The same for a key that has signed no request: a classical one, or any that read_public_key()
-// takes. Nothing shows that the subject holds its private key.
-Bytes issued_body_for_key(const PublicKey& key, ByteView issuer, ByteView subject_key_file,
-                          std::optional<Scheme> scheme, const CertificateFields& fields);
+// `issuer` must be a CA certificate of `key`, in DER.
+Bytes issued_body(const PublicKey& key, ByteView issuer, const Applicant& applicant,
+                  const CertificateFields& fields);
 
 // The previous list and the revoked certificates must be this issuer's.
 Bytes revocation_list_body(const PublicKey& key, ByteView issuer, const ListFields& fields);
@@ -74,14 +77,7 @@ struct ListSummary {
 std::optional<ListSummary> examine_list(ByteView body);
 std::optional<std::string> serial_in(ByteView body);
 
-std::string subject_of(ByteView certificate);
-
-struct RequestSummary {
-  // If set, the request's signature is hash-based and still unchecked. A classical one is good.
-  std::optional<PublicKey> hash_based_key;
-  std::string subject;
-};
-RequestSummary examine_request(ByteView der);
+std::string subject_of(ByteView der);  // Of a certificate or request.
 
 // "2030-01-31" or "2030-01-31T12:00:00Z".
 std::time_t parse_time(const std::string& text);

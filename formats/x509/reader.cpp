@@ -189,7 +189,7 @@ Container open_x509(const Source& file, Scheme, const ContentFile&) {
 }
 
 // An audit counts the signature of such a file all the same, so the reader lets it pass.
-Verified verify_x509(Format, const PublicKey& key, const Source& file, const Policy&) {
+Verified verify_x509(Format, const PublicKey& key, const Source& file, const VerifyOptions&) {
   const Container container = open_x509(file, key.scheme, nullptr);
   const Bytes bytes = read_all(file);
   if (contains_pem(bytes) && !is_text(bytes)) {

@@ -12,10 +12,6 @@ constexpr std::uint8_t list_version_2 = 1;
 // With the longest signature and as PEM, such a list is still below max_certificate_size.
 constexpr std::size_t max_list_body = 640 << 10;
 
-asn1::Owned<ASN1_TIME> time_of(std::time_t time) {
-  return asn1::own(ASN1_TIME_set(nullptr, time), ASN1_TIME_free);
-}
-
 // Serial and list numbers mean nothing across issuers, so both name and key must be this one's.
 void check_issued_by(const PublicKey& key, const X509* issuer, ByteView der,
                      const X509_NAME* named_issuer, const std::string& what) {
@@ -57,11 +53,6 @@ asn1::Owned<X509_CRL> list_to_continue(const PublicKey& key, const X509* issuer,
 }
 
 void add_revoked(X509_CRL* list, X509* certificate, std::time_t now) {
-  const STACK_OF(X509_REVOKED)* entries = X509_CRL_get_REVOKED(list);
-  for (int i = 0; i < sk_X509_REVOKED_num(entries); ++i) {
-    const ASN1_INTEGER* listed = X509_REVOKED_get0_serialNumber(sk_X509_REVOKED_value(entries, i));
-    if (ASN1_INTEGER_cmp(listed, X509_get0_serialNumber(certificate)) == 0) return;
-  }
   auto entry = asn1::own(X509_REVOKED_new(), X509_REVOKED_free);
   asn1::must(X509_REVOKED_set_serialNumber(entry.get(), X509_get_serialNumber(certificate)) == 1 &&
              X509_REVOKED_set_revocationDate(entry.get(), time_of(now).get()) == 1 &&
@@ -90,6 +81,10 @@ Bytes encode_list_extensions(const X509_CRL* previous, X509* issuer) {
 
 }  // namespace
 
+asn1::Owned<ASN1_TIME> time_of(std::time_t time) {
+  return asn1::own(ASN1_TIME_set(nullptr, time), ASN1_TIME_free);
+}
+
 asn1::Owned<BIGNUM> number_of(const X509_CRL* list) {
   const asn1::Owned<ASN1_INTEGER> number{
       static_cast<ASN1_INTEGER*>(X509_CRL_get_ext_d2i(list, NID_crl_number, nullptr, nullptr)),
@@ -111,25 +106,21 @@ std::optional<ListSummary> examine_list(ByteView body) {
 
 // OpenSSL 3.0 names a list's algorithm only while it signs, so the body is put together here.
 Bytes revocation_list_body(const PublicKey& key, ByteView issuer_der, const ListFields& fields) {
-  check_format_fits(Format::x509, key);
-  const auto issuer = decode_issuer(issuer_der, key);
-  if ((X509_get_key_usage(issuer.get()) & KU_CRL_SIGN) == 0) {
-    throw Error{Failure::usage,
-                "the issuer's certificate does not allow it to sign revocation lists",
-                "give as --issuer this key's own CA certificate, as \"hbsign cert self-sign\" or "
-                "\"cert issue --ca\" makes it"};
-  }
+  const auto issuer = decode_issuer(issuer_der, key, KU_CRL_SIGN);
   if (fields.next_update <= fields.this_update) {
     throw Error{Failure::usage, "the list would be out of date at once",
                 "give --next-update a date in the future"};
   }
   const auto list = list_to_continue(key, issuer.get(), fields);
+  const std::vector<std::string> earlier = revoked_serials(list.get());
+  std::set<std::string> listed{earlier.begin(), earlier.end()};
   for (const Bytes& der : fields.revoked) {
     const Bytes bare = bare_certificate(der);
     const auto certificate = decode_certificate(bare);
     check_issued_by(key, issuer.get(), bare, X509_get_issuer_name(certificate.get()),
                     title_of(certificate.get()));
-    add_revoked(list.get(), certificate.get(), fields.this_update);
+    if (listed.insert(serial_text(X509_get0_serialNumber(certificate.get()))).second)
+      add_revoked(list.get(), certificate.get(), fields.this_update);
   }
 
   Bytes body = asn1::sequence(

@@ -23,32 +23,29 @@ bool is_list(const Block& block) {
          asn1::decode(block.bytes, d2i_X509_CRL, X509_CRL_free);
 }
 
-Bytes der_of_kind(Block& block, bool is_of_kind, const std::string& subject,
-                  const std::string& kind) {
-  if (!is_of_kind) {
-    const std::string what =
-        block.label.empty() ? "something" : "a block " + in_quotes(block.label);
-    throw Error{Failure::usage, subject + " holds " + what + " that is not a well-formed " + kind,
-                "give a file of " + kind + "s alone, as PEM or DER"};
+std::vector<Bytes> all_of_kind(ByteView file, const std::string& subject, const std::string& kind,
+                               bool (*is_of_kind)(const Block&)) {
+  std::vector<Bytes> found;
+  for (Block& block : unarmour(file, subject)) {
+    if (!is_of_kind(block)) {
+      const std::string what =
+          block.label.empty() ? "something" : "a block " + in_quotes(block.label);
+      throw Error{Failure::usage, subject + " holds " + what + " that is not a well-formed " + kind,
+                  "give a file of " + kind + "s alone, as PEM or DER"};
+    }
+    found.push_back(std::move(block.bytes));
   }
-  if (contains_pem(block.bytes)) {
-    throw Error{Failure::usage, subject + " has a PEM block inside",
-                "do not use it: other tools would show that block in its place"};
-  }
-  return std::move(block.bytes);
+  return found;
 }
 
-std::vector<Bytes> chain_in(const Source& file) {
-  const Bytes bytes = read_x509_file(file);
-  try {
-    return read_certificates(bytes, "the file");
-  } catch (const Error& error) {
-    throw malformed(error.what());
-  }
+std::vector<Bytes> chain_in(ByteView file) try {
+  return read_certificates(file, "the file");
+} catch (const Error& error) {
+  throw malformed(error.what());
 }
 
 Verified verify_certificate(const PathValidator& validator, const Source& file) {
-  const std::vector<Bytes> chain = chain_in(file);
+  const std::vector<Bytes> chain = chain_in(read_x509_file(file));
   const Path path = validator.validate(chain.front(), chain);
   // The verdict is on the file, and a stricter reader of PEM may see any of its blocks as the
   // first.
@@ -70,25 +67,17 @@ Verified verify_certificate(const PathValidator& validator, const Source& file) 
 }  // namespace
 
 void Trust::add_keyring(ByteView file, const std::string& subject) {
-  for (Block& block : unarmour(file, subject)) {
-    const bool list = is_list(block);
-    (list ? lists : certificates)
-        .push_back(der_of_kind(block, list || is_certificate(block), subject, "certificate"));
-  }
+  const auto is_either = [](const Block& block) { return is_certificate(block) || is_list(block); };
+  for (Bytes& der : all_of_kind(file, subject, "certificate", is_either))
+    (decode_certificate(der) ? certificates : lists).push_back(std::move(der));
 }
 
 std::vector<Bytes> read_certificates(ByteView file, const std::string& subject) {
-  std::vector<Bytes> found;
-  for (Block& block : unarmour(file, subject))
-    found.push_back(der_of_kind(block, is_certificate(block), subject, "certificate"));
-  return found;
+  return all_of_kind(file, subject, "certificate", is_certificate);
 }
 
 std::vector<Bytes> read_revocation_lists(ByteView file, const std::string& subject) {
-  std::vector<Bytes> found;
-  for (Block& block : unarmour(file, subject))
-    found.push_back(der_of_kind(block, is_list(block), subject, "revocation list"));
-  return found;
+  return all_of_kind(file, subject, "revocation list", is_list);
 }
 
 std::vector<Bytes> read_certificates_to_revoke(ByteView file, const std::string& subject) {
@@ -146,11 +135,12 @@ void check_dates(Format format, ByteView key_file, const PublicKey& key, const S
   }
 }
 
-Verified verify(Format format, const Trust& trust, const Source& file, const Policy& policy) {
+Verified verify(Format format, const Trust& trust, const Source& file,
+                const VerifyOptions& options) {
   const Purpose purpose =
       trust.purpose.value_or(format == Format::cms ? Purpose::code_signing : Purpose::any);
   if (format == Format::x509) return verify_certificate({trust, purpose}, file);
-  if (format == Format::cms) return verify_certified_cms({trust, purpose}, file, policy);
+  if (format == Format::cms) return verify_certified_cms({trust, purpose}, file, options);
   throw Error{Failure::usage,
               "the format " + std::string{name_of(format)} + " carries no certificates",
               "verify it with the signer's public key"};

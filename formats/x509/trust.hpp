@@ -40,6 +40,7 @@ void check_dates(Format format, ByteView key_file, const PublicKey& key, const S
 
 // As verify() with a key, for cms and x509. An x509 file holds the certificate, and after it any
 // of its chain. If the signature on the file is a classical one, `params` is left empty.
-Verified verify(Format format, const Trust& trust, const Source& file, const Policy& policy = {});
+Verified verify(Format format, const Trust& trust, const Source& file,
+                const VerifyOptions& options = {});
 
 }  // namespace hbsign::formats

@@ -1,6 +1,6 @@
 // Puts the signature on the body of a certificate, request or revocation list.
 #include "formats/codec/armour.hpp"
-#include "formats/x509/name.hpp"
+#include "formats/x509/certificate.hpp"
 #include "formats/x509/x509.hpp"
 
 namespace hbsign::formats {
@@ -13,13 +13,10 @@ class X509Envelope final : public Envelope {
       : algorithm_{asn1::algorithm_identifier(options.key.scheme)}, as_pem_{options.given.as_pem} {
     message_.tail = read_all(body);
     const Bytes blank = with_blank_signature(message_.tail);
-    if (const auto certificate = decode_certificate(blank)) {
-      label_ = "CERTIFICATE";
-      facts_.subject = name_text(X509_get_subject_name(certificate.get()));
-      facts_.serial = serial_text(X509_get0_serialNumber(certificate.get()));
-    } else if (const auto request = asn1::decode(blank, d2i_X509_REQ, X509_REQ_free)) {
-      label_ = "CERTIFICATE REQUEST";
-      facts_.subject = name_text(X509_REQ_get_subject_name(request.get()));
+    facts_.serial = serial_in(message_.tail);
+    if (facts_.serial || asn1::decode(blank, d2i_X509_REQ, X509_REQ_free)) {
+      label_ = facts_.serial ? "CERTIFICATE" : "CERTIFICATE REQUEST";
+      facts_.subject = subject_of(blank);
     } else if (asn1::decode(blank, d2i_X509_CRL, X509_CRL_free)) {
       label_ = "X509 CRL";
     } else {

@@ -1,6 +1,8 @@
 // Reads certificates and revocation lists (RFC 5280) and requests (RFC 2986) by RFC 9802.
 #pragma once
 
+#include <ctime>
+
 #include "formats/codec/asn1.hpp"
 #include "formats/reading.hpp"
 
@@ -11,7 +13,7 @@ std::unique_ptr<Envelope> make_x509_envelope(const Source& body, const EnvelopeO
 
 // Any of the three with a hash-based signature, as DER or PEM. Throws Error.
 Container open_x509(const Source& file, Scheme, const ContentFile&);
-Verified verify_x509(Format, const PublicKey& key, const Source& file, const Policy&);
+Verified verify_x509(Format, const PublicKey& key, const Source& file, const VerifyOptions&);
 
 // Whether `der` is one of them, whatever its algorithms.
 bool is_x509(ByteView der);
@@ -28,9 +30,10 @@ void free_certificates(STACK_OF(X509) * certificates);
 // libcrypto reads a body only as part of a whole certificate, request or list.
 Bytes with_blank_signature(ByteView body);
 
-// Throws Error unless `der` is a CA certificate of `key`.
-asn1::Owned<X509> decode_issuer(ByteView der, const PublicKey& key);
+// Throws Error unless `der` is a CA certificate of `key` with this bit of keyUsage.
+asn1::Owned<X509> decode_issuer(ByteView der, const PublicKey& key, std::uint32_t usage);
 
+asn1::Owned<ASN1_TIME> time_of(std::time_t time);
 Bytes key_identifier_of(X509* certificate);
 asn1::Owned<BIGNUM> number_of(const X509_CRL* list);  // Null if it has none.
 

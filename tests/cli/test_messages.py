@@ -50,7 +50,7 @@ def test_an_endless_pipe_is_refused_at_the_formats_limit(hbsign, options):
     assert "larger than" in hbsign("sign", "--key", "key", "-", "-o", "out", *options, under=endless, code=2).stderr
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32", "utf-8-sig"])
 def test_jobs_and_results_are_read_as_windows_saves_them(hbsign, encoding):
     hbsign.keygen()
     call = ("--tune", 8, "--request-id", "r")

@@ -91,11 +91,14 @@ def test_force_does_not_replace_the_passphrase_file(hbsign):
     assert hbsign.read("secret") == b"only copy"
 
 
-def test_utf16_needs_no_mark_and_the_limit_leaves_out_the_line_end(hbsign):
+def test_utf16_needs_its_mark_and_the_limit_leaves_out_the_line_end(hbsign):
     longest = "x" * 4096
     hbsign("keygen", "key", "--params", "5/4", "--passphrase-file", hbsign.write("p", longest + "\n"))
-    for encoding in "utf-16-le", "utf-16-be":
-        sign(hbsign, encoding, "--passphrase-file", hbsign.write("p", (longest + "\r\n").encode(encoding)))
+    sign(hbsign, "a", "--passphrase-file", hbsign.write("p", (longest + "\r\n").encode("utf-16")))
+    assert (
+        "UTF-16"
+        in sign(hbsign, "b", "--passphrase-file", hbsign.write("p", longest.encode("utf-16-le")), code=5)["error"]
+    )
     for content, cause in (longest + "x", "larger"), ("one\0two", "binary"):
         assert cause in hbsign.json("keygen", "new", "--passphrase-file", hbsign.write("p", content), code=5)["error"]
 

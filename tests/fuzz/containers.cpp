@@ -73,9 +73,7 @@ void x509(ByteView input) {
 
   formats::CertificateFields fields;
   fields.serial = {1};
-  if (formats::examine_request(input).hash_based_key) {
-    require(!formats::issued_body(signer(), issuer, input, fields).empty());
-  }
+  require(!formats::issued_body(signer(), issuer, {.request = to_bytes(input)}, fields).empty());
 }
 
 void published(ByteView input) {

@@ -226,8 +226,8 @@ def test_the_request_that_is_certified_is_the_one_that_openssl_shows(hbsign):
 
 
 def test_der_with_pem_inside_is_not_valid_but_its_index_still_counts(hbsign):
-    make_root(hbsign)
-    certificate = Node.parse(pem_body(hbsign.read("root.crt")))
+    hbsign.keygen("root", "5/4", "--formats", "raw")
+    certificate = Node.parse((SAMPLES / "hss.crt").read_bytes())
     certificate[0][5][0][0][1].value = b"\n-----BEGIN CERTIFICATE-----\n"
     hbsign("sign", "--key", "root", hbsign.write("body", certificate[0].der()))
     certificate[2].value = b"\0" + hbsign.read("body.sig")
@@ -236,8 +236,8 @@ def test_der_with_pem_inside_is_not_valid_but_its_index_still_counts(hbsign):
 
 
 def test_a_negative_serial_keeps_its_sign(hbsign):
-    make_root(hbsign)
-    certificate = Node.parse(pem_body(hbsign.read("root.crt")))
+    hbsign.keygen("root", "5/4", "--formats", "raw")
+    certificate = Node.parse((SAMPLES / "hss.crt").read_bytes())
     certificate[0][1].value = b"\xff"
     hbsign("sign", "--key", "root", hbsign.write("body", certificate[0].der()))
     certificate[2].value = b"\0" + hbsign.read("body.sig")

@@ -165,7 +165,11 @@ def test_a_block_that_other_tools_pass_over_decides_nothing(hbsign, pki):
     pki.issue("root", "signer")
     pki.root("stranger")
     root, signer, stranger = (hbsign.read(f"{name}.crt") for name in ("root", "signer", "stranger"))
-    for hidden, cause in (b"x" + signer, "not on the path"), (signer.replace(b"CERTIFICATE", b"NOTE"), "NOTE"):
+    for hidden, cause in (
+        (b" " + signer, "not on the path"),
+        (b"x" + signer, "stand alone"),
+        (signer.replace(b"CERTIFICATE", b"NOTE"), "NOTE"),
+    ):
         assert cause in verify_x509(hbsign, hbsign.write("both.crt", hidden + stranger), code=1)["error"]
     verify_x509(hbsign, pki.join("whole.crt", "signer.crt", "root.crt"))
     disabled = hbsign.write("roots.crt", stranger + b"# " + root)

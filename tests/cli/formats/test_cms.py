@@ -127,7 +127,7 @@ def test_content_that_is_or_resembles_some_other_set_needs_no_attributes(hbsign,
 
 @pytest.mark.parametrize("size", [64 << 10, 2 << 20])
 def test_attributes_too_large_to_parse_cannot_pose_as_the_content_either(hbsign, size):
-    key = hbsign.keygen()
+    key = hbsign.keygen("key", "5/4", "--formats", "raw")
     cms = SignedData(P7S)
     cms.attributes[2][1][0].value = bytes(size)
     content = cms.signed_bytes
@@ -146,7 +146,7 @@ def test_attributes_too_large_to_parse_cannot_pose_as_the_content_either(hbsign,
     ],
 )
 def test_well_signed_attributes_that_break_rfc_5652_are_rejected_by_name(hbsign, kept, cause):
-    key = hbsign.keygen()
+    key = hbsign.keygen("key", "5/4", "--formats", "raw")
     cms = SignedData(P7S)
     cms.attributes.children = [cms.attributes[index] for index in kept]
     hbsign("sign", "--key", "key", hbsign.write("attributes", cms.signed_bytes))
@@ -155,7 +155,7 @@ def test_well_signed_attributes_that_break_rfc_5652_are_rejected_by_name(hbsign,
 
 
 def test_a_well_signed_but_short_digest_is_rejected(hbsign):
-    key = hbsign.keygen()
+    key = hbsign.keygen("key", "5/4", "--formats", "raw")
     cms = SignedData(P7S)
     cms.attributes[1][1][0].value = hashlib.sha256(CONTENT).digest()[:4]
     hbsign("sign", "--key", "key", hbsign.write("attributes", cms.signed_bytes))
@@ -204,7 +204,7 @@ def test_a_bad_length_where_libcrypto_does_not_look_cannot_hide_elements_from_th
 
 
 def test_a_long_content_type_is_reported_whole(hbsign):
-    key = hbsign.keygen()
+    key = hbsign.keygen("key", "5/4", "--formats", "raw")
     cms = SignedData(P7S)
     cms.content_info[0].value = cms.attributes[0][1][0].value = b"\x2a" + b"\x07" * 100
     hbsign("sign", "--key", "key", hbsign.write("attributes", cms.signed_bytes))

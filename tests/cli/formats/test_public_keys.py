@@ -7,7 +7,7 @@ import cbor2
 import pytest
 
 from cli.formats.layouts import SAMPLES, Node, pem_body, raw_key
-from cli.formats.spellings import SPELLINGS
+from cli.formats.spellings import REFUSED, SPELLINGS
 from harness import ROOT
 from harness.process import run
 
@@ -25,6 +25,13 @@ def verify_with(hbsign, key, *options, code=0):
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_a_pem_key_verifies_however_it_was_saved(hbsign, spelling):
     assert verify_with(hbsign, SPELLINGS[spelling](PEM.decode())) == verify_with(hbsign, PEM)
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize("spelling", REFUSED)
+def test_a_pem_key_that_a_shell_or_a_log_has_mangled_is_refused_with_the_cause(hbsign, spelling):
+    spell, cause = REFUSED[spelling]
+    assert cause in verify_with(hbsign, spell(PEM.decode()), code=2)["error"]
 
 
 def textual_forms(binary):
@@ -48,6 +55,11 @@ def test_der_raw_and_cose_keys_verify_as_binary_hex_or_base64(hbsign):
             assert verify_with(hbsign, key, *options) == expected
 
 
+def test_a_raw_key_that_happens_to_look_like_mangled_text_is_a_key(hbsign):
+    key = (13).to_bytes(4) + b"\x1b[0m\\n".ljust(48, b"x")
+    assert hbsign.json("inspect", hbsign.write("key", key), "--scheme", "xmss")["params"] == "XMSS-SHA2_10_192"
+
+
 def test_a_cose_key_that_lists_its_operations_must_list_verify(hbsign):
     indefinite = b"\xa3\x04\x9f\x01\x02\xff" + cbor2.dumps({1: 5, -1: RAW})[1:]
     for key in cbor2.dumps({1: 5, 4: [2], -1: RAW}), cbor2.dumps({1: 5, 4: ["x", [1], 2], -1: RAW}), indefinite:
@@ -56,8 +68,8 @@ def test_a_cose_key_that_lists_its_operations_must_list_verify(hbsign):
         assert "key_ops" in verify_with(hbsign, cbor2.dumps({1: 5, 4: operations, -1: RAW}), code=2)["error"]
 
 
-def test_a_certificate_a_repeated_key_and_a_pem_file_in_base64_serve_as_the_key(hbsign):
-    for key in (SAMPLES / "hss.crt").read_bytes(), PEM + PEM, base64.b64encode(PEM):
+def test_a_certificate_and_a_repeated_key_serve_as_the_key(hbsign):
+    for key in (SAMPLES / "hss.crt").read_bytes(), PEM + PEM, 2 * PEM.decode().encode("utf-8-sig"):
         assert verify_with(hbsign, key)["valid"]
 
 

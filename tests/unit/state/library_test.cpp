@@ -68,9 +68,9 @@ TEST_CASE("eight threads sign through one session, and no index twice", "[state]
   for (const auto& signatures : signed_by_thread) {
     for (const auto& [text, signature] : signatures) {
       const std::shared_ptr<Source> content = content_of(text);
-      const formats::Policy policy{[&]() -> const Source& { return *content; }};
+      const formats::VerifyOptions options{[&]() -> const Source& { return *content; }};
       indices.insert(formats::verify(formats::Format::raw, key.info().public_key,
-                                     MemorySource{signature}, policy)
+                                     MemorySource{signature}, options)
                          .index);
     }
   }

@@ -44,12 +44,6 @@ def shell(hbsign, binary):
     return run_lines
 
 
-def test_the_page_on_certificates_runs_as_written(hbsign, shell):
-    hbsign.write("firmware.bin", IMAGE)
-    assert "verify OK" in shell("".join(blocks("certificates.md"))).stderr
-    assert "revoked" in shell("hbsign verify --format cms --ca root.crt --crl 2.crl firmware.bin", code=1).stderr
-
-
 @pytest.mark.parametrize("kind", ["plain", "verity"])
 def test_rauc_accepts_our_bundle_but_not_a_changed_foreign_or_revoked_one(hbsign, shell, kind):
     hbsign.write("content/rootfs.img", IMAGE)

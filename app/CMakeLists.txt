@@ -3,25 +3,27 @@ find_package(spdlog 1.9 REQUIRED)
 
 # Everything but main(), so that the manual's generator reads the same command descriptions.
 hbsign_library(hbsign_app
-  PUBLISHES cli packaging
+  PUBLISHES cli packaging wire
   SOURCES
     cli/checking.cpp
     cli/command.cpp
     cli/command_line.cpp
     cli/exported_log.cpp
-    cli/format_options.cpp
     cli/input.cpp
     cli/interrupt.cpp
-    cli/log_lines.cpp
+    cli/local_signer.cpp
     cli/output.cpp
     cli/passphrase.cpp
     cli/report.cpp
     cli/resources.cpp
     cli/sign_outputs.cpp
     cli/sign_request.cpp
+    cli/signers.cpp
     cli/store_access.cpp
     cli/terminal.cpp
     cli/trust_options.cpp
+    client/remote.cpp
+    client/remote_signer.cpp
     commands/approvals.cpp
     commands/audit.cpp
     commands/cert.cpp
@@ -48,6 +50,11 @@ hbsign_library(hbsign_app
     commands/sign.cpp
     commands/status.cpp
     commands/verify.cpp
+    wire/earlier_tries.cpp
+    wire/fields.cpp
+    wire/log_lines.cpp
+    wire/request_json.cpp
+    wire/wire.cpp
 )
 target_link_libraries(hbsign_app
   PUBLIC

@@ -10,21 +10,6 @@
 namespace hbsign::formats {
 namespace {
 
-std::vector<OptionValue> values_of(const OptionRow& row, const FormatOptions& given) {
-  const auto read = [&]<typename Value>(Value FormatOptions::*member) -> std::vector<OptionValue> {
-    const Value& value = given.*member;
-    if constexpr (std::is_same_v<Value, bool>) {
-      if (value) return {std::uint64_t{1}};
-    } else if constexpr (std::is_same_v<Value, std::vector<std::string>>) {
-      return {value.begin(), value.end()};
-    } else if (value) {
-      return {*value};
-    }
-    return {};
-  };
-  return std::visit(read, row.member);
-}
-
 void check_option(const OptionRow& option, const OptionValue& value, const FormatRow& format) {
   const std::string title = "the option " + option.name;
   if (const auto* number = std::get_if<std::uint64_t>(&value)) {
@@ -120,6 +105,21 @@ const std::vector<OptionRow>& option_table() {
        "COSE: the payload is null, and travels apart"}};
   // clang-format on
   return table;
+}
+
+std::vector<OptionValue> values_of(const OptionRow& row, const FormatOptions& given) {
+  const auto read = [&]<typename Value>(Value FormatOptions::*member) -> std::vector<OptionValue> {
+    const Value& value = given.*member;
+    if constexpr (std::is_same_v<Value, bool>) {
+      if (value) return {std::uint64_t{1}};
+    } else if constexpr (std::is_same_v<Value, std::vector<std::string>>) {
+      return {value.begin(), value.end()};
+    } else if (value) {
+      return {*value};
+    }
+    return {};
+  };
+  return std::visit(read, row.member);
 }
 
 std::vector<std::pair<std::string, OptionValue>> listed(const FormatOptions& given) {

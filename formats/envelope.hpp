@@ -60,6 +60,7 @@ const std::vector<OptionRow>& option_table();
 // while it is not given.
 using OptionValue = std::variant<std::uint64_t, std::string>;
 std::vector<std::pair<std::string, OptionValue>> listed(const FormatOptions& given);
+std::vector<OptionValue> values_of(const OptionRow& row, const FormatOptions& given);
 
 struct EnvelopeOptions {
   Format format;

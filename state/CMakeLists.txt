@@ -38,7 +38,6 @@ hbsign_library(hbsign_state
     protocol/new_key.cpp
     protocol/order.cpp
     protocol/purpose.cpp
-    protocol/quota.cpp
     protocol/recent_log.cpp
     protocol/recovery.cpp
     protocol/reservations.cpp

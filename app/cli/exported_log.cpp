@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/cli/input.hpp"
-#include "app/cli/log_lines.hpp"
+#include "app/wire/log_lines.hpp"
 #include "core/support/sha256.hpp"
 #include "core/support/text.hpp"
 

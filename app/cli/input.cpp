@@ -1,7 +1,6 @@
 #include "app/cli/input.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -44,16 +43,7 @@ struct stat status_of(const File& file) {
   return status;
 }
 
-thread_local const std::map<std::string, Bytes>* only_files = nullptr;
-
 File open_input(const std::string& path) {
-  if (only_files != nullptr) {
-    if (!only_files->contains(path)) throw std::system_error{ENOENT, std::generic_category()};
-    File copy{static_cast<int>(check_system_call(memfd_create("input", MFD_CLOEXEC)))};
-    copy.write(only_files->at(path));
-    check_system_call(lseek(copy.descriptor(), 0, SEEK_SET));
-    return copy;
-  }
   if (names_open_store(path)) {
     throw Error{Failure::usage, in_quotes(path) + " is a file of the store that is in use",
                 "leave it out, and keep the store in a directory of its own"};
@@ -75,26 +65,6 @@ void read_to_end(const File& file, std::uint64_t limit, const Error& excess, con
     limit -= count;
     sink(ByteView{piece}.first(count));
   }
-}
-
-using Opener = File (*)(const std::string&);
-
-Bytes read_whole(Opener opener, const std::string& path, const std::string& role,
-                 std::size_t limit) {
-  Bytes content;
-  try {
-    read_to_end(opener(path), limit, too_large(path, role, limit),
-                [&](ByteView piece) { append(content, piece); });
-  } catch (const std::system_error& cause) {
-    throw unreadable(path, role, cause);
-  }
-  return content;
-}
-
-std::string read_whole_text(Opener opener, const std::string& path, const std::string& role,
-                            std::size_t limit) {
-  const Bytes file = read_whole(opener, path, role, 2 * limit + 2);
-  return std::string{text_of(to_utf8(file).value_or(Secret{}))};
 }
 
 // Files such as those of /proc claim to be regular and empty, and yet have content.
@@ -165,21 +135,24 @@ void InputFile::check_size_and_name() const {
 }
 
 Bytes read_file(const std::string& path, const std::string& role, std::size_t limit) {
-  return read_whole(open_input, path, role, limit);
+  Bytes content;
+  try {
+    read_to_end(open_input(path), limit, too_large(path, role, limit),
+                [&](ByteView piece) { append(content, piece); });
+  } catch (const std::system_error& cause) {
+    throw unreadable(path, role, cause);
+  }
+  return content;
 }
 
 std::string read_text(const std::string& path, const std::string& role, std::size_t limit) {
-  return read_whole_text(open_input, path, role, limit);
+  const std::optional<Secret> text = to_utf8(read_file(path, role, 2 * limit + 2));
+  if (text) return std::string{text_of(*text)};
+  throw Error{
+      Failure::usage,
+      "the " + role + " " + in_quotes(path) + " is not the text that its byte-order mark says",
+      "save it as UTF-8"};
 }
-
-std::string read_text_again(const std::string& path, const std::string& role, std::size_t limit) {
-  const Opener open_plainly = [](const std::string& name) { return File::open(name, O_RDONLY); };
-  return read_whole_text(open_plainly, path, role, limit);
-}
-
-OnlyTheseFiles::OnlyTheseFiles(const std::map<std::string, Bytes>& files) { only_files = &files; }
-
-OnlyTheseFiles::~OnlyTheseFiles() { only_files = nullptr; }
 
 void allow_many_open_files() {
   rlimit limit{};

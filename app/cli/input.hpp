@@ -2,7 +2,6 @@
 #pragma once
 
 #include <limits>
-#include <map>
 #include <optional>
 #include <string>
 
@@ -41,21 +40,8 @@ Bytes read_file(const std::string& path, const std::string& role, std::size_t li
 // The same as text, for which UTF-16 may take twice the room.
 std::string read_text(const std::string& path, const std::string& role, std::size_t limit);
 
-// The same for a named file that read_text() has accepted before. It does not ask the store whether
-// this is one of its files, and so needs no connection.
-std::string read_text_again(const std::string& path, const std::string& role, std::size_t limit);
-
 // The first `limit` bytes of a file, with no copy left behind in memory. Throws Error.
 Secret read_secret_file(const std::string& path, const std::string& role, std::size_t limit);
-
-// While one of these lives, all that is declared here reads, on its thread, these contents under
-// these names, and never a real file. The service parses a caller's options so.
-class OnlyTheseFiles {
- public:
-  explicit OnlyTheseFiles(const std::map<std::string, Bytes>& files);  // It borrows them.
-  OnlyTheseFiles(const OnlyTheseFiles&) = delete;
-  ~OnlyTheseFiles();
-};
 
 void allow_many_open_files();
 

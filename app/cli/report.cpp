@@ -1,7 +1,5 @@
 #include "app/cli/report.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
@@ -9,6 +7,9 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
+#include <nlohmann/json.hpp>
+
+#include "app/cli/interrupt.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -55,14 +56,6 @@ struct AsText {
 };
 
 }  // namespace
-
-Json json_of(const Fields& fields) {
-  Json object = Json::object();
-  for (const auto& [name, value] : fields) {
-    object[name] = std::visit([](const auto& held) { return Json(held); }, value);
-  }
-  return object;
-}
 
 void set_report_style(ReportStyle chosen) { style = chosen; }
 
@@ -123,12 +116,10 @@ void show_transient(const std::string& line) {
   transient_shown = !line.empty();
 }
 
-Fields error_fields(const Error& error, Fields fields) {
-  if (error.reason() == Reason::awaits_approval)
-    fields.emplace_back("approval_id", error.subject());
-  fields.emplace_back("error", std::string{error.what()});
-  fields.emplace_back("hint", error.hint());
-  return fields;
+Hooks command_hooks() {
+  return {interrupted, [](Level level, const std::string& text) {
+            (level == Level::warning ? warn : level == Level::note ? note : detail)(text);
+          }};
 }
 
 void report_error(const Error& error, const Fields& more) {

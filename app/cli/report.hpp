@@ -1,20 +1,11 @@
 // Everything that a command says: results on standard output, remarks on standard error.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <utility>
-#include <variant>
-#include <vector>
-
-#include "core/support/error.hpp"
-#include "core/support/json.hpp"
+#include "app/wire/fields.hpp"
+#include "core/support/hooks.hpp"
 #include "core/support/printable.hpp"
 
 namespace hbsign::app {
-
-using Value = std::variant<bool, std::uint64_t, double, std::string, std::vector<std::string>>;
-using Fields = std::vector<std::pair<std::string, Value>>;
 
 struct ReportStyle {
   bool json = false;
@@ -23,8 +14,6 @@ struct ReportStyle {
 };
 void set_report_style(ReportStyle style);
 const ReportStyle& report_style();
-
-Json json_of(const Fields& fields);
 
 // One result: `fields` as a line of JSON under --json, otherwise `lines` for people (unless -q).
 // Every string is escaped here, so pass users' text as it is.
@@ -46,12 +35,12 @@ void yield_standard_output();
 void note(const std::string& text);    // Unless -q.
 void detail(const std::string& text);  // With -v.
 void warn(const std::string& text);
+Hooks command_hooks();  // Those three and Ctrl-C, for the library.
 
 // Redraws the last line of a terminal; any other output erases it first.
 void show_transient(const std::string& line);
 
 // Under --json the line has `more`, then "error" and "hint".
 void report_error(const Error& error, const Fields& more = {});
-Fields error_fields(const Error& error, Fields more = {});
 
 }  // namespace hbsign::app

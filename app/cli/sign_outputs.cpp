@@ -21,47 +21,67 @@ std::pair<std::string, std::string> tuned_names(const std::string& input,
   return {resolved(stem) == resolved(input) ? beside_input : stem, *output};
 }
 
-Bytes hash_of_written(const Output::Writer& writer) {
-  Sha256 hash;
-  writer([&](ByteView piece) { hash.update(piece); });
-  return to_bytes(hash.finish());
-}
-
-}  // namespace
-
-OutputHashes hashes_of(const state::Signed& made) {
-  const Output::Writer message = [&](const Sink& sink) { made.write_message(sink); };
-  return {to_bytes(made.output_sha256()), made.binding ? hash_of_written(message) : Bytes{}};
-}
-
-SignOutputs::SignOutputs(const Arguments& arguments, const state::Request& request,
-                         const std::string& path) {
+ItemOutputs outputs_for(const Arguments& arguments, const state::Request& request,
+                        const std::string& path) {
   const std::optional<std::string> output = arguments.text("--output");
-  const bool force = arguments.has("--force");
-  const auto& row = formats::row_of(request.format);
+  const auto file = [&](const std::string& name) {
+    return Output{name, Content::binary, arguments.has("--force")};
+  };
+  const formats::FormatRow& row = formats::row_of(request.format);
   const std::string suffix{row.suffix};
   if (row.kind == formats::FormatKind::bare && request.tuning &&
       request.tuning->place == CounterPlace::message) {
     const auto [tuned, signature] = tuned_names(path, output, suffix);
-    files_ = {{tuned, Content::binary, force}, {signature, Content::binary, force}};
-  } else {
-    files_ = {{output.value_or(path == "-" ? path : path + suffix), Content::binary, force}};
+    return {file(signature), file(tuned), tuned};
   }
-  signed_file_ = is_detached(request.format, request.options) && files_.size() == 1
-                     ? path
-                     : files_.front().path();
+  const std::string name = output.value_or(path == "-" ? path : path + suffix);
+  return {file(name), std::nullopt, is_detached(request.format, request.options) ? path : name};
 }
 
-Output::Writer SignOutputs::writer(std::size_t file, const state::Signed& made) const {
-  if (file + 1 < files_.size()) return [&made](const Sink& sink) { made.write_message(sink); };
-  return [&made](const Sink& sink) { made.write(sink); };
+}  // namespace
+
+SignOutputs::SignOutputs(const Arguments& arguments, const state::Request& request) {
+  std::set<std::filesystem::path> taken;
+  for (const state::Item& item : request.items) taken.insert(resolved(item.name));
+  const auto claim = [&](const Output& output) {
+    output.refuse_if_input(arguments, {"--expect-pub", "--results", "--cert", "--plain"});
+    if (output.blocked()) in_the_way_.insert(output.path());
+    if (output.path() == "-" || taken.insert(resolved(output.path())).second) return;
+    throw Error{Failure::usage,
+                "the output " + in_quotes(output.path()) +
+                    " is also an input or another output of this call",
+                "name each file once, and sign outputs in a call of their own"};
+  };
+  for (const state::Item& item : request.items) {
+    const ItemOutputs& outputs = items.emplace_back(outputs_for(arguments, request, item.name));
+    if (outputs.tuned_file) claim(*outputs.tuned_file);
+    claim(outputs.signature);
+  }
+  if (const auto path = arguments.text("--export-job"))
+    claim(job.emplace(*path, Content::text, arguments.has("--force")));
 }
 
-bool SignOutputs::holds(std::size_t file, const OutputHashes& hashes) const {
-  const std::string& path = files_[file].path();
-  const Output::Writer found = [&](const Sink& sink) { InputFile{path, "output"}.stream(sink); };
-  return std::filesystem::is_regular_file(path) &&
-         hash_of_written(found) == (file + 1 < files_.size() ? hashes.message : hashes.output);
+// Files are looked at before the store, since a try beside this one records before it writes.
+void SignOutputs::refuse_strangers(Signer& signer, state::Order& order) const {
+  if (in_the_way_.empty()) return;
+  const EarlierTries earlier = signer.earlier_tries(order);
+  const auto check = [&](const std::optional<Output>& output, const Bytes& sha256) {
+    if (output && in_the_way_.contains(output->path())) refuse_stranger(*output, sha256);
+  };
+  for (std::size_t item = 0; item < items.size(); ++item) {
+    const OutputHashes hashes = earlier.reserved ? earlier.items.at(item) : OutputHashes{};
+    check(items[item].tuned_file, hashes.message);
+    check(items[item].signature, hashes.output);
+  }
+  if (!earlier.reserved) check(job, {});
+}
+
+void refuse_stranger(const Output& output, const Bytes& sha256) {
+  if (!output.blocked()) return;
+  const Stream found = [&](const Sink& sink) { InputFile{output.path(), "output"}.stream(sink); };
+  if (sha256.empty() || !std::filesystem::is_regular_file(output.path()) ||
+      sha256_of(found) != sha256)
+    output.refuse_if_blocked();
 }
 
 }  // namespace hbsign::app

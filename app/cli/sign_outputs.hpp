@@ -1,35 +1,36 @@
-// The files that one signature goes to.
+// The files that a call of `sign` writes, which are all checked before an index is spent.
 #pragma once
 
+#include <set>
+
 #include "app/cli/output.hpp"
-#include "state/library.hpp"
+#include "app/client/signer.hpp"
 
 namespace hbsign::app {
 
-// What a signature makes, for one who does not have the signature.
-struct OutputHashes {
-  Bytes output;
-  Bytes message;  // Empty unless it was tuned.
+// Where one item's signature goes.
+struct ItemOutputs {
+  Output signature;
+  std::optional<Output> tuned_file;  // The content with its counter, if that is a file of its own.
+  std::string signed_file;           // What `verify` is given.
 };
-OutputHashes hashes_of(const state::Signed& made);
 
 class SignOutputs {
  public:
-  // For the file `path` of `request`. Throws Error if they cannot be written.
-  SignOutputs(const Arguments& arguments, const state::Request& request, const std::string& path);
+  // Throws Error if one cannot be written, or is also an input or another output.
+  SignOutputs(const Arguments& arguments, const state::Request& request);
 
-  const std::vector<Output>& files() const { return files_; }      // The signature's is last.
-  const std::string& signed_file() const { return signed_file_; }  // What `verify` is given.
+  // Throws Error if a file is in the way that no earlier try of this order has written.
+  void refuse_strangers(Signer& signer, state::Order& order) const;
 
-  // The bytes of files()[file]. The result borrows `made`.
-  Output::Writer writer(std::size_t file, const state::Signed& made) const;
-
-  // Whether files()[file] is already what that signature makes of it.
-  bool holds(std::size_t file, const OutputHashes& hashes) const;
+  std::vector<ItemOutputs> items;
+  std::optional<Output> job;
 
  private:
-  std::vector<Output> files_;
-  std::string signed_file_;
+  std::set<std::string> in_the_way_;  // The paths that existed at the start.
 };
+
+// Throws Error if a file is in the way, unless this is its hash.
+void refuse_stranger(const Output& output, const Bytes& sha256);
 
 }  // namespace hbsign::app

@@ -51,19 +51,15 @@ state::Location store_location(const Arguments& arguments) {
   return location;
 }
 
-void relay(Level level, const std::string& text) {
-  (level == Level::warning ? warn : level == Level::note ? note : detail)(text);
-}
-
 }  // namespace
 
 state::Store open_store(const Arguments& arguments) {
-  return store_in_use.emplace(state::Store::open(store_location(arguments), {interrupted, relay}));
+  return store_in_use.emplace(state::Store::open(store_location(arguments), command_hooks()));
 }
 
 state::Store open_or_create_store(const Arguments& arguments) {
   return store_in_use.emplace(
-      state::Store::open_or_create(store_location(arguments), {interrupted, relay}));
+      state::Store::open_or_create(store_location(arguments), command_hooks()));
 }
 
 bool names_open_store(const std::string& path) {
@@ -98,47 +94,9 @@ void check_allowed(const Arguments& arguments, const sign::ParameterSet& paramet
               "add --experimental if you mean to use a set that nothing else reads"};
 }
 
-Fields key_fields(const state::KeyInfo& key) {
-  Fields fields{{"key", key.name},
-                {"params", key.parameters.name()},
-                {"fingerprint", key.fingerprint()},
-                {"first_index", key.first_index},
-                {"next_index", key.next_index},
-                {"end_index", key.end_index},
-                {"remaining", key.remaining()}};
-  if (key.custody.quorum > 0) {
-    fields.emplace_back("custodians", key.custody.names());
-    fields.emplace_back("quorum", key.custody.quorum);
-  }
-  return fields;
-}
-
 std::string describe_lock(const state::KeyInfo& key) {
   if (key.custody.quorum > 0) return "opened by any " + key.custody.in_words();
   return key.sealed == false ? "not sealed" : "sealed under a passphrase";
-}
-
-Fields status_fields(const state::KeyStatus& status) {
-  const state::KeyInfo& key = status.key;
-  Fields fields = key_fields(key);
-  fields.insert(fields.end(), {{"state", status.state()},
-                               {"low", key.running_low()},
-                               {"witnessed", key.witnessed},
-                               {"pinned", status.pinned},
-                               {"reused", key.reuse != state::Reuse::none},
-                               {"formats", key.formats.empty() ? std::vector<std::string>{"all"}
-                                                               : key.limited_to()}});
-  if (key.sealed) fields.emplace_back("sealed", *key.sealed);
-  if (status.witness_head) fields.emplace_back("head", to_hex(status.witness_head->head));
-  if (status.frozen && status.witness_head) {
-    fields.emplace_back("witness_next_index", status.witness_head->next_index);
-    fields.emplace_back("witness_end_index", status.witness_head->end_index);
-  }
-  if (status.frozen) {
-    fields.emplace_back("reason", std::string{status.frozen->what()});
-    fields.emplace_back("remedy", status.frozen->hint());
-  }
-  return fields;
 }
 
 std::string describe_range(std::uint64_t first, std::uint64_t end) {

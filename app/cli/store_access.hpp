@@ -21,10 +21,6 @@ state::Session unlock(const Arguments& arguments, const state::Key& key);
 // Throws Error for a research variant, unless --experimental allows it.
 void check_allowed(const Arguments& arguments, const sign::ParameterSet& parameters);
 
-// The key's name, set, fingerprint and range.
-Fields key_fields(const state::KeyInfo& key);
-Fields status_fields(const state::KeyStatus& status);  // Those, and all else that `status` shows.
-
 std::string describe_lock(const state::KeyInfo& key);  // "sealed under a passphrase".
 
 // "indices 8 to 15", or "no indices".

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
-#include "app/cli/log_lines.hpp"
-#include "app/client/remote.hpp"
+#include "app/cli/signers.hpp"
 #include "app/commands/commands.hpp"
+#include "app/wire/log_lines.hpp"
 #include "app/wire/wire.hpp"
 
 namespace hbsign::app {
@@ -17,7 +17,6 @@ std::string with_commas(const Json& list) {
 class RequestReport {
  public:
   void operator()(const Json& line) {
-    using service::text_in;
     std::vector<std::string> lines;
     if (std::exchange(last_id_, text_in(line, "approval_id")) != last_id_) {
       const Json& approvers = list_at(line, "approved_by");
@@ -27,7 +26,7 @@ class RequestReport {
                "  request id  " + in_safe_quotes(text_in(line, "request_id")),
                "  options     " + with_commas(list_at(line, "options")),
                "  approvals   " + std::to_string(approvers.size()) + " of " +
-                   std::to_string(service::whole_in(line, "quorum")) +
+                   std::to_string(whole_in(line, "quorum")) +
                    (approvers.empty() ? "" : ": " + with_commas(approvers))};
     }
     lines.push_back("  file        " + in_safe_quotes(text_in(line, "file")) +
@@ -44,15 +43,14 @@ class RequestReport {
 
 int run_approvals(const Arguments& arguments) {
   RequestReport shown;
-  service::Remote{arguments}.get("/v1/approvals", std::ref(shown), service::Lines::any);
+  remote_from(arguments).get("/v1/approvals", std::ref(shown), Lines::any);
   if (shown.empty()) note("no request is open");
   return 0;
 }
 
 int run_approve(const Arguments& arguments) {
-  service::Remote remote{arguments};
-  remote.post("/v1/approvals/" + percent_encoded(arguments.required("ID")), MemorySource{{}},
-              RequestReport{});
+  remote_from(arguments).post("/v1/approvals/" + percent_encoded(arguments.required("ID")),
+                              MemorySource{{}}, RequestReport{});
   return 0;
 }
 
@@ -62,7 +60,7 @@ Command approvals_command() {
   return {"approvals",
           "List the requests that await approval at a service",
           "It shows who asked, and each file's hash, version and security counter.",
-          service::with_server_options({}),
+          with_server_options({}),
           {"hbsign approvals --server https://sign.example.com --token-file token"},
           run_approvals};
 }
@@ -72,7 +70,7 @@ Command approve_command() {
           "Approve a request at a service",
           "Compare the file's hash with a build that you trust first: an approval cannot be taken "
           "back.",
-          service::with_server_options({{"ID", "", "The request's approval id", Takes::one, true}}),
+          with_server_options({{"ID", "", "The request's approval id", Takes::one, true}}),
           {"hbsign approve 3f2a9c0d5e7b41a8b6c1d0e9f8a7b6c5 --server https://sign.example.com"},
           run_approve};
 }

@@ -2,8 +2,8 @@
 
 #include "app/cli/checking.hpp"
 #include "app/cli/exported_log.hpp"
-#include "app/cli/format_options.hpp"
 #include "app/cli/input.hpp"
+#include "app/cli/sign_request.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
 #include "formats/keys/public_key.hpp"
@@ -146,7 +146,7 @@ Command audit_command() {
       "used twice,\nor without this store, freezes the key (exit 4).",
       {{"NAME", "", "The key's name; leave it out with --log"},
        {"SIG", "", "Published signatures, images or containers", Takes::many},
-       format_option_named("--prehash"),
+       request_option("prehash"),
        {"--authenticate", "", "Unlock the key, and check who wrote each signed log entry",
         Takes::nothing},
        {"--log", "FILE", "Check this exported log, with no store; needs --head and --pub"},

@@ -1,12 +1,13 @@
 #include "app/commands/cert_signing.hpp"
 
 #include "app/cli/input.hpp"
-#include "app/cli/output.hpp"
+#include "app/cli/local_signer.hpp"
 #include "app/cli/report.hpp"
 #include "app/cli/resources.hpp"
+#include "app/cli/sign_outputs.hpp"
 #include "app/cli/sign_request.hpp"
+#include "app/cli/signers.hpp"
 #include "app/cli/store_access.hpp"
-#include "app/client/remote.hpp"
 #include "app/commands/commands.hpp"
 #include "formats/codec/armour.hpp"
 #include "formats/x509/certificate.hpp"
@@ -46,7 +47,7 @@ Bytes read_der(const std::string& path, const std::string& role) {
 }
 
 int sign_draft(const Arguments& arguments, const state::Key& key, const Draft& draft) {
-  service::refuse_server(arguments);
+  uses_server(arguments);  // Throws if the environment names one.
   const std::string& name = key.info().name;
   const bool as_der = arguments.has("--der");
   const Output output{arguments.text("--output").value_or(draft.default_path),
@@ -60,20 +61,18 @@ int sign_draft(const Arguments& arguments, const state::Key& key, const Draft& d
   }
 
   check_allowed(arguments, key.info().parameters);
+  if (const auto id = arguments.text("--request-id")) check_request_id(*id);
   state::Request request{
-      .id = request_id_from(arguments),
+      .id = arguments.text("--request-id").value_or(""),
       .format = formats::Format::x509,
       .items = {state::Item{output.path(), std::make_shared<MemorySource>(draft.body),
-                            draft_hash(arguments, draft), draft.has_random_serial}},
-      .resources = resources_from(arguments),
-      .evidence = local_evidence()};
+                            draft_hash(arguments, draft), draft.has_random_serial}}};
   request.options.as_pem = !as_der;
-  state::Order order = key.prepare(std::move(request));
-  const std::optional<state::Signed> earlier = order.earlier(0);
-  const auto as_before = [&](const Sink& sink) { earlier->write(sink); };
-  if (in_the_way && !(earlier && output.holds(as_before))) output.refuse_if_blocked();
+  LocalSigner signer{arguments, key, resources_from(arguments)};
+  state::Order order = signer.prepare(std::move(request));
+  if (in_the_way) refuse_stranger(output, signer.earlier_tries(order).items.at(0).output);
 
-  unlock(arguments, key).sign(order, [&](const state::Signed& made) {
+  signer.sign(order, [&](const state::Signed& made) {
     output.write([&](const Sink& sink) { made.write(sink); });
     const std::uint64_t remaining = order.key().remaining();
     Fields fields{{"key", name},
@@ -106,7 +105,7 @@ std::vector<Option> with_signing_options(std::vector<Option> options, const std:
                                   .help = "Where to write it (default: " + output + ")",
                                   .short_name = "-o"},
                                  {"--der", "", "Write DER instead of PEM", Takes::nothing},
-                                 request_id_option(),
+                                 request_option("request-id"),
                                  force_option()});
   return options;
 }

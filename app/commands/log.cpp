@@ -4,11 +4,11 @@
 
 #include <nlohmann/json.hpp>
 #include "app/cli/interrupt.hpp"
-#include "app/cli/log_lines.hpp"
 #include "app/cli/output.hpp"
+#include "app/cli/signers.hpp"
 #include "app/cli/store_access.hpp"
-#include "app/client/remote_key.hpp"
 #include "app/commands/commands.hpp"
+#include "app/wire/log_lines.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -19,16 +19,18 @@ using LogReader = std::function<void(const VisitEntry&)>;
 // Either reader checks the chain.
 LogReader log_reader(const Arguments& arguments) {
   const std::string name = arguments.required("NAME");
-  if (!service::uses_server(arguments)) {
+  if (!uses_server(arguments)) {
     return [key = named_key(arguments)](const VisitEntry& visit) {
       key.read_log(
           [&](const state::LogEntry& entry) { visit(entry, log_line(entry, key.info())); });
     };
   }
-  return [key = std::make_shared<service::RemoteKey>(arguments, name)](const VisitEntry& visit) {
-    LogChain chain{key->info().fingerprint()};
-    key->read_log([&](const Json& line) { visit(chain.add(line), line); });
-  };
+  return
+      [remote = std::make_shared<Remote>(remote_from(arguments)), name](const VisitEntry& visit) {
+        LogChain chain{remote->key(name).fingerprint()};
+        remote->get(Remote::path_of_key(name) + "/log",
+                    [&](const Json& line) { visit(chain.add(line), line); });
+      };
 }
 
 std::string log_row(const std::string& number, const std::string& time, const std::string& event) {
@@ -114,7 +116,7 @@ Command log_command() {
           "List everything that a key has done",
           "Oldest first. Each entry is chained to the one before; the list stops with exit 4 where "
           "the\nchain breaks. \"hbsign audit --log\" checks an export with no store.",
-          service::with_server_options(
+          with_server_options(
               {key_name_argument(),
                {.name = "--event",
                 .value_name = "EVENT",

@@ -3,8 +3,8 @@
 #include "app/cli/checking.hpp"
 #include "app/cli/input.hpp"
 #include "app/cli/output.hpp"
+#include "app/cli/signers.hpp"
 #include "app/cli/store_access.hpp"
-#include "app/client/remote_key.hpp"
 #include "app/commands/commands.hpp"
 #include "core/sign/verification.hpp"
 #include "core/support/sha256.hpp"
@@ -29,9 +29,8 @@ struct KeyToWrite {
 
 KeyToWrite key_to_write(const Arguments& arguments, const std::string& name) {
   if (!arguments.has("--from")) {
-    const state::KeyInfo info = service::uses_server(arguments)
-                                    ? service::RemoteKey{arguments, name}.info()
-                                    : open_store(arguments).key(name).info();
+    const state::KeyInfo info = uses_server(arguments) ? remote_from(arguments).key(name)
+                                                       : open_store(arguments).key(name).info();
     return {info.public_key, info.parameters};
   }
   const Bytes file = read_file(name, "public key", max_key_file);
@@ -115,7 +114,7 @@ Command pubkey_command() {
           "pem and der are a SubjectPublicKeyInfo (RFC 9802), raw is the RFC's bytes, lms the same "
           "without the HSS prefix, c a header for a bootloader, cose a COSE_Key (RFC 8778) and "
           "mcuboot the PEM of MCUboot's LMS branch. Needs no passphrase.",
-      .options = service::with_server_options(
+      .options = with_server_options(
           {{"NAME", "", "The key's name; for c, several give a table", Takes::many},
            {"--from", "FILE", "Convert this key or certificate instead; needs no store",
             Takes::many},

@@ -6,7 +6,10 @@
 
 #include "app/cli/input.hpp"
 #include "app/cli/interrupt.hpp"
+#include "app/cli/passphrase.hpp"
 #include "app/cli/report.hpp"
+#include "app/cli/resources.hpp"
+#include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
 #include "app/server/routes.hpp"
 #include "app/wire/limits.hpp"
@@ -14,9 +17,59 @@
 namespace hbsign::app {
 namespace {
 
-service::TlsContext tls_from(const Arguments& arguments) {
+server::TlsContext tls_from(const Arguments& arguments) {
   if (!arguments.has("--tls-cert") && !arguments.has("--tls-key")) return nullptr;
-  return service::load_tls(arguments.required("--tls-cert"), arguments.required("--tls-key"));
+  return server::load_tls(arguments.required("--tls-cert"), arguments.required("--tls-key"));
+}
+
+// It can be read only once, so the first key leaves it here for the others, until the start is
+// over.
+class UsualPassphrase {
+ public:
+  explicit UsualPassphrase(const Arguments& arguments) : arguments_{arguments} {}
+
+  state::Session unlock(const state::Key& key) {
+    if (forgotten_) return key.unlock(refuse);
+    if (kept_) return key.unlock([&] { return kept_.value(); });
+    std::optional<state::Session> session;
+    with_passphrase(arguments_, key.info().name, [&](const state::Credentials& given) {
+      session = key.unlock([&] { return kept_.emplace(given.passphrase()); });
+    });
+    return session.value();
+  }
+
+  void forget() {
+    kept_.reset();
+    forgotten_ = true;
+  }
+
+ private:
+  static Secret refuse() {
+    throw Error{Failure::passphrase, "a key that is new to the policy needs a passphrase",
+                "give it a \"passphrase_file\", or restart the service"};
+  }
+
+  const Arguments& arguments_;
+  std::optional<Secret> kept_;
+  bool forgotten_ = false;
+};
+
+server::ServiceSettings settings_from(const Arguments& arguments, UsualPassphrase& usual) {
+  return {
+      .store = open_store(arguments),
+      .resources = resources_from(arguments),
+      .hooks = command_hooks(),
+      .policy_file = arguments.required("--policy"),
+      .read_text = [](const std::string& path,
+                      const std::string& role) { return read_text(path, role, limits::text_file); },
+      .check_key = [&](const state::KeyInfo& key) { check_allowed(arguments, key.parameters); },
+      .unlock =
+          [&](const state::Key& key, const server::KeySettings& settings) {
+            if (!settings.passphrase_file) return usual.unlock(key);
+            Arguments own;
+            own.set(usual_source.option, {*settings.passphrase_file});
+            return unlock(own, key);
+          }};
 }
 
 // From now on these signals reach no thread, and are read from the file.
@@ -28,11 +81,11 @@ File hold_signals(std::initializer_list<int> numbers) {
   return File{static_cast<int>(check_system_call(signalfd(-1, &held, SFD_CLOEXEC)))};
 }
 
-void reload(const Arguments& arguments, service::Routes& routes, service::Server& server) {
+void reload(const Arguments& arguments, server::Routes& routes, server::Server& listener) {
   try {
-    service::TlsContext tls = tls_from(arguments);
+    server::TlsContext tls = tls_from(arguments);
     routes.reload();
-    server.replace_tls(std::move(tls));
+    listener.replace_tls(std::move(tls));
     note("the policy is reloaded");
   } catch (const Error& error) {
     routes.metrics().count_failed_reload();
@@ -44,27 +97,29 @@ void reload(const Arguments& arguments, service::Routes& routes, service::Server
 int run_serve(const Arguments& arguments) {
   hold_signals({SIGHUP});
   allow_many_open_files();
-  std::optional<service::Routes> routes;  // It outlives the server's threads.
-  service::Server server{arguments.required("--listen"), tls_from(arguments)};
-  routes.emplace(arguments);
+  std::optional<server::Routes> routes;  // It outlives the server's threads.
+  server::Server listener{arguments.required("--listen"), tls_from(arguments)};
+  UsualPassphrase usual{arguments};
+  routes.emplace(settings_from(arguments, usual));
+  usual.forget();
   const File signals = hold_signals({SIGHUP, SIGINT, SIGTERM});
   stop_if_interrupted();
-  report({{"listening", server.url()}}, {"Listening on " + server.url()});
+  report({{"listening", listener.url()}}, {"Listening on " + listener.url()});
 
   for (;;) {
     std::array<pollfd, 2> ready{
-        {{signals.descriptor(), POLLIN, 0}, {server.descriptor(), POLLIN, 0}}};
+        {{signals.descriptor(), POLLIN, 0}, {listener.descriptor(), POLLIN, 0}}};
     poll(ready.data(), ready.size(), -1);
     if (ready[0].revents != 0) {
       signalfd_siginfo signal{};
       signals.read_some({reinterpret_cast<std::uint8_t*>(&signal), sizeof signal});
       if (signal.ssi_signo != SIGHUP) break;
-      reload(arguments, *routes, server);
+      reload(arguments, *routes, listener);
     }
-    if (ready[1].revents != 0) server.accept(*routes);
+    if (ready[1].revents != 0) listener.accept(*routes);
   }
   note("finishing the calls under way");
-  server.drain(service::limits::drain_time, interrupt);
+  listener.drain(limits::drain_time, interrupt);
   interrupt();  // It ends any wait of a health check.
   return 0;
 }

@@ -1,19 +1,18 @@
 #include <algorithm>
 
 #include <nlohmann/json.hpp>
+#include "app/cli/signers.hpp"
 #include "app/cli/store_access.hpp"
-#include "app/client/remote.hpp"
 #include "app/commands/commands.hpp"
 #include "app/wire/wire.hpp"
 
 namespace hbsign::app {
 namespace {
 
-void for_each_status(const Arguments& arguments, const service::Remote::Visit& visit) {
+void for_each_status(const Arguments& arguments, const Remote::Visit& visit) {
   const std::optional<std::string> name = arguments.text("NAME");
-  if (service::uses_server(arguments)) {
-    return service::Remote{arguments}.get(name ? service::Remote::path_of_key(*name) : "/v1/keys",
-                                          visit);
+  if (uses_server(arguments)) {
+    return remote_from(arguments).get(name ? Remote::path_of_key(*name) : "/v1/keys", visit);
   }
   const state::Store store = open_store(arguments);
   for (const state::Key& key : name ? std::vector{store.key(*name)} : store.keys()) {
@@ -30,8 +29,6 @@ int code_for_check(const Json& status, bool named) {
 }
 
 std::vector<std::string> status_row(const Json& status) {
-  using service::text_in;
-  using service::whole_in;
   const bool low = member(status, "state") == "active" && member(status, "low") == true;
   return {text_in(status, "key"),
           text_in(status, "state") + (low ? ", low" : "") +
@@ -48,7 +45,7 @@ int run_status(const Arguments& arguments) {
     worst = std::max(worst, code_for_check(status, named));
     table.push_back(status_row(status));
     if (!named) return report_json(status, {});
-    report(service::fields_in(status));
+    report(fields_in(status));
     warn_of_risks(status);
   });
   if (!named) report_table(table);
@@ -62,7 +59,7 @@ Command status_command() {
           "Show each key's state and how many signatures it has left",
           "A key is active, exhausted, frozen or retired, and low in the last tenth of its range.\n"
           "With NAME it also says why a key is frozen. It changes nothing and needs no passphrase.",
-          service::with_server_options(
+          with_server_options(
               {{"NAME", "", "One key, in full (default: all)"},
                {"--check", "", "Exit with 3 if a key is low or exhausted, and 4 if one is frozen",
                 Takes::nothing}}),

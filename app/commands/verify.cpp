@@ -1,9 +1,9 @@
 #include <filesystem>
 
 #include "app/cli/checking.hpp"
-#include "app/cli/format_options.hpp"
 #include "app/cli/input.hpp"
 #include "app/cli/output.hpp"
+#include "app/cli/sign_request.hpp"
 #include "app/cli/trust_options.hpp"
 #include "app/commands/commands.hpp"
 #include "formats/codec/armour.hpp"
@@ -199,7 +199,7 @@ class Verification {
 };
 
 int run_verify(const Arguments& arguments) try {
-  const Format format = format_from(arguments);
+  const Format format = formats::format_named(arguments.text("--format").value_or("raw"));
   check_options(arguments, format);
   const formats::Verified verified = Verification{arguments, format}.run();
 
@@ -238,13 +238,14 @@ Command verify_command() {
             Takes::one, true},
            {"--pub", "FILE", "The signer's public key or certificate"},
            {"--sig", "FILE", "The detached signature (default: FILE.sig, or FILE.p7s for cms)"},
-           format_option("What was signed, and how (default: raw)", formats::format_names()),
+           option_of({"format", "FORMAT", "What was signed, and how (default: raw)",
+                      formats::format_names()}),
            scheme_option("The scheme of a raw public key"),
            {"--attached", "", "FILE is a cms container, though not named .p7m, .p7s, .cms or .der",
             Takes::nothing},
            {"--detached", "", "FILE is the payload of a cose message, by default FILE.cose",
             Takes::nothing},
-           format_option_named("--prehash"),
+           request_option("prehash"),
            {"--min-security-counter", "N",
             "Reject an image whose security counter, or wolfBoot version, is lower"},
            {"--plain", "FILE",

@@ -3,34 +3,31 @@ find_path(CJOSE_INCLUDE_DIR cjose/jws.h REQUIRED)
 find_path(BEAST_INCLUDE_DIR boost/beast/http/parser.hpp REQUIRED)
 
 # A part of hbsign_app that compiles beside the rest.
-add_library(hbsign_service OBJECT
+add_library(hbsign_server OBJECT
   answers.cpp
   approvals.cpp
-  call.cpp
   granted_call.cpp
   keyring.cpp
   metrics.cpp
   policy.cpp
   policy_checks.cpp
+  received_call.cpp
   routes.cpp
   signing.cpp
   spool.cpp
-  http/channel.cpp
   http/exchange.cpp
   http/media_types.cpp
   http/server.cpp
+  http/timed_socket.cpp
   identity/caller.cpp
   identity/issuer.cpp
   identity/jws.cpp
-  ../client/remote.cpp
-  ../client/remote_key.cpp
-  ../wire/wire.cpp
 )
-set_target_properties(hbsign_service PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(hbsign_server PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(http/exchange.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_compile_options(hbsign_service PRIVATE -O0)
-target_include_directories(hbsign_service PRIVATE $<TARGET_PROPERTY:hbsign_app,INCLUDE_DIRECTORIES>)
-target_include_directories(hbsign_service SYSTEM PRIVATE
+target_compile_options(hbsign_server PRIVATE -O0)
+target_include_directories(hbsign_server PRIVATE $<TARGET_PROPERTY:hbsign_app,INCLUDE_DIRECTORIES>)
+target_include_directories(hbsign_server SYSTEM PRIVATE
                            ${CJOSE_INCLUDE_DIR} ${BEAST_INCLUDE_DIR})
-target_link_libraries(hbsign_service PRIVATE hbsign_state OpenSSL::Crypto)
-target_sources(hbsign_app PRIVATE $<TARGET_OBJECTS:hbsign_service>)
+target_link_libraries(hbsign_server PRIVATE hbsign_state OpenSSL::Crypto)
+target_sources(hbsign_app PRIVATE $<TARGET_OBJECTS:hbsign_server>)

@@ -5,7 +5,7 @@
 #include "app/server/http/media_types.hpp"
 #include "app/wire/wire.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 namespace {
 
 unsigned http_status(const Error& error, bool for_file) {
@@ -28,6 +28,13 @@ unsigned http_status(const Error& error, bool for_file) {
   }
 }
 
+// What the store and its witness say may name where they are, so only the operator hears it.
+bool is_for_operator(const Error& error) {
+  return dynamic_cast<const HttpError*>(&error) == nullptr &&
+         (error.failure() == Failure::unsafe || error.failure() == Failure::retry ||
+          error.reason() == Reason::store_setup);
+}
+
 Error for_caller(const Error& error) {
   if (!is_for_operator(error)) return error;
   const std::string hint = "its operator finds the cause in the service's own log";
@@ -39,27 +46,30 @@ Error for_caller(const Error& error) {
 
 }  // namespace
 
-bool is_for_operator(const Error& error) {
-  return dynamic_cast<const HttpError*>(&error) == nullptr &&
-         (error.failure() == Failure::unsafe || error.failure() == Failure::retry ||
-          error.reason() == Reason::store_setup);
-}
-
 void answer_lines(Exchange& exchange, const std::function<void(const Say&)>& lines) {
+  std::exception_ptr failure;
   exchange.answer_in_pieces({{"Content-Type", lines_type}}, [&](const Sink& sink) {
     const Say say = [&](const Json& line) { sink(bytes_of(json_line(line) + '\n')); };
     try {
       lines(say);
     } catch (const Error& error) {
       if (!exchange.answered()) throw;
-      note("broke an answer off: " + std::string{error.what()});
+      failure = std::current_exception();
       say(error_line(for_caller(error)));
     }
   });
+  if (failure) std::rethrow_exception(failure);
 }
 
-unsigned answer_error(Exchange& exchange, const Error& error) {
+unsigned answer_error(Exchange& exchange, const Error& error, const Hooks& hooks) {
   const unsigned status = http_status(error, wants_file(exchange));
+  const bool matters =
+      status == 401 || status == 403 || status == 409 || status >= 500 || is_for_operator(error);
+  const std::string more = is_for_operator(error) || status == 409 ? error.hint() : error.subject();
+  hooks.log(matters ? Level::note : Level::detail, "answered " + std::to_string(status) + ": " +
+                                                       error.what() +
+                                                       (more.empty() ? "" : "; " + more));
+
   Headers headers{{"Content-Type", "application/json"}};
   if (status == 401) headers["WWW-Authenticate"] = "Bearer";
   if (!exchange.answered())
@@ -67,4 +77,4 @@ unsigned answer_error(Exchange& exchange, const Error& error) {
   return status;
 }
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "app/cli/log_lines.hpp"
 #include "app/server/policy_checks.hpp"
+#include "app/wire/log_lines.hpp"
 #include "core/support/sha256.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 namespace {
 
 // It changes when the grant passes to another token or other claims.
@@ -41,7 +41,7 @@ const Grant* grant_named(const Policy& policy, const std::string& name) {
   return grant != policy.grants.end() ? &*grant : nullptr;
 }
 
-state::Recognise approvers_of(const Policy& policy, const std::string& key) {
+state::CurrentApprover approvers_of(const Policy& policy, const std::string& key) {
   return [&policy, key](state::Person person) -> std::optional<state::Person> {
     const Grant* const grant = grant_named(policy, person.grant);
     if (grant == nullptr || !grant->may(Right::approve, key) ||
@@ -135,7 +135,7 @@ std::string evidence_of(const Caller& caller, const Grant& grant) {
   return json_line(Json::object({{"by", by}}));
 }
 
-state::Terms terms_of(const Caller& caller, const Grant& grant, const std::string& key) {
+state::GrantLimits limits_of(const Caller& caller, const Grant& grant, const std::string& key) {
   if (grant.approvals > 0) caller.require_actor();
   if (count_approvers(caller.policy(), grant, key) < grant.approvals) {
     throw not_allowed("too few people may approve requests for key " + in_quotes(key));
@@ -182,4 +182,4 @@ void approve(const Keyring& keyring, const Caller& caller, const std::string& id
   describe_request(caller.policy(), found, say);
 }
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

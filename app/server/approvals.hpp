@@ -5,13 +5,13 @@
 #include "app/server/identity/caller.hpp"
 #include "app/server/keyring.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 
 // The log's word on who acted: {"by": {"grant": ..., "claims": ...}}.
 std::string evidence_of(const Caller& caller, const Grant& grant);
 
 // The result borrows the caller.
-state::Terms terms_of(const Caller& caller, const Grant& grant, const std::string& key);
+state::GrantLimits limits_of(const Caller& caller, const Grant& grant, const std::string& key);
 
 // Each says a line for every file of a request.
 void list_approvals(const Keyring& keyring, const Caller& caller, const Say& say);
@@ -19,4 +19,4 @@ void show_approval(const Keyring& keyring, const Caller& caller, const std::stri
                    const Say& say);
 void approve(const Keyring& keyring, const Caller& caller, const std::string& id, const Say& say);
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

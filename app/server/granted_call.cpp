@@ -2,14 +2,15 @@
 
 #include "app/server/approvals.hpp"
 #include "core/kernels/cuda/gpu_failure.hpp"
+#include "core/support/secret.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 namespace {
 
 std::string id_of(const ReceivedCall& call, const Grant& grant) {
   if (!call.request().id.empty()) return call.request().id;
   if (grant.approvals > 0) return call.derived_id();  // The same call must find its approvals.
-  return call.retry_id().empty() ? "auto-" + unique_name() : call.retry_id();
+  return call.retry_id().value_or("auto-" + unique_name());
 }
 
 void check_counters(const state::Order& order, const Grant& grant) {
@@ -38,11 +39,11 @@ const Grant& grant_for(const Caller& caller, const std::string& key,
 }
 
 GrantedCall::GrantedCall(const ReceivedCall& call, const Caller& caller, std::string key,
-                         CurrentKeyring current, sign::Resources resources)
+                         CurrentKeyring current, const ServiceSettings& settings)
     : call_{call},
       key_{std::move(key)},
       current_{std::move(current)},
-      resources_{std::move(resources)},
+      settings_{settings},
       keyring_{current_()},
       caller_{caller.under(keyring_->policy)} {
   const Grant& grant = grant_for(caller_, key_, call_.request());
@@ -56,30 +57,30 @@ void GrantedCall::prepare() {
   if (grant.name != grant_name_) {
     throw not_allowed("this call no longer comes under grant " + in_quotes(grant_name_));
   }
-  request.id = logged_id();
-  request.evidence = evidence_of(caller_, grant);
-  request.admit = [this,
-                   terms = terms_of(caller_, grant, key_)](const state::Admission& admission) {
-    return served().gate.admit(admission, terms);
+  request.id = grant.name + "/" + id_;
+  state::Context context{settings_.resources, grant.name.size() + 1, evidence_of(caller_, grant)};
+  context.admit = [this, grant_limits =
+                             limits_of(caller_, grant, key_)](const state::Admission& admission) {
+    return served().gate.admit(admission, grant_limits);
   };
-  request.resources = resources_;
-  request.resources.progress = nullptr;
-  request.resources.device = *served().uses_gpu ? sign::Device::cuda : sign::Device::cpu;
+  context.resources.progress = nullptr;
+  context.resources.device = *served().uses_gpu ? sign::Device::cuda : sign::Device::cpu;
   if (request.tuning) {
     request.tuning->trials_asked = request.tuning->trials;
     request.tuning->trials = std::min(request.tuning->trials, std::uint64_t{1} << grant.max_tune);
     // A search asks this once more when it ends, so none is bound under an outdated policy.
-    request.resources.stop_requested = [this] {
+    context.resources.stop_requested = [this] {
       return call_.abandoned() || current_() != keyring_;
     };
   }
-  order_ = std::make_unique<state::Order>(served().key.prepare(std::move(request)));
+  order_ =
+      std::make_unique<state::Order>(served().key.prepare(std::move(request), std::move(context)));
   check_counters(*order_, grant);
 }
 
-std::uint64_t GrantedCall::rehearse() const {
+std::uint64_t GrantedCall::dry_run() const {
   const Grant& grant = grant_for(caller_, key_, call_.request());
-  return served().gate.rehearse(served().session.value(), *order_, terms_of(caller_, grant, key_));
+  return served().gate.dry_run(served().session.value(), *order_, limits_of(caller_, grant, key_));
 }
 
 void GrantedCall::sign(const std::function<void(const state::Signed&)>& release) {
@@ -105,7 +106,7 @@ void GrantedCall::with_restarts(const std::function<void()>& work) {
     try {
       return work();
     } catch (const kernels::GpuFailure& failure) {
-      served().give_up_gpu(failure);
+      served().give_up_gpu(failure, settings_.hooks);
     } catch (const Error& error) {
       if (error.failure() != Failure::interrupted || current_() == keyring_) throw;
     }
@@ -121,4 +122,4 @@ void GrantedCall::with_restarts(const std::function<void()>& work) {
   }
 }
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

@@ -1,11 +1,11 @@
 // A call of `sign` under the grant that allows it, for as long as the policy does.
 #pragma once
 
-#include "app/server/call.hpp"
 #include "app/server/identity/caller.hpp"
 #include "app/server/keyring.hpp"
+#include "app/server/received_call.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 
 // The grant that this request comes under. Throws Error if none allows its format and search.
 const Grant& grant_for(const Caller& caller, const std::string& key, const state::Request& request);
@@ -14,19 +14,17 @@ using CurrentKeyring = std::function<std::shared_ptr<const Keyring>()>;
 
 class GrantedCall {
  public:
-  // It borrows `call`. Throws Error if no grant allows it now: an upload can outlast a policy.
+  // It borrows `call` and `settings`. Throws Error if no grant allows it now: an upload can outlast
+  // a policy.
   GrantedCall(const ReceivedCall& call, const Caller& caller, std::string key,
-              CurrentKeyring current, sign::Resources resources);
+              CurrentKeyring current, const ServiceSettings& settings);
   GrantedCall(const GrantedCall&) = delete;
-
-  const std::string& id() const { return id_; }  // As the caller knows it.
-  std::string logged_id() const { return grant_name_ + "/" + id_; }
 
   // Reads the content and makes every check but the gate's. All that follows needs it.
   void prepare();
   const state::Order& order() const { return *order_; }
 
-  std::uint64_t rehearse() const;  // As the gate does.
+  std::uint64_t dry_run() const;  // As the gate does.
 
   // A reload during a search stops it. If the new policy allows the call too, the search goes on.
   void sign(const std::function<void(const state::Signed&)>& release);
@@ -39,7 +37,7 @@ class GrantedCall {
   const ReceivedCall& call_;
   const std::string key_;
   const CurrentKeyring current_;
-  const sign::Resources resources_;
+  const ServiceSettings& settings_;
   std::shared_ptr<const Keyring> keyring_;
   Caller caller_;  // Under that keyring's policy.
   std::string grant_name_;
@@ -47,4 +45,4 @@ class GrantedCall {
   std::unique_ptr<state::Order> order_;
 };
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

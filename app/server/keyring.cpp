@@ -1,15 +1,12 @@
 #include "app/server/keyring.hpp"
 
-#include <algorithm>
-
-#include "app/cli/passphrase.hpp"
-#include "app/cli/store_access.hpp"
 #include "app/server/policy_checks.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 namespace {
 
-void check_served_key(const state::KeyInfo& key, const KeySettings& settings) {
+void check_served_key(const state::KeyInfo& key, const KeySettings& settings, const Hooks& hooks) {
+  const auto warn = [&](const std::string& text) { hooks.log(Level::warning, text); };
   const std::string name = "key " + in_quotes(key.name);
   if (settings.fingerprint && *settings.fingerprint != key.fingerprint()) {
     throw Error{Failure::usage, name + " does not have the fingerprint that the policy gives",
@@ -30,66 +27,38 @@ bool needs_seed(const Policy& policy, const std::string& key) {
   });
 }
 
-state::Session unlock_from(const std::string& passphrase_file, const state::Key& key) {
-  Arguments own;
-  own.set(usual_source.option, {passphrase_file});
-  return unlock(own, key);
-}
-
-// The usual passphrase can be read only once, so the first key leaves it in `usual` for the others.
-state::Session unlock_as_usual(const Arguments& arguments, const state::Key& key,
-                               std::optional<Secret>& usual) {
-  if (usual) return key.unlock([&] { return *usual; });
-  std::optional<state::Session> session;
-  with_passphrase(arguments, key.info().name, [&](const state::Credentials& given) {
-    session = key.unlock([&] { return usual.emplace(given.passphrase()); });
-  });
-  return session.value();
-}
-
-void probe_gpu(const ServedKey& served) try {
-  *served.uses_gpu = true;
-  sign::Resources resources;
-  resources.device = sign::Device::cuda;
-  sign::check_device(resources, served.key.info().parameters);
+void probe_gpu(const ServedKey& served, const ServiceSettings& settings) try {
+  *served.uses_gpu = settings.resources.device == sign::Device::cuda;
+  if (*served.uses_gpu) sign::check_device(settings.resources, served.key.info().parameters);
 } catch (const Error& error) {
-  served.give_up_gpu(error);
-}
-
-Secret no_passphrase_now() {
-  throw Error{Failure::passphrase, "a key that is new to the policy needs a passphrase",
-              "give it a \"passphrase_file\", or restart the service"};
+  served.give_up_gpu(error, settings.hooks);
 }
 
 }  // namespace
 
-void ServedKey::give_up_gpu(const Error& cause) const {
+void ServedKey::give_up_gpu(const Error& cause, const Hooks& hooks) const {
   if (!uses_gpu->exchange(false)) return;
-  warn("key " + in_quotes(key.info().name) + " uses the CPU until the next start: " + cause.what());
+  hooks.log(Level::warning, "key " + in_quotes(key.info().name) +
+                                " uses the CPU until the next start: " + cause.what());
 }
 
-std::shared_ptr<const Keyring> load_keyring(const Arguments& arguments, const state::Store& store,
-                                            const Keyring* before) {
-  Keyring keyring{std::make_shared<Policy>(read_policy(arguments.required("--policy"))), {}};
-  std::optional<Secret> usual;
-  for (const auto& entry : keyring.policy->keys) {
-    const std::string& name = entry.first;
-    const bool known = before != nullptr && before->keys.contains(name);
-    ServedKey served = known ? before->keys.at(name) : ServedKey{store.key(name), std::nullopt};
-    check_allowed(arguments, served.key.info().parameters);
-    check_served_key(served.key.info(), entry.second);
+std::shared_ptr<const Keyring> load_keyring(const ServiceSettings& settings,
+                                            const Keyring& before) {
+  Keyring keyring{std::make_shared<Policy>(read_policy(settings.policy_file, settings.read_text)),
+                  {}};
+  for (const auto& [name, key_settings] : keyring.policy->keys) {
+    const bool known = before.keys.contains(name);
+    ServedKey served =
+        known ? before.keys.at(name) : ServedKey{settings.store.key(name), std::nullopt};
+    settings.check_key(served.key.info());
+    check_served_key(served.key.info(), key_settings, settings.hooks);
     check_stand_ins(*keyring.policy, served.key.info());
-    if (arguments.text("--device") == "cuda" && !known) probe_gpu(served);
-
-    if (!served.session && needs_seed(*keyring.policy, name)) {
-      served.session = entry.second.passphrase_file
-                           ? unlock_from(*entry.second.passphrase_file, served.key)
-                       : before == nullptr ? unlock_as_usual(arguments, served.key, usual)
-                                           : served.key.unlock(no_passphrase_now);
-    }
+    if (!known) probe_gpu(served, settings);
+    if (!served.session && needs_seed(*keyring.policy, name))
+      served.session = settings.unlock(served.key, key_settings);
     keyring.keys.emplace(name, std::move(served));
   }
   return std::make_shared<Keyring>(std::move(keyring));
 }
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

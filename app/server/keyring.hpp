@@ -3,11 +3,10 @@
 
 #include <atomic>
 
-#include "app/cli/command.hpp"
-#include "app/server/policy.hpp"
+#include "app/server/settings.hpp"
 #include "state/protocol/gate.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 
 struct ServedKey {
   state::Key key;
@@ -16,7 +15,7 @@ struct ServedKey {
 
   // Until the probe at the start fails, or a card does.
   std::shared_ptr<std::atomic<bool>> uses_gpu = std::make_shared<std::atomic<bool>>(false);
-  void give_up_gpu(const Error& cause) const;
+  void give_up_gpu(const Error& cause, const Hooks& hooks) const;
 };
 
 struct Keyring {
@@ -24,8 +23,7 @@ struct Keyring {
   std::map<std::string, ServedKey> keys;
 };
 
-// Reads --policy, and unlocks those of its keys that `before` has not. Throws Error.
-std::shared_ptr<const Keyring> load_keyring(const Arguments& arguments, const state::Store& store,
-                                            const Keyring* before);
+// Reads the policy, and unlocks those of its keys that `before` has not. Throws Error.
+std::shared_ptr<const Keyring> load_keyring(const ServiceSettings& settings, const Keyring& before);
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

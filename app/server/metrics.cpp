@@ -3,7 +3,7 @@
 #include "app/wire/limits.hpp"
 #include "core/support/printable.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 namespace {
 
 using namespace std::chrono_literals;
@@ -121,4 +121,4 @@ std::string Metrics::exposition(const Keyring& keyring, const Caller& caller) {
   return out.text;
 }
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

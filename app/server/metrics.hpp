@@ -7,7 +7,7 @@
 #include "app/server/identity/caller.hpp"
 #include "app/server/keyring.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 
 class Metrics {
  public:
@@ -37,4 +37,4 @@ class Metrics {
   std::map<std::string, Probe> probes_;
 };
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

@@ -5,14 +5,12 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "app/cli/command.hpp"
-#include "app/cli/input.hpp"
 #include "app/server/policy_checks.hpp"
-#include "app/wire/limits.hpp"
+#include "core/support/numbers.hpp"
 #include "core/support/sha256.hpp"
 #include "state/protocol/gate.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 namespace {
 
 constexpr std::uint64_t default_max_tune = 27;
@@ -141,11 +139,10 @@ void read_limits(const Section& section, Grant& grant) {
       "list other \"formats\"");
 
   grant.approvals = section.number("approvals", 1, 64).value_or(0);
-  Arguments lifetime;
   const std::string field = "approval_lifetime";
-  lifetime.set(field, {section.has(field) ? section.text(field) : "1d"});
-  grant.approval_lifetime = std::chrono::duration_cast<std::chrono::microseconds>(
-      std::chrono::duration<double>{lifetime.duration(field).value_or(0)});
+  grant.approval_lifetime =
+      std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::duration<double>{
+          parse_duration(field, section.has(field) ? section.text(field) : "1d")});
   section.require(grant.approval_lifetime <= state::max_approval_lifetime,
                   "has too long an " + in_quotes(field), "give at most 7d");
 }
@@ -201,9 +198,8 @@ Claims claims_in(const Json& object) {
   return claims;
 }
 
-Policy read_policy(const std::string& path) {
-  const Json document =
-      parse_json(read_text(path, "policy", limits::text_file), "the policy " + in_quotes(path));
+Policy read_policy(const std::string& path, const ReadText& read_text) {
+  const Json document = parse_json(read_text(path, "policy"), "the policy " + in_quotes(path));
   const std::filesystem::path base = std::filesystem::absolute(path).parent_path();
   const Section top{document, "the top level", {"issuers", "keys", "grants"}};
   top.require(top.has("grants"), "lacks \"grants\"", "list who may do what");
@@ -218,6 +214,11 @@ Policy read_policy(const std::string& path) {
     const std::string url = section.text("issuer");
     section.require(std::ranges::count(policy.issuers, url, &Issuer::url) == 0,
                     "repeats an earlier one", "list each issuer once");
+    for (const auto& [field, role] :
+         {std::pair{"jwks_file", "JWK Set"}, {"ca_file", "CA certificate"}}) {
+      if (const auto file = section.path(field, base))
+        read_text(*file, role);  // It must be readable.
+    }
     policy.issuers.push_back(std::make_shared<Issuer>(
         Issuer::Settings{url, section.text("audience"), section.path("jwks_file", base),
                          section.path("ca_file", base),
@@ -240,4 +241,4 @@ Policy read_policy(const std::string& path) {
   return policy;
 }
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

@@ -1,13 +1,14 @@
 // The service's policy: whose tokens count, and what each caller may do.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 
 #include "app/server/identity/issuer.hpp"
 #include "core/support/bytes.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 
 enum class Right { sign, approve, read };
 
@@ -49,7 +50,9 @@ struct Policy {
   std::vector<Grant> grants;
 };
 
-// Throws Error, naming the field, for whatever is unknown, missing or unsafe.
-Policy read_policy(const std::string& path);
+using ReadText = std::function<std::string(const std::string& path, const std::string& role)>;
 
-}  // namespace hbsign::app::service
+// Throws Error, naming the field, for whatever is unknown, missing or unsafe.
+Policy read_policy(const std::string& path, const ReadText& read_text);
+
+}  // namespace hbsign::app::server

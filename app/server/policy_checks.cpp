@@ -4,7 +4,7 @@
 
 #include "formats/format.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 namespace {
 
 Error unsafe_grant(const Grant& grant, const std::string& fault, const std::string& hint) {
@@ -101,4 +101,4 @@ void check_stand_ins(const Policy& policy, const state::KeyInfo& key) {
   }
 }
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

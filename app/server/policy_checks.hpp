@@ -4,7 +4,7 @@
 #include "app/server/policy.hpp"
 #include "state/store/key_info.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 
 // Every quorum can be reached, and no requester can pass for one of its approvers.
 void check_approvers(const Policy& policy);
@@ -15,4 +15,4 @@ std::size_t count_approvers(const Policy& policy, const Grant& requester, const 
 // No grant gets round another's approvals or limit on counters, unless it lists that very format.
 void check_stand_ins(const Policy& policy, const state::KeyInfo& key);
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

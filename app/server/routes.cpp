@@ -2,15 +2,14 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/cli/log_lines.hpp"
-#include "app/cli/resources.hpp"
-#include "app/cli/store_access.hpp"
 #include "app/server/approvals.hpp"
 #include "app/server/signing.hpp"
+#include "app/wire/fields.hpp"
 #include "app/wire/limits.hpp"
+#include "app/wire/log_lines.hpp"
 #include "core/support/http_client.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 namespace {
 
 Json public_line(const state::KeyInfo& key) {
@@ -60,9 +59,9 @@ struct Routes::Route {
 };
 
 // One of the `most` calls of a kind that may be under way.
-class Routes::Seat {
+class Routes::CallSlot {
  public:
-  Seat(Routes& routes, std::string kind, std::size_t most)
+  CallSlot(Routes& routes, std::string kind, std::size_t most)
       : routes_{routes}, kind_{std::move(kind)} {
     const std::scoped_lock lock{routes_.mutex_};
     if (routes_.calls_[kind_] == most) {
@@ -71,8 +70,8 @@ class Routes::Seat {
     }
     ++routes_.calls_[kind_];
   }
-  Seat(const Seat&) = delete;
-  ~Seat() {
+  CallSlot(const CallSlot&) = delete;
+  ~CallSlot() {
     const std::scoped_lock lock{routes_.mutex_};
     --routes_.calls_[kind_];
   }
@@ -82,16 +81,13 @@ class Routes::Seat {
   std::string kind_;
 };
 
-Routes::Routes(const Arguments& arguments)
-    : arguments_{arguments},
-      resources_{resources_from(arguments)},
-      store_{open_store(arguments)},
-      keyring_{load_keyring(arguments, store_, nullptr)} {
+Routes::Routes(ServiceSettings settings)
+    : settings_{std::move(settings)}, keyring_{load_keyring(settings_, {})} {
   percent_decoded("");  // A missing libcurl shows now, and not at the first request.
 }
 
 void Routes::reload() {
-  std::shared_ptr<const Keyring> fresh = load_keyring(arguments_, store_, keyring().get());
+  std::shared_ptr<const Keyring> fresh = load_keyring(settings_, *keyring());
   const std::scoped_lock lock{mutex_};
   keyring_ = std::move(fresh);
 }
@@ -115,7 +111,7 @@ void Routes::handle(Exchange& exchange, const std::function<void()>& trust) {
   } else {
     const Caller caller{current->policy, exchange.header("Authorization")};
     const std::string& grant = caller.grants().front()->name;
-    const Seat seat{*this, "of grant " + in_quotes(grant), limits::calls_per_grant};
+    const CallSlot slot{*this, "of grant " + in_quotes(grant), limits::calls_per_grant};
     trust();
     if (route.pattern == "POST /v1/keys/*/sign") {
       sign(exchange, route, caller);
@@ -123,15 +119,16 @@ void Routes::handle(Exchange& exchange, const std::function<void()>& trust) {
       exchange.answer(status, {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}},
                       metrics_.exposition(*current, caller));
     } else {
-      answer_lines(exchange, [&](const Say& say) { tell(route, caller, *current, say); });
+      answer_lines(exchange, [&](const Say& say) { answer_query(route, caller, *current, say); });
     }
-    detail("answered " + route.pattern + " for grant " + in_quotes(grant));
+    settings_.hooks.log(Level::detail,
+                        "answered " + route.pattern + " for grant " + in_quotes(grant));
   }
   metrics_.count_answer(status);
 }
 
-void Routes::tell(const Route& route, const Caller& caller, const Keyring& keyring,
-                  const Say& say) {
+void Routes::answer_query(const Route& route, const Caller& caller, const Keyring& keyring,
+                          const Say& say) {
   const auto readable = [&]() -> const state::Key& {
     caller.grant_to(Right::read, route.name);
     return keyring.keys.at(route.name).key;
@@ -143,7 +140,7 @@ void Routes::tell(const Route& route, const Caller& caller, const Keyring& keyri
     say(status_line(readable()));
   } else if (route.pattern == "GET /v1/keys/*/log") {
     const state::Key& key = readable();
-    const Seat seat{*this, "for a log", limits::log_readers};
+    const CallSlot slot{*this, "for a log", limits::log_readers};
     key.read_log([&](const state::LogEntry& entry) { say(log_line(entry, key.info())); });
   } else if (route.pattern == "GET /v1/keys/*/public") {
     if (!caller.may(Right::sign, route.name) && !caller.may(Right::approve, route.name) &&
@@ -165,27 +162,21 @@ void Routes::tell(const Route& route, const Caller& caller, const Keyring& keyri
 void Routes::sign(Exchange& exchange, const Route& route, const Caller& caller) {
   const std::string& key = route.name;
   caller.grant_to(Right::sign, key);
-  std::optional<Seat> in_memory;
+  std::optional<CallSlot> in_memory;
   const auto needs_memory = [&] {
     const std::string kind =
         "of grant " + in_quotes(caller.grants().front()->name) + " that need much memory";
     if (!in_memory) in_memory.emplace(*this, kind, limits::large_calls_per_grant);
   };
-  const auto check = [&](const state::Request& request) { grant_for(caller, key, request); };
-  const ReceivedCall call{exchange, route.query, check, needs_memory};
-  GrantedCall granted{call, caller, key, [this] { return keyring(); }, resources_};
+  const auto abandoned = [&] { return settings_.hooks.cancelled() || exchange.peer_left(); };
+  const auto allow = [&](const state::Request& request) { grant_for(caller, key, request); };
+  const ReceivedCall call{exchange, route.query, {allow, needs_memory, abandoned}};
+  GrantedCall granted{call, caller, key, [this] { return keyring(); }, settings_};
   metrics_.count_signatures(key, answer_call(exchange, call, granted));
 }
 
 void Routes::refuse(Exchange& exchange, const Error& error) {
-  const unsigned status = answer_error(exchange, error);
-  metrics_.count_answer(status);
-  const bool matters =
-      status == 401 || status == 403 || status == 409 || status >= 500 || is_for_operator(error);
-  (matters ? note
-           : detail)("answered " + std::to_string(status) + ": " + std::string{error.what()} +
-                     (status == 409 || status == 500 ? "; " + error.hint() : "") +
-                     (status == 403 && !error.subject().empty() ? "; " + error.subject() : ""));
+  metrics_.count_answer(answer_error(exchange, error, settings_.hooks));
 }
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

@@ -6,12 +6,12 @@
 #include "app/server/identity/caller.hpp"
 #include "app/server/metrics.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 
 class Routes final : public Handler {
  public:
-  // Reads the policy, opens the store and unlocks the keys. Throws Error. `arguments` is borrowed.
-  explicit Routes(const Arguments& arguments);
+  // Reads the policy and unlocks its keys. Throws Error.
+  explicit Routes(ServiceSettings settings);
 
   // If this throws, the old policy stays. Calls under way go on.
   void reload();
@@ -23,19 +23,18 @@ class Routes final : public Handler {
 
  private:
   struct Route;
-  class Seat;
+  class CallSlot;
 
   std::shared_ptr<const Keyring> keyring();
-  void tell(const Route& route, const Caller& caller, const Keyring& keyring, const Say& say);
+  void answer_query(const Route& route, const Caller& caller, const Keyring& keyring,
+                    const Say& say);
   void sign(Exchange& exchange, const Route& route, const Caller& caller);
 
-  const Arguments& arguments_;
-  const sign::Resources resources_;
-  const state::Store store_;
+  const ServiceSettings settings_;
   Metrics metrics_;
   std::mutex mutex_;  // For what follows.
   std::shared_ptr<const Keyring> keyring_;
   std::map<std::string, std::size_t> calls_;  // Under way, by kind.
 };
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

@@ -1,136 +1,98 @@
 #include "app/server/signing.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include <sys/resource.h>
 
 #include <future>
 
-#include "app/cli/sign_outputs.hpp"
 #include "app/server/answers.hpp"
 #include "app/server/http/media_types.hpp"
+#include "app/wire/earlier_tries.hpp"
 #include "app/wire/wire.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 namespace {
 
 constexpr int search_niceness = 10;
 
-// Linux keeps a priority for each thread, which its own threads inherit and which cannot be raised
-// again. So a search gets a thread of its own.
-void at_low_priority(const std::function<void()>& work) {
-  std::async(std::launch::async, [&] {
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + search_niceness);
-    work();
-  }).get();
-}
-
-Json result_line(const GrantedCall& granted, std::size_t item) {
-  const state::Order& order = granted.order();
-  return Json::object({{"key", order.key().name},
-                       {"reused", order.key().reuse != state::Reuse::none},
-                       {"remaining", order.key().remaining()},
-                       {"end_index", order.key().end_index},
-                       {"file", order.request().items[item].name},
-                       {"sha256", to_hex(order.sha256(item))},
-                       {"request_id", granted.id()}});
-}
-
-Json signature_line(const GrantedCall& granted, const state::Signed& made) {
-  Json line = result_line(granted, made.item);
-  line["index"] = made.index();
-  line["chain_steps"] = std::uint64_t{made.signature.chain_steps};
-  if (made.binding) {
-    Bytes counter;
-    append_big_endian(counter, static_cast<std::uint64_t>(made.binding->counter), counter_size);
-    line["counter"] = to_hex(counter);
-    line["trials"] = made.binding->trials;
-  }
-  line["signature"] = to_hex(made.signature.bytes);
+Json result_line(const state::Order& order, std::size_t item, const Fields& more) {
+  Json line = Json::object({{"key", order.key().name},
+                            {"reused", order.key().reuse != state::Reuse::none},
+                            {"remaining", order.key().remaining()},
+                            {"end_index", order.key().end_index},
+                            {"file", order.request().items[item].name},
+                            {"sha256", to_hex(order.sha256(item))},
+                            {"request_id", order.callers_id()}});
+  line.update(json_of(more));
   return line;
 }
 
-// Hashes only, since no signature is released but by Session::sign().
-Json earlier_line(const GrantedCall& granted, std::size_t item) {
-  const std::optional<state::Signed> made = granted.order().earlier(item);
-  const OutputHashes hashes = made ? hashes_of(*made) : OutputHashes{};
-  Json line = result_line(granted, item);
-  line["reserved"] = granted.order().is_reserved();
-  line["output_sha256"] = to_hex(hashes.output);
-  line["message_sha256"] = to_hex(hashes.message);
-  return line;
-}
-
-std::size_t answer_order(Exchange& exchange, const ReceivedCall& call, GrantedCall& granted) {
-  const std::size_t items = call.request().items.size();
-  const bool as_file = wants_file(exchange);
-  if (as_file && (call.asks_earlier() || call.is_dry_run() || call.exports_job())) {
-    throw HttpError{406, {Failure::usage, "this call makes no signed file", "accept JSON"}};
-  }
-  if (call.asks_earlier()) {
-    answer_lines(exchange, [&](const Say& say) {
-      for (std::size_t item = 0; item < items; ++item) say(earlier_line(granted, item));
-    });
-    return 0;
-  }
-  if (call.is_dry_run()) {
-    const std::uint64_t approvals_needed = granted.rehearse();
-    answer_lines(exchange, [&](const Say& say) {
-      for (std::size_t item = 0; item < items; ++item) {
-        Json line = result_line(granted, item);
-        line["dry_run"] = true;
-        line["approvals_needed"] = approvals_needed;
-        say(line);
-      }
-    });
-    return 0;
-  }
-  if (call.exports_job()) {
+// The calls that release no signature.
+void answer_question(const ReceivedCall& call, GrantedCall& granted, const Say& say) {
+  Fields fields;
+  if (call.is_dry_run() && !call.asks_earlier()) {
+    fields = {{"dry_run", true}, {"approvals_needed", granted.dry_run()}};
+  } else if (!call.asks_earlier()) {
     const state::ExportedJob job = granted.export_job();
-    Json line = result_line(granted, 0);
-    line["index"] = job.index;
-    line["job"] = job.json;
-    answer_lines(exchange, [&](const Say& say) { say(line); });
-    return 0;
+    fields = {{"index", job.index}, {"job", job.json}};
   }
-  if (!as_file) {
-    answer_lines(exchange, [&](const Say& say) {
-      granted.sign([&](const state::Signed& made) { say(signature_line(granted, made)); });
-    });
-    return items;
+  for (std::size_t item = 0; item < call.request().items.size(); ++item) {
+    if (call.asks_earlier()) {
+      const OutputHashes hashes = earlier_hashes(granted.order(), item);
+      fields = {{"reserved", granted.order().is_reserved()},
+                {"output_sha256", to_hex(hashes.output)},
+                {"message_sha256", to_hex(hashes.message)}};
+    }
+    say(result_line(granted.order(), item, fields));
   }
-  const bool appends_counter =
-      formats::row_of(call.request().format).kind == formats::FormatKind::bare &&
-      granted.order().envelope(0).message().counter_at;
-  if (items > 1 || appends_counter) {
+}
+
+void answer_with_file(Exchange& exchange, GrantedCall& granted) {
+  const state::Request& request = granted.order().request();
+  const bool appends_counter = formats::row_of(request.format).kind == formats::FormatKind::bare &&
+                               granted.order().envelope(0).message().counter_at;
+  if (request.items.size() > 1 || appends_counter) {
     throw HttpError{406, {Failure::usage, "this call makes more than one file", "accept JSON"}};
   }
   granted.sign([&](const state::Signed& made) {
     exchange.answer_in_pieces({{"Content-Type", file_type}},
                               [&](const Sink& sink) { made.write(sink); });
   });
-  return items;
+}
+
+std::size_t answer_order(Exchange& exchange, const ReceivedCall& call, GrantedCall& granted) {
+  granted.prepare();
+  if (call.asks_earlier() || call.is_dry_run() || call.exports_job()) {
+    if (wants_file(exchange)) {
+      throw HttpError{406, {Failure::usage, "this call makes no signed file", "accept JSON"}};
+    }
+    answer_lines(exchange, [&](const Say& say) { answer_question(call, granted, say); });
+    return 0;
+  }
+  if (wants_file(exchange)) {
+    answer_with_file(exchange, granted);
+    return 1;
+  }
+  answer_lines(exchange, [&](const Say& say) {
+    granted.sign([&](const state::Signed& made) {
+      Fields fields = signature_fields(made);
+      fields.emplace_back("signature", to_hex(made.signature.bytes));
+      say(result_line(granted.order(), made.item, fields));
+    });
+  });
+  return call.request().items.size();
 }
 
 }  // namespace
 
+// Linux keeps a priority for each thread, which its own threads inherit and which cannot be raised
+// again. So a search gets a thread of its own.
 std::size_t answer_call(Exchange& exchange, const ReceivedCall& call, GrantedCall& granted) {
-  std::size_t signatures = 0;
-  const auto work = [&] {
-    granted.prepare();
-    signatures = answer_order(exchange, call, granted);
+  if (!call.request().tuning) return answer_order(exchange, call, granted);
+  const auto at_low_priority = [&] {
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + search_niceness);
+    return answer_order(exchange, call, granted);
   };
-  try {
-    call.request().tuning ? at_low_priority(work) : work();
-  } catch (const Error& error) {
-    // The caller knows the id without its grant.
-    std::string cause = std::string{error.what()};
-    const std::size_t at = cause.find(in_quotes(granted.logged_id()));
-    if (at == cause.npos) throw;
-    cause.replace(at + 1, granted.logged_id().size(), granted.id());
-    throw Error{error.failure(), cause, error.hint()};
-  }
-  return signatures;
+  return std::async(std::launch::async, at_low_priority).get();
 }
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

@@ -3,9 +3,9 @@
 
 #include "app/server/granted_call.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 
 // Does what the call asks, and answers. Returns the number of signatures.
 std::size_t answer_call(Exchange& exchange, const ReceivedCall& call, GrantedCall& granted);
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

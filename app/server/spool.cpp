@@ -10,7 +10,7 @@
 #include "app/server/http/exchange.hpp"
 #include "app/wire/limits.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 namespace {
 
 std::atomic<std::uint64_t> all_spooled{0};
@@ -69,4 +69,4 @@ std::shared_ptr<const Source> Spool::part(std::uint64_t offset, std::uint64_t si
   return std::make_shared<Part>(*this, offset, size);
 }
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

@@ -6,7 +6,7 @@
 #include "core/support/file.hpp"
 #include "core/support/stream.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 
 class Spool {
  public:
@@ -30,4 +30,4 @@ class Spool {
   std::uint64_t size_ = 0;
 };
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

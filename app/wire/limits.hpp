@@ -1,10 +1,10 @@
-// Every limit of the service. docs/service.md states them.
+// Every limit of the service. docs/service-api.md states them.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
 
-namespace hbsign::app::service::limits {
+namespace hbsign::app::limits {
 
 inline constexpr std::size_t connections = 256;
 inline constexpr std::size_t calls_per_grant = 64;       // At one time.
@@ -28,4 +28,4 @@ inline constexpr std::chrono::seconds step_time{10};  // in this time, either wa
 inline constexpr std::chrono::seconds drain_time{20};
 inline constexpr std::chrono::seconds probe_time{3};  // For a key's part in /healthz and /metrics.
 
-}  // namespace hbsign::app::service::limits
+}  // namespace hbsign::app::limits

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-namespace hbsign::app::service {
+namespace hbsign::app {
 namespace {
 
 template <typename Wanted>
@@ -32,17 +32,6 @@ std::optional<Error> error_in(const Json& line) {
   return Error{static_cast<Failure>(exit), text_in(line, "error"), text_in(line, "hint")};
 }
 
-Fields fields_in(const Json& object) {
-  Fields fields;
-  for (const auto& [name, value] : object.items()) {
-    if (value.is_boolean()) fields.emplace_back(name, value.get<bool>());
-    if (value.is_number_unsigned()) fields.emplace_back(name, value.get<std::uint64_t>());
-    if (value.is_string()) fields.emplace_back(name, value.get<std::string>());
-    if (value.is_array()) fields.emplace_back(name, value.get<std::vector<std::string>>());
-  }
-  return fields;
-}
-
 std::string text_in(const Json& object, const char* name) {
   return required_member(text_at(object, name), name);
 }
@@ -60,4 +49,4 @@ Error unexpected_answer(const std::string& fault) {
           "check that --server names an hbsign service of this release"};
 }
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app

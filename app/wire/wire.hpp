@@ -1,10 +1,9 @@
-// What the service and its clients say to each other. docs/service.md describes it.
+// What the service and its clients say to each other. docs/service-api.md describes it.
 #pragma once
 
-#include "app/cli/report.hpp"
-#include "core/support/json.hpp"
+#include "app/wire/fields.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app {
 
 // A body of this type is a manifest on one line, and then the files that it lists, end to end.
 inline constexpr const char* call_type = "application/vnd.hbsign.call";
@@ -18,8 +17,6 @@ inline constexpr const char* lines_type = "application/x-ndjson";
 Json error_line(const Error& error);
 std::optional<Error> error_in(const Json& line);
 
-Fields fields_in(const Json& object);
-
 // A member of an answer. They throw Error if it is missing or of another kind.
 std::string text_in(const Json& object, const char* name);
 std::uint64_t whole_in(const Json& object, const char* name);
@@ -27,4 +24,4 @@ Bytes bytes_in(const Json& object, const char* name);
 
 Error unexpected_answer(const std::string& fault);
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app

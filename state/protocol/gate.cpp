@@ -1,3 +1,5 @@
+// The rule of quotas: a grant has at most so many indices reserved in any 24 hours.
+//
 // The rule of approvals: no index is reserved or signed for a request until enough different
 // people, none of them its requester or the caller who signs, have approved that very request.
 #include "state/protocol/gate.hpp"
@@ -5,21 +7,38 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "core/support/json.hpp"
 #include "core/support/sha256.hpp"
-#include "state/protocol/quota.hpp"
+#include "state/protocol/recent_log.hpp"
 
 namespace hbsign::state {
 namespace {
 
-using Detail = nlohmann::ordered_json;
-
-std::string text_of_detail(const Detail& detail) {
-  return detail.dump(-1, ' ', /*ensure_ascii=*/true, Detail::error_handler_t::replace);
-}
-
 bool is_same_person(const Person& one, const Person& other) {
   return one.grant == other.grant ||
          std::ranges::find_first_of(one.marks, other.marks) != one.marks.end();
+}
+
+// The indices that this try is charged for. Throws Error if the quota has no room for them.
+std::uint64_t check_quota(const RecentLog& recent, const Admission& admission,
+                          const GrantLimits& limits) {
+  const Order& order = admission.order;
+  std::uint64_t used = 0;
+  bool charged_before = false;
+  for (const Charge& charge : recent.charges) {
+    if (charge.grant != limits.requester.grant) continue;
+    if (recent.is_of_last_day(charge)) used += charge.indices;
+    charged_before |=
+        charge.request_id == order.request().id && charge.fingerprint == order.fingerprint();
+  }
+  // Whoever writes the store can add reservations, so these make a retry only beside their charge.
+  const std::uint64_t wanted = charged_before ? admission.new_indices : admission.unsigned_items;
+  if (wanted == 0 || !limits.per_day || used + wanted <= *limits.per_day) return wanted;
+  throw Error{Failure::denied,
+              "grant " + in_quotes(limits.requester.grant) + " may take " +
+                  std::to_string(*limits.per_day) + " indices in 24 hours; it has taken " +
+                  std::to_string(used) + ", and this call needs " + std::to_string(wanted),
+              "nothing was spent; wait, or ask for a larger quota"};
 }
 
 const ApprovalRequest* open_request_for(const RecentLog& recent, const Order& order) {
@@ -63,30 +82,31 @@ std::vector<std::string> shown_options(const Request& request) {
   return shown;
 }
 
-void check_room_for_request(const RecentLog& recent, const Order& order, const Terms& terms) {
+void check_room_for_request(const RecentLog& recent, const Order& order,
+                            const GrantLimits& limits) {
   std::size_t awaiting = order.request().items.size();
   for (const ApprovalRequest& other : recent.requests) {
     const bool waits = recent.is_open(other) && !other.admitted;
-    if (waits && other.requester.grant == terms.requester.grant) awaiting += other.files.size();
+    if (waits && other.requester.grant == limits.requester.grant) awaiting += other.files.size();
   }
   if (awaiting > max_awaiting_files) {
     throw Error{Failure::denied,
                 "at most " + std::to_string(max_awaiting_files) + " files of grant " +
-                    in_quotes(terms.requester.grant) + " may await approval",
+                    in_quotes(limits.requester.grant) + " may await approval",
                 "nothing was spent; finish the earlier requests, or let them expire"};
   }
 }
 
-void open_request(const RecentLog& recent, const Admission& admission, const Terms& terms) {
+void open_request(const RecentLog& recent, const Admission& admission, const GrantLimits& limits) {
   const Order& order = admission.order;
   const std::vector<Item>& items = order.request().items;
-  check_room_for_request(recent, order, terms);
+  check_room_for_request(recent, order, limits);
   const std::vector<std::string> options = shown_options(order.request());
   for (std::size_t item = 0; item < items.size(); ++item) {
-    Detail detail = Detail::parse(admission.evidence);
-    detail["marks"] = terms.requester.marks;
+    Json detail = Json::parse(admission.evidence);
+    detail["marks"] = limits.requester.marks;
     detail["expires_us"] =
-        recent.now_us + static_cast<std::uint64_t>(terms.approval_lifetime.count());
+        recent.now_us + static_cast<std::uint64_t>(limits.approval_lifetime.count());
     detail["item"] = item;
     detail["options"] = options;
     const formats::ImageFacts facts = order.envelope(item).facts();
@@ -96,7 +116,7 @@ void open_request(const RecentLog& recent, const Admission& admission, const Ter
                               .file = items[item].name,
                               .sha256 = to_bytes(order.sha256(item)),
                               .request_id = order.request().id,
-                              .detail = text_of_detail(detail),
+                              .detail = json_line(detail),
                               .evidence = order.fingerprint()});
   }
 }
@@ -112,13 +132,13 @@ Error awaiting_approval(const std::string& id, std::size_t given, std::uint64_t 
 
 }  // namespace
 
-std::vector<std::string> ApprovalRequest::approved_by(const Recognise& recognise,
+std::vector<std::string> ApprovalRequest::approved_by(const CurrentApprover& current_approver,
                                                       const std::optional<Person>& signer) const {
   std::vector<Person> counted{requester};
   if (signer) counted.push_back(*signer);
   std::vector<std::string> grants;
   for (const Person& approver : approvals) {
-    const std::optional<Person> known = recognise(approver);
+    const std::optional<Person> known = current_approver(approver);
     if (!known || std::ranges::any_of(
                       counted, [&](const Person& one) { return is_same_person(one, *known); })) {
       continue;
@@ -131,31 +151,31 @@ std::vector<std::string> ApprovalRequest::approved_by(const Recognise& recognise
 
 Gate::Gate() : recent_{std::make_shared<RecentLog>()} {}
 
-std::optional<Error> Gate::admit(const Admission& admission, const Terms& terms) const {
+std::optional<Error> Gate::admit(const Admission& admission, const GrantLimits& limits) const {
   if (admission.unsigned_items == 0) return std::nullopt;  // It only hands back what is signed.
   const Order& order = admission.order;
-  Detail charge{{"by", {{"grant", terms.requester.grant}}}};
+  Json charge{{"by", {{"grant", limits.requester.grant}}}};
   std::uint64_t indices = admission.new_indices;
 
-  if (terms.per_day || terms.quorum > 0) {
+  if (limits.per_day || limits.quorum > 0) {
     auto lock = recent_->catch_up(admission.journal);
-    indices = check_quota(*recent_, admission, terms);
+    indices = check_quota(*recent_, admission, limits);
     const ApprovalRequest* const request = open_request_for(*recent_, order);
-    if (terms.quorum > 0 && request == nullptr) {
-      open_request(*recent_, admission, terms);
+    if (limits.quorum > 0 && request == nullptr) {
+      open_request(*recent_, admission, limits);
       lock.unlock();
       lock = recent_->catch_up(admission.journal);
-      return awaiting_approval(recent_->requests.back().id, 0, terms.quorum);
+      return awaiting_approval(recent_->requests.back().id, 0, limits.quorum);
     }
-    if (terms.quorum > 0) {
+    if (limits.quorum > 0) {
       const std::vector<std::string> approvers =
-          request->approved_by(terms.recognise, terms.requester);
-      if (approvers.size() < terms.quorum)
-        throw awaiting_approval(request->id, approvers.size(), terms.quorum);
-      Detail evidence = Detail::parse(admission.evidence);
+          request->approved_by(limits.current_approver, limits.requester);
+      if (approvers.size() < limits.quorum)
+        throw awaiting_approval(request->id, approvers.size(), limits.quorum);
+      Json evidence = Json::parse(admission.evidence);
       evidence["approved_by"] = approvers;
       charge["approval_id"] = evidence["approval_id"] = request->id;
-      admission.evidence = text_of_detail(evidence);
+      admission.evidence = json_line(evidence);
     }
   }
   // Also with no quota, so that one that is set later counts the whole day.
@@ -163,13 +183,14 @@ std::optional<Error> Gate::admit(const Admission& admission, const Terms& terms)
     charge["indices"] = indices;
     admission.journal.append({.event = event::admit,
                               .request_id = order.request().id,
-                              .detail = text_of_detail(charge),
+                              .detail = json_line(charge),
                               .evidence = order.fingerprint()});
   }
   return std::nullopt;
 }
 
-std::uint64_t Gate::rehearse(const Session& session, const Order& order, const Terms& terms) const {
+std::uint64_t Gate::dry_run(const Session& session, const Order& order,
+                            const GrantLimits& limits) const {
   std::uint64_t unsigned_items = 0;
   for (std::size_t item = 0; item < order.request().items.size(); ++item) {
     if (!order.earlier(item)) ++unsigned_items;
@@ -180,14 +201,14 @@ std::uint64_t Gate::rehearse(const Session& session, const Order& order, const T
   session.amend([&](const Journal& journal) {
     const auto lock = recent_->catch_up(journal);
     std::string evidence;
-    check_quota(*recent_, {journal, order, order.unreserved(), unsigned_items, evidence}, terms);
+    check_quota(*recent_, {journal, order, order.unreserved(), unsigned_items, evidence}, limits);
     if (const ApprovalRequest* const request = open_request_for(*recent_, order)) {
-      given = request->approved_by(terms.recognise, terms.requester).size();
-    } else if (terms.quorum > 0) {
-      check_room_for_request(*recent_, order, terms);
+      given = request->approved_by(limits.current_approver, limits.requester).size();
+    } else if (limits.quorum > 0) {
+      check_room_for_request(*recent_, order, limits);
     }
   });
-  return terms.quorum - std::min(given, terms.quorum);
+  return limits.quorum - std::min(given, limits.quorum);
 }
 
 std::vector<ApprovalRequest> Gate::open_requests(const Session& session,
@@ -205,7 +226,8 @@ std::vector<ApprovalRequest> Gate::open_requests(const Session& session,
 bool Gate::remembers(const std::string& id) const { return recent_->has_request(id); }
 
 ApprovalRequest Gate::approve(const Session& session, const std::string& id, const Person& approver,
-                              const std::string& evidence, const Recognise& recognise) const {
+                              const std::string& evidence,
+                              const CurrentApprover& current_approver) const {
   ApprovalRequest request{};
   session.amend([&](const Journal& journal) {
     const auto lock = recent_->catch_up(journal);
@@ -219,15 +241,15 @@ ApprovalRequest Gate::approve(const Session& session, const std::string& id, con
     }
     request = *found;
     request.approvals.push_back(approver);
-    if (request.approved_by(recognise) == found->approved_by(recognise)) return;
+    if (request.approved_by(current_approver) == found->approved_by(current_approver)) return;
 
-    Detail detail = Detail::parse(evidence);
+    Json detail = Json::parse(evidence);
     detail["marks"] = approver.marks;
     detail["approval_id"] = id;
     const LogEntry& first = request.files.at(0);
     journal.append({.event = event::approve,
                     .request_id = first.request_id,
-                    .detail = text_of_detail(detail),
+                    .detail = json_line(detail),
                     .evidence = first.evidence});
   });
   return request;

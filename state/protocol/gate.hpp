@@ -22,14 +22,14 @@ struct Person {
 };
 
 // An approver as they are known now, or nothing if they may no longer approve.
-using Recognise = std::function<std::optional<Person>(const Person&)>;
+using CurrentApprover = std::function<std::optional<Person>(const Person&)>;
 
-struct Terms {
+struct GrantLimits {
   Person requester;
   std::optional<std::uint64_t> per_day;  // Indices for its grant in any 24 hours.
   std::uint64_t quorum;                  // 0 asks nobody.
   std::chrono::microseconds approval_lifetime;
-  Recognise recognise;
+  CurrentApprover current_approver;
 };
 
 struct ApprovalRequest {
@@ -42,7 +42,7 @@ struct ApprovalRequest {
 
   // The grants of the different people among them who still count. The requester never does, nor
   // does `signer`, who makes the same call now and may be someone else of the same grant.
-  std::vector<std::string> approved_by(const Recognise& recognise,
+  std::vector<std::string> approved_by(const CurrentApprover& current_approver,
                                        const std::optional<Person>& signer = {}) const;
 };
 
@@ -51,11 +51,12 @@ class Gate {
  public:
   Gate();
 
-  // For Request::admit. It refuses with Failure::denied or Failure::waiting.
-  std::optional<Error> admit(const Admission& admission, const Terms& terms) const;
+  // For Context::admit. It refuses with Failure::denied or Failure::waiting.
+  std::optional<Error> admit(const Admission& admission, const GrantLimits& limits) const;
 
   // Makes the checks of admit() and writes nothing. Returns how many approvals are still needed.
-  std::uint64_t rehearse(const Session& session, const Order& order, const Terms& terms) const;
+  std::uint64_t dry_run(const Session& session, const Order& order,
+                        const GrantLimits& limits) const;
 
   // All of them, or the one with this id.
   std::vector<ApprovalRequest> open_requests(const Session& session,
@@ -64,7 +65,8 @@ class Gate {
 
   // `evidence` is a JSON object for the entry. Someone who counts already changes nothing.
   ApprovalRequest approve(const Session& session, const std::string& id, const Person& approver,
-                          const std::string& evidence, const Recognise& recognise) const;
+                          const std::string& evidence,
+                          const CurrentApprover& current_approver) const;
 
  private:
   std::shared_ptr<RecentLog> recent_;

@@ -95,12 +95,15 @@ void Signed::write_message(const Sink& out) const {
   envelope->message().stream(counter_of(*this), out);
 }
 
-Order::Order(std::shared_ptr<ConnectionPool> pool, KeyInfo key, Request request)
-    : pool_{std::move(pool)}, key_{std::move(key)}, request_{std::move(request)} {
+Order::Order(std::shared_ptr<ConnectionPool> pool, KeyInfo key, Request request, Context context)
+    : pool_{std::move(pool)},
+      key_{std::move(key)},
+      request_{std::move(request)},
+      context_{std::move(context)} {
   if (request_.items.empty())
     throw Error{Failure::usage, "there is nothing to sign", "name a file"};
   if (request_.id.empty()) request_.id = "auto-" + unique_name();
-  sign::check_device(request_.resources, key_.parameters);
+  sign::check_device(context_.resources, key_.parameters);
 
   Cells options = given_options(request_);
   Cells hashes;

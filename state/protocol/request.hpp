@@ -27,9 +27,6 @@ struct Tuning {
   // What was asked for, if a front end has cut `trials` down to a limit of its own. A retry is
   // known by this, so that the limit may change in between.
   std::optional<std::uint64_t> trials_asked = {};
-
-  // Asked after a search was stopped: true signs with its best so far. May be null.
-  std::function<bool(const sign::SearchProgress&)> settle = {};
 };
 
 struct Item {
@@ -51,16 +48,22 @@ struct Admission {
   const Order& order;
   std::uint64_t new_indices;     // About to be taken: 0 for a retry.
   std::uint64_t unsigned_items;  // Those, and the ones that an earlier try reserved and left.
-  std::string& evidence;         // The request's, to add to.
+  std::string& evidence;         // The context's, to add to.
 };
 
+// Plain data: what is to be signed, and how.
 struct Request {
   std::string id = {};  // A retry with the same id gets the same signatures. Empty makes one up.
   formats::Format format = formats::Format::raw;
   formats::FormatOptions options = {};
   std::optional<Tuning> tuning = {};
   std::vector<Item> items = {};
+};
+
+// What a front end adds to a request on the machine that signs.
+struct Context {
   sign::Resources resources = {};
+  std::size_t id_prefix = 0;  // So many bytes of the request's id are not the caller's.
 
   // A JSON object, such as {"by": ...}, for each `sign` entry of the log. There it gains the
   // output's hash, what the envelope knows of the content, and a MAC.
@@ -69,6 +72,9 @@ struct Request {
   // Called under the key's lock, in the transaction that reserves. It refuses by throwing, or by
   // returning the Error if what it has appended is to stay. May be null.
   std::function<std::optional<Error>(const Admission&)> admit = {};
+
+  // Asked after a search was stopped: true signs with its best so far. May be null.
+  std::function<bool(const sign::SearchProgress&)> settle = {};
 };
 
 // One item's signature, verified and recorded.
@@ -96,7 +102,7 @@ struct ExportedJob {
 class Order {
  public:
   // For a key that is somewhere else: it makes the checks that need no store, and signs nothing.
-  Order(KeyInfo key, Request request) : Order{nullptr, std::move(key), std::move(request)} {}
+  Order(KeyInfo key, Request request) : Order{nullptr, std::move(key), std::move(request), {}} {}
   void learn(KeyInfo key, std::string request_id) {  // What the answer from there said.
     key_ = std::move(key);
     request_.id = std::move(request_id);
@@ -104,6 +110,8 @@ class Order {
 
   const KeyInfo& key() const { return key_; }          // As of the last step.
   const Request& request() const { return request_; }  // Its id is never empty.
+  const Context& context() const { return context_; }
+  std::string callers_id() const { return request_.id.substr(context_.id_prefix); }
   const Bytes& fingerprint() const { return fingerprint_; }
   const Sha256Digest& sha256(std::size_t item) const { return contents_.at(item).sha256; }
   const formats::Envelope& envelope(std::size_t item) const { return *contents_.at(item).envelope; }
@@ -128,13 +136,14 @@ class Order {
     Sha256Digest sha256;
     std::shared_ptr<const formats::Envelope> envelope;
   };
-  Order(std::shared_ptr<ConnectionPool> pool, KeyInfo key, Request request);
+  Order(std::shared_ptr<ConnectionPool> pool, KeyInfo key, Request request, Context context);
   Content read(const Item& item) const;
   void adopt(std::size_t item, const std::optional<Bytes>& draft);
 
   std::shared_ptr<ConnectionPool> pool_;
   KeyInfo key_;
   Request request_;
+  Context context_;
   std::vector<Content> contents_;
   Bytes fingerprint_;  // Of all but the id and the items' names.
   std::vector<std::optional<std::uint64_t>> indices_;

@@ -28,9 +28,9 @@ std::optional<CounterPlace> place_of(const Request& request) {
 }
 
 // A batch, or whoever is admitted by rule, must not take the indices that a successor needs.
-void check_kept_back(const KeyRecord& key, const Request& request, std::uint64_t needed) {
+void check_kept_back(const KeyRecord& key, const Order& order, std::uint64_t needed) {
   constexpr std::uint64_t kept_back = 8;
-  const bool unattended = request.items.size() > 1 || request.admit;
+  const bool unattended = order.request().items.size() > 1 || order.context().admit;
   if (!unattended || needed == 0 || needed + kept_back <= key.remaining()) return;
   throw Error{Failure::exhausted,
               "key " + in_quotes(key.name) + " has " + std::to_string(key.remaining()) +
@@ -53,8 +53,8 @@ void check_capacity(const KeyRecord& key, std::uint64_t needed) {
               "and allow forgeries"};
 }
 
-std::string evidence_of(const Request& request, const Signed& made) {
-  auto evidence = nlohmann::ordered_json::parse(request.evidence);
+std::string evidence_of(const Context& context, const Signed& made) {
+  auto evidence = nlohmann::ordered_json::parse(context.evidence);
   evidence["output_sha256"] = to_hex(made.output_sha256());
   const formats::ImageFacts facts = made.envelope->facts();
   if (facts.image_version) evidence["image_version"] = *facts.image_version;
@@ -90,9 +90,10 @@ std::vector<ReservationRecord> Reservations::plan(Order& order, KeyChange& chang
     if (!record || record->request_id != request.id) throw damaged("a reservation");
     if (record->request != order.fingerprint_) {
       change.require_unfrozen();
-      throw Error{Failure::usage,
-                  "request id " + in_quotes(request.id) + " was used for other content or options",
-                  "repeat the first call exactly, or choose a new id"};
+      throw Error{
+          Failure::usage,
+          "request id " + in_quotes(order.callers_id()) + " was used for other content or options",
+          "repeat the first call exactly, or choose a new id"};
     }
     if (record->is_void(key)) continue;
     if (record->item >= request.items.size() ||
@@ -111,7 +112,7 @@ std::vector<ReservationRecord> Reservations::plan(Order& order, KeyChange& chang
   change.require_unfrozen();
   check_purpose(change.database(), key, order, needed > 0 || !open.empty());
   check_capacity(key, needed);
-  check_kept_back(key, request, needed);
+  check_kept_back(key, order, needed);
   order.key_ = key;
   check_issuance(change.database(), order, is_authentic);
   return open;
@@ -127,11 +128,11 @@ std::vector<std::optional<sign::Reservation>> Reservations::reserve(const KeyInf
   order_.pool_->hooks().stop_if_cancelled();
   KeyChange change{*order_.pool_, order_.key_};
   std::vector<ReservationRecord> open = plan(order_, change, &mac_key_);
-  if (const auto& admit = order_.request_.admit) {
+  if (const auto& admit = order_.context_.admit) {
     const auto needed = static_cast<std::uint64_t>(
         std::ranges::count(order_.indices_, std::optional<std::uint64_t>{}));
     if (const auto refusal = admit({Journal{change, mac_key_}, order_, needed, needed + open.size(),
-                                    order_.request_.evidence})) {
+                                    order_.context_.evidence})) {
       commit(change);
       throw Error{*refusal};
     }
@@ -205,7 +206,7 @@ sign::Reservation Reservations::bind(std::size_t item, const sign::Binding& bind
 }
 
 Signed Reservations::record(const Signed& made) {
-  const std::string evidence = evidence_of(order_.request_, made);
+  const std::string evidence = evidence_of(order_.context_, made);
   const sign::Signature& signature = made.signature;
   KeyChange change{*order_.pool_, order_.key_};
   ReservationRecord record = pending(change, made.item);

@@ -37,15 +37,15 @@ void Session::sign(Order& order, const std::function<void(const Signed&)>& relea
     const auto index = static_cast<std::uint64_t>(reservation->slot().index);
     hooks.log(Level::detail, "reserved index " + std::to_string(index));
     if (request.tuning && !reservation->slot().binding) {
-      const sign::SearchJob job =
-          signing_key_->search_job(index, message, request.tuning->trials, request.resources);
+      const sign::SearchJob job = signing_key_->search_job(index, message, request.tuning->trials,
+                                                           order.context().resources);
       const Search search{key_.pool(), key_.info().id, index, job};
-      reservation = store.bind(item, search.find_winner(*request.tuning, request.resources));
+      reservation = store.bind(item, search.find_winner(*request.tuning, order.context()));
     }
     std::optional<sign::Binding> binding = reservation->slot().binding;
-    release(
-        store.record({item, signing_key_->sign(std::move(*reservation), message, request.resources),
-                      std::move(binding), order.contents_[item].envelope}));
+    release(store.record(
+        {item, signing_key_->sign(std::move(*reservation), message, order.context().resources),
+         std::move(binding), order.contents_[item].envelope}));
   }
 }
 
@@ -64,8 +64,8 @@ ExportedJob Session::export_job(Order& order) const {
   Reservations{order, secrets_->mac}.reserve(key_.info());
 
   const std::uint64_t index = order.indices_.at(0).value();
-  const sign::SearchJob job = signing_key_->search_job(index, order.envelope(0).message(),
-                                                       request.tuning->trials, request.resources);
+  const sign::SearchJob job = signing_key_->search_job(
+      index, order.envelope(0).message(), request.tuning->trials, order.context().resources);
   return {index, job_to_json(job)};
 }
 

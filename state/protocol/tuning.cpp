@@ -44,7 +44,8 @@ void save_checkpoint(Database& database, const Search& search, const Checkpoint&
 }
 
 sign::SearchProgress search_here(const Search& search, const Tuning& tuning,
-                                 const sign::Resources& resources) {
+                                 const Context& context) {
+  const sign::Resources& resources = context.resources;
   const Hooks& hooks = search.pool.hooks();
   sign::SearchControl control;
   Clock::time_point began = Clock::now();  // As if earlier tries had run without a break.
@@ -74,7 +75,7 @@ sign::SearchProgress search_here(const Search& search, const Tuning& tuning,
   const sign::SearchProgress progress = sign::search(search.job, control, resources);
   if (!resources.stop_requested || !resources.stop_requested()) return progress;
   save(progress);
-  if (tuning.settle && tuning.settle(progress)) return progress;
+  if (context.settle && context.settle(progress)) return progress;
   throw Error{Failure::interrupted,
               "the search was interrupted; after " + std::to_string(progress.next) +
                   " trials the best needs " + std::to_string(progress.chain_steps) + " chain steps",
@@ -83,9 +84,9 @@ sign::SearchProgress search_here(const Search& search, const Tuning& tuning,
 
 }  // namespace
 
-sign::Binding Search::find_winner(const Tuning& tuning, const sign::Resources& resources) const {
+sign::Binding Search::find_winner(const Tuning& tuning, const Context& context) const {
   if (!tuning.results.empty()) return merge_results(job, tuning.results, tuning.accept_best);
-  const sign::SearchProgress progress = search_here(*this, tuning, resources);
+  const sign::SearchProgress progress = search_here(*this, tuning, context);
   return {progress.best, progress.next, job.digest(progress.best)};
 }
 

@@ -14,7 +14,7 @@ struct Search {
 
   // Resumes from the store's checkpoint and keeps that up to date. Throws Error if the search is
   // stopped and the caller does not settle for the best so far.
-  sign::Binding find_winner(const Tuning& tuning, const sign::Resources& resources) const;
+  sign::Binding find_winner(const Tuning& tuning, const Context& context) const;
 };
 
 }  // namespace hbsign::state

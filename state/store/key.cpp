@@ -24,14 +24,14 @@ void Key::read_log(const std::function<void(const LogEntry&)>& visit) const {
   state::read_log(connection->database(), reload_key(connection->database(), info_), visit);
 }
 
-Order Key::prepare(Request request) const {
-  Order order{pool_, info_, std::move(request)};
+Order Key::prepare(Request request, Context context) const {
+  Order order{pool_, info_, std::move(request), std::move(context)};
   Reservations::check(order);
 
   const std::optional<Tuning>& tuning = order.request().tuning;
   if (tuning && (tuning->accept_best || !tuning->results.empty()) && !order.is_reserved()) {
     throw Error{Failure::usage,
-                "request id " + in_quotes(order.request().id) + " has no search to finish",
+                "request id " + in_quotes(order.callers_id()) + " has no search to finish",
                 "use the id of the call that began it, or export the job again"};
   }
   return order;

@@ -22,7 +22,7 @@ class Key {
   void read_log(const std::function<void(const LogEntry&)>& visit) const;
 
   // Reads the content and makes every check of a request. It spends nothing.
-  Order prepare(Request request) const;
+  Order prepare(Request request, Context context = {}) const;
   Session unlock(const Credentials& credentials) const;
 
   ConnectionPool& pool() const { return *pool_; }  // For the library itself.

@@ -23,3 +23,9 @@ def test_the_library_has_no_signal_and_prints_nothing():
     forbidden = r"\b(?:sigaction|alarm|signal|f?printf|f?puts)\((?=[^)])|std::c(?:out|err)|spdlog"
     assert matches("app", forbidden)
     assert matches("state", forbidden) + matches("formats", forbidden) == []
+
+
+def test_the_two_ends_of_the_service_know_neither_the_command_line_nor_each_other():
+    assert matches("app/commands", r'#include "app/cli/')
+    for folder in ("client", "server", "wire"):
+        assert matches(f"app/{folder}", rf'#include "app/(?!wire/|{folder}/).*') == []

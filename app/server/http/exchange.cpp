@@ -8,22 +8,22 @@
 
 #include "app/wire/limits.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 namespace {
 
 namespace asio = boost::asio;
 namespace http = boost::beast::http;
 using boost::system::error_code;
 
-// A Channel as Beast's SyncStream, of which only the forms that do not throw are used.
+// A TimedSocket as Beast's SyncStream, of which only the forms that do not throw are used.
 struct BeastStream {
-  Channel& channel;
+  TimedSocket& socket;
 
   template <typename Buffers>
   std::size_t read_some(const Buffers& buffers, error_code& problem) {
     const asio::mutable_buffer out = *asio::buffer_sequence_begin(buffers);
     const std::size_t count =
-        channel.read_some({static_cast<std::uint8_t*>(out.data()), out.size()});
+        socket.read_some({static_cast<std::uint8_t*>(out.data()), out.size()});
     problem = count == 0 ? error_code{asio::error::connection_aborted} : error_code{};
     return count;
   }
@@ -32,7 +32,7 @@ struct BeastStream {
   std::size_t write_some(const Buffers& buffers, error_code& problem) {
     Bytes joined(std::min(asio::buffer_size(buffers), limits::step));
     asio::buffer_copy(asio::buffer(joined), buffers);
-    const std::size_t count = joined.empty() ? 0 : channel.write_some(joined);
+    const std::size_t count = joined.empty() ? 0 : socket.write_some(joined);
     problem = count == 0 && !joined.empty() ? error_code{asio::error::broken_pipe} : error_code{};
     return count;
   }
@@ -70,7 +70,7 @@ HttpError unread_request(const error_code& problem, bool timed_out) {
 }  // namespace
 
 struct Exchange::State {
-  explicit State(Channel& channel) : stream{channel} {}
+  explicit State(TimedSocket& socket) : stream{socket} {}
 
   BeastStream stream;
   boost::beast::flat_static_buffer<limits::head> buffer;
@@ -95,7 +95,7 @@ struct Exchange::State {
     message.body() = {piece.empty() ? nullptr : const_cast<std::uint8_t*>(piece.data()),
                       piece.size(), more};
     answered |= message.result() != http::status::continue_;
-    stream.channel.allow(limits::step_time, limits::step);
+    stream.socket.allow(limits::step_time, limits::step);
     error_code problem;
     if (!is_head()) http::write(stream, serializer, problem);
     if (is_head() && !serializer.is_header_done()) http::write_header(stream, serializer, problem);
@@ -103,7 +103,7 @@ struct Exchange::State {
   }
 };
 
-Exchange::Exchange(Channel& channel) : state_{std::make_unique<State>(channel)} {}
+Exchange::Exchange(TimedSocket& socket) : state_{std::make_unique<State>(socket)} {}
 
 Exchange::~Exchange() = default;
 
@@ -113,12 +113,12 @@ bool Exchange::read_head() {
   state.parser = std::make_unique<http::request_parser<http::buffer_body>>();
   state.parser->header_limit(limits::head);
   state.parser->body_limit(limits::body);
-  state.stream.channel.allow(limits::head_time);
+  state.stream.socket.allow(limits::head_time);
   error_code problem;
   const std::size_t size = http::read_header(state.stream, state.buffer, *state.parser, problem);
   if (problem && !state.parser->got_some()) return false;
   if (size > limits::head) problem = http::error::header_limit;
-  if (problem) throw unread_request(problem, state.stream.channel.timed_out());
+  if (problem) throw unread_request(problem, state.stream.socket.timed_out());
 
   // A proxy in front might read these another way.
   const auto& request = state.parser->get();
@@ -150,7 +150,7 @@ std::string Exchange::header(const std::string& name) const {
 
 void Exchange::read_body(const Sink& sink) {
   State& state = *state_;
-  state.stream.channel.allow(limits::step_time, limits::step);
+  state.stream.socket.allow(limits::step_time, limits::step);
   if (boost::beast::iequals(header("Expect"), "100-continue")) {
     State::Response go_on{http::status::continue_, 11};
     State::Serializer serializer{go_on};
@@ -162,7 +162,7 @@ void Exchange::read_body(const Sink& sink) {
     error_code problem;
     http::read(state.stream, state.buffer, *state.parser, problem);
     if (problem && problem != http::error::need_buffer) {
-      throw unread_request(problem, state.stream.channel.timed_out());
+      throw unread_request(problem, state.stream.socket.timed_out());
     }
     sink(ByteView{piece}.first(piece.size() - body.size));
   }
@@ -199,6 +199,6 @@ bool Exchange::answered() const { return state_->answered; }
 
 bool Exchange::reusable() const { return state_->reusable; }
 
-bool Exchange::peer_left() const { return state_->stream.channel.peer_left(); }
+bool Exchange::peer_left() const { return state_->stream.socket.peer_left(); }
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

@@ -3,11 +3,11 @@
 
 #include <map>
 
-#include "app/server/http/channel.hpp"
+#include "app/server/http/timed_socket.hpp"
 #include "core/support/error.hpp"
 #include "core/support/stream.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 
 // A failure that has an HTTP status of its own.
 struct HttpError : Error {
@@ -19,7 +19,7 @@ using Headers = std::map<std::string, std::string>;
 
 class Exchange {
  public:
-  explicit Exchange(Channel& channel);
+  explicit Exchange(TimedSocket& socket);
   ~Exchange();
 
   // Reads the next request up to its body. False if the peer sent none. Throws HttpError.
@@ -49,4 +49,4 @@ class Exchange {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

@@ -4,7 +4,7 @@
 
 #include "app/wire/wire.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 namespace {
 
 // In lower case, and with no blanks.
@@ -64,4 +64,4 @@ void check_accept(const Exchange& exchange) {
        std::string{"accept "} + file_type + " for the signed file, or application/json"}};
 }
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

@@ -3,7 +3,7 @@
 
 #include "app/server/http/exchange.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 
 // Whether the body starts with a manifest, and is not simply a file. Throws HttpError for one that
 // is neither, since its wrapping would be signed.
@@ -15,4 +15,4 @@ bool wants_file(const Exchange& exchange);
 // Throws HttpError if it accepts neither.
 void check_accept(const Exchange& exchange);
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

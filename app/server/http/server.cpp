@@ -11,7 +11,7 @@
 
 #include "app/wire/limits.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 namespace {
 
 constexpr std::chrono::milliseconds short_pause{10};
@@ -114,8 +114,8 @@ void Server::accept(Handler& handler) {
 
 void Server::converse(Connection& connection, const TlsContext& tls, Handler& handler) {
   try {
-    Channel channel{connection.socket.descriptor(), tls};
-    Exchange exchange{channel};
+    TimedSocket socket{connection.socket.descriptor(), tls};
+    Exchange exchange{socket};
     const auto trust = [&] {
       if (enter(connection, Phase::trusted)) return;
       throw HttpError{503, {Failure::retry, "the service is stopping or full", "try again"}};
@@ -123,7 +123,7 @@ void Server::converse(Connection& connection, const TlsContext& tls, Handler& ha
     do {
       answer_one(exchange, handler, trust);
     } while (enter(connection, Phase::stranger) && exchange.reusable());
-    if (exchange.answered()) channel.linger();
+    if (exchange.answered()) socket.linger();
   } catch (const std::exception&) {
     // Not even a refusal could be made, for want of memory. The client tries again.
   }
@@ -136,7 +136,7 @@ bool Server::enter(Connection& connection, Phase phase) {
   const std::scoped_lock lock{mutex_};
   if (draining_ || connection.phase == Phase::closing) return false;
   connection.phase = phase;
-  connection.since = Channel::Clock::now();
+  connection.since = TimedSocket::Clock::now();
   return true;
 }
 
@@ -172,10 +172,10 @@ bool Server::reap() {
   return !connections_.empty();
 }
 
-void Server::drain(Channel::Clock::duration time, const std::function<void()>& hurry) {
+void Server::drain(TimedSocket::Clock::duration time, const std::function<void()>& hurry) {
   listener_ = {};
-  for (const auto deadline = Channel::Clock::now() + time; reap();) {
-    const bool late = Channel::Clock::now() >= deadline;
+  for (const auto deadline = TimedSocket::Clock::now() + time; reap();) {
+    const bool late = TimedSocket::Clock::now() >= deadline;
     if (late) hurry();
     {
       const std::scoped_lock lock{mutex_};
@@ -188,4 +188,4 @@ void Server::drain(Channel::Clock::duration time, const std::function<void()>& h
   }
 }
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

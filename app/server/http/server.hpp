@@ -7,7 +7,7 @@
 
 #include "app/server/http/exchange.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 
 // Called on the connections' threads.
 class Handler {
@@ -36,14 +36,14 @@ class Server {
 
   // Takes no more requests, and returns once those of known callers are answered. When `time` is
   // up it calls `hurry` and cuts them off.
-  void drain(Channel::Clock::duration time, const std::function<void()>& hurry);
+  void drain(TimedSocket::Clock::duration time, const std::function<void()>& hurry);
 
  private:
   enum class Phase { stranger, trusted, closing, over };
   struct Connection {
     File socket;
     Phase phase = Phase::stranger;
-    Channel::Clock::time_point since = Channel::Clock::now();
+    TimedSocket::Clock::time_point since = TimedSocket::Clock::now();
     std::thread thread = {};
   };
 
@@ -61,4 +61,4 @@ class Server {
   bool draining_ = false;
 };
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

@@ -12,7 +12,7 @@
 #include "core/support/printable.hpp"
 #include "core/support/sha256.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 namespace {
 
 // Only "*" is special: it matches any run of characters.
@@ -162,4 +162,4 @@ Error not_allowed(const std::string& cause) {
   return {Failure::denied, cause, "nothing was spent; ask whoever keeps the service's policy"};
 }
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

@@ -3,7 +3,7 @@
 
 #include "app/server/policy.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 
 class Caller {
  public:
@@ -41,4 +41,4 @@ class Caller {
 
 Error not_allowed(const std::string& cause);
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

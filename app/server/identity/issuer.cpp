@@ -2,17 +2,18 @@
 
 #include <nlohmann/json.hpp>
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <array>
 #include <thread>
 
-#include "app/cli/input.hpp"
-#include "app/cli/interrupt.hpp"
-#include "app/cli/report.hpp"
 #include "app/wire/limits.hpp"
+#include "core/support/file.hpp"
 #include "core/support/http_client.hpp"
+#include "core/support/text.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 namespace {
 
 constexpr std::chrono::minutes key_lifetime{5};
@@ -35,7 +36,9 @@ Json keys_in(const std::string& text, const std::string& what) {
 }
 
 Json keys_in_file(const std::string& path) {
-  return keys_in(read_text_again(path, "JWK Set", limits::text_file),
+  Bytes file(limits::text_file);
+  file.resize(File::open(path, O_RDONLY).read_at(0, file));
+  return keys_in(std::string{text_of(to_utf8(file).value_or(Secret{}))},
                  "the JWK Set " + in_quotes(path));
 }
 
@@ -47,9 +50,7 @@ bool any_signed(const Json& keys, const Jws& token) {
 
 Issuer::Issuer(Settings settings) : settings_{std::move(settings)} {
   require_jose();
-  if (settings_.ca_file) read_text(*settings_.ca_file, "CA certificate", limits::text_file);
   if (settings_.jwks_file) {
-    read_text(*settings_.jwks_file, "JWK Set", limits::text_file);
     keys_in_file(*settings_.jwks_file);
   } else {
     check_url(settings_.url, "an issuer with no \"jwks_file\"");
@@ -87,14 +88,15 @@ bool Issuer::verifies(const Jws& token) {
   try {
     return any_signed(settings_.jwks_file ? keys_in_file(*settings_.jwks_file) : fresh_keys(),
                       token);
-  } catch (const Error& error) {
+  } catch (const std::runtime_error& error) {
     if (std::ranges::any_of(known, [&](const Json& key) { return token.names(key); })) {
       return false;
     }
-    // The cause may name a path or an address, and this caller may be a stranger.
-    note("no keys of the issuer " + in_quotes(url()) + ": " + error.what());
+    // The cause may name a path or an address, and this caller may be a stranger, so it is the
+    // subject.
     throw Error{Failure::retry, "the keys of the token's issuer cannot be had",
-                "try again; the service's operator finds the cause in its own log"};
+                "try again; the service's operator finds the cause in its own log", Reason::other,
+                settings_.jwks_file.value_or(url()) + ": " + error.what()};
   }
 }
 
@@ -107,34 +109,23 @@ Json Issuer::remembered_keys() {
 // one time share that fetch.
 Json Issuer::fresh_keys() {
   const Clock::time_point called = Clock::now();
-  std::unique_lock lock{mutex_};
-  if (waiting_ == max_waiting) throw Error{Failure::retry, "too many callers wait for them", ""};
+  if (waiting_ >= max_waiting) throw std::runtime_error{"too many callers wait for its keys"};
   ++waiting_;
-  fetched_.wait(lock, [&] { return !fetching_ || last_asked_ >= called; });
+  const std::scoped_lock one_at_a_time{fetching_};
   --waiting_;
   if (last_asked_ < called) {
-    fetching_ = true;
-    const Clock::time_point asked = std::max(Clock::now(), last_asked_ + fetch_interval);
-    lock.unlock();
-    std::this_thread::sleep_until(asked);
-    Json keys;
-    std::string fault;
+    std::this_thread::sleep_until(last_asked_ + fetch_interval);
+    last_asked_ = Clock::now();
     try {
-      keys = discover_patiently();
-    } catch (const std::exception& error) {
-      fault = error.what();
-    }
-    lock.lock();
-    if (!keys.is_null()) {
+      Json keys = discover_patiently();
+      const std::scoped_lock lock{mutex_};
       keys_ = std::move(keys);
-      keys_asked_for_ = asked;
+      keys_asked_for_ = last_asked_;
+    } catch (const std::exception& error) {
+      fault_ = error.what();
     }
-    fault_ = std::move(fault);
-    last_asked_ = asked;
-    fetching_ = false;
-    fetched_.notify_all();
   }
-  if (keys_asked_for_ < called) throw Error{Failure::retry, fault_, ""};
+  if (keys_asked_for_ < called) throw std::runtime_error{fault_};
   return keys_;
 }
 
@@ -152,20 +143,19 @@ Json Issuer::discover_patiently() const {
 
 // OpenID Connect Discovery 1.0, Section 4.
 Json Issuer::discover() const {
-  HttpClient client{settings_.ca_file ? settings_.ca_file : ca_file_of_environment(),
-                    stop_if_interrupted};
+  HttpClient client{settings_.ca_file ? settings_.ca_file : ca_file_of_environment(), [] {}};
   const std::string base = url().substr(0, url().find_last_not_of('/') + 1);
   const Json document = parse_json(
       client.fetch({.url = base + "/.well-known/openid-configuration", .timeout = fetch_time}),
       "its discovery document");
   const std::string keys_url = text_at(document, "jwks_uri").value_or("");
   if (text_at(document, "issuer") != url()) {
-    throw Error{Failure::retry, "its discovery document is another issuer's", ""};
+    throw std::runtime_error{"its discovery document is another issuer's"};
   }
   if (!keys_url.starts_with("https://") && !url().starts_with("http://")) {
-    throw Error{Failure::retry, "its discovery document has no \"jwks_uri\" with https", ""};
+    throw std::runtime_error{"its discovery document has no \"jwks_uri\" with https"};
   }
   return keys_in(client.fetch({.url = keys_url, .timeout = fetch_time}), "its JWK Set");
 }
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

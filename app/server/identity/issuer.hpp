@@ -1,13 +1,13 @@
 // An OpenID Connect issuer that the policy trusts, and the keys that it signs tokens with.
 #pragma once
 
+#include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <mutex>
 
 #include "app/server/identity/jws.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 
 class Issuer {
  public:
@@ -39,14 +39,14 @@ class Issuer {
   Json discover() const;
 
   const Settings settings_;
-  std::mutex mutex_;  // For what follows.
-  std::condition_variable fetched_;
+  std::atomic<unsigned> waiting_ = 0;  // For their turn at `fetching_`.
+  std::mutex fetching_;                // For all that follows.
+  Clock::time_point last_asked_;       // When the last fetch began, whether it failed or not.
+  std::string fault_;
+
+  std::mutex mutex_;  // Either lock lets these two be read, and a change needs both.
   Json keys_;
   Clock::time_point keys_asked_for_;  // When the fetch began that gave them.
-  Clock::time_point last_asked_;      // Likewise for the last one that ended, well or not.
-  std::string fault_;
-  bool fetching_ = false;
-  unsigned waiting_ = 0;
 };
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

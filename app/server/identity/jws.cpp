@@ -13,7 +13,7 @@
 
 #include "core/support/shared_library.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 namespace {
 
 constexpr SharedLibrary libcjose{"libcjose.so.0", "install it; Debian's package is libcjose0"};
@@ -110,4 +110,4 @@ bool Jws::signed_by(const Json& key) const {
 
 void require_jose() { CJOSE(cjose_jws_verify); }
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

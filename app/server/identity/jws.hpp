@@ -5,7 +5,7 @@
 
 #include "core/support/json.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 
 class Jws {
  public:
@@ -33,4 +33,4 @@ class Jws {
 // Throws Error if cjose is missing.
 void require_jose();
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

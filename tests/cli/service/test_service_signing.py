@@ -74,7 +74,7 @@ def test_a_certificate_travels_as_its_content(serve, caller, host):
 @pytest.mark.sanitized
 def test_failures_have_the_exit_codes_of_a_local_sign(serve, caller, new_hbsign):
     host = new_hbsign("host")
-    host.keygen("key", "5/4")
+    host.keygen("key", "10/2")
     user = caller(serve(on=host))
     user(*SIGN, "--request-id", "first")
     user.write("other", "other")
@@ -90,7 +90,7 @@ def test_failures_have_the_exit_codes_of_a_local_sign(serve, caller, new_hbsign)
 
     piped = user("sign", "--key", "key", "-", stdin=b"other").output
     user("verify", "--pub", host.dir / "key.pub", "other", "--sig", user.write("piped", piped))
-    host("key", "advance", "key", "--to", 31)
+    host("key", "advance", "key", "--to", 1024 - 9)
     assert "running low" in user(*SIGN, "--force").stderr
     assert set(user.json(*SIGN, "--force", code=3)) == {"error", "hint"}
 

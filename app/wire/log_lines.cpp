@@ -1,4 +1,4 @@
-#include "app/cli/log_lines.hpp"
+#include "app/wire/log_lines.hpp"
 
 #include <nlohmann/json.hpp>
 

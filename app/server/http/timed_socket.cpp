@@ -1,4 +1,4 @@
-#include "app/server/http/channel.hpp"
+#include "app/server/http/timed_socket.hpp"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
@@ -10,7 +10,7 @@
 
 #include "core/support/shared_library.hpp"
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 namespace {
 
 constexpr SharedLibrary libssl{"libssl.so." OPENSSL_MSTR(OPENSSL_SHLIB_VERSION),
@@ -55,14 +55,14 @@ TlsContext load_tls(const std::string& certificate_file, const std::string& key_
   return tls;
 }
 
-Channel::Channel(int socket, const TlsContext& tls) : socket_{socket} {
+TimedSocket::TimedSocket(int socket, const TlsContext& tls) : socket_{socket} {
   if (!tls) return;
   tls_ = {LIBSSL(SSL_new)(tls.get()), LIBSSL(SSL_free)};
   if (!tls_ || LIBSSL(SSL_set_fd)(tls_.get(), socket) != 1) throw std::bad_alloc{};
   LIBSSL(SSL_set_accept_state)(tls_.get());
 }
 
-void Channel::allow(Clock::duration time, std::size_t step) {
+void TimedSocket::allow(Clock::duration time, std::size_t step) {
   deadline_ = Clock::now() + time;
   time_ = time;
   step_ = step;
@@ -70,7 +70,7 @@ void Channel::allow(Clock::duration time, std::size_t step) {
   timed_out_ = false;
 }
 
-bool Channel::wait_for(short event) {
+bool TimedSocket::wait_for(short event) {
   const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline_ - Clock::now()).count();
   pollfd watched{socket_, event, 0};
   timed_out_ = left <= 0 || poll(&watched, 1, static_cast<int>(left)) == 0;
@@ -78,7 +78,7 @@ bool Channel::wait_for(short event) {
 }
 
 // Reads into `in`, or writes from `out`.
-std::size_t Channel::transfer(std::uint8_t* in, const std::uint8_t* out, std::size_t size) {
+std::size_t TimedSocket::transfer(std::uint8_t* in, const std::uint8_t* out, std::size_t size) {
   for (short awaited = 0; !broken_ && (awaited == 0 || wait_for(awaited));) {
     std::size_t count = 0;
     if (tls_) {
@@ -104,20 +104,20 @@ std::size_t Channel::transfer(std::uint8_t* in, const std::uint8_t* out, std::si
   return 0;
 }
 
-std::size_t Channel::read_some(std::span<std::uint8_t> out) {
+std::size_t TimedSocket::read_some(std::span<std::uint8_t> out) {
   return transfer(out.data(), nullptr, out.size());
 }
 
-std::size_t Channel::write_some(ByteView bytes) {
+std::size_t TimedSocket::write_some(ByteView bytes) {
   return transfer(nullptr, bytes.data(), bytes.size());
 }
 
-bool Channel::peer_left() const {
+bool TimedSocket::peer_left() const {
   pollfd watched{socket_, POLLRDHUP, 0};
   return poll(&watched, 1, 0) > 0;
 }
 
-void Channel::linger() {
+void TimedSocket::linger() {
   if (broken_) return;
   if (tls_) LIBSSL(SSL_shutdown)(tls_.get());
   shutdown(socket_, SHUT_WR);
@@ -125,4 +125,4 @@ void Channel::linger() {
   wait_for(POLLRDHUP);
 }
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

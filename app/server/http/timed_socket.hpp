@@ -10,19 +10,19 @@
 struct ssl_ctx_st;
 struct ssl_st;
 
-namespace hbsign::app::service {
+namespace hbsign::app::server {
 
 using TlsContext = std::shared_ptr<ssl_ctx_st>;
 
 // TLS 1.2 or later, with this PEM chain and its key. Throws Error.
 TlsContext load_tls(const std::string& certificate_file, const std::string& key_file);
 
-class Channel {
+class TimedSocket {
  public:
   using Clock = std::chrono::steady_clock;
 
   // `socket` does not block, and is borrowed. `tls` may be null.
-  Channel(int socket, const TlsContext& tls);
+  TimedSocket(int socket, const TlsContext& tls);
 
   // Allows `time` from now on, and as much again after each `step` bytes, if that is not 0.
   void allow(Clock::duration time, std::size_t step = 0);
@@ -52,4 +52,4 @@ class Channel {
   bool broken_ = false;
 };
 
-}  // namespace hbsign::app::service
+}  // namespace hbsign::app::server

@@ -1,0 +1,140 @@
+#include "app/cli/signers.hpp"
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "app/cli/input.hpp"
+#include "app/cli/interrupt.hpp"
+#include "app/cli/local_signer.hpp"
+#include "app/cli/resources.hpp"
+#include "app/cli/store_access.hpp"
+#include "app/client/remote_signer.hpp"
+#include "app/wire/limits.hpp"
+
+namespace hbsign::app {
+namespace {
+
+std::string environment(const char* name) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::string checked_token(std::string text, const std::string& origin) {
+  text.erase(text.find_last_not_of(" \t\r\n") + 1);
+  text.erase(0, text.find_first_not_of(" \t\r\n"));
+  if (text.empty() || std::ranges::any_of(text, [](unsigned char byte) { return byte < ' '; })) {
+    throw Error{Failure::usage, origin + (text.empty() ? " is empty" : " is not one line of text"),
+                "give the token alone; is its variable set?"};
+  }
+  return text;
+}
+
+std::string github_token(const std::string& audience) {
+  const std::string url = environment("ACTIONS_ID_TOKEN_REQUEST_URL");
+  const char* const secret = "ACTIONS_ID_TOKEN_REQUEST_TOKEN";
+  const std::string answer = HttpClient{std::nullopt, stop_if_interrupted}.fetch(
+      {.url =
+           url + (url.find('?') == url.npos ? "?" : "&") + "audience=" + percent_encoded(audience),
+       .token = checked_token(environment(secret), secret),
+       .timeout = std::chrono::seconds{30}});
+  return checked_token(text_at(object_or_null(answer), "value").value_or(""),
+                       "the token from GitHub");
+}
+
+// A file is read at each try, since it may have been renewed. A pipe can be read only once.
+std::function<std::string()> token_from(const Arguments& arguments) {
+  if (const auto path = arguments.text("--token-file")) {
+    const auto read = [file = *path] {
+      return checked_token(read_text(file, "token file", limits::text_file),
+                           "the token file " + in_quotes(file));
+    };
+    if (*path != "-" && std::filesystem::is_regular_file(*path)) return read;
+    return [token = read()] { return token; };
+  }
+  if (!environment("HBSIGN_TOKEN").empty())
+    return [] { return checked_token(environment("HBSIGN_TOKEN"), "HBSIGN_TOKEN"); };
+  if (environment("ACTIONS_ID_TOKEN_REQUEST_URL").empty()) {
+    throw Error{Failure::denied, "--server needs a token, and there is none",
+                "give --token-file or set HBSIGN_TOKEN; a GitHub job needs the permission "
+                "\"id-token: write\""};
+  }
+  return [audience = arguments.text("--audience").value_or("hbsign")] {
+    return github_token(audience);
+  };
+}
+
+}  // namespace
+
+std::vector<Option> with_server_options(std::vector<Option> options) {
+  options.insert(
+      options.end(),
+      {{.name = "--server",
+        .value_name = "URL",
+        .help = "Ask this signing service, and open no store",
+        .environment = "HBSIGN_SERVER"},
+       {"--token-file", "FILE",
+        "The token for --server (default: $HBSIGN_TOKEN, or a GitHub job's own)"},
+       {.name = "--audience",
+        .value_name = "NAME",
+        .help = "The audience that a GitHub job asks its token for (default: hbsign)",
+        .environment = "HBSIGN_AUDIENCE"},
+       {.name = "--server-ca",
+        .value_name = "FILE",
+        .help = "The CA certificate of --server (default: $SSL_CERT_FILE, or the system's)",
+        .environment = "HBSIGN_SERVER_CA"}});
+  return options;
+}
+
+Option wait_option() {
+  return {"--wait", "TIME", "With --server: stay this long for approvals, such as 30m"};
+}
+
+bool uses_server(const Arguments& arguments) {
+  const auto typed = [&](const char* option, const char* variable) {
+    return arguments.has(option) && arguments.required(option) != environment(variable);
+  };
+  const bool store_typed = typed("--store", "HBSIGN_STORE");
+  if (typed("--server", "HBSIGN_SERVER") || (arguments.has("--server") && !store_typed))
+    return true;
+  if (!store_typed && std::getenv("HBSIGN_SERVER") != nullptr) {
+    throw Error{Failure::usage,
+                environment("HBSIGN_SERVER").empty()
+                    ? "HBSIGN_SERVER is set but empty"
+                    : "HBSIGN_SERVER is set, but this command signs with a local key only",
+                "unset it if you mean to use a local store"};
+  }
+  if (!arguments.has("--store") && !environment("HBSIGN_TOKEN").empty()) {
+    throw Error{Failure::usage, "HBSIGN_TOKEN is set, but no service is named",
+                "set HBSIGN_SERVER, or unset the token to use the local store"};
+  }
+  for (const std::string option : {"--token-file", "--wait"}) {
+    if (!arguments.has(option)) continue;
+    throw Error{Failure::usage, option + " is for --server",
+                "name the service; is HBSIGN_SERVER set?"};
+  }
+  return false;
+}
+
+Remote remote_from(const Arguments& arguments) {
+  const std::string url = arguments.required("--server");
+  check_url(url, "--server");
+  const std::optional<std::string> ca_file = arguments.text("--server-ca");
+  return {url, ca_file ? ca_file : ca_file_of_environment(), token_from(arguments),
+          command_hooks()};
+}
+
+std::unique_ptr<Signer> open_signer(const Arguments& arguments) {
+  const std::string name = arguments.required("--key");
+  const sign::Resources resources = resources_from(arguments);
+  std::unique_ptr<Signer> signer;
+  if (uses_server(arguments)) {
+    signer =
+        std::make_unique<RemoteSigner>(remote_from(arguments), name, arguments.duration("--wait"));
+  } else {
+    signer = std::make_unique<LocalSigner>(arguments, open_store(arguments).key(name), resources);
+  }
+  check_allowed(arguments, signer->key().parameters);
+  return signer;
+}
+
+}  // namespace hbsign::app

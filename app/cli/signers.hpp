@@ -1,0 +1,22 @@
+// The choice between a local store and a service, and the options that make it.
+#pragma once
+
+#include "app/cli/command.hpp"
+#include "app/client/remote.hpp"
+#include "app/client/signer.hpp"
+
+namespace hbsign::app {
+
+// `options`, then --server and those that go with it.
+std::vector<Option> with_server_options(std::vector<Option> options);
+Option wait_option();
+
+// HBSIGN_SERVER gives way to a --store on the command line. Throws Error if there is no service,
+// though the options or the environment show that one was meant.
+bool uses_server(const Arguments& arguments);
+Remote remote_from(const Arguments& arguments);
+
+// For --key. It borrows `arguments`. A command that has no --server refuses HBSIGN_SERVER.
+std::unique_ptr<Signer> open_signer(const Arguments& arguments);
+
+}  // namespace hbsign::app

@@ -1,0 +1,172 @@
+#include "app/client/remote_signer.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "app/wire/request_json.hpp"
+#include "app/wire/wire.hpp"
+#include "core/sign/verification.hpp"
+
+namespace hbsign::app {
+namespace {
+
+// Sources end to end.
+class JoinedSource final : public Source {
+ public:
+  void add(std::shared_ptr<const Source> part) {
+    ends_.push_back(size() + part->size());
+    parts_.push_back(std::move(part));
+  }
+
+  std::uint64_t size() const override { return ends_.empty() ? 0 : ends_.back(); }
+  void read(std::uint64_t offset, std::span<std::uint8_t> out) const override {
+    while (!out.empty()) {
+      const auto at =
+          static_cast<std::size_t>(std::ranges::upper_bound(ends_, offset) - ends_.begin());
+      const std::uint64_t left = ends_.at(at) - offset;
+      const std::size_t count = std::min<std::uint64_t>(out.size(), left);
+      parts_[at]->read(parts_[at]->size() - left, out.first(count));
+      offset += count;
+      out = out.subspan(count);
+    }
+  }
+
+ private:
+  std::vector<std::shared_ptr<const Source>> parts_;
+  std::vector<std::uint64_t> ends_;
+};
+
+state::Signed verified_answer(const state::Order& order, std::size_t item, const Json& line) {
+  state::Signed made{item, {}, {}, {std::shared_ptr<void>{}, &order.envelope(item)}};
+  made.signature.bytes = bytes_in(line, "signature");
+  if (order.request().tuning) {
+    const Bytes counter = bytes_in(line, "counter");
+    if (counter.size() != counter_size) throw unexpected_answer("has no valid \"counter\"");
+    made.binding = {Counter{read_big_endian(counter)}, whole_in(line, "trials"), {}};
+  }
+  const sign::Verdict verdict = sign::verify(order.key().public_key, made.signature.bytes,
+                                             [&](const Sink& sink) { made.write_message(sink); });
+  if (!verdict.valid) {
+    throw Error{Failure::invalid,
+                "the service's signature of " + in_quotes(order.request().items[item].name) +
+                    " does not verify",
+                "nothing was written; check that the service and this hbsign are of one release"};
+  }
+  made.signature.index = verdict.facts.value().index;
+  made.signature.chain_steps = static_cast<std::uint32_t>(whole_in(line, "chain_steps"));
+  return made;
+}
+
+// A search, or the next tree of a key with several levels, is silent for as long as it takes.
+bool may_take_long(const state::Order& order) {
+  const std::optional<state::Tuning>& tuning = order.request().tuning;
+  return (tuning && tuning->results.empty() && !tuning->accept_best) ||
+         order.key().parameters.levels() > 1;
+}
+
+}  // namespace
+
+RemoteSigner::RemoteSigner(Remote remote, const std::string& key, std::optional<double> wait)
+    : remote_{std::move(remote)},
+      key_{remote_.key(key)},
+      wait_until_{std::chrono::steady_clock::now() +
+                  std::chrono::ceil<std::chrono::milliseconds>(Seconds{wait.value_or(0)})} {}
+
+state::Order RemoteSigner::prepare(state::Request request) {
+  has_own_id_ = !request.id.empty();
+  return {key_, std::move(request)};
+}
+
+EarlierTries RemoteSigner::earlier_tries(state::Order& order) {
+  EarlierTries found;
+  if (!has_own_id_) return found;
+  for (const Json& line : call(order, Action::earlier_tries)) {
+    found.reserved = member(line, "reserved") == true;
+    found.items.push_back({bytes_in(line, "output_sha256"), bytes_in(line, "message_sha256")});
+  }
+  return found;
+}
+
+std::uint64_t RemoteSigner::dry_run(state::Order& order) {
+  return whole_in(call(order, Action::dry_run).at(0), "approvals_needed");
+}
+
+state::ExportedJob RemoteSigner::export_job(state::Order& order) {
+  const Json line = call(order, Action::export_job).at(0);
+  state::job_from_json(text_in(line, "job"), "from the service");
+  return {whole_in(line, "index"), text_in(line, "job")};
+}
+
+void RemoteSigner::sign(state::Order& order, const Release& release) {
+  std::vector<state::Signed> all;
+  for (const Json& line : call(order, Action::sign))
+    all.push_back(verified_answer(order, all.size(), line));
+  for (const state::Signed& made : all) release(made);
+}
+
+std::string RemoteSigner::how_to_resume(const state::Order& order) const {
+  if (has_own_id_) return Signer::how_to_resume(order);
+  if (needs_approvals_) return "the same call goes on where it stopped";
+  return Signer::how_to_resume(order) + "; if it needed approvals, repeat it with no id";
+}
+
+std::vector<Json> RemoteSigner::call(state::Order& order, Action action) {
+  const std::vector<state::Item>& items = order.request().items;
+  Bytes attachments;
+  Json manifest =
+      request_to_json(order.request(), [&](ByteView file) { append(attachments, file); });
+  manifest["retry_id"] = packed(order.request().id);
+  manifest["asks_earlier"] = action == Action::earlier_tries;
+  if (!has_own_id_) manifest["options"].erase("request-id");
+  if (action == Action::dry_run) manifest["options"]["dry-run"] = Json::array();
+  if (action == Action::export_job) manifest["options"]["export-job"] = Json::array();
+  JoinedSource body;
+  body.add(std::make_shared<MemorySource>(to_bytes(bytes_of(json_line(manifest) + '\n'))));
+  body.add(std::make_shared<MemorySource>(std::move(attachments)));
+  for (const state::Item& item : items) body.add(item.content);
+
+  std::vector<Json> lines;
+  const auto take = [&](const Json& line) {
+    if (lines.size() == items.size()) throw unexpected_answer("has too many results");
+    if (text_in(line, "sha256") != to_hex(order.sha256(lines.size())))
+      throw changed_while_read(items[lines.size()].name);
+    key_.end_index = whole_in(line, "end_index");
+    key_.next_index = key_.end_index - whole_in(line, "remaining");
+    if (member(line, "reused") == true) key_.reuse = state::Reuse::accepted;
+    order.learn(key_, has_own_id_ ? order.request().id : text_in(line, "request_id"));
+    lines.push_back(line);
+  };
+  while (lines.empty()) {
+    try {
+      remote_.post(Remote::path_of_key(key_.name) + "/sign", body, take,
+                   action == Action::sign && may_take_long(order));
+    } catch (const Error& error) {
+      if (error.reason() != Reason::awaits_approval || !lines.empty()) throw;
+      await(error);
+    }
+  }
+  if (lines.size() != items.size()) throw unexpected_answer("lacks a result");
+  return lines;
+}
+
+// Returns when the call is worth sending again, and throws `waiting` when the time is up.
+void RemoteSigner::await(const Error& waiting) {
+  const auto left = [&]() -> Seconds { return wait_until_ - std::chrono::steady_clock::now(); };
+  needs_approvals_ = true;
+  if (left().count() > 0)
+    remote_.hooks().log(Level::note, std::string{waiting.what()} + "; waiting");
+  bool approved = false;
+  for (Seconds pause{0.25}; !approved; pause = std::min(pause * 1.5, Seconds{5})) {
+    if (left().count() <= 0) throw Error{waiting};
+    remote_.pause_for(std::min(pause, left()));
+    try {
+      remote_.get("/v1/approvals/" + percent_encoded(waiting.subject()), [&](const Json& line) {
+        approved = list_at(line, "approved_by").size() >= whole_in(line, "quorum");
+      });
+    } catch (const Error& error) {
+      if (error.failure() == Failure::usage) return;  // It has expired, so ask anew.
+      if (error.failure() != Failure::retry) throw;
+    }
+  }
+}
+
+}  // namespace hbsign::app

@@ -1,0 +1,37 @@
+#include "core/support/numbers.hpp"
+
+#include <array>
+#include <charconv>
+
+#include "core/support/error.hpp"
+
+namespace hbsign {
+
+std::uint64_t parse_number(const std::string& name, const std::string& text, std::uint64_t least,
+                           std::uint64_t most) {
+  const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
+  const char* const end = text.data() + text.size();
+  std::uint64_t value = 0;
+  const auto [stop, problem] =
+      std::from_chars(text.data() + (hexadecimal ? 2 : 0), end, value, hexadecimal ? 16 : 10);
+  if (problem == std::errc{} && stop == end && least <= value && value <= most) return value;
+  throw Error{Failure::usage, name + " cannot be " + in_quotes(text),
+              "give a whole number from " + std::to_string(least) + " to " + std::to_string(most)};
+}
+
+double parse_duration(const std::string& name, const std::string& text) {
+  constexpr std::array<std::pair<std::string_view, double>, 6> units{
+      {{"ms", 0.001}, {"s", 1}, {"", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}}};
+  constexpr double year = 365 * 86400.0;
+  const char* const end = text.data() + text.size();
+  double value = 0;
+  const auto [stop, problem] = std::from_chars(text.data(), end, value, std::chars_format::fixed);
+  for (const auto& [unit, seconds] : units) {
+    if (problem != std::errc{} || std::string_view{stop, end} != unit) continue;
+    if (value > 0 && value * seconds <= year) return value * seconds;
+  }
+  throw Error{Failure::usage, name + " cannot be " + in_quotes(text),
+              "give a time of at most a year, such as 500ms, 30s, 5m, 2h or 1d"};
+}
+
+}  // namespace hbsign

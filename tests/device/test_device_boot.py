@@ -72,7 +72,7 @@ def test_a_revoked_key_boots_nothing_even_if_the_image_carries_it(loader):
 
 def test_a_key_that_is_known_by_its_hash_boots_only_an_image_that_carries_it_and_that_it_signed(loader):
     image, foreign = loader.sign("fused"), loader.sign("small-stranger")
-    assert_boots(loader, loader.carrying("fused", image))
+    assert_boots(loader, loader.sign("fused", "--embed-key"))
     assert_boots(loader, loader.carrying("small-stranger", loader.carrying("fused", image)))
     assert_refuses(loader, image, NO_KEY)
     assert_refuses(loader, tampered(loader.carrying("fused", image)), NO_KEY)
@@ -80,15 +80,24 @@ def test_a_key_that_is_known_by_its_hash_boots_only_an_image_that_carries_it_and
         assert_refuses(loader, loader.carrying(carried, foreign), NO_KEY)
 
 
+def test_a_loader_takes_a_table_of_keys_in_one_header(loader, good, tmp_path):
+    loader.hbsign("pubkey", "hss", "single", "--format", "c", "--symbol", "fleet", "-o", tmp_path / "fleet.h")
+    options = [f"-DHBS_BOOT_KEYS={tmp_path / 'fleet.h'}", "-DHBS_BOOT_REVOKED_KEYS=1"]
+    elf = board.build(tmp_path / "device", *options, targets=["boot"]) / "boot.elf"
+    for image, code in ((good, 0), (loader.sign("hss"), 1)):
+        assert board.qemu(elf, loader.hbsign.write("slot.bin", image), board.SLOT).code == code
+
+
 @pytest.mark.parametrize(
     ("option", "complaint"),
     [
         ("KEYS=hss:0123", "neither a header nor"),
         ("KEYS=" + ";".join(33 * ["hss:" + 64 * "0"]), "at most 32"),
+        ("KEYS=" + ";".join(2 * ["hss:" + 64 * "0"]), "twice"),
         ("REVOKED_KEYS=0x100000000", "below 2^32"),
         ("REVOKED_KEYS=0;1", "below 2^32"),
     ],
-    ids=["short-hash", "33-keys", "wide-mask", "list"],
+    ids=["short-hash", "33-keys", "twice", "wide-mask", "list"],
 )
 def test_a_set_that_the_loader_cannot_hold_is_refused_when_it_is_configured(option, complaint, tmp_path):
     result = run("cmake", "--preset", "cortex-m4", "-B", tmp_path, f"-DHBS_BOOT_{option}", cwd=ROOT, code=1)

@@ -86,6 +86,17 @@ def test_the_campaign_does_find_jumps_out_of_the_code_once_the_traps_are_gone(lo
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("name", ["revoked-key", "carried-stranger"])
+def test_the_campaign_does_boot_an_untrusted_key_once_the_second_check_is_gone(loader, name):
+    campaign = Campaign(loader.elf, IMAGES[name](loader))
+    (check,) = (address for symbol, address in campaign.trial.symbols.items() if symbol.startswith("check_signer"))
+    campaign.trial.cpu.mem_write(check, bytes.fromhex("7047"))  # bx lr
+    report = campaign.run(sample)
+    assert report.undisturbed == Outcome.REFUSED
+    assert report.booted_at
+
+
+@pytest.mark.slow
 @pytest.mark.timeout(0)
 @pytest.mark.parametrize("name", IMAGES)
 def test_the_long_campaign_never_boots(loader, name):

@@ -1,5 +1,7 @@
 """The examples in docs/device.md build, by both of its recipes, and the C ones work."""
 
+import hashlib
+
 import pytest
 
 from device import board
@@ -13,9 +15,12 @@ PORT = ROOT / "core/ports/cortex-m4"
 @pytest.fixture
 def project(hbsign):
     """A firmware project, whose main.c is the guide's C and then a program that calls it."""
-    hbsign.keygen("boot", "5/4")
-    hbsign("pubkey", "boot", "--format", "c", "-o", "boot_key.h")
-    hbsign.write("main.c", board.from_manual("c") + (FIRMWARE / "guide.inc").read_text())
+    for name in ("boot", "spare", "fused"):
+        hbsign.keygen(name, "5/4")
+        hbsign("pubkey", name, "--format", "c", "-o", f"{name}_key.h")
+    digest = hashlib.sha256(hbsign("pubkey", "fused", "--format", "raw", "-o", "-").output).digest()
+    fuses = f"const uint8_t fused_key_hash[32] = {{{', '.join(map(str, digest))}}};\n"
+    hbsign.write("main.c", board.from_manual("c") + (FIRMWARE / "guide.inc").read_text() + fuses)
     (hbsign.dir / "hbsign").symlink_to(ROOT)
     return hbsign.dir
 
@@ -45,6 +50,10 @@ def test_the_make_recipe_builds_examples_that_tell_good_from_bad(project, hbsign
     def answers(slot):
         return board.qemu(project / "guide.elf", hbsign.write("slot", slot), board.SLOT).stdout.split()
 
-    assert answers(image) == ["message:yes", "image:yes", "mapped:yes", "engine:yes", "broken-engine:no"]
+    assert answers(image) == ["message:yes", "image:yes", "mapped:yes", "engine:yes", "broken-engine:no", "signer:0"]
     changed = image[:600] + b"?" + image[601:]
-    assert answers(changed) == ["message:no", "image:no", "mapped:no", "engine:no", "broken-engine:no"]
+    assert answers(changed) == ["message:no", "image:no", "mapped:no", "engine:no", "broken-engine:no", "signer:none"]
+
+    for name, options, signer in [("spare", [], "none"), ("fused", [], "none"), ("fused", ["--embed-key"], "2")]:
+        hbsign("sign", "--key", name, "app.bin", "--format", "image", "--security-counter", 3, "--force", *options)
+        assert answers(hbsign.read("app.bin.img"))[-1] == f"signer:{signer}"

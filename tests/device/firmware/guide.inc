@@ -30,6 +30,8 @@ bool sha256_engine_read(uint8_t *digest, size_t size) {
   return engine_works;
 }
 
+uint32_t read_revocation_fuses(void) { return 2; } /* The spare key. */
+
 static void report(const char *what, bool accepted) {
   board_print(what);
   board_print(accepted ? ":yes\n" : ":no\n");
@@ -52,5 +54,8 @@ int main(void) {
         hbs_verify(&boot_key, slot_start, size, found, trailer.signature.size, &with_engine);
     report(engine_works ? "engine" : "broken-engine", verdict.status == HBS_VALID);
   }
+  static const char *const places[] = {"signer:0\n", "signer:1\n", "signer:2\n"};
+  const uint32_t signer = who_signed(slot_start, SLOT_SIZE, 3, &info);
+  board_print(signer == HBS_NO_SIGNER ? "signer:none\n" : places[signer]);
   return 0;
 }

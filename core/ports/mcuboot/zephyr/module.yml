@@ -1,0 +1,4 @@
+name: hbsign
+build:
+  cmake: zephyr
+  kconfig: zephyr/Kconfig

@@ -17,7 +17,7 @@ PORT, RUNTIME = ROOT / "core/ports/mcuboot", ROOT / "core/ports/cortex-m4/runtim
 GLUE = PORT / "hbs_mcuboot.c"
 USUAL = ("MCUBOOT_IMAGE_ACCESS_HOOKS", "MCUBOOT_VALIDATE_PRIMARY_SLOT")
 ALONE = "HBS_MCUBOOT_ALONE=1"
-HSS, BY_HASH = 2, 0x80
+LMS, HSS, BY_HASH = 1, 2, 0x80
 HEADERS = (
     "bootutil/boot_public_hooks.h",
     "bootutil/crypto/sha.h",

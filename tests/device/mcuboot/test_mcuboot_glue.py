@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from device.mcuboot.fleet import HEADER_SIZE, Fleet, flipped, signed_size, true_hash, unprotected, with_unprotected
-from device.mcuboot.stand_in import ALONE, BY_HASH, GLUE, HSS, PORT, USUAL, Answer, Builder, Slot
+from device.mcuboot.stand_in import ALONE, BY_HASH, GLUE, HSS, LMS, PORT, USUAL, Answer, Builder, Slot
 from harness import ROOT
 from harness.cli import Hbsign
 from harness.process import run
@@ -178,6 +178,14 @@ def test_an_encrypted_update_is_verified_as_plain_text_and_its_key_is_forgotten(
 def test_flash_that_keeps_failing_is_a_refusal(ask, fleet):
     assert ask(BESIDE, fleet.hybrid(), slot=1, bad_reads=range(3, 4)) == REGULAR
     assert ask(BESIDE, fleet.hybrid(), slot=1, bad_reads=range(3, 1000)) == FAILURE
+
+
+def test_it_can_take_the_format_of_mcuboots_pull_request_in_place_of_ours(builder, hbsign):
+    fleet, macros = Fleet(hbsign, "10/8"), ["HBS_MCUBOOT_FORMAT=HBS_FORMAT_MCUBOOT_LMS"]
+    keys = [(LMS, fleet.key("boot")[1][4:])]
+    hbsign("sign", "--key", "boot", "--format", "mcuboot-lms", "--add-signature", fleet.classical(), "-o", "lms.bin")
+    images = hbsign.read("lms.bin"), flipped(hbsign.read("lms.bin"), HEADER_SIZE)
+    assert [builder.ask("host", macros, Slot(image, keys))[0] for image in images] == [REGULAR, FAILURE]
 
 
 def test_no_single_bad_read_gets_an_update_erased(builder, fleet):

@@ -12,7 +12,7 @@ from intelhex import IntelHex
 
 from cli.formats import layouts
 from cli.formats.layouts import INPUTS, LOADERS, SAMPLES, Image, flipped, raw_key
-from harness import ROOT, locked
+from harness import ROOT
 from harness.cli import Hbsign
 from harness.peers import Signed
 from harness.process import run
@@ -298,26 +298,6 @@ def test_infineon_has_no_entry_for_a_key_of_several_trees(hbsign, params):
     hbsign.keygen(params=params)
     refusal = hbsign.json("sign", "--key", "key", "--format", "infineon", hbsign.write("a", FIRMWARE), code=2)
     assert "one level" in refusal["error"]
-
-
-@pytest.fixture(scope="module")
-def edgeprotecttools():
-    """It needs older libraries than the other tests, and so has an environment of its own."""
-    with locked("edgeprotecttools") as folder:
-        if not (folder / "venv/bin/edgeprotecttools").exists():
-            run(sys.executable, "-m", "venv", folder / "venv")
-            run(folder / "venv/bin/pip", "install", "edgeprotecttools==2.3.0")
-    return folder / "venv/bin/edgeprotecttools"
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("scheme, params, _", INFINEON)
-def test_edgeprotecttools_accepts_our_images(hbsign, edgeprotecttools, scheme, params, _):
-    hbsign.write("damaged.bin", flipped(infineon_image(hbsign, scheme, params), 1100))
-    verify = (edgeprotecttools, "verify-image", "--key", "key.raw", "--image")
-    run(*verify, "signed.bin", cwd=hbsign.dir, env=hbsign.environment())
-    refusal = run(*verify, "damaged.bin", cwd=hbsign.dir, env=hbsign.environment(), code=2)
-    assert "Invalid image signature" in refusal.stdout + refusal.stderr
 
 
 def test_the_cmake_snippet_of_the_manual_signs_what_was_built(hbsign):

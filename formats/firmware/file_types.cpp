@@ -63,6 +63,14 @@ void check_file_type(const FileType& type, const Source& file, const FormatOptio
       .value_or(Error{Failure::usage, cause + "a binary", remedy}.with_hint(unless_meant));
 }
 
+std::optional<Error> misspelled_records(const Source& file) {
+  constexpr std::size_t shortest = 32;
+  const Bytes sample = read_start(file, sample_size);
+  // Firmware has runs of zeros, and text in UTF-16 has none.
+  if (sample.size() < shortest || !std::ranges::search_n(sample, 2, 0).empty()) return std::nullopt;
+  return misspelling(sample, "it");
+}
+
 std::optional<Error> why_not_binary(const Source& file, const FormatOptions& given) {
   const Bytes sample = read_start(file, sample_size);
   const std::string_view start = text_of(sample);
@@ -81,6 +89,8 @@ std::optional<Error> why_not_binary(const Source& file, const FormatOptions& giv
     return is("a DfuSe file", "unpack it with \"dfuse-pack.py -d\"");
   if (start.starts_with("version https://git-lfs."))
     return is("a Git LFS pointer", "fetch the firmware with \"git lfs pull\"");
+  if (const std::optional<Error> fault = misspelled_records(file))
+    return is(std::string{"text that cannot be read: "} + fault->what(), fault->hint());
   // Bytes such as those of erased flash are no control characters, and yet are not text.
   if (!as_text(sample) || std::ranges::min(sample) >= 0x80) return std::nullopt;
   return is("text, and no line of it starts with a record",

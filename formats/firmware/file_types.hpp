@@ -34,6 +34,9 @@ std::shared_ptr<const Firmware> read_firmware(const FileType& type, const Source
 // Throws Error unless `file` is of that type.
 void check_file_type(const FileType& type, const Source& file, const FormatOptions& given);
 
+// For a file of no such type: what a shell, a log or an editor did to its text, if that shows.
+std::optional<Error> misspelled_records(const Source& file);
+
 // For a file of no such type: what it is, if it is plainly not the bytes that go into flash.
 std::optional<Error> why_not_binary(const Source& file, const FormatOptions& given);
 

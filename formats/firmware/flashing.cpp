@@ -75,6 +75,9 @@ Verified verify_flashed(Format format, const PublicKey& key, const Source& file,
                         const VerifyOptions& options) {
   const std::shared_ptr<const Firmware> firmware = decode_image(file);
   const Source& binary = firmware ? *firmware : file;
+  if (const std::optional<Error> fault = firmware ? std::nullopt : misspelled_records(file))
+    throw Error{Failure::invalid, std::string{"the file is no image: "} + fault->what(),
+                fault->hint()};
   Verified verified = row_of(format).verifier(format, key, binary, options);
 
   const FileType* const named = file_type_of_path(options.file_name);

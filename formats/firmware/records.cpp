@@ -58,7 +58,7 @@ bool starts_with_records(const Source& file, char mark) {
   for_each_line(MemorySource{read_start(file, sample_size)}, [&](std::string_view line) {
     line = trim(line, record_blanks);
     found = found || (!binary && begins_like_record(line, mark));
-    binary = binary || std::ranges::any_of(line, [](char c) { return c != '\t' && is_control(c); });
+    binary = binary || std::ranges::any_of(line, is_control);
   });
   return found;
 }
@@ -98,7 +98,6 @@ void RecordReader::read_line(std::string_view line,
   const auto is_record = [&] {
     return line.starts_with(mark_) && (mark_ == ':' || (line.size() > 1 && line[1] <= '9'));
   };
-  if (line.starts_with("\ufeff")) line.remove_prefix(3);
   if (line_end_ == '\n' && is_record()) ++at_line_start_;
   while (line = trim(line, record_blanks), is_record()) {
     const std::size_t end = 1 + count_digits(line.substr(1));
@@ -109,6 +108,7 @@ void RecordReader::read_line(std::string_view line,
     line.remove_prefix(end);
   }
   if (line.empty()) return;
+  if (line.starts_with('\\')) throw fault("has escapes such as \\n for its line ends");
   const bool is_comment = line.starts_with('#') || line.starts_with(';') || line.starts_with("//");
   if (!is_comment && (records_ > 0 || !could_be_title(line))) throw fault("is not a record");
   hides_record_ = hides_record_ || holds_record(line, mark_);

@@ -122,10 +122,11 @@ def test_an_image_in_hex_verifies_however_it_was_saved_and_is_malformed_if_damag
     assert expected["valid"]
     record = hbsign.json(*verify, INPUTS / "imgtool.hex")
     assert record["valid"] and record["signed_size"] == expected["signed_size"]
-    for spell in map(
-        SPELLINGS.get, ("CRLF", "CR", "byte-order mark", "UTF-16 from PowerShell", "text above", "indented")
-    ):
-        assert hbsign.json(*verify, hbsign.write("image", spell(text))) == record
+    for name, spell in SPELLINGS.items():
+        if name == "quoted":  # A programmer may pass over the first record, which has the address.
+            hbsign(*verify, hbsign.write("image", spell(text)), code=1)
+        else:
+            assert hbsign.json(*verify, hbsign.write("image", spell(text))) == record
     assert "checksum" in hbsign.json(*verify, hbsign.write("image", text.replace("3DB8", "3DB9")), code=1)["error"]
 
 

@@ -7,6 +7,7 @@ import random
 import pytest
 from intelhex import IntelHex
 
+from cli.formats import spellings
 from cli.formats.layouts import SAMPLES, Image
 from cli.formats.spellings import SPELLINGS
 from harness.cli import Hbsign
@@ -36,15 +37,13 @@ def body_from(signer, content, name="app.hex"):
     return Image(signer.read(f"{name}.img")).body
 
 
-@pytest.mark.parametrize(
-    "spelling", sorted(SPELLINGS.keys() - {"no-break spaces", "literal backslash-n", "a JSON string"})
-)
+@pytest.mark.parametrize("spelling", SPELLINGS)
 def test_a_hex_file_gives_the_same_image_however_it_was_saved(signer, spelling):
     assert body_from(signer, SPELLINGS[spelling](HEX)) == BINARY
 
 
 def test_lower_case_comments_and_padding_change_nothing(signer):
-    for content in HEX.lower(), f"; built 0123456789abcdef\n{HEX}# end\n", "\0" * 20 + HEX + "\0" * 20:
+    for content in HEX.lower(), f"; built 0123456789abcdef\n{HEX}# end\n", "\0" * 20 + HEX + "\0" * 20, HEX + "\x1a":
         assert body_from(signer, content) == BINARY
 
 
@@ -129,3 +128,14 @@ def test_text_in_which_no_line_starts_with_a_record_is_refused_whatever_its_name
     for file in "bad.hex", "bad.bin":
         refusal = signer.json("sign", "--key", "key", signer.write(file, NO_RECORDS[name]), "--format", "image", code=2)
         assert "no line of it starts with a record" in refusal["error"]
+
+
+@pytest.mark.parametrize(
+    "name", ["UTF-16 without a mark", "coloured text above", "literal backslash-n", "a JSON string"]
+)
+def test_a_spelling_that_would_need_a_guess_is_refused_with_its_cause(signer, name):
+    spell, cause = spellings.REFUSED[name]
+    for file in "bad.hex", "bad.bin":
+        signer.write(file, spell(HEX))
+        assert cause in signer.json("sign", "--key", "key", file, "--format", "image", code=2)["error"]
+        assert cause in signer.json("verify", "--pub", "key.pub", file, "--format", "image", code=1)["error"]

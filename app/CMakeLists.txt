@@ -11,7 +11,6 @@ hbsign_library(hbsign_app
     cli/exported_log.cpp
     cli/input.cpp
     cli/interrupt.cpp
-    cli/local_signer.cpp
     cli/output.cpp
     cli/passphrase.cpp
     cli/report.cpp

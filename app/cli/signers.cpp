@@ -1,18 +1,80 @@
 #include "app/cli/signers.hpp"
 
+#include <pwd.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
 #include <cstdlib>
 #include <filesystem>
+#include <nlohmann/json.hpp>
 
 #include "app/cli/input.hpp"
 #include "app/cli/interrupt.hpp"
-#include "app/cli/local_signer.hpp"
 #include "app/cli/resources.hpp"
 #include "app/cli/store_access.hpp"
+#include "app/cli/terminal.hpp"
 #include "app/client/remote_signer.hpp"
 #include "app/wire/limits.hpp"
 
 namespace hbsign::app {
 namespace {
+
+std::string local_evidence() {
+  const passwd* const user = getpwuid(geteuid());
+  utsname system{};
+  uname(&system);
+  const Fields by{{"user", user != nullptr ? user->pw_name : std::to_string(geteuid())},
+                  {"host", std::string{system.nodename}}};
+  return json_line(Json::object({{"by", json_of(by)}}));
+}
+
+bool offer_best_so_far(const sign::SearchProgress& progress) {
+  forget_interrupt();
+  const std::optional<Secret> answer =
+      ask("Stopped: after " + std::to_string(progress.next) + " trials the best needs " +
+              std::to_string(progress.chain_steps) + " chain steps. Sign with it? [y/N] ",
+          Echo::on);
+  return answer && (text_of(*answer).starts_with('y') || text_of(*answer).starts_with('Y'));
+}
+
+// A key of the local store. It asks for the passphrase only once every other check has passed.
+class LocalSigner final : public Signer {
+ public:
+  LocalSigner(const Arguments& arguments, state::Key key)
+      : arguments_{arguments}, key_{std::move(key)} {}
+
+  const state::KeyInfo& key() const override { return key_.info(); }
+
+  state::Order prepare(state::Request request) override {
+    return key_.prepare(std::move(request), {.resources = resources_from(arguments_),
+                                             .evidence = local_evidence(),
+                                             .settle = offer_best_so_far});
+  }
+
+  EarlierTries earlier_tries(state::Order& order) override {
+    EarlierTries found{order.is_reserved()};
+    for (std::size_t item = 0; item < order.request().items.size(); ++item)
+      found.items.push_back(earlier_hashes(order, item));
+    return found;
+  }
+
+  std::uint64_t dry_run(state::Order&) override {
+    unlock(arguments_, key_);
+    return 0;
+  }
+
+  state::ExportedJob export_job(state::Order& order) override {
+    return unlock(arguments_, key_).export_job(order);
+  }
+
+  void sign(state::Order& order, const Release& release) override {
+    unlock(arguments_, key_).sign(order, release);
+  }
+
+ private:
+  const Arguments& arguments_;
+  state::Key key_;
+};
 
 std::string environment(const char* name) {
   const char* const value = std::getenv(name);
@@ -125,13 +187,13 @@ Remote remote_from(const Arguments& arguments) {
 
 std::unique_ptr<Signer> open_signer(const Arguments& arguments) {
   const std::string name = arguments.required("--key");
-  const sign::Resources resources = resources_from(arguments);
+  resources_from(arguments);  // A service uses its own, but a wrong option is still an error.
   std::unique_ptr<Signer> signer;
   if (uses_server(arguments)) {
     signer =
         std::make_unique<RemoteSigner>(remote_from(arguments), name, arguments.duration("--wait"));
   } else {
-    signer = std::make_unique<LocalSigner>(arguments, open_store(arguments).key(name), resources);
+    signer = std::make_unique<LocalSigner>(arguments, open_store(arguments).key(name));
   }
   check_allowed(arguments, signer->key().parameters);
   return signer;

@@ -2,7 +2,8 @@
 
 #include "app/cli/checking.hpp"
 #include "app/cli/input.hpp"
-#include "app/cli/store_access.hpp"
+#include "app/cli/report.hpp"
+#include "app/cli/signers.hpp"
 #include "app/commands/cert_signing.hpp"
 #include "app/commands/commands.hpp"
 #include "core/support/secret.hpp"
@@ -47,27 +48,27 @@ formats::CertificateFields fields_from(const Arguments& arguments) {
   return fields;
 }
 
-int sign_certificate(const Arguments& arguments, const state::Key& key, Draft draft) {
+int sign_certificate(const Arguments& arguments, Signer& signer, Draft draft) {
   draft.has_random_serial = !arguments.has("--serial");
-  return sign_draft(arguments, key, draft);
+  return sign_draft(arguments, signer, draft);
 }
 
 int self_sign(const Arguments& arguments) {
   const std::string name = arguments.required("--key");
   formats::CertificateFields fields = fields_from(arguments);
   fields.ca = true;
-  const state::Key key = open_store(arguments).key(name);
-  const Bytes body = formats::self_signed_body(key.info().public_key, fields);
+  const std::unique_ptr<Signer> signer = open_signer(arguments);
+  const Bytes body = formats::self_signed_body(signer->key().public_key, fields);
   for (const std::string& doubt : formats::doubts_about(body, {}, {})) warn(doubt);
-  return sign_certificate(arguments, key, {"certificate", body, name + ".crt"});
+  return sign_certificate(arguments, *signer, {"certificate", body, name + ".crt"});
 }
 
 int make_request(const Arguments& arguments) {
   const std::string name = arguments.required("--key");
-  const state::Key key = open_store(arguments).key(name);
-  const Bytes body = formats::request_body(key.info().public_key, arguments.required("--subject"),
-                                           arguments.all("--extension"));
-  return sign_draft(arguments, key, {"request", body, name + ".csr"});
+  const std::unique_ptr<Signer> signer = open_signer(arguments);
+  const Bytes body = formats::request_body(
+      signer->key().public_key, arguments.required("--subject"), arguments.all("--extension"));
+  return sign_draft(arguments, *signer, {"request", body, name + ".csr"});
 }
 
 void check_subject_options(const Arguments& arguments) {
@@ -92,19 +93,19 @@ int issue(const Arguments& arguments) {
   const std::string path = arguments.required(has_request ? "REQUEST" : "--subject-key");
   formats::CertificateFields fields = fields_from(arguments);
   fields.ca = arguments.has("--ca");
-  const state::Key key = open_store(arguments).key(arguments.required("--key"));
+  const std::unique_ptr<Signer> signer = open_signer(arguments);
   const Bytes issuer = read_der(arguments.required("--issuer"), "issuer's certificate");
   formats::Applicant applicant{.scheme = scheme_from(arguments)};
   Bytes& subject = has_request ? applicant.request : applicant.key_file;
   subject = has_request ? read_der(path, "request") : read_file(path, "public key", max_key_file);
 
-  const Bytes body = formats::issued_body(key.info().public_key, issuer, applicant, fields);
+  const Bytes body = formats::issued_body(signer->key().public_key, issuer, applicant, fields);
   if (has_request) note("the request names the subject " + in_quotes(formats::subject_of(subject)));
   for (const std::string& doubt : formats::doubts_about(body, issuer, applicant.request))
     warn(doubt);
   const std::string output =
       path == "-" ? path : std::filesystem::path{path}.replace_extension(".crt").string();
-  return sign_certificate(arguments, key, {"certificate", body, output, {issuer, subject}});
+  return sign_certificate(arguments, *signer, {"certificate", body, output, {issuer, subject}});
 }
 
 std::vector<Option> with_common_options(std::vector<Option> options, const std::string& output) {

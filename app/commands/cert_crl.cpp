@@ -1,3 +1,4 @@
+#include "app/cli/signers.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/cli/trust_options.hpp"
 #include "app/commands/cert_signing.hpp"
@@ -29,18 +30,19 @@ formats::ListFields list_fields_from(const Arguments& arguments) {
 int make_list(const Arguments& arguments) {
   const std::string name = arguments.required("--key");
   formats::ListFields fields = list_fields_from(arguments);
-  const state::Key key = open_store(arguments).key(name);
+  const std::unique_ptr<Signer> signer = open_signer(arguments);
   const Bytes issuer = read_der(arguments.required("--issuer"), "issuer's certificate");
   Draft draft{"revocation list", {}, name + ".crl", {issuer, fields.previous.value_or(Bytes{})}};
   if (arguments.has("--from-log")) {
-    fields.previous = state::last_list(key, formats::subject_of(issuer));
+    fields.previous =
+        state::last_list(open_store(arguments).key(name), formats::subject_of(issuer));
     fields.previous_is_body = true;
   }
-  draft.body = formats::revocation_list_body(key.info().public_key, issuer, fields);
+  draft.body = formats::revocation_list_body(signer->key().public_key, issuer, fields);
   draft.inputs.insert(draft.inputs.end(), fields.revoked.begin(), fields.revoked.end());
   for (const Bytes& der : fields.revoked)
     draft.revoked_subjects.push_back(formats::subject_of(der));
-  return sign_draft(arguments, key, draft);
+  return sign_draft(arguments, *signer, draft);
 }
 
 }  // namespace

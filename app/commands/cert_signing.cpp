@@ -1,12 +1,9 @@
 #include "app/commands/cert_signing.hpp"
 
 #include "app/cli/input.hpp"
-#include "app/cli/local_signer.hpp"
 #include "app/cli/report.hpp"
-#include "app/cli/resources.hpp"
 #include "app/cli/sign_outputs.hpp"
 #include "app/cli/sign_request.hpp"
-#include "app/cli/signers.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
 #include "formats/codec/armour.hpp"
@@ -39,16 +36,11 @@ Bytes read_der(const std::string& path, const std::string& role) {
     throw Error{Failure::usage, "the " + role + " " + in_quotes(path) + " holds several PEM blocks",
                 "keep only the one that is meant"};
   }
-  if (formats::contains_pem(blocks.front().bytes)) {
-    throw Error{Failure::usage, "the " + role + " " + in_quotes(path) + " has a PEM block inside",
-                "do not use it: other tools would show that block in its place"};
-  }
   return std::move(blocks.front().bytes);
 }
 
-int sign_draft(const Arguments& arguments, const state::Key& key, const Draft& draft) {
-  uses_server(arguments);  // Throws if the environment names one.
-  const std::string& name = key.info().name;
+int sign_draft(const Arguments& arguments, Signer& signer, const Draft& draft) {
+  const std::string& name = signer.key().name;
   const bool as_der = arguments.has("--der");
   const Output output{arguments.text("--output").value_or(draft.default_path),
                       as_der ? Content::binary : Content::text, arguments.has("--force")};
@@ -60,7 +52,6 @@ int sign_draft(const Arguments& arguments, const state::Key& key, const Draft& d
                 "take it out of the subject or extension: other tools would read it instead"};
   }
 
-  check_allowed(arguments, key.info().parameters);
   if (const auto id = arguments.text("--request-id")) check_request_id(*id);
   state::Request request{
       .id = arguments.text("--request-id").value_or(""),
@@ -68,7 +59,6 @@ int sign_draft(const Arguments& arguments, const state::Key& key, const Draft& d
       .items = {state::Item{output.path(), std::make_shared<MemorySource>(draft.body),
                             draft_hash(arguments, draft), draft.has_random_serial}}};
   request.options.as_pem = !as_der;
-  LocalSigner signer{arguments, key, resources_from(arguments)};
   state::Order order = signer.prepare(std::move(request));
   if (in_the_way) refuse_stranger(output, signer.earlier_tries(order).items.at(0).output);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/cli/command.hpp"
-#include "state/library.hpp"
+#include "app/client/signer.hpp"
 
 namespace hbsign::app {
 
@@ -19,7 +19,7 @@ struct Draft {
 Bytes read_der(const std::string& path, const std::string& role);
 
 // Gives the exit code. With the request id of an earlier call it writes that call's result.
-int sign_draft(const Arguments& arguments, const state::Key& key, const Draft& draft);
+int sign_draft(const Arguments& arguments, Signer& signer, const Draft& draft);
 
 Option issuer_option();
 

@@ -5,11 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include "core/support/error.hpp"
+#include "core/support/json.hpp"
 
 namespace hbsign::state {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr unsigned file_version = 1;
 
@@ -43,12 +42,9 @@ class Reader {
   Reader(const FileKind& kind, std::string_view text, const std::string& name)
       : kind_{kind}, name_{name} {
     require(text.size() <= kind.limit, "is too large");
-    // Nothing in these files nests, and none has many members.
-    require(std::ranges::count(text, '{') + std::ranges::count(text, '[') == 1 &&
-                std::ranges::count(text, ',') < 64,
+    object_ = object_or_null(text);
+    require(!object_.is_null() && std::ranges::none_of(object_, &Json::is_structured),
             "is not one flat JSON object");
-    object_ = Json::parse(text, nullptr, false);
-    require(object_.is_object(), "is not one flat JSON object");
     require(this->text("format") == kind.format, "is some other kind of file");
     if (number<std::uint64_t>("version") != file_version) {
       throw Error{Failure::usage,

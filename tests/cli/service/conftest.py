@@ -11,7 +11,7 @@ from harness.cli import Hbsign
 from harness.issuer import Issuer
 from harness.service import Service, grant, token_of
 
-FIRMWARE = b"\x00\x80\x00\x20code" * 100
+FIRMWARE = b"\x00\x80\x00\x20\x01\x04\x00\x08code" * 100
 
 
 @pytest.fixture

@@ -63,7 +63,7 @@ def test_an_approval_serves_no_other_content_options_request_key_or_grant(serve,
     approve(user, approval, "ann")
 
     changed = caller(service)
-    changed.write("fw", b"\x00\x80\x00\x20malware")
+    changed.write("fw", b"\x00\x80\x00\x20\x01\x04\x00\x08malware")
     others = [
         waiting(changed, *call),
         waiting(user, *[5 if word == 4 else word for word in call]),
@@ -210,6 +210,7 @@ def test_wait_stays_until_the_quorum_or_its_time(serve, caller):
     user(*SIGN, "--wait", "1s", "--store", "any", code=2)
 
 
+@pytest.mark.threads
 def test_a_quorum_holds_exactly_when_two_services_race(serve, caller, site):
     site.keygen("key", "10/4")
     services = [serve(grant(approvals=3, per_day=1), ANN, BOB, CAT, on=site) for _ in range(2)]

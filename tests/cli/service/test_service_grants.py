@@ -136,6 +136,7 @@ def test_no_grant_may_stand_in_for_a_stricter_one(serve, host):
             assert ("is reloaded" if accepted else "can stand in") in service.log.splitlines()[-1]
 
 
+@pytest.mark.threads
 def test_a_quota_holds_exactly_when_two_services_race(serve, site):
     site.keygen("key", "10/4")
     services = [serve(grant(per_day=11), on=site) for _ in range(2)]
@@ -151,6 +152,7 @@ def test_a_quota_holds_exactly_when_two_services_race(serve, site):
     assert spent(site) == 11 == site.json("audit", "key")["signatures"]
 
 
+@pytest.mark.threads
 def test_sighup_changes_the_policy_and_a_wrong_one_changes_nothing(serve, caller, host):
     host.keygen("added")
     service = serve()
@@ -177,6 +179,7 @@ def test_a_grant_that_is_withdrawn_during_an_upload_signs_nothing(serve, host):
     assert spent(host) == 0
 
 
+@pytest.mark.threads
 def test_a_search_goes_on_only_if_the_reloaded_policy_allows_it(serve, caller, host):
     service = serve()
     user, search = caller(service), (*SIGN, "--json", "--tune-time", "1h", "--request-id")

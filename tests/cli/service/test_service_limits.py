@@ -149,6 +149,7 @@ def test_slow_requests_are_cut_off_and_crowd_nobody_out(serve, caller, host):
     assert host.json("status", "key")["next_index"] == 1
 
 
+@pytest.mark.threads
 def test_one_grant_cannot_take_every_connection(serve, caller):
     service = serve(grant(), grant("other"))
     with ExitStack() as stack:
@@ -223,6 +224,7 @@ def locked_key(host):
         yield
 
 
+@pytest.mark.threads
 def test_health_checks_do_not_wait_for_a_store_that_hangs(serve, host):
     service = serve()
     with ThreadPoolExecutor(8) as pool, locked_key(host):
@@ -231,6 +233,7 @@ def test_health_checks_do_not_wait_for_a_store_that_hangs(serve, host):
     wait_until(lambda: service.http("GET", "/healthz")[0] == 200, "the store to be found again")
 
 
+@pytest.mark.threads
 def test_a_locked_key_stops_no_other(serve, host):
     host.keygen("other")
     service = serve(grant(keys=["key", "other"]))
@@ -277,6 +280,7 @@ def test_a_long_search_starves_nobody_and_ends_with_its_caller(serve, caller, ho
     searcher("verify", "--pub", host.dir / "key.pub", "fw.tuned")
 
 
+@pytest.mark.threads
 def test_sigterm_lets_a_call_finish_and_takes_no_new_one(serve, host):
     service = serve()
     with service.connect() as idle, service.connect() as busy:

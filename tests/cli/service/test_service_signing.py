@@ -160,7 +160,7 @@ def test_a_store_on_the_command_line_outranks_the_servers_variable(serve, caller
 
 def test_curl_can_sign(serve, host):
     service = serve(tls=True)
-    firmware = host.write("fw", b"\x00\x80\x00\x20code")
+    firmware = host.write("fw", b"\x00\x80\x00\x20\x01\x04\x00\x08code")
     curl = ["curl", "--fail", "--silent", "--noproxy", "*", "--cacert", service.certificate]
     curl += ["--oauth2-bearer", token_of("ci"), "--data-binary", f"@{firmware}"]
     url = f"{service.url}/v1/keys/key/sign?format=image&image-version=1.2.3%2B4&request-id=a%20b&file=fw.bin"
@@ -260,6 +260,7 @@ def test_the_client_waits_for_a_service_that_restarts(serve, caller):
 
 
 @pytest.mark.sanitized
+@pytest.mark.threads
 def test_tls_needs_the_right_ca_and_name_and_passes_through_a_proxy(serve, caller, tmp_path):
     service = serve(tls=True)
     user = caller(service)
@@ -292,6 +293,7 @@ def test_plain_http_is_for_loopback_only(serve, caller, host):
         assert "in use" in host(*listen, f"127.0.0.1:{taken.getsockname()[1]}", code=2).stderr
 
 
+@pytest.mark.threads
 def test_a_sealed_key_is_unlocked_once_and_no_secret_is_shown(caller, new_hbsign):
     host, passphrase = new_hbsign("host"), "correct horse battery staple"
     secret = host.write("key.pass", f"{passphrase}\n")

@@ -94,6 +94,7 @@ def test_every_bad_token_gives_exit_7_and_spends_nothing(serve, caller, host, is
 
 
 @pytest.mark.parametrize("source", ["discovery", "file"])
+@pytest.mark.threads
 def test_a_new_key_of_the_issuer_works_at_once_and_the_old_one_stops(serve, caller, host, issuer, source):
     keys = host.write("keys.json", json.dumps(issuer.jwks()))
     user = caller(serve(policy=policy_for(issuer, **({"jwks_file": str(keys)} if source == "file" else {}))))
@@ -147,6 +148,7 @@ def test_a_stranger_learns_nothing_of_the_store_or_the_key_file(serve, hbsign, i
     assert status == 502 and b"keys.json" not in answer and "keys.json" in service.log
 
 
+@pytest.mark.threads
 def test_strangers_cannot_make_the_service_flood_the_issuer(serve, issuer):
     service = serve(policy=policy_for(issuer))
     tokens = [issuer.token(header={"kid": str(number)}) for number in range(40)]

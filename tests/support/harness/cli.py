@@ -12,7 +12,11 @@ Overrides = Mapping[str, Argument | None]
 """Environment variables to set, or with None to remove."""
 
 # The sanitizers exit with 1 by default, which a test would take for "not valid".
-SANITIZER_OPTIONS = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1"}
+SANITIZER_OPTIONS = {
+    "ASAN_OPTIONS": "exitcode=99",
+    "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
+    "TSAN_OPTIONS": "exitcode=99:halt_on_error=1",
+}
 
 
 def binary_under_test() -> Path:

@@ -48,6 +48,7 @@ hbsign_library(hbsign_app
     commands/serve.cpp
     commands/sign.cpp
     commands/status.cpp
+    commands/unlock.cpp
     commands/verify.cpp
     wire/earlier_tries.cpp
     wire/fields.cpp

@@ -9,6 +9,7 @@ hbsign_library(hbsign_state
   PUBLISHES
     library.hpp
     log/audit.hpp
+    log/author.hpp
     log/journal.hpp
     log/log_entry.hpp
     protocol/gate.hpp
@@ -28,6 +29,7 @@ hbsign_library(hbsign_state
     store/store.hpp
   SOURCES
     log/audit.cpp
+    log/author.cpp
     log/journal.cpp
     log/log.cpp
     log/replay.cpp

@@ -81,6 +81,8 @@ std::string give_file(const std::string& name) {
   return "give it in a file, as " + in_quotes(name + "=FILE");
 }
 
+}  // namespace
+
 std::vector<CustodianOption> custodians_of(const Arguments& arguments, const std::string& option) {
   const std::vector<std::string> values = arguments.all(option);
   return {values.begin(), values.end()};
@@ -91,8 +93,6 @@ std::vector<std::string> names_of(const std::vector<CustodianOption>& custodians
   std::ranges::transform(custodians, names.begin(), &CustodianOption::name);
   return names;
 }
-
-}  // namespace
 
 CustodianOption::CustodianOption(const std::string& value)
     : name{value.substr(0, value.find('='))} {

@@ -32,6 +32,8 @@ struct CustodianOption {
   std::string name;
   std::optional<std::string> file;
 };
+std::vector<CustodianOption> custodians_of(const Arguments& arguments, const std::string& option);
+std::vector<std::string> names_of(const std::vector<CustodianOption>& custodians);
 
 // The custodians whom `adding`, an option's name, and --remove and --quorum ask for.
 state::CustodyChange custody_change(const Arguments& arguments, const std::string& adding);

@@ -108,6 +108,7 @@ void Remote::call(HttpRequest request, const Visit& visit, Lines lines) {
 void Remote::try_once(const HttpRequest& request, const Visit& visit) {
   const auto take = [&](unsigned status, const Json& line) {
     const std::optional<Error> error = error_in(line);
+    if (error && error->reason() == Reason::key_locked) throw Error{*error};
     if (asks_for_retry(status, error.has_value())) {
       throw ConnectionLost{error.value_or(foreign_status(status))};
     }

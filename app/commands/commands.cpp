@@ -52,6 +52,7 @@ std::vector<Command> all_commands() {
       audit_command(),
       init_command(),
       serve_command(),
+      unlock_command(),
       approvals_command(),
       approve_command(),
       params_command(),

@@ -17,6 +17,7 @@ Command audit_command();
 Command init_command();
 
 Command serve_command();
+Command unlock_command();
 Command approvals_command();
 Command approve_command();
 

@@ -95,6 +95,10 @@ void reload(const Arguments& arguments, server::Routes& routes, server::Server& 
 }
 
 int run_serve(const Arguments& arguments) {
+  if (arguments.has("--custodian")) {
+    throw Error{Failure::usage, "a service takes no custodian's passphrase at its start",
+                "leave --custodian out, and have each custodian run \"hbsign unlock\""};
+  }
   hold_signals({SIGHUP});
   allow_many_open_files();
   std::optional<server::Routes> routes;  // It outlives the server's threads.

@@ -25,6 +25,7 @@ int code_for_check(const Json& status, bool named) {
   if (member(status, "state") == "retired") return named ? static_cast<int>(Failure::exhausted) : 0;
   if (member(status, "state") == "frozen" || member(status, "reused") == true)
     return static_cast<int>(Failure::unsafe);
+  if (member(status, "state") == "locked") return static_cast<int>(Failure::retry);
   return member(status, "low") == true ? static_cast<int>(Failure::exhausted) : 0;
 }
 
@@ -59,10 +60,11 @@ Command status_command() {
           "Show each key's state and how many signatures it has left",
           "A key is active, exhausted, frozen or retired, and low in the last tenth of its range.\n"
           "With NAME it also says why a key is frozen. It changes nothing and needs no passphrase.",
-          with_server_options(
-              {{"NAME", "", "One key, in full (default: all)"},
-               {"--check", "", "Exit with 3 if a key is low or exhausted, and 4 if one is frozen",
-                Takes::nothing}}),
+          with_server_options({{"NAME", "", "One key, in full (default: all)"},
+                               {"--check", "",
+                                "Exit with 3 if a key is low or exhausted, 4 if one is frozen, and "
+                                "6 if a service has one locked",
+                                Takes::nothing}}),
           {"hbsign status", "hbsign status release --json", "hbsign status --check --quiet"},
           run_status};
 }

@@ -15,6 +15,7 @@ add_library(hbsign_server OBJECT
   routes.cpp
   signing.cpp
   spool.cpp
+  unlocking.cpp
   http/exchange.cpp
   http/media_types.cpp
   http/server.cpp

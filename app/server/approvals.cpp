@@ -68,18 +68,23 @@ std::vector<FoundRequest> requests_for(const Keyring& keyring, const Caller& cal
       keyring.keys, [&](const auto& entry) { return entry.second.gate.remembers(id); });
   std::vector<FoundRequest> found;
   bool may_look = false;
+  const Unlocking* locked = nullptr;
   for (const auto& entry : keyring.keys) {
     const auto& [name, served] = entry;
     if (std::ranges::none_of(rights, [&](Right right) { return caller.may(right, entry.first); }))
       continue;
     may_look = true;
     if (owner != keyring.keys.end() && owner->first != name) continue;
-    if (!served.session || served.key.status().frozen) continue;
-    for (state::ApprovalRequest& request : served.gate.open_requests(*served.session, id)) {
+    if (served.unlocking->is_locked()) locked = served.unlocking.get();
+    if (!served.unlocking->is_open() || served.key.status().frozen) continue;
+    for (state::ApprovalRequest& request :
+         served.gate.open_requests(served.unlocking->session(), id)) {
       found.push_back({name, std::move(request)});
     }
   }
   if (!may_look) throw not_allowed("this token has nothing to do with approvals");
+  // Only the opened key tells true requests from forged ones, so "none" would be a guess.
+  if (found.empty() && locked != nullptr) locked->require_unlocked();
   return found;
 }
 
@@ -177,7 +182,7 @@ void approve(const Keyring& keyring, const Caller& caller, const std::string& id
   caller.require_actor();
   const ServedKey& served = keyring.keys.at(found.key);
   found.request =
-      served.gate.approve(served.session.value(), id, person_of(caller, grant, found.key),
+      served.gate.approve(served.unlocking->session(), id, person_of(caller, grant, found.key),
                           evidence_of(caller, grant), approvers_of(caller.policy(), found.key));
   describe_request(caller.policy(), found, say);
 }

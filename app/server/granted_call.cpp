@@ -80,13 +80,14 @@ void GrantedCall::prepare() {
 
 std::uint64_t GrantedCall::dry_run() const {
   const Grant& grant = grant_for(caller_, key_, call_.request());
-  return served().gate.dry_run(served().session.value(), *order_, limits_of(caller_, grant, key_));
+  return served().gate.dry_run(served().unlocking->session(), *order_,
+                               limits_of(caller_, grant, key_));
 }
 
 void GrantedCall::sign(const std::function<void(const state::Signed&)>& release) {
   std::size_t released = 0;
   with_restarts([&] {
-    served().session.value().sign(*order_, [&](const state::Signed& made) {
+    served().unlocking->session().sign(*order_, [&](const state::Signed& made) {
       if (made.item < released) return;
       ++released;
       release(made);
@@ -96,7 +97,7 @@ void GrantedCall::sign(const std::function<void(const state::Signed&)>& release)
 
 state::ExportedJob GrantedCall::export_job() {
   state::ExportedJob job{};
-  with_restarts([&] { job = served().session.value().export_job(*order_); });
+  with_restarts([&] { job = served().unlocking->session().export_job(*order_); });
   return job;
 }
 

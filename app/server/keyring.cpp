@@ -13,6 +13,8 @@ void check_served_key(const state::KeyInfo& key, const KeySettings& settings, co
                 "check --store, and whether someone has put another key in its place"};
   }
   if (key.sealed == false) warn(name + " is not sealed, so whoever reads the store can sign");
+  if (key.custody.quorum > 0 && settings.passphrase_file)
+    warn(name + " has custodians, so its \"passphrase_file\" is not read");
   if (!key.witnessed) warn(name + " has no witness, so a restored store would reuse its indices");
   if (!settings.fingerprint) {
     warn(name + " has no fingerprint in the policy, so whoever writes the store can replace it; " +
@@ -36,6 +38,10 @@ void probe_gpu(const ServedKey& served, const ServiceSettings& settings) try {
 
 }  // namespace
 
+std::string ServedKey::state_of(const state::KeyStatus& status) const {
+  return status.state() == "active" && unlocking->is_locked() ? "locked" : status.state();
+}
+
 void ServedKey::give_up_gpu(const Error& cause, const Hooks& hooks) const {
   if (!uses_gpu->exchange(false)) return;
   hooks.log(Level::warning, "key " + in_quotes(key.info().name) +
@@ -48,14 +54,17 @@ std::shared_ptr<const Keyring> load_keyring(const ServiceSettings& settings,
                   {}};
   for (const auto& [name, key_settings] : keyring.policy->keys) {
     const bool known = before.keys.contains(name);
-    ServedKey served =
-        known ? before.keys.at(name) : ServedKey{settings.store.key(name), std::nullopt};
+    ServedKey served = known ? before.keys.at(name) : ServedKey{settings.store.key(name)};
     settings.check_key(served.key.info());
     check_served_key(served.key.info(), key_settings, settings.hooks);
     check_stand_ins(*keyring.policy, served.key.info());
     if (!known) probe_gpu(served, settings);
-    if (!served.session && needs_seed(*keyring.policy, name))
-      served.session = settings.unlock(served.key, key_settings);
+    if (served.unlocking->is_locked()) {
+      settings.hooks.log(Level::note, "key " + in_quotes(name) + " is locked, and waits for " +
+                                          served.key.info().custody.in_words());
+    } else if (!served.unlocking->is_open() && needs_seed(*keyring.policy, name)) {
+      served.unlocking->open(settings.unlock(served.key, key_settings));
+    }
     keyring.keys.emplace(name, std::move(served));
   }
   return std::make_shared<Keyring>(std::move(keyring));

@@ -4,18 +4,21 @@
 #include <atomic>
 
 #include "app/server/settings.hpp"
+#include "app/server/unlocking.hpp"
 #include "state/protocol/gate.hpp"
 
 namespace hbsign::app::server {
 
 struct ServedKey {
   state::Key key;
-  std::optional<state::Session> session;  // Unless grants only read about it.
+  std::shared_ptr<Unlocking> unlocking = std::make_shared<Unlocking>(key);
   state::Gate gate = {};
 
   // Until the probe at the start fails, or a card does.
   std::shared_ptr<std::atomic<bool>> uses_gpu = std::make_shared<std::atomic<bool>>(false);
   void give_up_gpu(const Error& cause, const Hooks& hooks) const;
+
+  std::string state_of(const state::KeyStatus& status) const;  // "locked" goes before "active".
 };
 
 struct Keyring {
@@ -23,7 +26,8 @@ struct Keyring {
   std::map<std::string, ServedKey> keys;
 };
 
-// Reads the policy, and unlocks those of its keys that `before` has not. Throws Error.
+// Reads the policy, and unlocks those of its keys that `before` has not, unless they have
+// custodians or grants only read about them. Throws Error.
 std::shared_ptr<const Keyring> load_keyring(const ServiceSettings& settings, const Keyring& before);
 
 }  // namespace hbsign::app::server

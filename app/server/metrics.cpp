@@ -102,10 +102,14 @@ std::string Metrics::exposition(const Keyring& keyring, const Caller& caller) {
   for (const auto& [name, status] : keys) out.add(label("key", name), status.key.running_low());
   out.begin("key_state", "1 for the state that the key is in.");
   for (const auto& [name, status] : keys) {
-    for (const char* state : {"active", "exhausted", "frozen", "retired"}) {
-      out.add(label("key", name) + "," + label("state", state), status.state() == state);
+    for (const char* state : {"active", "locked", "exhausted", "frozen", "retired"}) {
+      out.add(label("key", name) + "," + label("state", state),
+              keyring.keys.at(name).state_of(status) == state);
     }
   }
+  out.begin("key_locked", "Whether the key waits for a quorum of its custodians.");
+  for (const std::string& name : names)
+    out.add(label("key", name), keyring.keys.at(name).unlocking->is_locked());
 
   const std::scoped_lock lock{mutex_};
   out.begin("signatures_total", "Signatures handed out, those of retries too.");

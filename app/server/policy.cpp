@@ -164,12 +164,13 @@ Grant read_grant(const Json& object, const Policy& policy) {
   read_holder(object, section, policy, grant);
   grant.keys = section.texts("keys");
   for (const std::string& right : section.texts("may")) {
-    section.require(right == "sign" || right == "approve" || right == "read",
-                    "has the unknown right " + in_quotes(right),
-                    "choose from sign, approve and read");
-    grant.rights.push_back(right == "sign"      ? Right::sign
-                           : right == "approve" ? Right::approve
-                                                : Right::read);
+    const std::map<std::string, Right> rights{{"sign", Right::sign},
+                                              {"approve", Right::approve},
+                                              {"read", Right::read},
+                                              {"unlock", Right::unlock}};
+    section.require(rights.contains(right), "has the unknown right " + in_quotes(right),
+                    "choose from sign, approve, read and unlock");
+    grant.rights.push_back(rights.at(right));
   }
   read_limits(section, grant);
   return grant;

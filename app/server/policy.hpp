@@ -10,7 +10,7 @@
 
 namespace hbsign::app::server {
 
-enum class Right { sign, approve, read };
+enum class Right { sign, approve, read, unlock };
 
 // By name. A list has an entry for each element, and a number or boolean is its JSON text.
 using Claims = std::multimap<std::string, std::string>;

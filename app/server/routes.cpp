@@ -22,13 +22,16 @@ Json public_line(const state::KeyInfo& key) {
 }
 
 // Why a key is frozen may name where its witness is.
-Json status_line(const state::Key& key) {
-  state::KeyStatus status = key.status();
+Json status_line(const ServedKey& served) {
+  state::KeyStatus status = served.key.status();
   if (status.frozen) {
     status.frozen = Error{Failure::unsafe, "key " + in_quotes(status.key.name) + " is frozen",
                           "run \"hbsign status\" on the service's machine, which says why"};
   }
-  return json_of(status_fields(status));
+  Json line = json_of(status_fields(status));
+  line["state"] = served.state_of(status);
+  if (status.key.custody.quorum > 0) line["locked"] = served.unlocking->is_locked();
+  return line;
 }
 
 HttpError no_route() {
@@ -114,7 +117,14 @@ void Routes::handle(Exchange& exchange, const std::function<void()>& trust) {
     const CallSlot slot{*this, "of grant " + in_quotes(grant), limits::calls_per_grant};
     trust();
     if (route.pattern == "POST /v1/keys/*/sign") {
-      sign(exchange, route, caller);
+      sign(exchange, route, caller, *current);
+    } else if (route.pattern == "GET /v1/keys/*/unlock" ||
+               route.pattern == "POST /v1/keys/*/unlock") {
+      caller.grant_to(Right::unlock, route.name);
+      Unlocking& unlocking = *current->keys.at(route.name).unlocking;
+      if (exchange.method() == "POST")
+        unlocking.admit(exchange, caller, route.query, settings_.hooks);
+      answer_lines(exchange, [&](const Say& say) { say(unlocking.progress()); });
     } else if (route.pattern == "GET /metrics") {
       exchange.answer(status, {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}},
                       metrics_.exposition(*current, caller));
@@ -129,17 +139,16 @@ void Routes::handle(Exchange& exchange, const std::function<void()>& trust) {
 
 void Routes::answer_query(const Route& route, const Caller& caller, const Keyring& keyring,
                           const Say& say) {
-  const auto readable = [&]() -> const state::Key& {
+  const auto readable = [&]() -> const ServedKey& {
     caller.grant_to(Right::read, route.name);
-    return keyring.keys.at(route.name).key;
+    return keyring.keys.at(route.name);
   };
   if (route.pattern == "GET /v1/keys") {
-    for (const std::string& name : caller.readable_keys())
-      say(status_line(keyring.keys.at(name).key));
+    for (const std::string& name : caller.readable_keys()) say(status_line(keyring.keys.at(name)));
   } else if (route.pattern == "GET /v1/keys/*") {
     say(status_line(readable()));
   } else if (route.pattern == "GET /v1/keys/*/log") {
-    const state::Key& key = readable();
+    const state::Key& key = readable().key;
     const CallSlot slot{*this, "for a log", limits::log_readers};
     key.read_log([&](const state::LogEntry& entry) { say(log_line(entry, key.info())); });
   } else if (route.pattern == "GET /v1/keys/*/public") {
@@ -159,9 +168,11 @@ void Routes::answer_query(const Route& route, const Caller& caller, const Keyrin
   }
 }
 
-void Routes::sign(Exchange& exchange, const Route& route, const Caller& caller) {
+void Routes::sign(Exchange& exchange, const Route& route, const Caller& caller,
+                  const Keyring& keyring) {
   const std::string& key = route.name;
   caller.grant_to(Right::sign, key);
+  keyring.keys.at(key).unlocking->require_unlocked();  // Before the upload.
   std::optional<CallSlot> in_memory;
   const auto needs_memory = [&] {
     const std::string kind =
@@ -171,7 +182,7 @@ void Routes::sign(Exchange& exchange, const Route& route, const Caller& caller) 
   const auto abandoned = [&] { return settings_.hooks.cancelled() || exchange.peer_left(); };
   const auto allow = [&](const state::Request& request) { grant_for(caller, key, request); };
   const ReceivedCall call{exchange, route.query, {allow, needs_memory, abandoned}};
-  GrantedCall granted{call, caller, key, [this] { return keyring(); }, settings_};
+  GrantedCall granted{call, caller, key, [this] { return this->keyring(); }, settings_};
   metrics_.count_signatures(key, answer_call(exchange, call, granted));
 }
 

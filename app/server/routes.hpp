@@ -28,7 +28,7 @@ class Routes final : public Handler {
   std::shared_ptr<const Keyring> keyring();
   void answer_query(const Route& route, const Caller& caller, const Keyring& keyring,
                     const Say& say);
-  void sign(Exchange& exchange, const Route& route, const Caller& caller);
+  void sign(Exchange& exchange, const Route& route, const Caller& caller, const Keyring& keyring);
 
   const ServiceSettings settings_;
   Metrics metrics_;

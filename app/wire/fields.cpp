@@ -26,6 +26,7 @@ Fields fields_in(const Json& object) {
 Fields error_fields(const Error& error, Fields fields) {
   if (error.reason() == Reason::awaits_approval)
     fields.emplace_back("approval_id", error.subject());
+  if (error.reason() == Reason::key_locked) fields.emplace_back("locked", true);
   fields.emplace_back("error", std::string{error.what()});
   fields.emplace_back("hint", error.hint());
   return fields;

@@ -28,4 +28,7 @@ inline constexpr std::chrono::seconds step_time{10};  // in this time, either wa
 inline constexpr std::chrono::seconds drain_time{20};
 inline constexpr std::chrono::seconds probe_time{3};  // For a key's part in /healthz and /metrics.
 
+inline constexpr std::chrono::seconds wrong_try_time{2};  // For a custodian's wrong passphrase.
+inline constexpr std::chrono::hours gathering_time{1};    // For which one who has come counts.
+
 }  // namespace hbsign::app::limits

@@ -29,8 +29,9 @@ std::string exact_member(const Json& line, const std::string& name) {
 void add_evidence(Json& line, const std::string& detail) {
   if (!detail.starts_with('{')) return;
   const Json evidence = object_or_null(detail);
-  for (const char* name : {"by", "approved_by", "approval_id", "output_sha256", "image_version",
-                           "security_counter", "subject", "serial"}) {
+  for (const char* name :
+       {"by", "custodians", "change", "note", "older_seal", "approved_by", "approval_id",
+        "output_sha256", "image_version", "security_counter", "subject", "serial"}) {
     if (!member(evidence, name).is_null()) line[name] = member(evidence, name);
   }
 }

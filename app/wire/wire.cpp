@@ -29,7 +29,8 @@ std::optional<Error> error_in(const Json& line) {
     return Error{Failure::waiting, text_in(line, "error"), text_in(line, "hint"),
                  Reason::awaits_approval, *id};
   }
-  return Error{static_cast<Failure>(exit), text_in(line, "error"), text_in(line, "hint")};
+  return Error{static_cast<Failure>(exit), text_in(line, "error"), text_in(line, "hint"),
+               member(line, "locked") == true ? Reason::key_locked : Reason::other};
 }
 
 std::string text_in(const Json& object, const char* name) {

@@ -25,6 +25,7 @@ enum class Reason {
   other,
   wrong_passphrase,  // A prompt may ask again.
   awaits_approval,   // The error's subject is the approval's id.
+  key_locked,        // It waits for people, so a client does not try again by itself.
   store_setup        // Its words may name where the store is, which only the operator may learn.
 };
 

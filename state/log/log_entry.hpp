@@ -23,15 +23,17 @@ inline constexpr const char* freeze = "freeze";
 inline constexpr const char* retire = "retire";
 inline constexpr const char* resync = "resync";  // The witness caught up after a crash.
 
+inline constexpr const char* unlock = "unlock";  // Custodians opened the key for a service.
+
 // Those of the service. Evidence: the request's fingerprint.
 inline constexpr const char* request = "request";  // One file of a request that needs approval.
 inline constexpr const char* approve = "approve";
 inline constexpr const char* admit =
     "admit";  // A grant is charged for the reservations that follow.
 
-inline constexpr std::array all{keygen,  imported, reserve, bind,      sign,   skip,
-                                split,   recover,  passwd,  freeze,    retire, resync,
-                                request, approve,  admit,   custodians};
+inline constexpr std::array all{keygen,  imported, reserve, bind,       sign,   skip,
+                                split,   recover,  passwd,  freeze,     retire, resync,
+                                request, approve,  admit,   custodians, unlock};
 }  // namespace event
 
 struct LogEntry {

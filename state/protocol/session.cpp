@@ -2,6 +2,9 @@
 // reserve, search, bind, sign and verify, record, release.
 #include "state/protocol/session.hpp"
 
+#include <nlohmann/json.hpp>
+
+#include "core/support/json.hpp"
 #include "state/protocol/reservations.hpp"
 #include "state/protocol/tuning.hpp"
 #include "state/secret/seal.hpp"
@@ -19,9 +22,17 @@ Session::Session(const Key& key, const Credentials& credentials) : key_{key} {
 
 const Lock& Session::lock() const { return secrets_->lock; }
 
+std::string Session::with_custodians(const std::string& evidence) const {
+  if (secrets_->opened_by.empty()) return evidence;
+  Json object = Json::parse(evidence);
+  object["custodians"] = secrets_->opened_by;
+  return json_line(object);
+}
+
 void Session::sign(Order& order, const std::function<void(const Signed&)>& release) const {
   const Request& request = order.request();
   const Hooks& hooks = key_.pool().hooks();
+  order.context_.evidence = with_custodians(order.context_.evidence);
   Reservations store{order, secrets_->mac};
 
   std::vector<std::optional<sign::Reservation>> reservations = store.reserve(key_.info());

@@ -27,7 +27,8 @@ class Session {
   const Lock& lock() const;
 
   // For the library itself.
-  const Bytes& sealed() const { return sealed_; }  // What the secrets came out of.
+  const Bytes& sealed() const { return sealed_; }                  // What the secrets came out of.
+  std::string with_custodians(const std::string& evidence) const;  // Adds who opened the key.
   const KeySecrets& secrets() const { return *secrets_; }
   const SigningKey& signing_key() const { return *signing_key_; }
 

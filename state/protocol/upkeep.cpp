@@ -2,6 +2,7 @@
 
 #include "state/protocol/key_change.hpp"
 #include "state/secret/seal.hpp"
+#include "state/secret/signing_key.hpp"
 
 namespace hbsign::state {
 
@@ -80,6 +81,21 @@ void change_lock(const Session& session, const Key& range, const Lock& lock) {
     throw error.with_hint(
         "the new seal may be in force already, so keep the old and the new passphrases");
   }
+}
+
+Custody current_custody(const Key& key) {
+  return reload_key(key.pool().borrow()->database(), key.info()).custody;
+}
+
+void check_custodian(const Key& key, const PassphraseKey& present) {
+  check_custodian(reload_key(key.pool().borrow()->database(), key.info()), present);
+}
+
+void record_unlocking(const Session& session, const Author& author) {
+  session.signing_key().check();  // A planted seal must not take the true quorum's place.
+  session.amend([&](const Journal& journal) {
+    journal.append({.event = event::unlock, .detail = session.with_custodians(author.evidence())});
+  });
 }
 
 bool purge_old_seals(const Key& key) { return key.pool().borrow()->database().purge(); }

@@ -1,6 +1,7 @@
 // What an operator does to a key between signatures. Each gives the key as it then stands.
 #pragma once
 
+#include "state/log/author.hpp"
 #include "state/protocol/session.hpp"
 
 namespace hbsign::state {
@@ -16,6 +17,13 @@ bool pin(const Key& key);
 
 // Seals `range`, which is the session's own or another of the same key, anew.
 void change_lock(const Session& session, const Key& range, const Lock& lock);
+
+// For a service, to which custodians come one at a time. Both look at the seal as it is now.
+Custody current_custody(const Key& key);
+void check_custodian(const Key& key, const PassphraseKey& present);  // Throws Error if it is wrong.
+
+// Logs that a quorum has opened the key for a service. Throws Error for a frozen key.
+void record_unlocking(const Session& session, const Author& author);
 
 // Rids the database's files of the seals that were replaced. Returns false for a server, whose
 // files are its administrator's, and throws Error if another program keeps the old ones in use.

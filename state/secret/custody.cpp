@@ -47,12 +47,16 @@ const Custodian& Custody::named(const std::string& key, const std::string& name)
       quorum == 0 ? "the key has none, so leave --custodian out" : "it needs " + in_words()};
 }
 
-void Custody::check_quorum(const std::string& key, const std::vector<std::string>& present) const {
+void Custody::check_present(const std::string& key, const std::vector<std::string>& present) const {
   for (const std::string& name : present) {
     if (std::ranges::count(present, named(key, name).name) == 1) continue;
     throw Error{Failure::passphrase, "custodian " + in_quotes(name) + " is named twice",
                 "each counts once, and key " + in_quotes(key) + " needs " + in_words()};
   }
+}
+
+void Custody::check_quorum(const std::string& key, const std::vector<std::string>& present) const {
+  check_present(key, present);
   if (present.size() >= quorum) return;
   throw Error{Failure::passphrase,
               "key " + in_quotes(key) + " needs " + in_words() + ", and " +

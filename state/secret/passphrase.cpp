@@ -9,6 +9,8 @@
 namespace hbsign::state {
 namespace {
 
+static_assert(passphrase_key_size == cipher_key_size);
+
 // An old one of any length still unlocks.
 void check_new_passphrase(const Secret& passphrase, const std::string& what) {
   constexpr int least = 8;

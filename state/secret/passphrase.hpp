@@ -10,6 +10,8 @@
 
 namespace hbsign::state {
 
+inline constexpr std::size_t passphrase_key_size = 32;
+
 // What scrypt made of one passphrase. The name is empty for a key's only passphrase.
 struct PassphraseKey : Custodian {
   Secret key;

@@ -153,6 +153,7 @@ const Grant& Caller::grant_to(Right right, const std::string& key,
   }
   const std::string deed = right == Right::read      ? "read about"
                            : right == Right::approve ? "approve requests for"
+                           : right == Right::unlock  ? "unlock"
                            : may(right, key)         ? "sign the format " + format + " with"
                                                      : "sign with";
   throw refusal("this token may not " + deed + " key " + in_quotes(key));

@@ -152,8 +152,8 @@ void Routes::answer_query(const Route& route, const Caller& caller, const Keyrin
     const CallSlot slot{*this, "for a log", limits::log_readers};
     key.read_log([&](const state::LogEntry& entry) { say(log_line(entry, key.info())); });
   } else if (route.pattern == "GET /v1/keys/*/public") {
-    if (!caller.may(Right::sign, route.name) && !caller.may(Right::approve, route.name) &&
-        !caller.may(Right::read, route.name)) {
+    const auto covers = [&](const Grant* grant) { return grant->covers(route.name); };
+    if (std::ranges::none_of(caller.grants(), covers)) {
       throw not_allowed("this token has no grant for key " + in_quotes(route.name));
     }
     say(public_line(keyring.keys.at(route.name).key.info()));

@@ -10,6 +10,7 @@ from pathlib import Path
 from bench.host.measure import Table, cost_of, duration, medians
 from bench.store import main
 from cli.custodians.people import ceremony, present
+from harness import ROOT
 from harness.cli import Hbsign
 
 ROUNDS = 15
@@ -30,4 +31,4 @@ def quorum(folder: Path) -> Table:
 
 
 if __name__ == "__main__":
-    main({"quorum": quorum})
+    main({"quorum": quorum}, page=ROOT / "docs/custodians.md")

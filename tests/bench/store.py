@@ -81,10 +81,10 @@ def growth(folder: Path) -> Table:
     return table
 
 
-def main(benchmarks: Mapping[str, Callable[[Path], Table]], prefix: str = "") -> None:
+def main(benchmarks: Mapping[str, Callable[[Path], Table]], prefix: str = "", page: Path = PAGE) -> None:
     """The page marks each table with `prefix` and its benchmark's name."""
     parser = argparse.ArgumentParser()
-    parser.add_argument("--write", action="store_true", help="put the tables in docs/measurements/host.md")
+    parser.add_argument("--write", action="store_true", help=f"put the tables in {page.relative_to(ROOT)}")
     parser.add_argument("--only", nargs="+", choices=benchmarks, default=list(benchmarks))
     arguments = parser.parse_args()
     for name in arguments.only:
@@ -92,7 +92,7 @@ def main(benchmarks: Mapping[str, Callable[[Path], Table]], prefix: str = "") ->
             table = benchmarks[name](Path(folder))
         print(f"{table}\n", flush=True)
         if arguments.write:
-            replace_table(prefix + name, table, PAGE)
+            replace_table(prefix + name, table, page)
 
 
 if __name__ == "__main__":

@@ -231,19 +231,25 @@ def test_another_servers_200_is_no_success(serve, caller, body):
 
 
 def test_the_systemd_unit_starts_reloads_and_stops_the_service(host):
-    """Its commands run as written, with the test's folder for /etc/hbsign."""
+    """Its commands run as written, with the test's folders for /etc/hbsign and for systemd's credentials."""
     lines = (ROOT / "app/packaging/hbsign.service").read_text().replace("\\\n", "").splitlines()
     unit = dict(line.replace("/etc/hbsign", str(host.dir)).split("=", 1) for line in lines if "=" in line)
     host.write("policy.json", json.dumps({"grants": [grant()]}))
     settings = " ".join(line.removeprefix("Environment=") for line in lines if line.startswith("Environment="))
     assert all(f"{name}=/etc/hbsign/" in settings for name in ("PGSSLROOTCERT", "PGSSLCERT", "PGSSLKEY", "PGPASSFILE"))
     old_certificate = host.write("old.crt", tls_files(host.dir)[0].read_bytes())
-    service = host.start(*unit["ExecStart"].replace("${LISTEN}", "127.0.0.1:0").split()[1:], "--json")
+    name, source = unit["LoadCredential"].split(":")
+    credential = host.write(f"credentials/{name}", host.read(source))
+    (host.dir / source).unlink()
+    command = unit["ExecStart"].replace("${LISTEN}", "127.0.0.1:0").replace("%d", str(credential.parent))
+    service = host.start(*command.split()[1:], "--json")
     url = json.loads(service.popen.stdout.readline())["listening"]
     status, env = ("status", "--server", url, "--server-ca"), {"HBSIGN_TOKEN": token_of("ci"), "no_proxy": "*"}
     host(*status, old_certificate, env=env)
 
-    new_certificate, _ = tls_files(host.dir)
+    new_certificate = host.dir / "tls.crt"
+    names = ("-subj", "/CN=renewed", "-addext", "subjectAltName=IP:127.0.0.1")
+    run("openssl", "req", "-x509", "-key", credential, *names, "-out", new_certificate)
     run("bash", "-c", unit["ExecReload"], env={"MAINPID": str(service.popen.pid)})
     wait_until(lambda: host(*status, new_certificate, env=env, code=None).code == 0, "the new certificate")
     service.popen.terminate()

@@ -4,6 +4,19 @@
 #include "formats/keys/public_key.hpp"
 
 namespace hbsign::app {
+namespace {
+
+PublicKey key_in(ByteView file, const Arguments& arguments) {
+  PublicKey key = formats::read_public_key(file, scheme_from(arguments));
+  const std::string params = sign::key_params(key);
+  if (sign::is_experimental(key) && !arguments.has("--experimental")) {
+    throw Error{Failure::usage, "the key is of the research variant " + params,
+                "add --experimental if you mean to use a set that follows no standard"};
+  }
+  return key;
+}
+
+}  // namespace
 
 Option scheme_option(const std::string& help) {
   return {.name = "--scheme",
@@ -21,14 +34,20 @@ PublicKey trusted_key(const Arguments& arguments) {
   return key_in(read_file(arguments.required("--pub"), "public key", max_key_file), arguments);
 }
 
-PublicKey key_in(ByteView file, const Arguments& arguments) {
-  PublicKey key = formats::read_public_key(file, scheme_from(arguments));
-  const std::string params = sign::key_params(key);
-  if (sign::is_experimental(key) && !arguments.has("--experimental")) {
-    throw Error{Failure::usage, "the key is of the research variant " + params,
-                "add --experimental if you mean to use a set that follows no standard"};
+std::vector<TrustedKey> trusted_keys(const Arguments& arguments, formats::Format format) {
+  const std::vector<std::string> paths = arguments.all("--pub");
+  std::vector<TrustedKey> keys;
+  for (const std::string& path : paths) {
+    Bytes file = read_file(path, "public key", max_key_file);
+    try {
+      PublicKey key = key_for(format, key_in(file, arguments));
+      keys.push_back({path, std::move(file), std::move(key)});
+    } catch (const Error& error) {
+      if (paths.size() == 1) throw;
+      throw Error{error.failure(), in_quotes(path) + ": " + error.what(), error.hint()};
+    }
   }
-  return key;
+  return keys;
 }
 
 void add_facts(Fields& fields, const formats::Facts& facts) {

@@ -14,7 +14,15 @@ std::optional<Scheme> scheme_from(const Arguments& arguments);
 // The key that --pub names. Throws Error if it is unusable, or a research variant that
 // --experimental does not allow.
 PublicKey trusted_key(const Arguments& arguments);
-PublicKey key_in(ByteView file, const Arguments& arguments);  // The same for a file that is read.
+
+struct TrustedKey {
+  std::string path;
+  Bytes file;
+  PublicKey key;  // In the encoding that the format uses.
+};
+
+// The same for each --pub. Throws Error too if `format` has no place for one of them.
+std::vector<TrustedKey> trusted_keys(const Arguments& arguments, formats::Format format);
 
 void add_facts(Fields& fields, const formats::Facts& facts);
 

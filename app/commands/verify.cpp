@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 
 #include "app/cli/checking.hpp"
@@ -6,6 +7,7 @@
 #include "app/cli/sign_request.hpp"
 #include "app/cli/trust_options.hpp"
 #include "app/commands/commands.hpp"
+#include "core/support/sha256.hpp"
 #include "formats/codec/armour.hpp"
 #include "formats/keys/public_key.hpp"
 #include "formats/verify.hpp"
@@ -43,8 +45,14 @@ void check_options(const Arguments& arguments, Format format) {
                 "leave out one of the two"};
   }
 
+  for (const std::string option : {"--sig", "--plain", "--extract"}) {
+    if (arguments.all("FILE").size() == 1 || !arguments.has(option)) continue;
+    throw Error{Failure::usage, option + " is for one file only",
+                "verify each file by itself, or leave it out"};
+  }
+
   int from_input = 0;
-  for (const char* name : {"FILE", "--sig", "--pub", "--ca", "--crl"}) {
+  for (const char* name : {"FILE", "--sig", "--plain", "--pub", "--ca", "--crl"}) {
     for (const std::string& path : arguments.all(name)) from_input += path == "-";
   }
   if (from_input > 1) {
@@ -60,19 +68,20 @@ std::uint64_t pipe_limit(const Arguments& arguments, Format format) {
   return is_container ? formats::max_container_size : InputFile::unlimited;
 }
 
+// The verdict on one file, under `trust` or else under any of `keys`.
 class Verification {
  public:
-  explicit Verification(const Arguments& arguments, Format format)
+  Verification(const Arguments& arguments, Format format,
+               const std::optional<formats::Trust>& trust, const std::vector<TrustedKey>& keys,
+               std::string path)
       : arguments_{arguments},
         format_{format},
-        trust_{trust_from(arguments, format)},
-        key_file_{trust_ ? Bytes{}
-                         : read_file(arguments.required("--pub"), "public key", max_key_file)},
-        key_{trust_ ? PublicKey{} : key_for(format, key_in(key_file_, arguments))},
-        path_{arguments.required("FILE")},
+        trust_{trust},
+        keys_{keys},
+        path_{std::move(path)},
         file_{path_, "file", pipe_limit(arguments, format)} {
-    if (const auto path = arguments.text("--extract")) {
-      extract_.emplace(*path, Content::binary, arguments.has("--force"));
+    if (const auto output = arguments.text("--extract")) {
+      extract_.emplace(*output, Content::binary, arguments.has("--force"));
       extract_->refuse_if_input(arguments, {"--pub", "--sig", "--ca", "--crl"});
       extract_->refuse_if_blocked();
     }
@@ -89,6 +98,8 @@ class Verification {
       throw Error{error.failure(), error.what(), hint.value_or(error.hint())};
     }
   }
+
+  const TrustedKey* signer() const { return signer_; }  // After run(), unless there is trust.
 
  private:
   formats::Verified check() {
@@ -111,10 +122,28 @@ class Verification {
       options.content = formats::prehashed(options.content, *hash);
     const Source& judged = signature_ ? *signature_ : file_;
     formats::Verified verified = trust_ ? formats::verify(format_, *trust_, judged, options)
-                                        : formats::verify(format_, key_, judged, options);
-    if (!trust_) formats::check_dates(format_, key_file_, key_, judged);
+                                        : check_under_keys(judged, options);
     if (extract_) extract_->write(verified.attached);
     return verified;
+  }
+
+  formats::Verified check_under_keys(const Source& judged, const formats::VerifyOptions& options) {
+    std::string causes;
+    std::string hint;
+    for (const TrustedKey& one : keys_) {
+      try {
+        formats::Verified verified = formats::verify(format_, one.key, judged, options);
+        formats::check_dates(format_, one.file, one.key, judged);
+        signer_ = &one;
+        return verified;
+      } catch (const Error& error) {
+        if (error.failure() != Failure::invalid || keys_.size() == 1) throw;
+        causes +=
+            (causes.empty() ? "under " : "; under ") + in_quotes(one.path) + ", " + error.what();
+        hint = error.hint();
+      }
+    }
+    throw Error{Failure::invalid, causes, hint};
   }
 
   std::string with_suffix_of(Format format) const {
@@ -152,7 +181,8 @@ class Verification {
       return std::nullopt;
     const std::optional<Format> seen = formats::recognise(signature_ ? *signature_ : file_);
     if (seen && seen != format_) return "this looks like a container: use " + flag_of(*seen);
-    if (signature_) return trust_ ? std::nullopt : other_lms_encoding(*signature_);
+    if (signature_)
+      return keys_.size() == 1 ? other_lms_encoding(keys_[0].key, *signature_) : std::nullopt;
     if (seen == Format::cms && !arguments_.has("--attached") && !is_meant_as_container()) {
       return "if you expect FILE to be a CMS container, add --attached; if not, do not use it";
     }
@@ -177,10 +207,11 @@ class Verification {
     return std::nullopt;
   }
 
-  std::optional<std::string> other_lms_encoding(const Source& signature) const {
+  static std::optional<std::string> other_lms_encoding(const PublicKey& key,
+                                                       const Source& signature) {
     if (signature.size() > formats::max_signature_size) return std::nullopt;
-    const bool bare = key_.scheme == Scheme::lms;
-    const std::optional<PublicKey> other = formats::convert(key_, bare ? Scheme::hss : Scheme::lms);
+    const bool bare = key.scheme == Scheme::lms;
+    const std::optional<PublicKey> other = formats::convert(key, bare ? Scheme::hss : Scheme::lms);
     if (!other || !formats::signature_fits(*other, read_all(signature))) return std::nullopt;
     return bare ? "this looks like an HSS signature: use --format raw and the key's PEM or HSS form"
                 : "this looks like a bare LMS signature: use --format lms";
@@ -188,9 +219,9 @@ class Verification {
 
   const Arguments& arguments_;
   Format format_;
-  std::optional<formats::Trust> trust_;
-  Bytes key_file_;  // Both unless there is trust_.
-  PublicKey key_;
+  const std::optional<formats::Trust>& trust_;
+  const std::vector<TrustedKey>& keys_;
+  const TrustedKey* signer_ = nullptr;
   std::string path_;
   InputFile file_;
   std::optional<InputFile> signature_;
@@ -198,30 +229,59 @@ class Verification {
   std::optional<Output> extract_;
 };
 
-int run_verify(const Arguments& arguments) try {
-  const Format format = formats::format_named(arguments.text("--format").value_or("raw"));
-  check_options(arguments, format);
-  const formats::Verified verified = Verification{arguments, format}.run();
-
-  Fields fields{{"valid", true},
-                {"params", verified.params},
-                {"index", verified.index},
-                {"chain_steps", verified.chain_steps}};
-  if (verified.params.empty()) fields.resize(1);  // A classical signature has none of those.
+void report_valid(Fields fields, const formats::Verified& verified, bool lacks_path) {
+  if (!verified.params.empty()) {  // A classical signature has none of these.
+    fields.insert(fields.end(), {{"params", verified.params},
+                                 {"index", verified.index},
+                                 {"chain_steps", verified.chain_steps}});
+  }
   add_facts(fields, verified.facts);
-  const bool lacks_path = format == Format::x509 && !arguments.has("--ca");
   if (lacks_path) fields.emplace_back("path_validated", false);
   report(fields);
-  if (lacks_path) {
+}
+
+int run_verify(const Arguments& arguments) {
+  const Format format = formats::format_named(arguments.text("--format").value_or("raw"));
+  check_options(arguments, format);
+  const std::optional<formats::Trust> trust = trust_from(arguments, format);
+  const std::vector<TrustedKey> keys = trusted_keys(arguments, format);
+  const std::vector<std::string> paths = arguments.all("FILE");
+  const bool is_batch = paths.size() > 1 || keys.size() > 1;
+  const bool lacks_path = format == Format::x509 && !trust;
+
+  std::vector<Failure> failures;
+  for (const std::string& path : paths) {
+    Fields fields;
+    if (is_batch) fields.emplace_back("file", path);
+    try {
+      Verification verification{arguments, format, trust, keys, path};
+      const formats::Verified verified = verification.run();
+      fields.emplace_back("valid", true);
+      if (const TrustedKey* signer = verification.signer(); signer != nullptr && is_batch) {
+        fields.emplace_back("public_key_file", signer->path);
+        fields.emplace_back("fingerprint",
+                            to_hex(sha256(formats::with_hss_prefix(signer->key).bytes)));
+      }
+      report_valid(fields, verified, lacks_path);
+    } catch (const Error& error) {
+      if (error.failure() == Failure::interrupted) throw;
+      if (error.failure() == Failure::invalid) fields.emplace_back("valid", false);
+      const std::string where = is_batch ? in_quotes(path) + ": " : "";
+      report_error({error.failure(), where + error.what(), error.hint()}, fields);
+      failures.push_back(error.failure());
+    }
+  }
+  if (lacks_path && failures.size() < paths.size()) {
     note(
         "one signature was checked: this is not path validation, which also checks names, "
         "constraints and revocation; --ca does that");
   }
-  return 0;
-} catch (const Error& error) {
-  if (error.failure() != Failure::invalid) throw;
-  report_error(error, {{"valid", false}});
-  return static_cast<int>(Failure::invalid);
+  if (paths.size() > 1) {
+    note(std::to_string(paths.size() - failures.size()) + " of " + std::to_string(paths.size()) +
+         " files are valid");
+  }
+  // A file that is not valid counts for more than one that could not be judged.
+  return failures.empty() ? 0 : static_cast<int>(std::ranges::min(failures));
 }
 
 }  // namespace
@@ -231,12 +291,14 @@ Command verify_command() {
       .name = "verify",
       .summary = "Check a signature",
       .description =
-          "Runs the same verifier as the device, and needs no store. Exits with 0 if the signature "
-          "is valid and with 1 if it is not. What it reports comes from the signed bytes alone.",
+          "Runs the same verifier as the device, and needs no store. Exits with 0 if every file's "
+          "signature "
+          "is valid and with 1 if one is not. What it reports comes from the signed bytes alone.",
       .options =
           {{"FILE", "", "The signed file; or the image or container that holds what was signed",
-            Takes::one, true},
-           {"--pub", "FILE", "The signer's public key or certificate"},
+            Takes::many, true},
+           {"--pub", "FILE", "The signer's public key or certificate; of several, any will do",
+            Takes::many},
            {"--sig", "FILE", "The detached signature (default: FILE.sig, or FILE.p7s for cms)"},
            option_of({"format", "FORMAT", "What was signed, and how (default: raw)",
                       formats::format_names()}),
@@ -255,6 +317,7 @@ Command verify_command() {
            force_option()},
       .examples = {"hbsign verify --pub boot.pub firmware.bin",
                    "hbsign verify --pub boot.pub --format image --min-security-counter 7 app.img",
+                   "hbsign verify --pub 2027.pub --pub 2028.pub --format image a.img b.img",
                    "hbsign verify --pub key.bin --scheme xmss --sig release.sig release.tar",
                    "hbsign verify --ca root.crt --crl root.crl --format cms firmware.bin"},
       .run = run_verify};

@@ -199,3 +199,32 @@ def test_wolfboot_gets_a_raw_key_and_a_raw_signature_on_its_digest_file(hbsign, 
     hbsign("sign", "--key", "boot", digest, "-o", "app_v1.sig", "--tune", 8, "--tune-in", "randomizer")
     assert len(key) == 60
     assert pyhsslms.verify(Signed("hss", key, bytes(range(32)), hbsign.read("app_v1.sig")))
+
+
+def test_many_files_verify_under_any_of_several_keys_and_each_result_names_its_own(user):
+    verify = ("--json", "verify", "--format", "image", "--pub", "hss.crt", "--pub", "xmss.pub")
+    results = user(*verify, "xmss.img", "hss.img").records
+    assert [(one["file"], one["public_key_file"]) for one in results] == [
+        ("xmss.img", "xmss.pub"),
+        ("hss.img", "hss.crt"),
+    ]
+    assert results[1]["fingerprint"] == user.json("inspect", "hss.pub")["fingerprint"]
+
+    user.write("bad.img", flipped(user.read("hss.img"), 520))
+    results = user(*verify, "missing", "bad.img", "hss.img", code=1).records
+    assert [one.get("valid") for one in results] == [None, False, True]
+    assert [one["file"] for one in results] == ["missing", "bad.img", "hss.img"]
+    user(*verify, "hss.img", "missing", code=2)
+    assert "below the minimum" in user(*verify, "hss.img", "--min-security-counter", 1 << 31, code=1).record["error"]
+
+
+@pytest.mark.parametrize(
+    "arguments, cause",
+    [
+        ("--pub hss.pub app.bin app.hex --sig app.bin.sig", "--sig is for one file only"),
+        ("--pub hss.pub --format cose app.bin.cose app.bin.cose --extract out", "--extract is for one file only"),
+        ("--pub hss.pub --pub app.hex app.bin", '"app.hex": '),
+    ],
+)
+def test_what_cannot_apply_to_many_files_or_keys_is_refused(user, arguments, cause):
+    assert cause in user.json("verify", *arguments.split(), code=2)["error"]

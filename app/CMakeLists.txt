@@ -13,6 +13,7 @@ hbsign_library(hbsign_app
     cli/interrupt.cpp
     cli/output.cpp
     cli/passphrase.cpp
+    cli/project_file.cpp
     cli/report.cpp
     cli/resources.cpp
     cli/sign_outputs.cpp

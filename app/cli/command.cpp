@@ -9,6 +9,12 @@ void Arguments::set(const std::string& name, std::vector<std::string> values) {
   values_[name] = std::move(values);
 }
 
+void Arguments::set_default(const std::string& name, std::vector<std::string> values) {
+  if (values.empty() || has(name)) return;
+  set(name, std::move(values));
+  defaults_.insert(name);
+}
+
 bool Arguments::has(const std::string& name) const { return values_.contains(name); }
 
 std::vector<std::string> Arguments::all(const std::string& name) const {

@@ -5,6 +5,7 @@
 #include <limits>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,8 +28,11 @@ struct Option {
 class Arguments {
  public:
   void set(const std::string& name, std::vector<std::string> values);
+  void set_default(const std::string& name, std::vector<std::string> values);  // Unless it has it.
 
   bool has(const std::string& name) const;
+  // On the command line itself, and not from the environment or the project file.
+  bool is_typed(const std::string& name) const { return has(name) && !defaults_.contains(name); }
   std::optional<std::string> text(const std::string& name) const;
   std::string required(const std::string& name) const;  // Throws Error if it is missing.
   std::vector<std::string> all(const std::string& name) const;
@@ -43,6 +47,7 @@ class Arguments {
 
  private:
   std::map<std::string, std::vector<std::string>> values_;
+  std::set<std::string> defaults_;
 };
 
 struct Command {

@@ -9,6 +9,7 @@
 #include <sstream>
 #include <utility>
 
+#include "app/cli/project_file.hpp"
 #include "core/support/error.hpp"
 #include "core/support/url.hpp"
 #include "formats/format.hpp"
@@ -67,21 +68,13 @@ void declare(CLI::App& parser, const Option& option) {
     return;
   }
   CLI::Option* declared = parser.add_option(names, CLI::callback_t{}, help);
-  declared->type_name(option.value_name)->required(option.required);
+  // A required option may also come from the environment or the project file.
+  const bool is_required_later = option.required && !declared->get_positional();
+  declared->type_name(option.value_name + (is_required_later ? " REQUIRED" : ""));
+  declared->required(option.required && !is_required_later);
   declared->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   if (option.takes == Takes::many && declared->get_positional())
     declared->expected(1, -1)->allow_extra_args();
-}
-
-void check_values(const Option& option, const std::vector<std::string>& values) {
-  if (option.takes == Takes::one && values.size() > 1) {
-    throw Error{Failure::usage, option.name + " was given more than once", "give it once"};
-  }
-  for (const std::string& value : values) {
-    if (option.choices.empty() || std::ranges::count(option.choices, value) > 0) continue;
-    throw Error{Failure::usage, option.name + " cannot be " + in_quotes(without_credentials(value)),
-                "choose " + formats::in_words(option.choices, "or")};
-  }
 }
 
 std::string title_of(const Command* command) {
@@ -142,12 +135,34 @@ void collect(const CLI::App& parser, const std::vector<Option>& options, Argumen
   for (const Option& option : options) {
     std::vector<std::string> values = parser.get_option(option.name)->results();
     for (std::string& value : values) value = unshielded(value);
-    check_values(option, values);
-    if (values.empty() && !option.environment.empty()) {
-      const char* const inherited = std::getenv(option.environment.c_str());
-      if (inherited != nullptr && *inherited != '\0') values.emplace_back(inherited);
-    }
+    if (option.takes == Takes::one && values.size() > 1)
+      throw Error{Failure::usage, option.name + " was given more than once", "give it once"};
+    check_choices(option, values);
     if (!values.empty()) arguments.set(option.name, std::move(values));
+  }
+}
+
+// What the command line leaves out comes from the environment, or else from the project file.
+void add_defaults(const Command& command, std::vector<Option> options, Arguments& arguments) {
+  options.insert(options.end(), command.options.begin(), command.options.end());
+  std::vector<Option> unset;
+  for (const Option& option : options) {
+    const char* const value = std::getenv(option.environment.c_str());
+    if (value != nullptr && *value != '\0') arguments.set_default(option.name, {value});
+    if (value != nullptr && !arguments.has(option.name)) unset.push_back(option);
+  }
+  const std::optional<std::string> path = arguments.text("--config");
+  const Arguments project = path ? read_project_file(*path, command) : Arguments{};
+  // A variable that a CI job failed to fill must not hand the choice to something else.
+  for (const Option& option : unset) {
+    if (option.name != "--config" && project.all(option.name).empty()) continue;
+    throw Error{Failure::usage, option.environment + " is set but empty",
+                "give it a value, or unset it"};
+  }
+  for (const Option& option : options) {
+    arguments.set_default(option.name, project.all(option.name));
+    if (option.required && !arguments.has(option.name))
+      throw Error{Failure::usage, option.name + " is required", see_help(&command)};
   }
 }
 
@@ -164,6 +179,14 @@ std::string footer(const Command& command) {
 }
 
 }  // namespace
+
+void check_choices(const Option& option, const std::vector<std::string>& values) {
+  for (const std::string& value : values) {
+    if (option.choices.empty() || std::ranges::count(option.choices, value) > 0) continue;
+    throw Error{Failure::usage, option.name + " cannot be " + in_quotes(without_credentials(value)),
+                "choose " + formats::in_words(option.choices, "or")};
+  }
+}
 
 Command program() {
   return {
@@ -262,6 +285,7 @@ std::optional<Invocation> parse_command_line(const std::vector<std::string>& wor
     throw Error{Failure::usage, "a command is missing", see_help(chosen())};
   }
   collect_all();
+  add_defaults(*command, globals, arguments);
   return Invocation{*command, arguments};
 }
 

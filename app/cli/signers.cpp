@@ -152,12 +152,8 @@ Option wait_option() {
 }
 
 bool uses_server(const Arguments& arguments) {
-  const auto typed = [&](const char* option, const char* variable) {
-    return arguments.has(option) && arguments.required(option) != environment(variable);
-  };
-  const bool store_typed = typed("--store", "HBSIGN_STORE");
-  if (typed("--server", "HBSIGN_SERVER") || (arguments.has("--server") && !store_typed))
-    return true;
+  const bool store_typed = arguments.is_typed("--store");
+  if (arguments.is_typed("--server") || (arguments.has("--server") && !store_typed)) return true;
   if (!store_typed && std::getenv("HBSIGN_SERVER") != nullptr) {
     throw Error{Failure::usage,
                 environment("HBSIGN_SERVER").empty()

@@ -89,7 +89,7 @@ Option issuer_option() {
 }
 
 std::vector<Option> with_signing_options(std::vector<Option> options, const std::string& output) {
-  options.insert(options.begin(), {"--key", "NAME", "The key that signs", Takes::one, true});
+  options.insert(options.begin(), key_option());
   options.insert(options.end(), {{.name = "--output",
                                   .value_name = "FILE",
                                   .help = "Where to write it (default: " + output + ")",

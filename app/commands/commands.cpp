@@ -6,6 +6,14 @@ Option key_name_argument() {
   return {.name = "NAME", .value_name = "", .help = "The key's name", .required = true};
 }
 
+Option key_option() {
+  return {.name = "--key",
+          .value_name = "NAME",
+          .help = "The key that signs",
+          .required = true,
+          .environment = "HBSIGN_KEY"};
+}
+
 Option force_option() {
   return {"--force", "", "Replace an output file that exists", Takes::nothing};
 }
@@ -32,6 +40,10 @@ std::vector<Option> global_options() {
        .value_name = "DEVICE",
        .help = "Where keys are generated and counters searched (default: cpu)",
        .choices = {"cpu", "cuda"}},
+      {.name = "--config",
+       .value_name = "FILE",
+       .help = "A project file in TOML, with default options for each command",
+       .environment = "HBSIGN_CONFIG"},
       {"--experimental", "", "Allow the research variants, which follow no standard",
        Takes::nothing},
       {"--json", "", "Print one JSON object a line, errors too", Takes::nothing},

@@ -39,6 +39,7 @@ Command cert_crl_command();
 
 // Options that several commands share.
 Option key_name_argument();
+Option key_option();
 Option force_option();
 
 }  // namespace hbsign::app

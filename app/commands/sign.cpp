@@ -174,7 +174,7 @@ int run_sign(const Arguments& arguments) {
 Command sign_command() {
   std::vector<Option> options{
       {"FILE", "", "The files to sign; - is standard input", Takes::many, true},
-      {"--key", "NAME", "The key to sign with", Takes::one, true},
+      key_option(),
       {.name = "--output",
        .value_name = "FILE",
        .help = "Where the signature of one file goes; - is standard output",

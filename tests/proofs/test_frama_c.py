@@ -165,6 +165,13 @@ FAULTS = {
         PROOFS["key-set"],
         "out of bounds read",
     ),
+    "message-over-read": (
+        "src/verify.c",
+        "absorb_message(engine, data, size)",
+        "absorb_message(engine, data, size + 1)",
+        PROOFS["lms-streaming"],
+        "whole_opaque",
+    ),
     "uninitialised-counter": (
         "src/image.c",
         "  memset(counter, 0, 4);\n",
@@ -178,7 +185,7 @@ FAULTS = {
 SLOW_FAULTS = {
     *("unchecked-signature-buffer", "one-layer-too-many", "hash-over-read", "uninitialised-counter"),
     *("null-verifier", "uninitialised-in-reader", "null-context", "digest-longer-than-its-hash"),
-    *("carried-key-too-long", "one-key-too-many"),
+    *("carried-key-too-long", "one-key-too-many", "message-over-read"),
 }
 
 

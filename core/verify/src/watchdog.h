@@ -12,8 +12,10 @@ HBS_INLINE void feed_watchdog(void) {
 }
 
 /* Hashes part of a message, of any length. */
+#ifdef HBS_FOR_WP /* Eva follows the body itself, on a message whose bytes it cannot see. */
 /*@ requires \valid(engine) && readable(data, size) && \separated(data + (0 .. size - 1), engine);
     assigns engine->status; */
+#endif
 HBS_INLINE void absorb_message(hbs_engine* engine, const uint8_t* data, size_t size) {
 #if HBS_WITH_WATCHDOG
   /*@ loop invariant readable(data, size) && \separated(data + (0 .. size - 1), engine);

@@ -7,8 +7,11 @@ from contextlib import closing
 import pytest
 from cryptography import x509
 
+from cli.formats.layouts import flipped
 from cli.formats.pki import Pki
 from cli.keep_store import KEPT, PASSPHRASE
+from crash.forger import Forger
+from crash.tables import Tables
 from harness.process import run
 
 BY_ROOT = ("--key", "root", "--issuer", "root.crt")
@@ -88,6 +91,14 @@ def test_deleting_the_last_lists_row_does_not_hide_it(hbsign, pki):
     hbsign(*CRL, "1.crl", "--first")
     sql(hbsign, "DELETE FROM hbsign_reservations WHERE signature_index = 1")
     hbsign(*CRL, "again.crl", "--first", code=4)
+
+
+def test_no_list_starts_from_one_that_the_key_did_not_draft(hbsign, pki):
+    hbsign(*CRL, "1.crl", "--first")
+    forger, where = Forger(Tables(hbsign.store, None)), "signature_index = 1"
+    kept = forger.tables.row("hbsign_reservations", where)["request"]
+    forger.edit("hbsign_reservations", where, request=flipped(kept, -1))
+    assert "the record of index 1" in hbsign.json(*CRL, "2.crl", "--from-log", code=4)["error"]
 
 
 def test_a_serial_that_the_last_release_issued_is_taken(hbsign):

@@ -54,7 +54,6 @@ const std::vector<OptionRow>& option_table() {
                                   Format::wolfboot};
   static const std::vector wolfboot_only{Format::wolfboot};
   static const std::vector bare{Format::raw, Format::lms};
-  static const std::vector<std::string> spellings{"bin", "hex"};
   // clang-format off
   static const std::vector<OptionRow> table{
       {"image-version", &Given::image_version, images, "X.Y.Z",
@@ -83,11 +82,11 @@ const std::vector<OptionRow>& option_table() {
       {"embed-key", &Given::embed_key, mcuboot, "",
        "Images: carry the public key, for a loader that holds only its hash"},
       {"input-format", &Given::input_format, images, "KIND",
-       "Images: whether FILE is a binary or Intel HEX (default: by its content)", 0, spellings},
+       "Images: the type of FILE (default: by its content)", 0, {"bin", "hex", "srec", "elf"}},
       {"output-format", &Given::output_format, images, "KIND",
-       "Images: what to write (default: hex for an output named .hex)", 0, spellings, true},
+       "Images: what to write (default: by the output's name)", 0, {"bin", "hex", "srec"}, true},
       {"hex-address", &Given::hex_address, images, "ADDRESS",
-       "Images: where one in Intel HEX starts (default: by the input)", UINT32_MAX, {}, true},
+       "Images: where one in HEX or S-records starts (default: by the input)", UINT32_MAX, {}, true},
       {"max-gap", &Given::max_gap, images, "BYTES",
        "Images: the widest gap in the input to fill with 0xff (default: 65536)", UINT32_MAX, {}, true},
       {"trailer-size", &Given::trailer_size, mcuboot, "BYTES",

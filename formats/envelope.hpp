@@ -69,6 +69,7 @@ struct EnvelopeOptions {
   bool with_counter;           // Leave room in the message for a tuning counter.
   FormatOptions given;
   std::string params = {};  // The name of the key's set, with all levels.
+  bool is_alone = false;    // Its request has no other file, so it may keep what it has decoded.
 };
 
 // What a signature will commit a device to, read from the bytes that are to be signed.

@@ -33,6 +33,8 @@ environment() {
 # These are apart because conda-forge's CMake itself still needs OpenSSL 3.
 environment "$tools" gcc=15 gxx=15 cmake=4.4 ninja
 environment "$libraries" openssl=4 cli11=2.7 libboost-headers libcbor libsqlite nlohmann_json spdlog
+# Later builds of libelf bring OpenSSL 3 along, and this one would hold SQLite back.
+environment "$libraries-elf" elfutils=0.176
 
 # The libraries that hbsign loads only when it needs them are the system's, and so are their headers.
 mkdir -p "$build/loaded/include"
@@ -42,7 +44,7 @@ done
 
 unset CMAKE_C_COMPILER_LAUNCHER CMAKE_CXX_COMPILER_LAUNCHER
 "$tools/bin/cmake" --preset release -B "$build" --log-level=WARNING -Werror=deprecated -Werror=author \
-  -DHBSIGN_WERROR=ON -DCMAKE_PREFIX_PATH="$libraries;$build/loaded" -DCMAKE_MAKE_PROGRAM="$tools/bin/ninja" \
+  -DHBSIGN_WERROR=ON -DCMAKE_PREFIX_PATH="$libraries;$libraries-elf;$build/loaded" -DCMAKE_MAKE_PROGRAM="$tools/bin/ninja" \
   -DCMAKE_C_COMPILER="$tools/bin/gcc" -DCMAKE_CXX_COMPILER="$tools/bin/g++" >/dev/null
 cd "$build"
 

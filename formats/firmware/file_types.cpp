@@ -12,6 +12,13 @@ namespace {
 
 const FileType* find_file_type(const std::function<bool(const FileType&)>& test) {
   static const std::vector<FileType> types{
+      {"elf", "ELF", {".elf", ".axf"}, 0, read_elf, nullptr},
+      {"srec",
+       "S-record",
+       {".srec", ".s19", ".s28", ".s37", ".mot"},
+       'S',
+       read_s_records,
+       write_s_records},
       {"hex", "Intel HEX", {".hex", ".ihex", ".ihx"}, ':', read_intel_hex, write_intel_hex}};
   const auto found = std::ranges::find_if(types, test);
   return found == types.end() ? nullptr : &*found;
@@ -37,8 +44,10 @@ const FileType* file_type_of_path(const std::string& path) {
 }
 
 const FileType* file_type_of(const Source& file) {
-  const FileType* found =
-      find_file_type([&](const FileType& type) { return starts_with_records(file, type.mark); });
+  const FileType* found = find_file_type([&](const FileType& type) {
+    return type.mark != 0 ? starts_with_records(file, type.mark)
+                          : text_of(read_start(file, 4)) == "\177ELF";
+  });
   if (found == nullptr || file.size() <= 256 << 20) return found;
   throw Error{Failure::usage, "the " + found->title + " file is larger than the limit of 256 MiB",
               "use the raw binary"};
@@ -79,10 +88,6 @@ std::optional<Error> why_not_binary(const Source& file, const FormatOptions& giv
     return given.add_signature ? fault : fault.with_hint(unless_meant);  // That takes only images.
   };
   if (start.empty()) return is("empty", "check the build that made it");
-  if (start.starts_with("\177ELF"))
-    return is("an ELF file", "convert it with \"objcopy -O binary\"");
-  if (starts_with_records(file, 'S'))
-    return is("a Motorola S-record file", "convert it with \"objcopy -I srec -O binary\"");
   if (start.starts_with("UF2\nWQ]\x9e"))
     return is("a UF2 file", "convert it with \"uf2conv.py --convert\"");
   if (start.starts_with("DfuSe\1"))
@@ -103,13 +108,12 @@ bool is_decoded_in_memory(Format format, const Source& content) {
 
 void choose_output_format(Format format, FormatOptions& given, const std::string& path) {
   if (given.output_format || row_of(format).kind != FormatKind::image) return;
-  if (const FileType* type = file_type_of_path(path)) {
-    given.output_format = type->name;
-  } else if (has_suffix(
-                 path, {".uf2", ".dfu", ".elf", ".axf", ".srec", ".s19", ".s28", ".s37", ".mot"})) {
+  const FileType* const type = file_type_of_path(path);
+  if (type != nullptr ? type->write == nullptr : has_suffix(path, {".uf2", ".dfu"})) {
     throw Error{Failure::usage, in_quotes(path) + " names a type of file that hbsign cannot write",
-                "name the output NAME.bin or NAME.hex, and convert that"};
+                "name the output NAME.bin, NAME.hex or NAME.srec, and convert that"};
   }
+  if (type != nullptr) given.output_format = type->name;
 }
 
 void check_input_name(Format format, const FormatOptions& given, const std::string& path,

@@ -16,9 +16,10 @@ struct FileType {
   std::string name;  // As the options input-format and output-format spell it.
   std::string title;
   std::vector<std::string> suffixes;
-  char mark;  // What starts each of its records.
+  char mark;  // What starts each of its records; 0 for ELF, which has none.
   void (*read)(const Source& file, Firmware&);
-  // `end` is the address after the last byte, and at most 2^32.
+  // Null if images never have this type. `end` is the address after the last byte, and at most
+  // 2^32.
   void (*write)(const AddressedStream&, std::uint64_t end, const Sink& out);
 };
 
@@ -40,6 +41,9 @@ std::optional<Error> misspelled_records(const Source& file);
 // For a file of no such type: what it is, if it is plainly not the bytes that go into flash.
 std::optional<Error> why_not_binary(const Source& file, const FormatOptions& given);
 
+void read_elf(const Source& file, Firmware& firmware);
+void read_s_records(const Source& file, Firmware& firmware);
+void write_s_records(const AddressedStream& firmware, std::uint64_t end, const Sink& out);
 void read_intel_hex(const Source& file, Firmware& firmware);
 void write_intel_hex(const AddressedStream& firmware, std::uint64_t end, const Sink& out);
 

@@ -94,7 +94,8 @@ void FirmwareEnvelope::place(const FormatOptions& given, std::uint64_t in_front,
   address_ = decoded_->address() - in_front;
 }
 
-void FirmwareEnvelope::finish(const FormatOptions& given, std::uint64_t size) {
+void FirmwareEnvelope::finish(const EnvelopeOptions& options, std::uint64_t size) {
+  const FormatOptions& given = options.given;
   if (given.slot_size && size > *given.slot_size) {
     throw Error{Failure::usage,
                 "the signed image would have " + std::to_string(size) + " bytes, which is " +
@@ -109,7 +110,7 @@ void FirmwareEnvelope::finish(const FormatOptions& given, std::uint64_t size) {
                 "an image with addresses is limited to 34 MiB, and must end by address 0xffffffff",
                 "write it as a binary"};
   }
-  decoded_.reset();
+  if (!options.is_alone) decoded_.reset();
 }
 
 void FirmwareEnvelope::write(std::optional<Counter> counter, ByteView signature,

@@ -35,7 +35,7 @@ class FirmwareEnvelope : public Envelope {
   std::optional<std::uint64_t> address() const { return address_; }
 
   // Ends construction. The image has `size` bytes; any input beyond them follows it as it was.
-  void finish(const FormatOptions& given, std::uint64_t size);
+  void finish(const EnvelopeOptions& options, std::uint64_t size);
 
   Message message_;
   ImageFacts facts_;
@@ -47,8 +47,8 @@ class FirmwareEnvelope : public Envelope {
   const Source& content_;
   const FileType* input_type_;  // Null for a binary, as the next is.
   const FileType* output_type_;
-  // finish() lets it go, and each pass decodes it again, so that a request of many files holds one
-  // body at a time.
+  // In a request of several files, finish() lets it go and each pass decodes it again, so that one
+  // body is held at a time.
   std::shared_ptr<const Firmware> decoded_;
   std::optional<std::uint64_t> address_;
   std::uint64_t image_size_ = 0;

@@ -9,10 +9,11 @@ namespace {
 // Null for a binary.
 std::shared_ptr<const Firmware> decode_image(const Source& file) {
   const Bytes start = read_start(file, 4);
-  const bool is_binary = looks_like_image(start) || looks_like_wolfboot(start);
-  const FileType* const type = is_binary ? nullptr : file_type_of(file);
+  if (looks_like_image(start) || looks_like_wolfboot(start)) return nullptr;
+  const FileType* const type = file_type_of(file);
+  if (type == nullptr || type->write == nullptr) return nullptr;
   try {
-    return type != nullptr ? read_firmware(*type, file, max_image_span) : nullptr;
+    return read_firmware(*type, file, max_image_span);
   } catch (const Error& error) {
     if (error.failure() != Failure::usage) throw;
     throw malformed(error.what());
@@ -81,7 +82,7 @@ Verified verify_flashed(Format format, const PublicKey& key, const Source& file,
   Verified verified = row_of(format).verifier(format, key, binary, options);
 
   const FileType* const named = file_type_of_path(options.file_name);
-  if (!firmware && named != nullptr && holds_record(file, named->mark)) {
+  if (!firmware && named != nullptr && named->mark != 0 && holds_record(file, named->mark)) {
     throw unsafe_to_flash(
         "the file is a binary image that is named as " + named->title + " and holds such records",
         "a programmer would write those records in place of the image");

@@ -96,7 +96,8 @@ void RecordReader::read_line(std::string_view line,
                              const std::function<void(std::string_view)>& visit) {
   // A title may start with a letter, even if that is the mark.
   const auto is_record = [&] {
-    return line.starts_with(mark_) && (mark_ == ':' || (line.size() > 1 && line[1] <= '9'));
+    return line.starts_with(mark_) &&
+           (mark_ == ':' || (line.size() > 1 && value_of_digit(line[1]) < 10));
   };
   if (line_end_ == '\n' && is_record()) ++at_line_start_;
   while (line = trim(line, record_blanks), is_record()) {

@@ -62,7 +62,7 @@ class AddedSignature final : public FirmwareEnvelope {
                   "other data follows the image, and with addresses that would not verify",
                   "add the signature before joining the image to other data"};
     }
-    finish(options.given, new_end);
+    finish(options, new_end);
     if (!is_padded) check_room_for_trailer(options, new_end);
   }
 

@@ -85,7 +85,7 @@ class ImageEnvelope final : public FirmwareEnvelope {
     } else {
       message_.tail = to_bytes(hash_of_signed_bytes(std::nullopt).sha256());
     }
-    finish(given, total);
+    finish(options, total);
     check_room_for_trailer(options, total);
   }
 

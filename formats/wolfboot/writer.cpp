@@ -79,7 +79,7 @@ class WolfbootEnvelope final : public FirmwareEnvelope {
 
     check_signature_fits(options.signature_size);
     place(given, header_size_);
-    finish(given, header_size_ + firmware().size());
+    finish(options, header_size_ + firmware().size());
   }
 
  private:

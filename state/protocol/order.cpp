@@ -127,7 +127,8 @@ Order::Content Order::read(const Item& item) const {
                                          key_.parameters.signature_size(),
                                          tuning && tuning->place == CounterPlace::message,
                                          request_.options,
-                                         key_.parameters.name()};
+                                         key_.parameters.name(),
+                                         request_.items.size() == 1};
   formats::check_content_size(*item.content, options);
   const std::shared_ptr<Wrapped> wrapped{new Wrapped{PinnedContent{item}}};
   wrapped->envelope = formats::make_envelope(wrapped->content, options);

@@ -82,6 +82,8 @@ void added_signature(ByteView input) {
 }
 
 void intel_hex(ByteView input) { sign_and_read_back(input, std::nullopt, "hex"); }
+void s_record(ByteView input) { sign_and_read_back(input, std::nullopt, "srec"); }
+void elf(ByteView input) { sign_and_read_back(input, std::nullopt, "hex"); }
 
 // The first four bytes are an address.
 void hex_output(ByteView input) {

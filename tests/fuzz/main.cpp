@@ -26,6 +26,8 @@ Target chosen_target() {
       {"lms_private_key", lms_private_key},
       {"public_key", public_key},
       {"intel_hex", intel_hex},
+      {"s_record", s_record},
+      {"elf", elf},
       {"option_text", option_text},
       {"search_job", search_job},
       {"search_result", search_result},

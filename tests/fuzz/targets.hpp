@@ -17,10 +17,12 @@ void published(ByteView input);
 
 void wolfboot(ByteView input);
 void added_signature(ByteView input);
+void intel_hex(ByteView input);
+void s_record(ByteView input);
+void elf(ByteView input);
 void hex_output(ByteView input);
 
 void public_key(ByteView input);
-void intel_hex(ByteView input);
 void option_text(ByteView input);
 
 void search_job(ByteView input);

@@ -310,5 +310,6 @@ def test_the_cmake_snippet_of_the_manual_signs_what_was_built(hbsign):
     for command in "cmake -G Ninja -B build", "cmake --build build", "cmake --build build":
         run(*command.split(), cwd=hbsign.dir, env=env)
     assert hbsign.json("verify", "--pub", "boot.pub", "--format", "image", "build/app.img")["image_version"] == "1.4.0"
+    run("objcopy", "-O", "binary", "--gap-fill=0xff", "build/app", "build/app.bin", cwd=hbsign.dir)
     assert Image(hbsign.read("build/app.img")).body == hbsign.read("build/app.bin")
     assert hbsign.json("status", "boot")["next_index"] == 1

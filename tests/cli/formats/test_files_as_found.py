@@ -186,12 +186,6 @@ def test_blank_flash_has_one_value_and_its_zeros_run_on_from_the_image(maker):
         maker(*VERIFY, "padded.hex", code=code)
 
 
-def test_an_elf_file_is_signed_only_when_told_to(maker):
-    elf = maker.write("app.elf", b"\x7fELF\x01\x01\x01" + bytes(57))
-    assert "--input-format bin" in maker.json(*IMG, elf, code=2)["hint"]
-    assert signed(maker, elf, "--input-format", "bin").body == elf.read_bytes()
-
-
 @pytest.mark.sanitized
 def test_keys_in_other_tools_pem_are_read(hbsign):
     hbsign("verify", "--pub", INPUTS / "bare-lms.pem", "--format", "lms", INPUTS / "bare-lms.bin")

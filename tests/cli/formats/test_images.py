@@ -123,7 +123,7 @@ def test_an_image_may_fill_its_slot_to_the_last_byte(hbsign):
     [
         ("5/4", b"\x7fELF\x01\x01\x01" + bytes(57), "--format image", "ELF file"),
         ("5/4", (SAMPLES / "hss.img").read_bytes(), "--format image", "already an image"),
-        ("5/4", b"S00600004844521B\nS9030000FC\n", "--format image", "S-record"),
+        ("5/4", b"S00600004844521B\nS9030000FC\n", "--format image", "S-record file holds no data"),
         ("5/4", FIRMWARE, "--format image --header-in-place", "how much room"),
         ("5/4", bytes(63) + FIRMWARE[1:], "--format image --header-in-place --header-size 64", "64 blank bytes"),
         ("5/4", bytes(63), "--format image --header-in-place --header-size 64", "64 blank bytes"),

@@ -100,7 +100,7 @@ REFUSED = {
     "further apart than the limit of 32 MiB": DATA + record(4, 0, b"\x1f\xff") + DATA + END,
     "holds no data": END,
     "already an image": record(0, 0, (SAMPLES / "hss.img").read_bytes()[:64]) + END,
-    "S-record": "# Build 7\nS00600004844521B\nS9030000FC\n",
+    "should be Intel HEX, but is S-record": "# Build 7\nS00600004844521B\nS9030000FC\n",
     "longer than the limit of 1 MiB": DATA + ":" + "0" * (2 << 20),
 }
 

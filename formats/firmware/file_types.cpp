@@ -76,7 +76,8 @@ std::optional<Error> misspelled_records(const Source& file) {
   constexpr std::size_t shortest = 32;
   const Bytes sample = read_start(file, sample_size);
   // Firmware has runs of zeros, and text in UTF-16 has none.
-  if (sample.size() < shortest || !std::ranges::search_n(sample, 2, 0).empty()) return std::nullopt;
+  const bool has_run = std::search_n(sample.begin(), sample.end(), 2, 0) != sample.end();
+  if (sample.size() < shortest || has_run) return std::nullopt;
   return misspelling(sample, "it");
 }
 

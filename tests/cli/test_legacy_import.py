@@ -142,6 +142,7 @@ def test_a_wolfboot_key_is_checked_against_the_public_key_in_its_file(hbsign, py
     assert "destroy" in take_over(hbsign, "wolfboot", good).stderr
     assert sign(hbsign, "a")["index"] == 64
     assert pyhsslms.verify(Signed("hss", public_key, b"a", hbsign.read("a.sig")))
+    assert "format wolfboot" in sign(hbsign, hbsign.write("digest", bytes(32)).name, code=2)["error"]
     assert "already holds" in take_over(hbsign, "wolfboot", good, name="again", code=2).record["error"]
 
 

@@ -4,6 +4,7 @@ import hashlib
 import random
 import re
 import sys
+from contextlib import closing
 
 import pytest
 from cryptography.hazmat.primitives import serialization
@@ -16,6 +17,7 @@ from harness import ROOT
 from harness.cli import Hbsign
 from harness.peers import Signed
 from harness.process import run
+from harness.service import Service, grant, token_of
 
 FIRMWARE = b"\x00\x80\x00\x20" + random.Random(2).randbytes(70_000)
 SLOT = 0x20000
@@ -162,6 +164,20 @@ def test_an_encrypted_image_is_signed_and_verified_by_its_clear_twin(fleet, form
     fleet(*verify, fleet.write("bad.bin", flipped(fleet.read("hybrid.bin"), 20)), "--plain", twin, code=1)
     assert "not encrypted" in refused(fleet, theirs(fleet, "signed.bin"), "--plain", twin)
     fleet(*verify, "hybrid.bin", "--plain", "signed.bin")
+
+
+def test_a_twin_travels_to_the_service_which_refuses_what_the_command_does(fleet, new_hbsign):
+    secret = fleet.dir / theirs(fleet, "secret.bin", "--encrypt", "ecdsa.pub")
+    twin = fleet.dir / theirs(fleet, "twin.bin", "--encrypt", "ecdsa.pub", "--clear")
+    with closing(Service(fleet, {"grants": [grant(formats=["image"])]})) as service:
+        remote = service.client(new_hbsign("remote"), token_of("ci"))
+        remote(*ADD, "image", secret, "--plain", twin, "--embed-key", "-o", "hybrid.bin")
+        build = ("sign", "--key", "key", "--format", "image")
+        assert "is text" in remote.json(*build, remote.write("text", "404\n"), code=2)["error"]
+        remote(*build, INPUTS / "app.elf", "-o", "app.srec")
+    verify = ("verify", "--pub", fleet.dir / "key.pub", "--format", "image")
+    remote(*verify, "hybrid.bin", "--plain", twin)
+    assert remote.json(*verify, "app.srec")["address_signed"]
 
 
 @pytest.mark.parametrize("format, prefix", [("image", 0), ("mcuboot-lms", 4)])

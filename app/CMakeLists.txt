@@ -9,6 +9,7 @@ hbsign_library(hbsign_app
     cli/command.cpp
     cli/command_line.cpp
     cli/exported_log.cpp
+    cli/log_options.cpp
     cli/input.cpp
     cli/interrupt.cpp
     cli/output.cpp
@@ -39,6 +40,7 @@ hbsign_library(hbsign_app
     commands/key_passwd.cpp
     commands/key_pin.cpp
     commands/key_recover.cpp
+    commands/key_witness.cpp
     commands/key_retire.cpp
     commands/key_split.cpp
     commands/keygen.cpp

@@ -21,6 +21,7 @@ hbsign_library(hbsign_state
     protocol/session.hpp
     protocol/split.hpp
     protocol/upkeep.hpp
+    protocol/witness_move.hpp
     secret/custody.hpp
     secret/legacy_key.hpp
     secret/passphrase.hpp
@@ -29,7 +30,9 @@ hbsign_library(hbsign_state
     store/store.hpp
   SOURCES
     log/audit.cpp
+    log/audit_sources.cpp
     log/author.cpp
+    log/history.cpp
     log/journal.cpp
     log/log.cpp
     log/replay.cpp
@@ -40,14 +43,17 @@ hbsign_library(hbsign_state
     protocol/new_key.cpp
     protocol/order.cpp
     protocol/purpose.cpp
+    protocol/rebuild.cpp
     protocol/recent_log.cpp
     protocol/recovery.cpp
+    protocol/remedies.cpp
     protocol/reservations.cpp
     protocol/search_files.cpp
     protocol/session.cpp
     protocol/split.cpp
     protocol/tuning.cpp
     protocol/upkeep.cpp
+    protocol/witness_move.cpp
     secret/bundle.cpp
     secret/cipher.cpp
     secret/custodian_slot.cpp
@@ -64,6 +70,7 @@ hbsign_library(hbsign_state
     store/migration.cpp
     store/reservation_record.cpp
     store/schema.cpp
+    store/split_record.cpp
     store/sql/database.cpp
     store/sql/encoding.cpp
     store/sql/file_system.cpp
@@ -77,11 +84,16 @@ hbsign_library(hbsign_state
     store/store.cpp
     store/store_id.cpp
     store/tree_cache.cpp
+    witness/bucket.cpp
+    witness/bucket_witness.cpp
     witness/directory_witness.cpp
     witness/head.cpp
     witness/placement.cpp
     witness/postgres_witness.cpp
+    witness/range_record.cpp
     witness/standing.cpp
+    witness/store_record.cpp
+    witness/witness.cpp
 )
 target_include_directories(hbsign_state SYSTEM PRIVATE ${LIBPQ_INCLUDE_DIR})
 target_link_libraries(hbsign_state PUBLIC hbsign_formats hbsign_sign

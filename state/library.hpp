@@ -16,4 +16,5 @@
 #include "state/protocol/session.hpp"
 #include "state/protocol/split.hpp"
 #include "state/protocol/upkeep.hpp"
+#include "state/protocol/witness_move.hpp"
 #include "state/store/store.hpp"

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.bucket import S3Server
 from harness.cli import Hbsign, binary_under_test
 from harness.peers.botan import Botan
 from harness.peers.bouncycastle import BouncyCastle
@@ -72,6 +73,13 @@ def postgres() -> Iterator[Server]:
     """A running server that many tests share: use `new_database`, and never stop it."""
     with closing(Server()) as server:
         yield server.initialise().start()
+
+
+@pytest.fixture(scope="session")
+def s3() -> Iterator[S3Server]:
+    """A running S3 server that many tests share: call `use`, and never stop it."""
+    with closing(S3Server()) as server:
+        yield server
 
 
 @pytest.fixture

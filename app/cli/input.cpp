@@ -84,12 +84,7 @@ File spool(const File& pipe, std::uint64_t limit, const Error& excess) {
                   "set TMPDIR to a directory with enough room, or name a regular file"};
     }
   };
-  File copy = guarded([] {
-    std::string name = std::filesystem::temp_directory_path() / "hbsign-XXXXXX";
-    File made{static_cast<int>(check_system_call(mkostemp(name.data(), O_CLOEXEC)))};
-    unlink(name.c_str());
-    return made;
-  });
+  File copy = guarded(File::temporary);
   read_to_end(pipe, limit, excess, [&](ByteView piece) { guarded([&] { copy.write(piece); }); });
   return copy;
 }

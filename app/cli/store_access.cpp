@@ -36,7 +36,6 @@ std::string store_given(const Arguments& arguments) {
 state::Location store_location(const Arguments& arguments) {
   state::Location location{store_given(arguments), arguments.text("--witness")};
   if (!location.witness && !is_postgres_url(location.store)) {
-    location.pin_new_keys = true;
     location.witness = user_directory("XDG_STATE_HOME", "/.local/state", "--witness") + "witness";
   }
   // As from a CI secret that is missing.
@@ -54,6 +53,7 @@ state::Location store_location(const Arguments& arguments) {
 }  // namespace
 
 state::Store open_store(const Arguments& arguments) {
+  if (store_in_use) return *store_in_use;
   return store_in_use.emplace(state::Store::open(store_location(arguments), command_hooks()));
 }
 

@@ -1,139 +1,162 @@
 #include <filesystem>
+#include <list>
+#include <set>
 
+#include <nlohmann/json.hpp>
 #include "app/cli/checking.hpp"
 #include "app/cli/exported_log.hpp"
 #include "app/cli/input.hpp"
+#include "app/cli/log_options.hpp"
 #include "app/cli/sign_request.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
+#include "core/support/sha256.hpp"
 #include "formats/keys/public_key.hpp"
 
 namespace hbsign::app {
 namespace {
 
-using Counts = std::map<std::string, std::uint64_t>;  // By the finding's name.
-
-// A detached signature covers the file whose name it extends, or with `prehash` perhaps its digest.
-void examine(auto& audit, const PublicKey& key, const std::string& path,
-             const std::optional<std::string>& prehash, Counts& counts) {
+// A detached signature covers the file whose name it extends, or with --prehash perhaps its digest.
+void add_file(state::Audit& audit, const std::string& path, const Arguments& arguments) {
   const InputFile file{path, "signature"};
-  std::optional<InputFile> content;
-  const auto open_content = [&]() -> const Source& {
-    return content.emplace(std::filesystem::path{path}.replace_extension(), "signed file");
+  std::list<InputFile> opened;
+  const auto content_in = [&](const std::string& name) -> formats::ContentFile {
+    return [&opened, name]() -> const Source& { return opened.emplace_back(name, "signed file"); };
   };
-  const auto signatures = [&] {
+  std::vector contents{content_in(std::filesystem::path{path}.replace_extension())};
+  if (const auto hash = arguments.text("--prehash"))
+    contents.insert(contents.begin(), formats::prehashed(contents.front(), *hash));
+  for (const std::string& twin : arguments.all("--plain")) contents.push_back(content_in(twin));
+  audit.add_file(path, file, contents);
+}
+
+void report_lines(const state::Audit& audit) {
+  for (const state::AuditLine& line : audit.lines()) {
+    Fields fields{{"file", line.file}, {"finding", name_of(line.finding)}};
+    if (line.index) {
+      fields.emplace_back("index", *line.index);
+    } else {
+      fields.emplace_back("reason", line.reason);
+    }
+    report(fields, {in_safe_quotes(line.file) + ": " +
+                    (line.index ? "index " + std::to_string(*line.index) + ", " : "") +
+                    name_of(line.finding) + (line.index ? "" : ": " + line.reason)});
+  }
+}
+
+int report_summary(const state::Audit& audit, const Fields& subject, const std::string& title) {
+  const state::AuditSummary& summary = audit.summary();
+  const std::optional<Error> shortfall = audit.shortfall();
+  Json record = json_of(subject);
+  record.update({{"clean", !shortfall},
+                 {"unverified", audit.count(state::Finding::unverified)},
+                 {"log_entries", summary.entries},
+                 {"signatures", summary.signatures},
+                 {"pending", summary.pending},
+                 {"gaps", summary.gaps},
+                 {"signatures_by", summary.signatures_by}});
+  std::vector lines{title + (shortfall ? " has a sound log: " : " is clean: ") +
+                    std::to_string(summary.entries) + " log entries, " +
+                    std::to_string(summary.signatures) + " signatures, " +
+                    std::to_string(summary.pending) + " reserved and not signed"};
+  for (const auto& [who, number] : summary.signatures_by)
+    lines.push_back("  " + std::to_string(number) + " by " + in_safe_quotes(who));
+  if (shortfall) record.update(json_of(error_fields(*shortfall)));
+  report_json(record, lines);
+  if (shortfall && !report_style().json) report_error(*shortfall);
+  return shortfall ? static_cast<int>(shortfall->failure()) : 0;
+}
+
+// What the readable files prove counts, and freezes the key, even if another cannot be read.
+int run_one(const Arguments& arguments, const PublicKey& key, const std::vector<std::string>& files,
+            const std::function<void(state::Audit&)>& add_logs, const Fields& subject,
+            const std::string& title) {
+  state::Audit audit{key, {arguments.has("--complete"), period_from(arguments)}};
+  std::optional<Error> unread;
+  for (const std::string& path : files) {
     try {
-      if (prehash)
-        return state::verified_signatures(file, key, formats::prehashed(open_content, *prehash));
+      add_file(audit, path, arguments);
     } catch (const Error& error) {
-      if (error.failure() != Failure::invalid) throw;
+      if (!unread) unread = error;
     }
-    return state::verified_signatures(file, key, open_content);
-  };
+  }
   try {
-    for (const auto& [index, finding] : audit.examine(signatures())) {
-      ++counts[name_of(finding)];
-      report({{"file", path}, {"finding", name_of(finding)}, {"index", index}},
-             {in_quotes(path) + ": index " + std::to_string(index) + ", " + name_of(finding)});
-    }
-  } catch (const Error& error) {
-    if (error.failure() != Failure::invalid && error.failure() != Failure::usage) throw;
-    ++counts["unverified"];
-    report({{"file", path},
-            {"finding", std::string{"unverified"}},
-            {"reason", std::string{error.what()}}},
-           {in_quotes(path) + ": unverified, so not counted: " + error.what()});
+    add_logs(audit);
+  } catch (const Error&) {
+    if (audit.summary().entries > 0) report_lines(audit);
+    throw;
   }
+  report_lines(audit);
+  if (unread) throw Error{*unread};
+  return report_summary(audit, subject, title);
 }
 
-void report_sound(const Fields::value_type& subject, const std::string& title,
-                  const state::LogSummary& summary, Counts& counts) {
-  const std::uint64_t unverified = counts["unverified"];
-  const std::string unchecked =
-      std::to_string(unverified) + " of the files did not verify, and could not be checked";
-  if (unverified > 0) warn(unchecked);
-  if (counts["skipped"] > 0) {
-    warn(std::to_string(counts["skipped"]) + " of the signatures are unknown to the log, though " +
-         "this store has skipped their indices");
-  }
-  report({subject,
-          {"clean", unverified == 0},
-          {"unverified", unverified},
-          {"log_entries", summary.entries},
-          {"signatures", summary.signatures},
-          {"pending", summary.pending}},
-         {title + (unverified == 0 ? " is clean: " : " has a sound log, but " + unchecked + ": ") +
-          std::to_string(summary.entries) + " log entries, " + std::to_string(summary.signatures) +
-          " signatures, " + std::to_string(summary.pending) + " reserved and not signed"});
-}
-
-int audit_export(const Arguments& arguments) {
-  const std::string path = arguments.required("--log");
-  const Bytes head = from_hex(arguments.required("--head")).value_or(Bytes{});
-  if (head.size() != Sha256Digest{}.size()) {
-    throw Error{Failure::usage, "--head is not 64 hexadecimal digits",
-                "give the head that \"hbsign status\" showed when the log was exported"};
+int audit_without_store(const Arguments& arguments) {
+  if (arguments.has("--authenticate"))
+    throw Error{Failure::usage, "--authenticate needs the store", "leave it out"};
+  const bool exported = arguments.has("--log") || arguments.has("--head");
+  if (!exported && !arguments.has("--witness")) {
+    throw Error{Failure::usage, "--pub needs a log to check",
+                "give --witness, or an export with --log and --head"};
   }
   const PublicKey given = trusted_key(arguments);
   const PublicKey key = formats::convert(given, Scheme::hss).value_or(given);
-  ExportedLog log{path, key, head};
-
-  Counts counts;
   std::vector<std::string> files = arguments.all("SIG");
   if (const auto first = arguments.text("NAME")) files.insert(files.begin(), *first);
-  for (const std::string& file : files)
-    examine(log, key, file, arguments.text("--prehash"), counts);
-  if (counts["reused"] > 0) {
-    throw Error{Failure::unsafe, "an index was used twice",
-                "anyone may be able to forge with this key: retire it and replace it"};
+  const std::string title = "The key in " + in_quotes(arguments.required("--pub"));
+  if (exported) {
+    const Bytes head = head_from(arguments);
+    const auto log = exported_log(arguments.required("--log"), key, head);
+    return run_one(
+        arguments, key, files, [&](state::Audit& audit) { audit.add_export(log); },
+        {{"head", to_hex(head)}}, title);
   }
-  if (const std::uint64_t lacking = counts["unknown"] + counts["foreign"]; lacking > 0) {
-    throw Error{Failure::unsafe, "the log lacks " + std::to_string(lacking) + " of the signatures",
-                "a foreign one belongs in the log of another range, and a recent one in a later "
-                "export; otherwise a copy of the key has signed"};
-  }
-  report_sound({"head", to_hex(head)}, "The key of " + in_quotes(path), log.summary(), counts);
-  return 0;
+  const auto add_logs = [&](state::Audit& audit) {
+    state::audit_witness(audit, arguments.required("--witness"), command_hooks());
+  };
+  return run_one(arguments, key, files, add_logs, {{"fingerprint", to_hex(sha256(key.bytes))}},
+                 title);
 }
 
-int run_audit(const Arguments& arguments) {
-  if (arguments.has("--log") || arguments.has("--head") || arguments.has("--pub")) {
-    if (!arguments.has("--authenticate")) return audit_export(arguments);
-    throw Error{Failure::usage, "--authenticate needs the store", "leave it out"};
-  }
-  const state::Key key = named_key(arguments);
-
-  // Signatures come first, and a reuse freezes the key even if something else then goes wrong.
-  Counts counts;
-  state::Audit audit{key};
-  std::optional<Error> failure;
-  for (const std::string& path : arguments.all("SIG")) {
-    try {
-      examine(audit, key.info().public_key, path, arguments.text("--prehash"), counts);
-    } catch (const Error& error) {
-      if (!failure) failure = error;
-    }
-  }
-  audit.conclude();
-  if (failure) throw Error{*failure};
-
-  const state::LogSummary summary = state::check_log(key);
-  const state::KeyStatus status = key.status();
-  const std::string name = in_quotes(key.info().name);
-  if (status.frozen) throw Error{*status.frozen};
-  if (status.key.reuse != state::Reuse::none) {
-    throw Error{Failure::unsafe,
-                "an earlier audit proved that key " + name + " used an index twice",
-                "anyone may be able to forge with it: take it off your devices"};
-  }
-  if (const auto anonymous =
-          arguments.has("--authenticate") ? state::check_macs(unlock(arguments, key)) : 0) {
+int audit_key(const Arguments& arguments, const state::Key& key) {
+  const auto add_logs = [&](state::Audit& audit) {
+    state::audit_store(audit, key);
+    if (!arguments.has("--authenticate")) return;
+    const std::uint64_t anonymous = state::check_macs(unlock(arguments, key));
+    if (anonymous == 0) return;
     warn(std::to_string(anonymous) +
          " of the signatures were logged as in store format 1, with no " +
          "MAC, so nothing says who made them");
+  };
+  return run_one(arguments, key.info().public_key, arguments.all("SIG"), add_logs,
+                 {{"key", key.info().name}}, "Key " + in_quotes(key.info().name));
+}
+
+// One key's trouble does not hide another's. A key's audit covers all of its ranges.
+int audit_every_key(const Arguments& arguments) {
+  period_from(arguments);
+  if (arguments.has("--complete"))
+    throw Error{Failure::usage, "--complete needs a key and its files", "give NAME and the files"};
+  int worst = 0;
+  std::set<std::string> done;
+  for (const state::Key& key : open_store(arguments).keys()) {
+    if (!done.insert(key.info().fingerprint()).second) continue;
+    try {
+      worst = std::max(worst, audit_key(arguments, key));
+    } catch (const Error& error) {
+      if (error.failure() == Failure::interrupted) throw;
+      report_error(error, {{"key", key.info().name}});
+      worst = std::max(worst, static_cast<int>(error.failure()));
+    }
   }
-  report_sound({"key", key.info().name}, "Key " + name, summary, counts);
-  return 0;
+  return worst;
+}
+
+int run_audit(const Arguments& arguments) {
+  if (arguments.has("--log") || arguments.has("--head") || arguments.has("--pub"))
+    return audit_without_store(arguments);
+  return arguments.has("NAME") ? audit_key(arguments, named_key(arguments))
+                               : audit_every_key(arguments);
 }
 
 }  // namespace
@@ -142,18 +165,23 @@ Command audit_command() {
   return {
       "audit",
       "Check a key's log, store and witness, and published signatures",
-      "Only signatures that verify count, so FILE.sig needs its FILE beside it. An index that was "
-      "used twice,\nor without this store, freezes the key (exit 4).",
-      {{"NAME", "", "The key's name; leave it out with --log"},
+      "It exits with 1 unless every file verifies and is in the log, so FILE.sig needs its FILE "
+      "beside it.\nAn index that was used twice, or without this store, freezes the key (exit 4).",
+      {{"NAME", "", "The key's name (default: every key); leave it out with --pub"},
        {"SIG", "", "Published signatures, images or containers", Takes::many},
        request_option("prehash"),
+       {"--plain", "FILE", "The clear twin of an encrypted image; may be repeated", Takes::many},
+       {"--complete", "", "Every logged signature must be among the files", Takes::nothing},
+       since_option(),
+       until_option(),
        {"--authenticate", "", "Unlock the key, and check who wrote each signed log entry",
         Takes::nothing},
-       {"--log", "FILE", "Check this exported log, with no store; needs --head and --pub"},
-       {"--head", "HEX", "The log's head, from the witness or someone whom you trust"},
-       {"--pub", "FILE", "The public key of that log"},
+       {"--pub", "FILE", "Use no store: check this key's log in --witness, or in --log"},
+       {"--log", "FILE", "An exported log; needs --head and --pub"},
+       {"--head", "HEX", "That log's head, from the witness or someone whom you trust"},
        scheme_option("The scheme of a raw public key")},
-      {"hbsign audit release", "hbsign audit release releases/*.sig releases/*.img",
+      {"hbsign audit release releases/*.sig releases/*.img", "hbsign audit --since 2030-01-01",
+       "hbsign audit --pub release.pub --witness s3://signing/witness --complete releases/*.img",
        "hbsign audit --log release.log --head \"$HEAD\" --pub release.pub releases/*.img"},
       run_audit};
 }

@@ -27,7 +27,8 @@ std::vector<Option> global_options() {
        .environment = "HBSIGN_STORE"},
       {.name = "--witness",
        .value_name = "FILE",
-       .help = "What notices a restored store: a directory, a postgresql:// URL or, for a "
+       .help = "What keeps the log and notices a restored store: a directory, a postgresql:// URL, "
+               "s3://BUCKET/PREFIX or, for a "
                "PostgreSQL store, none (default: $XDG_STATE_HOME/hbsign/witness)",
        .environment = "HBSIGN_WITNESS"},
       {"--passphrase-file", "FILE",
@@ -75,6 +76,7 @@ std::vector<Command> all_commands() {
       key_import_command(),
       key_advance_command(),
       key_recover_command(),
+      key_witness_command(),
       key_pin_command(),
       key_passwd_command(),
       key_custodians_command(),

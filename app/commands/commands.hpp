@@ -30,6 +30,7 @@ Command key_recover_command();
 Command key_passwd_command();
 Command key_custodians_command();
 Command key_pin_command();
+Command key_witness_command();
 Command key_retire_command();
 Command key_split_command();
 Command key_import_command();

@@ -9,7 +9,7 @@ int run_pin(const Arguments& arguments) {
   const bool pinned = state::pin(key);
   report({{"key", key.info().name}, {"pinned", pinned}},
          {"Key " + in_quotes(key.info().name) + (pinned ? " is pinned" : " is not pinned")});
-  if (pinned) note("backups from before now are not pinned, so destroy them");
+  if (pinned) note("a backup of the witness from before it was pinned must never be restored");
   return 0;
 }
 
@@ -17,10 +17,9 @@ int run_pin(const Arguments& arguments) {
 
 Command key_pin_command() {
   return {"key pin",
-          "Make a key notice when its witness is restored or copied",
-          "Ties the witness's record to the very file that holds it. Keys made with the default "
-          "witness, and those with a PostgreSQL witness, are pinned already. After moving a pinned "
-          "witness, run \"hbsign key recover NAME --moved\".",
+          "Give a key of an earlier release its pin, and its witness the log, now",
+          "A key's next change does the same. A pin ties the witness's record to the very file or "
+          "row that holds it, so that a restore of the witness is noticed.",
           {key_name_argument()},
           {"hbsign key pin release"},
           run_pin};

@@ -1,21 +1,28 @@
+#include "app/cli/log_options.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
 
 namespace hbsign::app {
 namespace {
 
+std::optional<Bytes> moved_from(const Arguments& arguments) {
+  if (arguments.has("--moved") != arguments.has("--head")) {
+    throw Error{
+        Failure::usage, "--moved and --head go together",
+        "give the head that \"hbsign status NAME\" shows at the old place, once its signers "
+        "have stopped; a restored backup has no such head, and was not moved"};
+  }
+  return arguments.has("--head") ? std::optional{head_from(arguments)} : std::nullopt;
+}
+
 int run_recover(const Arguments& arguments) {
   const state::Recovery recovery{arguments.number("--to"), arguments.number("--end"),
-                                 arguments.has("--no-witness"), arguments.has("--moved"),
+                                 arguments.has("--no-witness"), moved_from(arguments),
                                  arguments.has("--accept-reuse")};
-  if (!recovery.to && (recovery.without_witness || !(recovery.moved || recovery.accept_reuse))) {
-    throw Error{Failure::usage, "--to is required",
-                "\"hbsign status NAME\" says what the key needs"};
-  }
-  if (recovery.without_witness && !recovery.end) {
-    throw Error{Failure::usage, "--no-witness needs --end",
-                "give the start of the lowest range ever split off from this one, or else this "
-                "range's end"};
+  if (recovery.without_witness && !(recovery.to && recovery.end)) {
+    throw Error{Failure::usage, "--no-witness needs --to and --end",
+                "give an index beyond all that were ever used, and the start of the lowest range "
+                "ever split off from this one, or else this range's end"};
   }
   const state::KeyInfo key = state::recover(named_key(arguments), recovery);
   report(key_fields(key), {"Recovered key " + in_quotes(key.name) + ", which now has " +
@@ -27,22 +34,25 @@ int run_recover(const Arguments& arguments) {
 }  // namespace
 
 Command key_recover_command() {
-  return {"key recover",
-          "Thaw a frozen key, at an index beyond all that it has used",
-          "Makes this store the key's only state; other copies freeze. It never moves below the "
-          "witness,\nnever takes back a range that was split off, and voids pending reservations.",
-          {key_name_argument(),
-           {"--to", "INDEX", "The next index to use; optional with --moved or --accept-reuse"},
-           {"--end", "INDEX", "The first index that this store does not own"},
-           {"--no-witness", "", "There is no witness to ask, so you answer for --to and --end",
-            Takes::nothing},
-           {"--moved", "", "Store and witness were moved, and no other copy has signed or will",
-            Takes::nothing},
-           {"--accept-reuse", "",
-            "Let a key that has used an index twice sign its successor's update", Takes::nothing}},
-          {"hbsign key recover release --to 500", "hbsign key recover release --moved",
-           "hbsign key recover release --to 2000 --end 16384 --no-witness"},
-          run_recover};
+  return {
+      "key recover",
+      "Bring a restored store up to date, or thaw a frozen key",
+      "Takes the entries that this store lacks from the witness, and makes it the key's only "
+      "state; other copies freeze. It voids pending reservations, and never takes back a range "
+      "that was split off.",
+      {key_name_argument(),
+       {"--to", "INDEX", "The next index to use (default: the first that is unused)"},
+       {"--end", "INDEX", "The first index that this store does not own"},
+       {"--no-witness", "", "There is no witness to ask, so you answer for --to and --end",
+        Takes::nothing},
+       {"--moved", "", "Store and witness were moved, and the originals will never sign again",
+        Takes::nothing},
+       {"--head", "HEX", "With --moved: the head that \"hbsign status\" showed at the old place"},
+       {"--accept-reuse", "", "Let a key that has used an index twice sign its successor's update",
+        Takes::nothing}},
+      {"hbsign key recover release", "hbsign key recover release --moved --head \"$HEAD\"",
+       "hbsign key recover release --to 2000 --end 16384 --no-witness"},
+      run_recover};
 }
 
 }  // namespace hbsign::app

@@ -35,13 +35,13 @@ int run_keygen(const Arguments& arguments) {
   Fields fields = key_fields(key);
   fields.emplace_back("public_key_file", output.path());
   fields.emplace_back("store", store_name(arguments));
-  report(
-      fields,
-      {"Created key " + in_quotes(name) + ": " + parameters.name() + ", " +
-           std::to_string(key.remaining()) + " signatures",
-       "  fingerprint " + key.fingerprint(), "  " + describe_lock(key),
-       "  in the store " + in_quotes(store_name(arguments)), "  wrote " + in_quotes(output.path()),
-       "Never back the store up by copying it; \"hbsign key split\" makes a safe backup."});
+  report(fields, {"Created key " + in_quotes(name) + ": " + parameters.name() + ", " +
+                      std::to_string(key.remaining()) + " signatures",
+                  "  fingerprint " + key.fingerprint(), "  " + describe_lock(key),
+                  "  in the store " + in_quotes(store_name(arguments)),
+                  "  wrote " + in_quotes(output.path()),
+                  "Back up the store, but never the witness; \"hbsign key recover\" brings a "
+                  "backup up to date."});
   return 0;
 }
 

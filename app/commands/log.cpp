@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 #include "app/cli/interrupt.hpp"
+#include "app/cli/log_options.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/signers.hpp"
 #include "app/cli/store_access.hpp"
@@ -17,10 +18,9 @@ using VisitEntry = std::function<void(const state::LogEntry&, const Json& line)>
 using LogReader = std::function<void(const VisitEntry&)>;
 
 // Either reader checks the chain.
-LogReader log_reader(const Arguments& arguments) {
-  const std::string name = arguments.required("NAME");
+LogReader log_reader(const Arguments& arguments, const std::string& name) {
   if (!uses_server(arguments)) {
-    return [key = named_key(arguments)](const VisitEntry& visit) {
+    return [key = open_store(arguments).key(name)](const VisitEntry& visit) {
       key.read_log(
           [&](const state::LogEntry& entry) { visit(entry, log_line(entry, key.info())); });
     };
@@ -31,6 +31,19 @@ LogReader log_reader(const Arguments& arguments) {
         remote->get(Remote::path_of_key(name) + "/log",
                     [&](const Json& line) { visit(chain.add(line), line); });
       };
+}
+
+std::vector<std::string> key_names(const Arguments& arguments) {
+  if (const auto name = arguments.text("NAME")) return {*name};
+  std::vector<std::string> names;
+  if (uses_server(arguments)) {
+    remote_from(arguments).get("/v1/keys", [&](const Json& status) {
+      names.push_back(text_at(status, "key").value_or(""));
+    });
+  } else {
+    for (const state::Key& key : open_store(arguments).keys()) names.push_back(key.info().name);
+  }
+  return names;
 }
 
 std::string log_row(const std::string& number, const std::string& time, const std::string& event) {
@@ -60,10 +73,11 @@ std::string describe_entry(const state::LogEntry& entry, const Json& line) {
 }
 
 int export_log(const Arguments& arguments) {
-  if (arguments.has("--event") || arguments.has("--request-id") || arguments.has("--index")) {
-    throw Error{Failure::usage, "an export is the whole log", "leave the filters out"};
+  for (const char* filter : {"--event", "--request-id", "--index", "--since", "--until"}) {
+    if (arguments.has(filter))
+      throw Error{Failure::usage, "an export is the whole log", "leave the filters out"};
   }
-  const LogReader read = log_reader(arguments);
+  const LogReader read = log_reader(arguments, arguments.required("NAME"));
   const Output output{arguments.required("--export"), Content::text, arguments.has("--force")};
   output.refuse_if_input(arguments);
   output.refuse_if_blocked();
@@ -93,19 +107,25 @@ int run_log(const Arguments& arguments) {
   const std::vector<std::string> events = arguments.all("--event");
   const std::optional<std::string> request = arguments.text("--request-id");
   const std::optional<std::uint64_t> index = arguments.number("--index");
+  const state::Period period = period_from(arguments);
+  const bool named = arguments.has("NAME");
   std::vector<std::string> lines;
   // Scripts count on a line for each entry.
-  if (isatty(STDOUT_FILENO) != 0) lines.push_back(log_row("ENTRY", "TIME", "EVENT") + "WHAT");
-  log_reader(arguments)([&](const state::LogEntry& entry, const Json& line) {
-    stop_if_interrupted();
-    if ((!events.empty() && std::ranges::count(events, entry.event) == 0) ||
-        (request && entry.request_id != *request) ||
-        (index && (*index < entry.index || *index - entry.index >= entry.count))) {
-      return;
-    }
-    lines.push_back(describe_entry(entry, line));
-    report_json(line, std::exchange(lines, {}));
-  });
+  if (isatty(STDOUT_FILENO) != 0)
+    lines.push_back((named ? "" : "KEY  ") + log_row("ENTRY", "TIME", "EVENT") + "WHAT");
+  for (const std::string& name : key_names(arguments)) {
+    log_reader(arguments, name)([&](const state::LogEntry& entry, Json line) {
+      stop_if_interrupted();
+      if ((!events.empty() && std::ranges::count(events, entry.event) == 0) ||
+          (request && entry.request_id != *request) || !period.covers(entry) ||
+          (index && (*index < entry.index || *index - entry.index >= entry.count))) {
+        return;
+      }
+      if (!named) line["key"] = name;
+      lines.push_back((named ? "" : name + "  ") + describe_entry(entry, line));
+      report_json(line, std::exchange(lines, {}));
+    });
+  }
   return 0;
 }
 
@@ -117,7 +137,7 @@ Command log_command() {
           "Oldest first. Each entry is chained to the one before; the list stops with exit 4 where "
           "the\nchain breaks. \"hbsign audit --log\" checks an export with no store.",
           with_server_options(
-              {key_name_argument(),
+              {{"NAME", "", "The key's name (default: every key)"},
                {.name = "--event",
                 .value_name = "EVENT",
                 .help = "Only entries of this kind; may be repeated",
@@ -125,6 +145,8 @@ Command log_command() {
                 .choices = {state::event::all.begin(), state::event::all.end()}},
                {"--request-id", "ID", "Only the entries of this request"},
                {"--index", "N", "Only the entries that concern this index"},
+               since_option(),
+               until_option(),
                {"--export", "FILE", "Write the whole log for an auditor, and report its head"},
                force_option()}),
           {"hbsign log release", "hbsign log release --event sign --json",

@@ -1,10 +1,6 @@
 #include "app/server/spool.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <atomic>
-#include <filesystem>
 #include <system_error>
 
 #include "app/server/http/exchange.hpp"
@@ -46,9 +42,7 @@ class Spool::Part final : public Source {
 };
 
 Spool::Spool(std::function<bool()> abandoned) try : abandoned_{std::move(abandoned)} {
-  std::string name = std::filesystem::temp_directory_path() / "hbsign-call-XXXXXX";
-  file_ = File{static_cast<int>(check_system_call(mkostemp(name.data(), O_CLOEXEC)))};
-  unlink(name.c_str());
+  file_ = File::temporary();
 } catch (const std::system_error& cause) {
   throw no_spool(cause);
 }

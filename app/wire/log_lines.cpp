@@ -85,7 +85,7 @@ state::LogEntry LogChain::add(const Json& line) {
   // This type does not mind the order of members.
   if (nlohmann::json(line) != nlohmann::json(line_of_entry(entry, range)))
     throw broken("was changed");
-  if (entries_ == 0 && entry.previous != state::log_start(fingerprint_, range)) {
+  if (entries_ == 0 && entry.previous != state::log_start(fingerprint_ + "-" + range)) {
     throw broken("is not the first entry of this key");
   }
   if (entries_ != 0 && entry.previous != head_) throw broken("does not follow the line before");

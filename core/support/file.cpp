@@ -22,6 +22,13 @@ File File::open(const std::filesystem::path& path, int flags, unsigned mode) {
   return File{static_cast<int>(check_system_call(::open(path.c_str(), flags | O_CLOEXEC, mode)))};
 }
 
+File File::temporary() {
+  std::string name = std::filesystem::temp_directory_path() / "hbsign-XXXXXX";
+  File made{static_cast<int>(check_system_call(mkostemp(name.data(), O_CLOEXEC)))};
+  unlink(name.c_str());
+  return made;
+}
+
 std::size_t File::read_some(std::span<std::uint8_t> out) const {
   return static_cast<std::size_t>(check_system_call(::read(descriptor_, out.data(), out.size())));
 }

@@ -23,6 +23,8 @@ class File {
 
   static File open(const std::filesystem::path& path, int flags, unsigned mode = 0600);
 
+  static File temporary();  // In $TMPDIR, and with no name.
+
   int descriptor() const { return descriptor_; }
 
   // One read from the current position. Returns 0 at the end.

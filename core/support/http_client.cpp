@@ -196,6 +196,10 @@ unsigned HttpClient::send(const HttpRequest& request,
   set(CURLOPT_WRITEDATA, &transfer);
   if (!request.token.empty()) add_header("Authorization: Bearer " + request.token);
   for (const std::string& line : request.headers) add_header(line);
+  if (request.aws_signature) {
+    set(CURLOPT_AWS_SIGV4, request.aws_signature->first.c_str());
+    set(CURLOPT_USERPWD, request.aws_signature->second.c_str());
+  }
   if (!request.method.empty()) set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
   if (request.body != nullptr) {
     set(CURLOPT_POST, 1L);

@@ -34,6 +34,9 @@ struct HttpRequest {
   bool may_take_long = false;         // A search or a new tree is silent for as long as it takes.
   std::string method = {};            // In place of GET or POST.
   std::vector<std::string> headers = {};  // Each is "Name: value".
+
+  // For libcurl to sign with AWS's version 4: "aws:amz:REGION:SERVICE", and "USER:SECRET".
+  std::optional<std::pair<std::string, std::string>> aws_signature = {};
 };
 
 // Keeps its connection between requests. For one thread at a time.
@@ -42,6 +45,8 @@ class HttpClient {
   // Servers are checked against `ca_file`, or else the system's authorities.
   // `checkpoint` is called at least once a second during a request, and throws to end it.
   HttpClient(const std::optional<std::string>& ca_file, std::function<void()> checkpoint);
+
+  void set_checkpoint(std::function<void()> checkpoint) { checkpoint_ = std::move(checkpoint); }
 
   // Passes the answer's body to `sink` with its status, which it also returns. It follows no
   // redirect. Throws Error, ConnectionLost, and what `sink` or the body throws.

@@ -2,232 +2,182 @@
 
 #include <algorithm>
 #include <array>
+#include <nlohmann/json.hpp>
 
 #include "core/sign/verification.hpp"
+#include "core/support/json.hpp"
 #include "formats/keys/public_key.hpp"
-#include "state/protocol/key_change.hpp"
-#include "state/protocol/remedies.hpp"
-#include "state/secret/seal.hpp"
-#include "state/secret/signing_key.hpp"
-#include "state/store/reservation_record.hpp"
-#include "state/store/schema.hpp"
+#include "state/log/history.hpp"
 
 namespace hbsign::state {
 namespace {
 
-constexpr std::uint64_t page_size = 200;
-
-// What the log says of one index: the evidence of its reserve, bind and sign entries.
-struct History {
-  Bytes request;
-  Bytes digest = {};
-  Bytes signature_sha256 = {};
+struct Examined {
+  std::vector<std::pair<std::uint64_t, Bytes>> signatures;  // Index and SHA-256.
+  bool has_own = false;  // Not only on the certificates that it encloses.
+  std::string failure;
 };
 
-struct Histories {
-  std::map<std::uint64_t, History> indices;
-
-  // Returns false if the entry could not have followed those before it.
-  bool apply(const LogEntry& entry) {
-    if (entry.event == event::reserve) indices[entry.index] = {entry.evidence};
-    if (entry.event != event::bind && entry.event != event::sign) return true;
-    const auto found = indices.find(entry.index);
-    if (found == indices.end()) return false;
-    Bytes& slot =
-        entry.event == event::bind ? found->second.digest : found->second.signature_sha256;
-    return std::exchange(slot, entry.evidence).empty();
-  }
-
-  bool explains(const ReservationRecord& record) const {
-    const auto found = indices.find(record.index);
-    if (found == indices.end()) return false;
-    const History& history = found->second;
-    return history.request == record.request &&
-           history.digest == (record.tuned ? record.digest : Bytes{}) &&
-           history.signature_sha256 ==
-               (record.is_signed() ? to_bytes(sha256(record.signature)) : Bytes{});
-  }
-};
-
-void check_was_logged(KeyChange& view, const ReservationRecord& record) {
-  std::vector<Bytes> logged;
-  read_log_backwards(view.database(), view.key(), [&](const LogEntry& entry) {
-    if (entry.index == record.index && entry.event == event::sign) logged.push_back(entry.evidence);
-    return entry.index != record.index || entry.event != event::reserve;
-  });
-  if (logged != std::vector<Bytes>{to_bytes(sha256(record.signature))}) {
-    throw damaged("the record of index " + std::to_string(record.index));
-  }
+bool is_about_the_file(const Error& error) {
+  return error.failure() == Failure::invalid || error.failure() == Failure::usage;
 }
 
-// Where nothing vouches for the range, they may belong to one that was split off, and skipping past
-// them would give up all below. The recovery then checks them against the operator's bounds.
-void note_unknown(KeyChange& change, const std::set<std::uint64_t>& indices) {
-  if (change.is_proven()) return change.skip_stray(*indices.rbegin());
-  for (const std::uint64_t index : indices) {
-    change.log(
-        {.event = event::freeze, .index = index, .count = 1, .detail = "unknown to the log"});
+Examined examine(const Source& file, const PublicKey& key, const formats::ContentFile& content) {
+  Examined found;
+  const auto attempt = [&](const auto& step) {
+    try {
+      step();
+    } catch (const Error& error) {
+      if (!is_about_the_file(error)) throw;
+      if (found.failure.empty()) found.failure = error.what();
+    }
+  };
+  std::vector<formats::Published> all;
+  attempt([&] { all = formats::read_published(file, key, content); });
+  for (const formats::Published& one : all) {
+    attempt([&] {
+      const sign::Verdict verdict = sign::verify(one.key, one.signature, one.message);
+      if (!verdict.valid) throw Error{Failure::invalid, verdict.reason, ""};
+      Bytes signature(one.key.scheme == Scheme::lms ? formats::hss_prefix_size : 0);
+      append(signature, one.signature);
+      found.signatures.emplace_back(static_cast<std::uint64_t>(verdict.facts.value().index),
+                                    to_bytes(sha256(signature)));
+      found.has_own |= !one.enclosed;
+    });
   }
+  return found;
+}
+
+std::string signer_of(const LogEntry& entry) {
+  const Json detail = object_or_null(entry.detail);
+  const Json& by = member(detail, "by");
+  if (const auto grant = text_at(by, "grant")) return "grant " + *grant;
+  if (const auto user = text_at(by, "user")) return *user + "@" + text_at(by, "host").value_or("");
+  return "unknown";
+}
+
+Finding finding_in(const History& history, std::uint64_t end, std::uint64_t index,
+                   const Bytes& digest) {
+  const auto found = history.indices.find(index);
+  if (found != history.indices.end() && !found->second.signature_sha256.empty()) {
+    // Signing is deterministic, so two valid signatures with one index differ in what they sign.
+    return found->second.signature_sha256 == digest ? Finding::logged : Finding::reused;
+  }
+  end = std::max(history.range.next_index, std::min(end, history.range.end_index));
+  if (index < history.first_index || index >= end) return Finding::foreign;
+  return history.is_open(index) ? Finding::unknown : Finding::skipped;
 }
 
 }  // namespace
 
-std::uint64_t check_macs(const Session& session) {
-  session.signing_key().check();  // A planted seed signs nothing, but would vouch for entries.
-  std::vector<std::uint64_t> forged;
-  std::uint64_t anonymous = 0;
-  bool macs_began = false;  // Signatures of store format 1 have neither detail nor MAC.
-  session.key().read_log([&](const LogEntry& entry) {
-    const bool names_someone =
-        entry.event == event::request || entry.event == event::approve ||
-        entry.event == event::admit || entry.detail.starts_with('{') ||
-        (entry.event == event::sign && (macs_began || !entry.detail.empty()));
-    if (!names_someone) {
-      anonymous += entry.event == event::sign ? 1U : 0U;
-    } else if (has_valid_mac(entry, session.secrets().mac)) {
-      macs_began = true;
-    } else {
-      forged.push_back(entry.sequence);
-    }
-  });
-  if (forged.empty()) return anonymous;
-  throw Error{Failure::unsafe,
-              std::to_string(forged.size()) +
-                  " of the log's entries were written without the key; the first is entry " +
-                  std::to_string(forged.front()),
-              "they count for nothing, but find out who can write to the store"};
-}
-
-LogSummary check_log(const Key& range) {
-  const BorrowedConnection connection = range.pool().borrow();
-  Database& database = connection->database();
-  const Transaction snapshot{database, Access::snapshot};
-  database.check_integrity();
-  connection->identity();
-  const KeyRecord key = reload_key(database, range.info());
-  schema().splits.get(database, "", {});  // All, since the damage may be in the key's id.
-
-  LogSummary summary;
-  Replay replay{empty_log_head(key), key.first_index, key.end_index};
-  Histories histories;
-  state::read_log(database, key, [&](const LogEntry& entry) {
-    if (summary.entries++ == 0) replay.end_index = entry.index + entry.count;
-    replay.apply(entry);
-    if (!replay.lawful || !histories.apply(entry))
-      throw damaged("log entry " + std::to_string(entry.sequence));
-  });
-  if (replay.next_index != key.next_index || replay.end_index != key.end_index) {
-    throw damaged("the key's range");
-  }
-
-  std::uint64_t rows = 0;
-  for (std::uint64_t from = 0;;) {
-    const auto page = reservations_from(database, key, from, page_size);
-    if (page.empty()) break;
-    for (const ReservationRecord& record : page) {
-      if (record.index < from || !histories.explains(record)) {
-        throw damaged("the record of index " + std::to_string(record.index));
-      }
-      from = record.index + 1;
-      ++rows;
-      summary.signatures += record.is_signed() ? 1U : 0U;
-      summary.pending += record.is_signed() || record.is_void(key) ? 0U : 1U;
-    }
-  }
-  if (rows != histories.indices.size()) throw damaged("the list of reservations");
-  return summary;
-}
-
 std::string name_of(Finding finding) {
-  return std::array{"logged", "foreign", "skipped", "unknown",
-                    "reused"}[static_cast<std::size_t>(finding)];
+  return std::array{"foreign", "skipped",    "unknown",    "logged",
+                    "reused",  "unverified", "unpublished"}
+      .at(static_cast<std::size_t>(finding));
 }
 
-Signatures verified_signatures(const Source& file, const PublicKey& key,
-                               const formats::ContentFile& content) {
-  Signatures verified;
-  std::optional<Error> first_failure;
-  for (const formats::Published& one : formats::read_published(file, key, content)) {
-    std::uint64_t index = 0;
-    try {
-      const sign::Verdict verdict = sign::verify(one.key, one.signature, one.message);
-      if (!verdict.valid) throw Error{Failure::invalid, verdict.reason, ""};
-      index = static_cast<std::uint64_t>(verdict.facts.value().index);
-    } catch (const Error& error) {
-      if (error.failure() != Failure::invalid && error.failure() != Failure::usage) throw;
-      first_failure = first_failure.value_or(error);
-      continue;
+void Audit::add_file(const std::string& name, const Source& file,
+                     const std::vector<formats::ContentFile>& contents) {
+  Examined found;
+  for (const formats::ContentFile& content : contents) {
+    if (!found.has_own) found = examine(file, key_, content);
+  }
+  for (const auto& [index, digest] : found.signatures) add_signature(name, index, digest);
+  // Beside a good signature, another may be that of another key. A CA only has enclosed ones.
+  if (found.has_own || (!found.signatures.empty() && found.failure.empty())) return;
+  lines_.push_back({name, Finding::unverified, {}, found.failure});
+  digests_.emplace_back();
+}
+
+void Audit::add_signature(const std::string& name, std::uint64_t index, const Bytes& digest) {
+  const bool has_rival = first_digests_.try_emplace(index, digest).first->second != digest;
+  lines_.push_back({name, has_rival ? Finding::reused : Finding::foreign, index});
+  digests_.push_back(digest);
+}
+
+History Audit::add_log(const LogReader& read, std::uint64_t end) {
+  History history;
+  std::vector<AuditLine> unpublished;
+  read([&](const LogEntry& entry) {
+    history.add(entry);
+    if (entry.event != event::sign || !scope_.period.covers(entry)) return;
+    ++summary_.signatures;
+    ++summary_.signatures_by[signer_of(entry)];
+    if (scope_.complete && !first_digests_.contains(entry.index))
+      unpublished.push_back({entry.file, Finding::unpublished, entry.index});
+  });
+
+  for (std::size_t at = 0; at < lines_.size(); ++at) {
+    AuditLine& line = lines_[at];
+    if (digests_[at].empty()) continue;
+    line.finding =
+        std::max(line.finding, finding_in(history, end, line.index.value(), digests_[at]));
+  }
+  lines_.insert(lines_.end(), unpublished.begin(), unpublished.end());
+  digests_.resize(lines_.size());
+  summary_.entries += history.entries;
+  summary_.gaps += history.gaps;
+  for (const auto& [index, steps] : history.indices)
+    summary_.pending += history.is_open(index) ? 1U : 0U;
+  return history;
+}
+
+void Audit::add_export(const LogReader& read) {
+  add_log(read);
+  require_safe();
+}
+
+std::uint64_t Audit::count(Finding finding) const {
+  return static_cast<std::uint64_t>(std::ranges::count(lines_, finding, &AuditLine::finding));
+}
+
+std::vector<std::uint64_t> Audit::indices(Finding finding) const {
+  std::vector<std::uint64_t> found;
+  for (const AuditLine& line : lines_) {
+    if (line.finding == finding) found.push_back(line.index.value());
+  }
+  return found;
+}
+
+void Audit::require_safe() const {
+  if (const auto reused = indices(Finding::reused); !reused.empty()) {
+    throw Error{Failure::unsafe, "index " + std::to_string(reused.back()) + " was used twice",
+                "anyone may be able to forge with this key: retire it and replace it"};
+  }
+  if (const auto unknown = indices(Finding::unknown); !unknown.empty()) {
+    throw Error{Failure::unsafe,
+                "index " + std::to_string(unknown.back()) + " is unknown to the log",
+                "a recent signature belongs in a later export; otherwise a copy of the key has "
+                "signed, so audit the store, which freezes it"};
+  }
+}
+
+std::optional<Error> Audit::shortfall() const {
+  struct Lack {
+    std::uint64_t count;
+    const char* cause;
+    const char* hint;
+  };
+  for (const auto& [number, cause, hint] :
+       {Lack{count(Finding::unverified), "files that did not verify, and could not be checked",
+             "put each detached signature beside its file, and give --prehash if it was used"},
+        Lack{count(Finding::skipped),
+             "signatures that are in no log, though their indices are given up",
+             "a copy of the key has signed, or the log has lost them; find out which"},
+        Lack{count(Finding::foreign), "signatures of a range whose log is not here",
+             "audit them in the store or the witness that has that range"},
+        Lack{count(Finding::unpublished), "logged signatures that are not among the files",
+             "find out what became of them; \"hbsign log --index N\" says who made each"},
+        Lack{summary_.gaps, "gaps in the log, where signatures may have been made and not logged",
+             "the log cannot say what was signed there, so hold what was published against your "
+             "own records"}}) {
+    if (number > 0) {
+      return Error{Failure::invalid,
+                   "the audit is not clean; " + std::string{cause} + ": " + std::to_string(number),
+                   hint};
     }
-    Bytes signature(one.key.scheme == Scheme::lms ? formats::hss_prefix_size : 0);
-    append(signature, one.signature);
-    verified.emplace_back(index, std::move(signature));
   }
-  if (verified.empty()) throw Error{first_failure.value()};
-  return verified;
-}
-
-Findings Audit::examine(const Signatures& signatures) {
-  Findings findings;
-  for (const auto& [index, signature] : signatures) {
-    const Finding finding = findings.emplace_back(index, classify(index, signature)).second;
-    if (finding == Finding::reused) reused_ = index;
-    if (finding == Finding::unknown) unknown_.insert(index);
-  }
-  return findings;
-}
-
-// Signing is deterministic, so two valid signatures with one index differ only in what they sign.
-Finding Audit::classify(std::uint64_t index, ByteView signature) {
-  const Sha256Digest digest = sha256(signature);
-  if (seen_.try_emplace(index, digest).first->second != digest) return Finding::reused;
-
-  KeyChange view{key_.pool(), key_.info(), Intent::read};  // Others may be signing meanwhile.
-  const KeyRecord& key = view.key();
-  // A store that is out of date has not heard of the later splits, but its witness has.
-  const std::optional<WitnessHead>& said = view.witness_head();
-  const std::uint64_t end =
-      std::max(key.next_index, std::min(key.end_index, said ? said->end_index : key.end_index));
-  if (index < key.first_index || index >= end) return Finding::foreign;
-  const std::optional<ReservationRecord> record = find_reservation(view.database(), key, index);
-  if (record && record->is_signed()) {
-    if (std::ranges::equal(record->signature, signature)) return Finding::logged;
-    check_was_logged(view, *record);  // The mark is for good, so a row alone must not cause it.
-    return Finding::reused;
-  }
-  const bool given_up = record ? record->is_void(key) : index < key.next_index;
-  return given_up ? Finding::skipped : Finding::unknown;
-}
-
-void Audit::freeze(const Key& range, const std::string& cause) const {
-  KeyChange change{range.pool(), range.info()};
-  KeyRecord& key = change.key();
-  if (key.state == KeyState::retired && !reused_) return;
-  if (key.state != KeyState::retired) {
-    if (!unknown_.empty() && key.id == key_.info().id) note_unknown(change, unknown_);
-    key.state = KeyState::frozen;
-  }
-  if (reused_) key.reuse = Reuse::proven;
-  change.log({.event = event::freeze, .detail = cause});
-  change.commit();
-}
-
-void Audit::conclude() const {
-  if (!reused_ && unknown_.empty()) return;
-  const std::string cause =
-      reused_ ? "index " + std::to_string(*reused_) + " was used twice"
-              : "index " + std::to_string(*unknown_.rbegin()) + " is unknown to the log";
-  const std::string key = "; key " + in_quotes(key_.info().name);
-  try {
-    freeze(key_, cause);
-    if (reused_) {
-      for (const Key& range : key_.other_ranges()) freeze(range, cause);
-    }
-  } catch (const Error& error) {
-    throw Error{Failure::unsafe, cause + key + " could not be frozen: " + error.what(),
-                "stop signing with it, and repeat this audit as the user that signs"};
-  }
-  throw Error{Failure::unsafe, cause + key + " is now frozen",
-              reused_ ? remedy::reuse_proven : remedy::frozen_by_audit};
+  return std::nullopt;
 }
 
 }  // namespace hbsign::state

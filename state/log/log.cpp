@@ -14,26 +14,11 @@ namespace {
 constexpr std::uint64_t entries_a_page = 1000;
 constexpr std::string_view mac_member = R"(,"mac":")";
 
-Cells cells_of(const LogEntry& entry) {
-  return {entry.sequence, entry.time_us,         entry.event,   entry.index,
-          entry.count,    user_text(entry.file), entry.sha256,  user_text(entry.request_id),
-          entry.detail,   entry.evidence,        entry.previous};
-}
-
-LogEntry entry_of(const Row& row) {
-  LogEntry entry;
-  entry.sequence = row.number("sequence");
-  entry.time_us = row.number("time_us");
-  entry.event = row.text("event");
-  entry.index = row.number("first_index");
-  entry.count = row.number("index_count");
-  entry.file = row.user_text("file");
-  entry.sha256 = row.bytes("sha256");
-  entry.request_id = row.user_text("request_id");
-  entry.detail = row.text("detail");
-  entry.evidence = row.bytes("evidence");
-  entry.previous = row.bytes("previous");
-  return entry;
+LogEntry entry_in(const Row& row) {
+  return {row.text("event"),     row.number("first_index"), row.number("index_count"),
+          row.user_text("file"), row.bytes("sha256"),       row.user_text("request_id"),
+          row.text("detail"),    row.bytes("evidence"),     row.number("sequence"),
+          row.number("time_us"), row.bytes("previous")};
 }
 
 std::string detail_with_mac(const LogEntry& entry, const MacKey& mac_key) {
@@ -45,11 +30,29 @@ std::string detail_with_mac(const LogEntry& entry, const MacKey& mac_key) {
 
 Bytes LogEntry::hash() const { return hash_cells("hbsign log entry", cells_of(*this)); }
 
-Bytes log_start(const std::string& fingerprint, const std::string& range_id) {
-  return hash_cells("hbsign log", {fingerprint + "-" + range_id});
+Cells cells_of(const LogEntry& entry) {
+  return {entry.sequence, entry.time_us,         entry.event,   entry.index,
+          entry.count,    user_text(entry.file), entry.sha256,  user_text(entry.request_id),
+          entry.detail,   entry.evidence,        entry.previous};
 }
 
-Bytes empty_log_head(const KeyRecord& key) { return log_start(key.fingerprint(), key.range_id); }
+std::optional<LogEntry> entry_of(const Cells& cells) try {
+  return entry_in(schema().log.row_without_key_id(cells));
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+Bytes log_start(const std::string& witness_name) {
+  return hash_cells("hbsign log", {witness_name});
+}
+
+Bytes empty_log_head(const KeyRecord& key) { return log_start(key.witness_name()); }
+
+void save_entry(Database& database, const KeyInfo& key, const LogEntry& entry) {
+  Cells cells = cells_of(entry);
+  cells.emplace(cells.begin(), key.id);
+  schema().log.put(database, std::move(cells));
+}
 
 LogEntry append_to_log(Database& database, KeyRecord& key, LogEntry entry, const MacKey* mac_key) {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
@@ -58,10 +61,7 @@ LogEntry append_to_log(Database& database, KeyRecord& key, LogEntry entry, const
   entry.previous = key.head;
   if (mac_key != nullptr) entry.detail = detail_with_mac(entry, *mac_key);
   key.head = entry.hash();
-
-  Cells cells = cells_of(entry);
-  cells.emplace(cells.begin(), key.id);
-  schema().log.put(database, std::move(cells));
+  save_entry(database, key, entry);
   return entry;
 }
 
@@ -82,7 +82,7 @@ void read_entries(Database& database, const KeyRecord& key, std::uint64_t after,
         {key.id, after, key.sequence, entries_a_page});
     if (page.empty()) return;
     for (const Row& row : page) {
-      const LogEntry entry = entry_of(row);
+      const LogEntry entry = entry_in(row);
       if (std::exchange(after, entry.sequence) >= entry.sequence || !visit(entry)) return;
     }
   }
@@ -115,7 +115,7 @@ void read_log_backwards(Database& database, const KeyRecord& key,
         {key.id, last, size});
     if (page.empty()) throw damaged("log entry " + std::to_string(last));
     for (const Row& row : page) {
-      const LogEntry entry = entry_of(row);
+      const LogEntry entry = entry_in(row);
       if (entry.hash() != head) throw damaged("log entry " + std::to_string(last));
       if (!visit(entry)) return;
       head = entry.previous;

@@ -12,6 +12,12 @@ namespace hbsign::state {
 // The head of a log that has no entry yet.
 Bytes empty_log_head(const KeyRecord& key);
 
+// The cells that an entry's hash covers, and back. Any further cells are ignored.
+Cells cells_of(const LogEntry& entry);
+std::optional<LogEntry> entry_of(const Cells& cells);
+
+void save_entry(Database& database, const KeyInfo& key, const LogEntry& entry);  // As it is.
+
 // Also moves the key's sequence and head on; the caller saves the key. With `mac_key`, the entry's
 // detail is a JSON object, and gains a MAC of the whole entry as its last member.
 LogEntry append_to_log(Database& database, KeyRecord& key, LogEntry entry,

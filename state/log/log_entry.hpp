@@ -21,7 +21,8 @@ inline constexpr const char* passwd = "passwd";
 inline constexpr const char* custodians = "custodians";
 inline constexpr const char* freeze = "freeze";
 inline constexpr const char* retire = "retire";
-inline constexpr const char* resync = "resync";  // The witness caught up after a crash.
+inline constexpr const char* witness = "witness";  // Evidence: the token in the new witness.
+inline constexpr const char* resync = "resync";    // The witness caught up after a crash.
 
 inline constexpr const char* unlock = "unlock";  // Custodians opened the key for a service.
 
@@ -33,8 +34,17 @@ inline constexpr const char* admit =
 
 inline constexpr std::array all{keygen,  imported, reserve, bind,       sign,   skip,
                                 split,   recover,  passwd,  freeze,     retire, resync,
-                                request, approve,  admit,   custodians, unlock};
+                                request, approve,  admit,   custodians, unlock, witness};
 }  // namespace event
+
+// The detail of a `recover` entry. After the first three, the log is known to lack nothing.
+namespace recovered {
+inline constexpr const char* in_step = "in step with the witness";
+inline constexpr const char* after_move = "after a move";
+inline constexpr const char* from_log = "from the witness's log";
+inline constexpr const char* by_head = "checked against the witness";
+inline constexpr const char* unwitnessed = "without a witness";
+}  // namespace recovered
 
 struct LogEntry {
   std::string event;
@@ -52,9 +62,15 @@ struct LogEntry {
   Bytes previous = {};
 
   Bytes hash() const;
+
+  // Whether it is a recovery before which the witness may have had other entries than this log has.
+  bool is_break() const {
+    return event == event::recover && detail != recovered::in_step &&
+           detail != recovered::after_move && detail != recovered::from_log;
+  }
 };
 
-// What the first entry of a range has for `previous`.
-Bytes log_start(const std::string& fingerprint, const std::string& range_id);
+// What the first entry of a range has for `previous`. The name is FINGERPRINT-RANGE_ID.
+Bytes log_start(const std::string& witness_name);
 
 }  // namespace hbsign::state

@@ -3,6 +3,7 @@
 namespace hbsign::state {
 
 void Replay::apply(const LogEntry& entry) {
+  if (head.empty()) *this = {entry.previous, entry.index, entry.index + entry.count};
   chained &= entry.previous == head;
   head = entry.hash();
 

@@ -13,6 +13,9 @@ struct Replay {
   bool chained = true;  // Every entry named the one before.
   bool lawful = true;   // Every entry took only indices that were left, and gave none back.
 
+  // For a whole log, whose first entry says what the range is.
+  static Replay from_start() { return {{}, 0, 0}; }
+
   void apply(const LogEntry& entry);
 };
 

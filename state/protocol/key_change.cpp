@@ -1,8 +1,11 @@
 #include "state/protocol/key_change.hpp"
 
+#include <algorithm>
+
 #include "state/protocol/remedies.hpp"
 #include "state/store/migration.hpp"
 #include "state/store/schema.hpp"
+#include "state/store/sql/wait.hpp"
 #include "state/witness/head.hpp"
 #include "state/witness/placement.hpp"
 
@@ -14,42 +17,87 @@ KeyRecord locked_key(Database& database, const KeyInfo& key, Intent intent) {
   return reload_key(database, key);
 }
 
-Replay replay_since(Database& database, const KeyRecord& key, const WitnessHead& witness_head) {
-  Replay replay{witness_head.head, witness_head.next_index, witness_head.end_index};
-  read_entries(database, key, witness_head.sequence, [&](const LogEntry& entry) {
-    replay.apply(entry);
-    return replay.chained;
-  });
-  return replay;
-}
-
-Error frozen_error(const KeyInfo& key, const std::string& cause, const std::string& remedy) {
-  return {Failure::unsafe, "key " + in_quotes(key.name) + " is frozen: " + cause, remedy};
-}
-
 Error lagging(const std::string& cause, const KeyInfo& key) {
   return {Failure::retry, cause + " of key " + in_quotes(key.name),
           "try again when it has caught up, or ask the primary"};
 }
 
+// Whether the log has the entry with the hash `to`, at or after the one of `from`.
+bool leads_to(Database& database, const KeyInfo& key, const WitnessHead& from,
+              const WitnessHead& to) {
+  Replay replay{from.head, from.next_index, from.end_index};
+  read_entries(database, reload_key(database, key), from.sequence, [&](const LogEntry& entry) {
+    if (entry.sequence <= to.sequence) replay.apply(entry);
+    return entry.sequence < to.sequence;
+  });
+  return replay.chained && replay.head == to.head;
+}
+
 }  // namespace
 
 KeyChange::KeyChange(ConnectionPool& pool, const KeyInfo& key, Intent intent)
-    : connection_{pool.borrow(key.id)},
+    : pool_{pool},
+      connection_{pool.borrow(key.id)},
       seen_{ask_witness(key, intent)},
       transaction_{database(), intent == Intent::read ? Access::snapshot : Access::write},
       key_{locked_key(database(), key, intent)} {
-  const std::optional<WitnessHead>& said = seen_.witness_head;
   seen_.store_placement = database().placement(schema().keys.name, key_.id);
-  if (said) seen_.since = replay_since(database(), key_, *said);
+  judge(intent);
+}
+
+KeyChange::KeyChange(ConnectionPool& pool, const KeyRecord& key, NewRow)
+    : pool_{pool},
+      connection_{pool.borrow()},
+      seen_{ask_witness(key, Intent::change)},
+      transaction_{database(), Access::write},
+      key_{key} {
+  database().lock_row(schema().store.name, 1);
+  seen_.store_placement = key_.placement = database().next_placement(schema().keys.name);
+  judge(Intent::change);
+}
+
+// The store commits first and the witness follows. So the witness must have at least what the store
+// had seen of it before the question, and at most what the store has after the answer.
+Observation KeyChange::ask_witness(const KeyInfo& key, Intent intent) {
+  if (intent >= Intent::change) connection_->migrate();
+  Witness* const witness = connection_->witness();
+  if (witness == nullptr) return {};
+
+  const auto before = key.id == 0 ? std::nullopt : std::optional{reload_key(database(), key)};
+  if (before) anchor_ = before->anchor;
+  const auto last = intent == Intent::next_step ? pool_.last_record(key.id) : std::nullopt;
+  const bool is_current = before && last && last->name() == key.witness_name() && last->head() &&
+                          last->head()->head == before->head;
+  record_ = is_current ? *last : RangeRecord{*witness, key.witness_name()};
+  pool_.remember(key.id, record_);
+
+  Observation seen{.witness_named = true,
+                   .witness_knows_key = record_.exists() || knows_other_range(*witness, key),
+                   .witness_is_database = witness->facts().kind == WitnessFacts::postgres,
+                   .witness_head = record_.head(),
+                   .witness_placement = record_.placement()};
+  if (!record_.exists() && seen.witness_knows_key) {
+    const std::string note = connection_->store_record().value().import_note_name(key.range_id);
+    seen.witness_expects_range = witness->read(note).has_value();
+  }
+  return seen;
+}
+
+void KeyChange::judge(Intent intent) {
+  const std::optional<WitnessHead>& said = witness_head();
+  if (said) {
+    Replay& since = seen_.since.emplace(Replay{said->head, said->next_index, said->end_index});
+    seen_.witness_had_more = anchor_.empty() && key_.sequence != said->sequence;
+    read_entries(database(), key_, said->sequence, [&](const LogEntry& entry) {
+      since.apply(entry);
+      seen_.witness_had_more |=
+          since.head == anchor_ || (entry.is_break() && entry.evidence != said->head);
+      if (!seen_.witness_had_more) unwitnessed_.push_back(entry);
+      return since.chained;
+    });
+  }
   standing_ = compare(key_, seen_);
   continues_ = continues(key_, seen_);
-  pinned_ = said && !said->placement.empty();
-
-  // Without a record the wrong witness may have been named. If the right one has the head
-  // that this store has, what follows is a change like any other that it has yet to hear of.
-  if (key_.witnessed && !said) anchor_ = key_.head;
-  if (said && continues_) anchor_ = said->head;
 
   if (key_.reuse == Reuse::none && connection_->format() == 1)
     key_.reuse = reuse_in_log(database(), key_);
@@ -58,81 +106,20 @@ KeyChange::KeyChange(ConnectionPool& pool, const KeyInfo& key, Intent intent)
   if (standing_ == Standing::store_stale && database().is_standby())
     throw lagging("this standby is behind the witness", key_);
   if ((standing_ == Standing::witness_behind || standing_ == Standing::witness_silent) &&
-      connection_->witness()->is_standby()) {
+      connection_->witness()->facts().is_standby) {
     throw lagging("the witness is a standby, and is behind the store", key_);
   }
   if (intent != Intent::read && !key_.witnessed && has_unknown_part(seen_.store_placement)) {
     throw placement_unknown();
   }
-  if (intent == Intent::check && said) lock_->require_writable(pinned_);
-}
-
-// All of this comes before the transaction, so that no lock of the witness is awaited within one.
-Observation KeyChange::ask_witness(const KeyInfo& key, Intent intent) {
-  if (intent >= Intent::change) connection_->migrate();
-  Witness* const witness = connection_->witness();
-  if (witness == nullptr) return {};
-
-  const bool create = intent == Intent::restart && key.witnessed;
-  lock_ = witness->lock(key.witness_name(), create ? IfMissing::create : IfMissing::fail);
-  Observation seen{.witness_named = true, .witness_is_database = witness->always_placed()};
-  const std::optional<std::string> record = lock_->read();
-  if (record) seen.witness_head = from_record(*record, key.witness_name());
-  if (seen.witness_head && !seen.witness_head->placement.empty())
-    seen.witness_placement = lock_->placement();
-
-  seen.witness_knows_key = record || knows_other_range(*witness, key);
-  if (!record && seen.witness_knows_key) {
-    const std::string note = connection_->identity().import_note_name(key.range_id);
-    seen.witness_expects_range = witness->lock(note, IfMissing::fail)->read().has_value();
-  }
-  return seen;
+  if (intent == Intent::check && said) connection_->witness()->check_writable(record_.name());
 }
 
 std::optional<Error> KeyChange::trouble() const {
-  const auto because = [&](const std::string& cause, const std::string& remedy) {
-    return frozen_error(key_, cause, remedy);
-  };
-  const auto recover_store = [&] {
-    return "use the current store if there is one; otherwise stop every copy and run \"hbsign key "
-           "recover NAME --to INDEX\" with INDEX at least " +
-           std::to_string(std::max(key_.next_index, seen_.witness_head.value().next_index));
-  };
-  switch (standing_) {
-    case Standing::unwitnessed:
-    case Standing::agrees:
-    case Standing::ahead:
-      break;
-    case Standing::store_stale:
-      return because(
-          "this store does not continue from its witness, so it was restored or changed, or a copy "
-          "of it is in use",
-          recover_store());
-    case Standing::store_moved:
-      return because("its database was restored or copied", recover_store());
-    case Standing::witness_unnamed:
-      return because("it has a witness, but none was given", remedy::witness_unnamed);
-    case Standing::witness_silent:
-      return because(connection_->witness()->description() +
-                         (seen_.witness_knows_key ? " has a damaged record" : " has no record") +
-                         " of it, so this store may be an old copy",
-                     remedy::witness_silent);
-    case Standing::witness_disowned:
-      return because(key_.witnessed ? "its witness knows the key, but not this range of it"
-                                    : "the store says that it has no witness, which cannot be so",
-                     remedy::witness_disowned);
-    case Standing::witness_moved:
-      return because(connection_->witness()->description() +
-                         " was restored, copied or moved, so it may have missed signatures",
-                     remedy::restored_or_moved);
-    case Standing::witness_behind:
-      return because("its witness is behind this store, so the witness was restored",
-                     remedy::witness_restored);
-    case Standing::store_unproven:
-      return because("its database was restored, copied or promoted from a replica",
-                     remedy::restored_or_moved);
-  }
-  return std::nullopt;
+  if (is_healthy(standing_)) return std::nullopt;
+  Witness* const witness = connection_->witness();
+  return frozen_because(standing_, key_, seen_,
+                        witness != nullptr ? witness->facts().description : "");
 }
 
 std::optional<Error> KeyChange::frozen() const {
@@ -158,18 +145,19 @@ void KeyChange::require_active() const {
 }
 
 void KeyChange::take_over() {
-  if (const std::optional<WitnessHead>& said = seen_.witness_head) {
+  if (const std::optional<WitnessHead>& said = witness_head()) {
     key_.witnessed = true;
+    if (!continues_) unwitnessed_.clear();
+    continues_ |= key_.head == said->head;
     key_.sequence = std::max(key_.sequence, said->sequence);
-    anchor_ = said->head;
-  } else {
-    pinned_ = connection_->pins_new_keys();
   }
+  taking_over_ = true;
   standing_ = key_.witnessed ? Standing::ahead : Standing::unwitnessed;
 }
 
 const LogEntry& KeyChange::log(LogEntry entry, const MacKey* mac_key) {
-  return last_entry_.emplace(append_to_log(database(), key_, std::move(entry), mac_key));
+  changed_ = true;
+  return unwitnessed_.emplace_back(append_to_log(database(), key_, std::move(entry), mac_key));
 }
 
 void KeyChange::skip_to(std::uint64_t index) {
@@ -191,40 +179,96 @@ void KeyChange::skip_stray(std::uint64_t index) {
 void KeyChange::commit() {
   const bool healthy = is_healthy(standing_);
   if (!healthy && key_.state == KeyState::active) require_unfrozen();
-  const std::optional<WitnessHead>& said = seen_.witness_head;
+  const std::optional<WitnessHead>& said = witness_head();
 
   // Even a mere retry must not rely on a change that the witness lacks. The entry makes this a
   // real commit, which syncs that change too, in case its writer died before doing so.
-  if (!last_entry_ && standing_ == Standing::ahead) log({event::resync});
-  if (last_entry_) {
-    key_.anchor = anchor_;
-    // Only a recovery may end trouble, so until then the row keeps the placement that betrays it.
-    if (healthy) key_.placement = database().next_placement(schema().keys.name);
-    save_key(database(), key_);
+  if (!changed_ && standing_ == Standing::ahead) log({event::resync});
+  // Only a recovery may end trouble, so until then the row keeps the cells that betray it.
+  if (changed_ && healthy) {
+    const auto is_anchor = [&](const LogEntry& entry) { return entry.hash() == key_.anchor; };
+    if (said && std::ranges::none_of(unwitnessed_, is_anchor)) key_.anchor = said->head;
+    key_.placement = database().next_placement(schema().keys.name);
   }
+  if (changed_) save_key(database(), key_);
   if (healthy && said && !moves_forward(*said, head_of(key_))) throw damaged("a key's record");
-  if (healthy && key_.witnessed) lock_->require_writable(pinned_);
-  if (!healthy && said && witness_vouches(standing_)) pass_on_findings(*said);
+  if (healthy && key_.witnessed) connection_->witness()->check_writable(record_.name());
+  if (!healthy && witness_vouches(standing_)) pass_on_findings();
   transaction_.commit();
+  if (healthy && key_.witnessed) tell_witness();
+}
 
-  // Even if it says this already: the write that made it so may have failed to reach the disk.
-  if (healthy && key_.witnessed) write_witness(head_of(key_));
+void KeyChange::commit_as_witnessed() {
+  if (key_.head != witness_head().value().head) throw std::logic_error{"an unwitnessed head"};
+  key_.void_below = key_.next_index;
+  key_.placement = database().next_placement(schema().keys.name);
+  save_key(database(), key_);
+  transaction_.commit();
 }
 
 // What an audit proves is a fact about the key, whichever copy has proved it. The witness
 // hears first: once this copy has noted it, a second audit finds nothing new.
-void KeyChange::pass_on_findings(WitnessHead said) {
-  const bool unspent = stray_ && said.next_index <= *stray_ && *stray_ < said.end_index;
-  if (unspent) {
-    said.next_index = *stray_ + 1;
-    said.state = std::max(said.state, KeyState::frozen);
+void KeyChange::pass_on_findings() {
+  Witness& witness = *connection_->witness();
+  for (const Wait wait{pool_.hooks()}; wait.pause({}); record_ = {witness, record_.name()}) {
+    if (!witness_head() || record_.is_displaced()) break;
+    WitnessHead said = witness_head().value();
+    const bool unspent = stray_ && said.next_index <= *stray_ && *stray_ < said.end_index;
+    if (unspent) {
+      said.next_index = *stray_ + 1;
+      said.state = std::max(said.state, KeyState::frozen);
+    }
+    if (key_.reuse == Reuse::proven) said.reuse = Reuse::proven;
+    if ((!unspent && key_.reuse != Reuse::proven) || record_.go_on(witness, said, {})) return;
   }
-  if (key_.reuse == Reuse::proven) said.reuse = Reuse::proven;
-  if (unspent || key_.reuse == Reuse::proven) write_witness(said);
+  throw Error{Failure::retry, "the witness kept changing", "try again"};
 }
 
-void KeyChange::write_witness(const WitnessHead& witness_head) {
-  pinned_ = connection_->write_head(*lock_, key_.witness_name(), witness_head, pinned_);
+void KeyChange::tell_witness() {
+  Witness& witness = *connection_->witness();
+  WitnessHead ours = head_of(key_);
+  ours.left = leaving_;
+  const bool from_earlier_release = witness_head() && witness_head()->log_end == 0;
+  if (from_earlier_release) connection_->store_record().value().pin();
+
+  const auto append = [&] {
+    if (!continues_) return record_.start_over(witness, ours);
+    return record_.go_on(witness, ours, pack_entries(database(), key_, unwitnessed_));
+  };
+  if (changed_ || from_earlier_release || witness_head().value().reuse != ours.reuse) {
+    for (const Wait wait{pool_.hooks()}; !append();) {
+      record_ = {witness, record_.name()};
+      if (follow_witness()) break;
+      if (!wait.pause({})) wait.give_up({Failure::retry, "the witness kept changing", "try again"});
+    }
+  }
+  if (!leaving_) record_.fill_log(witness, database(), key_);
+  pool_.remember(key_.id, record_);
+}
+
+// Someone else has appended. If that was a signer of this store, the witness now has some or all of
+// our entries, and the result says whether it has all. Otherwise this throws. Only the entries in
+// memory are believed, and hashes that lead on from them: the store may have been rewritten since.
+bool KeyChange::follow_witness() {
+  const std::optional<WitnessHead>& said = witness_head();
+  if (said && !record_.is_displaced()) {
+    const bool has_all = leads_to(database(), key_, head_of(key_), *said);
+    if (has_all && (!leaving_ || said->left)) return true;
+    if (taking_over_ || (leaving_ && has_all)) {
+      throw Error{Failure::retry, "key " + in_quotes(key_.name) + " changed meanwhile",
+                  "stop its signers and every copy of the store, then try again"};
+    }
+    std::erase_if(unwitnessed_,
+                  [&](const auto& entry) { return entry.sequence <= said->sequence; });
+    Observation now = seen_;
+    now.witness_head = said;
+    Replay& since = now.since.emplace(Replay{said->head, said->next_index, said->end_index});
+    for (const LogEntry& entry : unwitnessed_) since.apply(entry);
+    const bool newly_marked = said->reuse == Reuse::proven && key_.reuse != Reuse::proven;
+    if (!said->left && !newly_marked && continues(key_, now)) return false;
+  }
+  throw frozen_error(key_, "its witness was changed without this store, so a copy of it is in use",
+                     remedy::recover_from_witness);
 }
 
 void check_target(std::uint64_t to, std::uint64_t least, std::uint64_t most) {

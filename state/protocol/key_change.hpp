@@ -1,14 +1,16 @@
 // The one way in which a key's state changes:
 //
-//   1. lock the witness, which every copy of the store must do too;
-//   2. begin a transaction, read the key, and compare() it with the witness;
+//   1. read the witness's record of the range;
+//   2. begin a transaction, read the key, and compare() it with that record;
 //   3. change it, with a log entry for each change;
-//   4. commit the store, then write the witness.
+//   4. commit the store;
+//   5. append to the record the entries that it lacks, if nobody else has appended since.
 //
-// Nothing is signed or released before step 4 has returned. A crash within it leaves the store
-// ahead of the witness by entries that can be replayed. If a copy of the store moves the witness on
-// first, they no longer follow from it, and the change that was never witnessed freezes with its
-// store.
+// Nothing is signed or released before step 5 has returned. Until then the store is ahead of the
+// witness, and any of its signers may take the entries there. If a copy of the store appends first,
+// they no longer follow from the record, and the change that was never witnessed freezes with its
+// store. So the witness is never locked across a transaction: it only has to take one of two
+// appends.
 #pragma once
 
 #include "state/log/log.hpp"
@@ -21,13 +23,20 @@ enum class Intent {
   read,   // Needs no right to write.
   check,  // Needs all that a change does, and makes none.
   change,
-  restart  // A change that may give the witness a record where it has none.
+
+  // A change that follows one of those at once. If the store is still at the head that the witness
+  // then had, step 1 is left out, since step 5 finds any difference.
+  next_step
 };
 
 class KeyChange {
  public:
-  KeyChange(ConnectionPool& pool, const KeyInfo& key,
-            Intent intent = Intent::change);  // Steps 1 and 2.
+  // Steps 1 and 2.
+  KeyChange(ConnectionPool& pool, const KeyInfo& key, Intent intent = Intent::change);
+
+  // The same for a key that has no row yet, and an empty log. It locks the store's list of keys.
+  struct NewRow {};
+  KeyChange(ConnectionPool& pool, const KeyRecord& key, NewRow);
 
   Connection& connection() { return *connection_; }
   Database& database() { return connection_->database(); }
@@ -38,9 +47,10 @@ class KeyChange {
   bool is_proven() const { return is_healthy(standing_) || witness_vouches(standing_); }
   bool continues_witness() const { return continues_; }
 
-  // Nothing if the witness has no usable record. Its bounds always hold, but they are the whole
-  // truth only if witness_vouches().
-  const std::optional<WitnessHead>& witness_head() const { return seen_.witness_head; }
+  // The head is nothing if the witness has no usable record. Its bounds always hold, but they are
+  // the whole truth only if witness_vouches().
+  const RangeRecord& record() const { return record_; }
+  const std::optional<WitnessHead>& witness_head() const { return record_.head(); }
 
   // Why this store may not be the key's only and latest state, if so.
   std::optional<Error> trouble() const;
@@ -51,11 +61,11 @@ class KeyChange {
   void require_unfrozen() const;  // Throws Error.
   void require_active() const;    // Throws Error for a retired key too.
 
-  // Recovery: this store is now the key's state, whatever the witness said.
+  // Recovery: this store is now the key's state, whatever the witness said. Unless the store's log
+  // goes through the witness's head, that gets the whole of it anew.
   void take_over();
 
-  void pin() { pinned_ = true; }
-  bool pinned() const { return pinned_; }
+  void leave_witness() { leaving_ = true; }  // With this commit, the record closes for every copy.
 
   // With `mac_key`, the entry's detail is a JSON object, and gains a MAC.
   const LogEntry& log(LogEntry entry, const MacKey* mac_key = nullptr);
@@ -66,25 +76,33 @@ class KeyChange {
   // that is out of date tells its witness, so that the current one does not use that index.
   void skip_stray(std::uint64_t index);
 
-  // Step 4. A store in trouble can only freeze or retire its own copy.
+  // Steps 4 and 5. A store in trouble can only freeze or retire its own copy.
   void commit();
+
+  // Step 4 alone, for a row that was rebuilt from the witness's log and adds nothing to it.
+  void commit_as_witnessed();
 
  private:
   Observation ask_witness(const KeyInfo& key, Intent intent);
-  void pass_on_findings(WitnessHead said);
-  void write_witness(const WitnessHead& witness_head);
+  void judge(Intent intent);
+  void pass_on_findings();
+  void tell_witness();
+  bool follow_witness();
 
+  ConnectionPool& pool_;
   BorrowedConnection connection_;
-  std::unique_ptr<WitnessLock> lock_;
+  RangeRecord record_;
+  Bytes anchor_;  // The row's, from before the witness was asked.
   Observation seen_;
   Transaction transaction_;
   KeyRecord key_;
-  Bytes anchor_;
-  Standing standing_;
-  bool continues_;
-  bool pinned_;
+  std::vector<LogEntry> unwitnessed_;  // The entries after the record's head.
+  Standing standing_{};
+  bool continues_ = false;
+  bool changed_ = false;
+  bool taking_over_ = false;
+  bool leaving_ = false;
   std::optional<std::uint64_t> stray_;
-  std::optional<LogEntry> last_entry_;
 };
 
 // Throws Error unless an operator's next index lies from `least` to `most`.

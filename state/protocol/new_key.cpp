@@ -8,10 +8,9 @@
 #include "state/protocol/purpose.hpp"
 #include "state/secret/bundle.hpp"
 #include "state/secret/seal.hpp"
-#include "state/store/schema.hpp"
+#include "state/store/sql/file_system.hpp"
 #include "state/store/tree_cache.hpp"
 #include "state/witness/head.hpp"
-#include "state/witness/placement.hpp"
 
 namespace hbsign::state {
 namespace {
@@ -29,29 +28,24 @@ Error seen_before() {
 
 // Makes the witness record of a key whose log is still empty. It must exist before the key does:
 // a key with no record is frozen, even one that has never signed.
-// Returns whether it is pinned.
-bool announce(Connection& store, Witness& witness, WitnessLock& lock, const KeyRecord& key) {
-  const auto write_blank = [&] {
-    return store.write_head(lock, key.witness_name(), head_of(key), store.pins_new_keys());
-  };
-  const std::optional<std::string> record = lock.read();
+void announce(Witness& witness, StoreRecord store, const KeyRecord& key) {
+  // So that a restore to before this key is noticed, and a later move cannot hide an earlier one.
+  store.change({StoreRecord::Trust::displaced}, StoreRecord::Trust::lost);
+  store.change({StoreRecord::Trust::whole}, StoreRecord::Trust::whole);
+
+  // The store's witness notes an import too, and so outlives the loss of the key's record.
+  const std::string note = store.import_note_name(key.range_id);
+  const bool noted = from_bundle(key) && witness.read(note);
+  RangeRecord record{witness, key.witness_name()};
   // A record of an empty log is left by a try that never finished, and so never signed.
-  const auto witness_head = record ? from_record(*record, key.witness_name()) : std::nullopt;
-  if (record && (!witness_head || witness_head->sequence != 0)) throw seen_before();
+  const std::optional<WitnessHead>& head = record.head();
+  if (record.exists() ? !head || head->sequence != 0 || head->left : noted) throw seen_before();
   // A bundle shows that some store has the whole key, whose origin therefore cannot come in again.
-  if (!from_bundle(key)) {
-    if (knows_other_range(witness, key)) throw seen_before();
-    return write_blank();
-  }
-  // The store's witness notes the import too, and so outlives the loss of the key's record.
-  const auto note =
-      witness.lock(store.identity().import_note_name(key.range_id), IfMissing::create);
-  if (note->read() && !record) throw seen_before();
-  const auto mark = witness.lock(bundle_mark_name(key), IfMissing::create);
-  if (!mark->read()) mark->write("hbsign-key 1");
-  const bool pinned = write_blank();
-  note->write("hbsign-import 1 " + key.witness_name());
-  return pinned;
+  if (!from_bundle(key) && knows_other_range(witness, key)) throw seen_before();
+
+  if (from_bundle(key)) leave_note(witness, key_note_name(key.fingerprint()), "hbsign-key 1");
+  if (!record.start_over(witness, head_of(key))) throw seen_before();
+  if (from_bundle(key)) leave_note(witness, note, "hbsign-import 1 " + key.witness_name());
 }
 
 void check_name(Connection& store, const std::string& name) {
@@ -83,43 +77,37 @@ void check_not_held(Connection& store, const KeyRecord& key) {
   }
 }
 
-// The steps of a KeyChange, for a key that has no row to lock or compare yet.
-KeyRecord add_key(Connection& store, KeyRecord key, const std::vector<Bytes>& top_tree,
-                  const Links& links, LogEntry origin) {
-  Database& database = store.database();
-  Witness* const witness = store.chosen_witness();
-  store.migrate();
-  if (origin.event == event::imported) store.require_may_import();
-  store.renew_store_record(store.pins_new_keys() ? Renewal::pin : Renewal::new_key);
-  const auto lock =
-      witness != nullptr ? witness->lock(key.witness_name(), IfMissing::create) : nullptr;
-
-  Transaction transaction{database, Access::write};
-  database.lock_row(schema().store.name, 1);
-  check_name(store, key.name);
-  check_not_held(store, key);
-  for (const KeyRecord& other : all_keys(database)) {
-    key.id = std::max(key.id, other.id);
-    if (other.public_key == key.public_key && other.reuse != Reuse::none) key.reuse = Reuse::proven;
-  }
-  ++key.id;
+// `wanted.moved` answers for this one import.
+Key add_key(const Store& store, const NewKey& wanted, KeyRecord key,
+            const std::vector<Bytes>& top_tree, const Links& links, LogEntry origin) {
   key.sealed = needs_passphrase(key.sealed_seed);
   key.custody = custody_of(key.sealed_seed);
-  key.placement = database.next_placement(schema().keys.name);
   key.head = key.anchor = empty_log_head(key);
-  if (!lock && has_unknown_part(key.placement)) throw placement_unknown();
-  const bool pinned = lock && announce(store, *witness, *lock, key);
+  {
+    const BorrowedConnection connection = store.pool()->borrow();
+    if (origin.event == event::imported) connection->require_may_import(wanted.moved);
+    check_not_held(*connection, key);
+    if (const auto record = connection->store_record())
+      announce(*connection->witness(), *record, key);
+  }
 
-  origin.index = key.first_index;
-  origin.count = key.end_index - key.first_index;
-  append_to_log(database, key, origin);
-  save_key(database, key);
-  put_nodes(database, key.id, {0, 0}, top_tree);
-  for (const auto& [child, link] : links) put_link(database, key.id, child, link);
-  transaction.commit();
-
-  if (lock) store.write_head(*lock, key.witness_name(), head_of(key), pinned);
-  return key;
+  KeyChange change{*store.pool(), key, KeyChange::NewRow{}};
+  KeyRecord& row = change.key();
+  check_name(change.connection(), row.name);
+  check_not_held(change.connection(), row);
+  if (!is_healthy(change.standing())) throw seen_before();
+  for (const KeyRecord& other : all_keys(change.database())) {
+    row.id = std::max(row.id, other.id);
+    if (other.public_key == row.public_key && other.reuse != Reuse::none) row.reuse = Reuse::proven;
+  }
+  ++row.id;
+  origin.index = row.first_index;
+  origin.count = row.end_index - row.first_index;
+  change.log(origin);
+  put_nodes(change.database(), row.id, {0, 0}, top_tree);
+  for (const auto& [child, link] : links) put_link(change.database(), row.id, child, link);
+  change.commit();
+  return {store.pool(), row};
 }
 
 // What add_key() would throw, before any time goes into building a tree. Returns whether the key
@@ -127,18 +115,13 @@ KeyRecord add_key(Connection& store, KeyRecord key, const std::vector<Bytes>& to
 bool check_new_key(ConnectionPool& pool, const NewKey& key) {
   const BorrowedConnection store = pool.borrow();
   Witness* const witness = store->chosen_witness();
-  if (store->database().unsafe_file_system() ||
-      (witness != nullptr && witness->unsafe_file_system())) {
-    throw Error{Failure::unsafe,
-                "a new key needs a store and a witness whose file systems can be trusted",
-                "keep both on local disks, or on PostgreSQL servers"};
-  }
-  if (key.moved) store->renew_store_record(Renewal::moved_import);
+  refuse_new_key_on(store->database().remote_file_system());
+  if (witness != nullptr) witness->check_fit_for_new_key();
   const std::string server = store->database().server();
-  if (!server.empty() && witness != nullptr && witness->server() == server) {
+  if (!server.empty() && witness != nullptr && witness->facts().server == server) {
     pool.hooks().log(
         Level::warning,
-        "the witness is on the store's own server, so restoring that server goes unnoticed");
+        "the witness is on the store's own server, so a snapshot of that server goes unnoticed");
   }
   check_name(*store, key.name);
   return witness != nullptr;
@@ -192,8 +175,8 @@ Key generate(const Store& store, const NewKey& key, const sign::ParameterSet& pa
   const sign::GeneratedKey made =
       sign::generate_key(parameters, random_secret(sign::seed_size(parameters)), key.resources);
   const KeyRecord record = origin_key(key, made.key, formats, chosen, 0, witnessed);
-  return {store.pool(), add_key(*store.pool()->borrow(), record, made.top_tree, {},
-                                {.event = event::keygen, .detail = parameters.name()})};
+  return add_key(store, key, record, made.top_tree, {},
+                 {.event = event::keygen, .detail = parameters.name()});
 }
 
 Key take_over(const Store& store, const NewKey& key, const LegacyKey& old, std::uint64_t margin,
@@ -213,8 +196,8 @@ Key take_over(const Store& store, const NewKey& key, const LegacyKey& old, std::
   check_root(key, made.key.public_key);
   const KeyRecord record = origin_key(key, made.key, formats, chosen, first, witnessed);
   const std::string origin = old.signer + " key at index " + std::to_string(old.next_index);
-  return {store.pool(), add_key(*store.pool()->borrow(), record, made.top_tree, {},
-                                {.event = event::imported, .file = key.file, .detail = origin})};
+  return add_key(store, key, record, made.top_tree, {},
+                 {.event = event::imported, .file = key.file, .detail = origin});
 }
 
 // The log gets no hash of the bundle, as of nothing that holds a seed.
@@ -244,8 +227,8 @@ Key import_bundle(const Store& store, const NewKey& key, ByteView file,
   }
   check_root(key, bundle.key.public_key);
   const std::string origin = "bundle of range " + bundle.key.range_id;
-  return {store.pool(), add_key(*store.pool()->borrow(), bundle.key, rebuilt.top_tree, bundle.links,
-                                {.event = event::imported, .file = key.file, .detail = origin})};
+  return add_key(store, key, bundle.key, rebuilt.top_tree, bundle.links,
+                 {.event = event::imported, .file = key.file, .detail = origin});
 }
 
 }  // namespace hbsign::state

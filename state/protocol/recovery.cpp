@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "state/protocol/key_change.hpp"
+#include "state/protocol/rebuild.hpp"
 #include "state/protocol/remedies.hpp"
 #include "state/store/schema.hpp"
 
@@ -16,34 +17,49 @@ struct Bounds {
   std::uint64_t end;
 };
 
-Bounds bounds_of(KeyChange& change) {
-  const KeyRecord& key = change.key();
+// `row` is the key as the store had it. A split that the witness never saw has given nothing away.
+Bounds bounds_of(KeyChange& change, const KeyRecord& row, bool has_witnessed_log) {
   const std::optional<WitnessHead>& said = change.witness_head();
-  if (!said) return {key.next_index, key.end_index};
-  return {std::max(key.next_index, said->next_index), std::min(key.end_index, said->end_index)};
+  if (!said) return {row.next_index, row.end_index};
+  const std::uint64_t own_end = has_witnessed_log && change.is_proven()
+                                    ? first_delivered_index(change.database(), row)
+                                    : row.end_index;
+  return {std::max(row.next_index, said->next_index), std::min(own_end, said->end_index)};
 }
 
-void check_may_recover(KeyChange& change, const Recovery& recovery) {
+Error retired_for_good(const KeyInfo& key) {
+  return {Failure::exhausted, "key " + in_quotes(key.name) + " was retired for good",
+          "use its successor, or create one with \"hbsign keygen\""};
+}
+
+void check_was_moved(KeyChange& change, const Bytes& head) {
   const KeyRecord& key = change.key();
   const std::optional<WitnessHead>& said = change.witness_head();
-  if (key.state == KeyState::retired || (said && said->state == KeyState::retired)) {
-    throw Error{Failure::exhausted, "key " + in_quotes(key.name) + " was retired for good",
-                "use its successor, or create one with \"hbsign keygen\""};
-  }
-  const bool stays_disowned =
-      change.standing() == Standing::witness_disowned && !key.witnessed && !said;
-  if (change.standing() == Standing::witness_unnamed || stays_disowned) change.require_unfrozen();
-
-  const bool answered = recovery.without_witness && recovery.to && recovery.end;
-  const bool moved_whole = recovery.moved && (said ? change.continues_witness() : !key.witnessed);
-  if (recovery.moved && !moved_whole) {
+  if (said ? !change.continues_witness() || said->left : key.witnessed) {
     throw Error{Failure::unsafe,
                 "the store and the witness of key " + in_quotes(key.name) +
                     " do not agree, so they were not simply moved",
                 "leave out --moved; \"hbsign status NAME\" says what is wrong"};
   }
+  if (head == (said ? said->head : key.head)) return;
+  throw Error{Failure::unsafe,
+              "this copy of key " + in_quotes(key.name) +
+                  " is not at that head, so it is not the one that was last in use",
+              "stop the signers at the old place, and move it again; if that is gone, " +
+                  remedy::recover_unwitnessed};
+}
+
+void check_may_recover(KeyChange& change, const Recovery& recovery, const Bounds& bounds) {
+  const KeyRecord& key = change.key();
+  const std::optional<WitnessHead>& said = change.witness_head();
+  const bool stays_disowned =
+      change.standing() == Standing::witness_disowned && !key.witnessed && !said;
+  if (change.standing() == Standing::witness_unnamed || stays_disowned) change.require_unfrozen();
+
+  const bool answered = recovery.without_witness && recovery.to && recovery.end;
+  if (recovery.moved_from) check_was_moved(change, *recovery.moved_from);
   // These hints name no index: the true bounds may be far tighter.
-  if (const Bounds bounds = bounds_of(change); !change.is_proven() && (said || answered)) {
+  if (!change.is_proven() && (said || answered)) {
     if (recovery.to && *recovery.to < bounds.least) {
       throw Error{Failure::usage, "index " + std::to_string(*recovery.to) + " is spent",
                   remedy::witness_restored};
@@ -54,7 +70,7 @@ void check_may_recover(KeyChange& change, const Recovery& recovery) {
     }
   }
   if (const std::optional<Error> trouble = change.trouble();
-      trouble && !change.is_proven() && !answered && !moved_whole) {
+      trouble && !change.is_proven() && !answered && !recovery.moved_from) {
     throw Error{Failure::unsafe,
                 "no witness can say what key " + in_quotes(key.name) + " signed or split off",
                 trouble->hint()};
@@ -88,9 +104,9 @@ void check_audited_indices(KeyChange& change, std::uint64_t to, std::uint64_t en
   });
 }
 
-void check_end(KeyChange& change, std::uint64_t end) {
+void check_end(KeyChange& change, std::uint64_t end, const Bounds& bounds) {
   const KeyRecord& key = change.key();
-  const auto [least, most] = bounds_of(change);
+  const auto [least, most] = bounds;
   if (end > most) {
     throw Error{Failure::usage,
                 "an end at " + std::to_string(end) +
@@ -109,51 +125,122 @@ void check_end(KeyChange& change, std::uint64_t end) {
   }
 }
 
+// The witness's log, if it has entries that the store lacks. Fetching it may take long, so no
+// transaction is open meanwhile. With --to, the operator does without one that cannot be had.
+std::optional<WitnessedLog> fetch_log(const Key& range, const Recovery& recovery) {
+  RangeRecord record;
+  Bytes anchor;
+  {
+    KeyChange view{range.pool(), range.info(), Intent::read};
+    const std::optional<WitnessHead>& said = view.witness_head();
+    if (!said || said->left || !said->has_whole_log() || said->sequence == 0 ||
+        view.continues_witness() || view.standing() == Standing::witness_behind) {
+      return std::nullopt;
+    }
+    record = view.record();
+    anchor = view.key().anchor;
+  }
+  try {
+    WitnessedLog log{*range.pool().borrow()->witness(), record};
+    bool has_anchor = anchor.empty();
+    log.read([&](const LogEntry& entry, const auto&) {
+      has_anchor |= entry.previous == anchor || entry.hash() == anchor ||
+                    (entry.event == event::recover && entry.evidence == anchor);
+    });
+    if (has_anchor) return log;
+    throw Error{Failure::unsafe,
+                "the witness lacks entries of key " + in_quotes(range.info().name) +
+                    " that this store has seen it take, so it was restored, or recovered from an "
+                    "older copy",
+                "use a later copy of the store if there is one"};
+  } catch (const Error& error) {
+    if (error.failure() != Failure::unsafe) throw;
+    if (recovery.to) return std::nullopt;
+    throw error.with_hint(
+        "or add --to INDEX, beyond every index that was used, to go on with a gap in the log");
+  }
+}
+
+const char* grounds_of(const KeyChange& change, const Recovery& recovery, bool has_witnessed_log) {
+  if (recovery.moved_from) return recovered::after_move;
+  if (!change.is_proven()) return recovered::unwitnessed;
+  if (change.standing() != Standing::store_stale) return recovered::in_step;
+  return has_witnessed_log ? recovered::from_log : recovered::by_head;
+}
+
+// A store that was moved with its key may import again. One that was restored may have forgotten an
+// import, and a later move must not hide that.
+void settle_store_record(Connection& connection, StoreRecord::Trust trust) {
+  if (std::optional<StoreRecord> record = connection.store_record())
+    record->change({StoreRecord::Trust::displaced}, trust);
+}
+
 }  // namespace
 
 KeyInfo recover(const Key& range, const Recovery& recovery) {
   range.pool().borrow()->database().check_integrity();
-  KeyChange change{range.pool(), range.info(),
-                   recovery.without_witness ? Intent::restart : Intent::change};
+  const std::optional<WitnessedLog> log = fetch_log(range, recovery);
+  KeyChange change{range.pool(), range.info()};
   KeyRecord& key = change.key();
-  check_may_recover(change, recovery);
-  if (recovery.end) check_end(change, *recovery.end);
+  const std::optional<WitnessHead> said = change.witness_head();
+  if (log && (!said || said->head != log->head())) {
+    throw Error{Failure::retry,
+                "a copy of the store is still signing with key " + in_quotes(key.name),
+                "use that copy, or stop it and try again"};
+  }
+  if (key.state == KeyState::retired) throw retired_for_good(key);
+  if (said && said->state == KeyState::retired) {
+    if (log && change.is_proven()) {
+      rebuild_from(*log, change.database(), key);
+      key.state = KeyState::retired;
+      change.commit_as_witnessed();
+    }
+    throw retired_for_good(key);
+  }
+
+  const Bounds bounds = bounds_of(change, key, log.has_value());
+  check_may_recover(change, recovery, bounds);
+  if (change.standing() == Standing::store_stale && !log && !recovery.to) {
+    throw Error{Failure::usage,
+                "the witness has only the head of key " + in_quotes(key.name) +
+                    ", so the entries that this store lacks are lost",
+                "use a later copy of the store if there is one; otherwise add --to " +
+                    std::to_string(bounds.least) + " or more, to go on with a gap in the log"};
+  }
+  if (recovery.end) check_end(change, *recovery.end, bounds);
 
   // Another copy may have split off, or spent, all that this one had left.
-  const Bounds bounds = bounds_of(change);
-  const std::uint64_t end = std::max(recovery.end.value_or(bounds.end), key.next_index);
+  const std::uint64_t spent = log ? said.value().next_index : key.next_index;
+  const std::uint64_t end = std::max(recovery.end.value_or(bounds.end), spent);
   // The copy that reused an index will have gone on from there.
   const std::uint64_t margin =
       key.reuse == Reuse::proven && end > bounds.least ? (end - bounds.least) / 2 : 0;
   const std::uint64_t to = recovery.to.value_or(bounds.least + margin);
   check_target(to, bounds.least, std::max(end, bounds.least));
   check_audited_indices(change, to, end);
-  if (recovery.without_witness) change.connection().renew_store_record(Renewal::restore);
+  if (recovery.without_witness) settle_store_record(change.connection(), StoreRecord::Trust::lost);
 
+  const bool was_displaced = change.standing() == Standing::witness_moved;
+  LogEntry entry{.event = event::recover,
+                 .detail = grounds_of(change, recovery, log.has_value()),
+                 .evidence = said ? said->head : Bytes{}};
+  if (log) rebuild_from(*log, change.database(), key);
   // A split that the witness may never have seen could since have gone to someone else.
-  const bool unbroken =
-      is_healthy(change.standing()) || change.standing() == Standing::store_moved || recovery.moved;
-  if (!unbroken)
+  if (entry.is_break())
     schema().splits.erase(change.database(), "WHERE key_id = $1 AND written = 0", {key.id});
 
-  const std::optional<WitnessHead>& said = change.witness_head();
-  const char* const grounds = recovery.moved       ? recovered_after_move
-                              : unbroken           ? recovered_in_step
-                              : change.is_proven() ? "checked against the witness"
-                                                   : "without a witness";
   change.take_over();
   key.end_index = end;
   change.skip_to(std::min(to, end));
   change.void_reservations();
   key.state = KeyState::active;
   if (key.reuse == Reuse::proven) key.reuse = Reuse::accepted;
-  change.log({.event = event::recover,
-              .index = key.next_index,
-              .count = key.remaining(),
-              .detail = grounds,
-              .evidence = said ? said->head : Bytes{}});
+  entry.index = key.next_index;
+  entry.count = key.remaining();
+  change.log(entry);
   change.commit();
-  if (recovery.moved) change.connection().renew_store_record(Renewal::move);
+  if (recovery.moved_from && was_displaced)
+    settle_store_record(change.connection(), StoreRecord::Trust::whole);
   return key;
 }
 

@@ -6,19 +6,18 @@
 namespace hbsign::state {
 
 struct Recovery {
-  std::optional<std::uint64_t> to;  // By default the least that is left; after a reuse, halfway.
-  std::optional<std::uint64_t> end;
-  bool without_witness;  // The operator answers for `to` and `end`.
-  bool moved;            // The operator answers that store and witness are the latest there are.
-  bool accept_reuse;
+  std::optional<std::uint64_t> to =
+      {};  // By default the least that is left; after a reuse, halfway.
+  std::optional<std::uint64_t> end = {};
+  bool without_witness = false;  // The operator answers for `to` and `end`.
+
+  // The head that the key had at its old place, if store and witness were moved from there.
+  std::optional<Bytes> moved_from = {};
+  bool accept_reuse = false;
 };
 
-// Voids the key's pending reservations too. The range only ever shrinks, to what both the store and
-// the witness allow.
+// Takes from the witness the entries that the store lacks, and voids pending reservations. The
+// range only ever shrinks, to what both the store and the witness allow.
 KeyInfo recover(const Key& range, const Recovery& recovery);
-
-// The details of a recovery that leaves no break in the log: the witness has seen all before it.
-inline constexpr const char* recovered_in_step = "in step with the witness";
-inline constexpr const char* recovered_after_move = "after a move";
 
 }  // namespace hbsign::state

@@ -1,9 +1,21 @@
-// The ways out for a frozen key. Both its status and a refused recovery name them.
+// Why a key is frozen, and the ways out. Both its status and a refused recovery name them.
 #pragma once
 
-#include <string>
+#include "state/witness/standing.hpp"
 
-namespace hbsign::state::remedy {
+namespace hbsign::state {
+
+Error frozen_error(const KeyInfo& key, const std::string& cause, const std::string& remedy);
+
+// For a standing that is not healthy. `witness` is its description.
+Error frozen_because(Standing standing, const KeyRecord& key, const Observation& seen,
+                     const std::string& witness);
+
+namespace remedy {
+
+inline const std::string recover_from_witness =
+    "use the current store if there is one; otherwise stop every copy and run \"hbsign key recover "
+    "NAME\"";
 
 // It names no index, since whatever could suggest one may itself be out of date.
 inline const std::string recover_unwitnessed =
@@ -11,23 +23,8 @@ inline const std::string recover_unwitnessed =
     "INDEX beyond every index ever used, by your own records, and END the start of the lowest "
     "range ever split off from this one, or else this range's end";
 
-inline const std::string witness_unnamed = "name it with --witness or HBSIGN_WITNESS";
-
-inline const std::string witness_silent =
-    "name the right witness with --witness, and never keep a store in a CI cache; if the witness "
-    "is lost, " +
-    recover_unwitnessed;
-
-inline const std::string witness_disowned =
-    "someone may have changed the store: find out who can write it, and put back a good copy; only "
-    "if the key was truly imported with another --witness, or with none, give that";
-
 inline const std::string witness_restored =
     "name the current witness if there is one; otherwise " + recover_unwitnessed;
-
-inline const std::string restored_or_moved =
-    "if anything may have signed or split since this copy was taken, " + recover_unwitnessed +
-    "; only if it was moved, and the original is gone, run \"hbsign key recover NAME --moved\"";
 
 inline const std::string frozen_by_audit =
     "see \"hbsign log\", find the copy of the key that signed and stop it, then run \"hbsign key "
@@ -38,4 +35,5 @@ inline const std::string reuse_proven =
     "its successor, run \"hbsign key recover NAME --accept-reuse --to INDEX\" beyond all that the "
     "other copy may have used";
 
-}  // namespace hbsign::state::remedy
+}  // namespace remedy
+}  // namespace hbsign::state

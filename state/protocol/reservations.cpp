@@ -126,7 +126,7 @@ void Reservations::check(Order& order) {
 std::vector<std::optional<sign::Reservation>> Reservations::reserve(const KeyInfo& unlocked) {
   if (!is_same_range(unlocked, order_.key_)) throw std::logic_error{"another key's order"};
   order_.pool_->hooks().stop_if_cancelled();
-  KeyChange change{*order_.pool_, order_.key_};
+  KeyChange change{*order_.pool_, order_.key_, Intent::next_step};
   std::vector<ReservationRecord> open = plan(order_, change, &mac_key_);
   if (const auto& admit = order_.context_.admit) {
     const auto needed = static_cast<std::uint64_t>(
@@ -187,7 +187,7 @@ void Reservations::hold_to_log(const ReservationRecord& record, std::size_t item
 }
 
 sign::Reservation Reservations::bind(std::size_t item, const sign::Binding& binding) {
-  KeyChange change{*order_.pool_, order_.key_};
+  KeyChange change{*order_.pool_, order_.key_, Intent::next_step};
   ReservationRecord record = pending(change, item);
   if (!record.tuned) throw std::logic_error{"an untuned index cannot be bound"};
   if (!record.binding()) {
@@ -208,7 +208,7 @@ sign::Reservation Reservations::bind(std::size_t item, const sign::Binding& bind
 Signed Reservations::record(const Signed& made) {
   const std::string evidence = evidence_of(order_.context_, made);
   const sign::Signature& signature = made.signature;
-  KeyChange change{*order_.pool_, order_.key_};
+  KeyChange change{*order_.pool_, order_.key_, Intent::next_step};
   ReservationRecord record = pending(change, made.item);
   if ((record.tuned && record.digest != signature.digest) ||
       (record.is_signed() && record.signature != signature.bytes)) {

@@ -2,23 +2,13 @@
 
 #include "core/support/url.hpp"
 #include "state/protocol/key_change.hpp"
-#include "state/protocol/recovery.hpp"
 #include "state/secret/bundle.hpp"
 #include "state/secret/seal.hpp"
-#include "state/store/schema.hpp"
+#include "state/store/split_record.hpp"
 #include "state/store/store_id.hpp"
 
 namespace hbsign::state {
 namespace {
-
-void save_split(Database& database, const KeyInfo& key, const Split& split) {
-  schema().splits.put(database, {key.id, split.first_index, split.end_index, split.range_id,
-                                 split.destination, split.receipt});
-}
-
-std::string detail_of(const Split& split) {
-  return "range " + split.range_id + " for store " + split.destination;
-}
 
 // Made only once the witness knows of the split.
 std::uint64_t receipt_for(const MacKey& mac_key, const Split& split) {
@@ -35,8 +25,7 @@ void check_was_witnessed(KeyChange& change, const MacKey& mac_key, const Split& 
     proven |= entry.event == event::split && entry.index == split.first_index &&
               entry.count == split.end_index - split.first_index &&
               entry.detail == detail_of(split);
-    return !proven && (entry.event != event::recover || entry.detail == recovered_in_step ||
-                       entry.detail == recovered_after_move);
+    return !proven && !entry.is_break();
   });
   if (proven) return;
   throw Error{Failure::unsafe,
@@ -85,17 +74,6 @@ std::string destination_of(Connection& connection, const SplitOrder& order) {
                 "run \"hbsign init\" to make a new store as the destination"};
   }
   return to_hex(*id);
-}
-
-std::vector<Split> load_splits(Database& database, const KeyInfo& key) {
-  std::vector<Split> splits;
-  for (const Row& row :
-       schema().splits.get(database, "WHERE key_id = $1 ORDER BY first_index", {key.id})) {
-    if (row.number("key_id") != key.id) throw damaged(schema().splits.what);
-    splits.push_back({row.number("first_index"), row.number("end_index"), row.text("range_id"),
-                      row.text("destination"), row.number("written")});
-  }
-  return splits;
 }
 
 // The split of that count and destination whose bundle was never written; with `again`, written or

@@ -39,10 +39,8 @@ bool pin(const Key& key) {
     throw Error{Failure::usage, "key " + in_quotes(key.info().name) + " has no witness to pin",
                 "move it to a store that has one, with \"hbsign key split\""};
   }
-  change.pin();
   change.commit();
-  change.connection().renew_store_record(Renewal::pin);
-  return change.pinned();
+  return !change.witness_head().value().placement.empty();
 }
 
 void change_lock(const Session& session, const Key& range, const Lock& lock) {

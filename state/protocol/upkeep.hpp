@@ -11,8 +11,8 @@ KeyInfo advance(const Key& key, std::uint64_t to);  // Gives up every unused ind
 // For good, and in the witness too. A store that disagrees with its witness is left as it is.
 KeyInfo retire(const Key& key);
 
-// Ties the witness's record to the place where it lies, so that a restore of it is noticed.
-// Returns false where the file system cannot tell.
+// Does now what a released key's next change would do: pins the witness's record, and gives it the
+// log. Returns false for a witness that has no pins.
 bool pin(const Key& key);
 
 // Seals `range`, which is the session's own or another of the same key, anew.

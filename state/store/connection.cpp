@@ -4,37 +4,12 @@
 #include "state/store/key_record.hpp"
 #include "state/store/migration.hpp"
 #include "state/store/schema.hpp"
+#include "state/store/sql/file_system.hpp"
 #include "state/store/sql/wait.hpp"
 #include "state/store/store_id.hpp"
-#include "state/witness/head.hpp"
 #include "state/witness/placement.hpp"
 
 namespace hbsign::state {
-namespace {
-
-// A mistyped URL must not become a file, nor have its password quoted as a path.
-void check_location(const std::string& location, const std::string& role) {
-  if (location.empty() || (resembles_url(location) && !is_postgres_url(location))) {
-    throw Error{Failure::usage, "the " + role + " is neither a path nor a PostgreSQL URL",
-                "give a path, or postgresql://USER@HOST/DATABASE"};
-  }
-}
-
-constexpr std::string_view store_record = "hbsign-store 1";
-constexpr std::string_view store_record_pin = " place ";
-constexpr std::string_view restored_pin = "restored";  // No record lies there.
-
-// The placement that a store's record names. Empty if it is not pinned.
-std::string pin_of(const std::string& record) {
-  const std::size_t at = record.find(store_record_pin);
-  return at == record.npos ? "" : record.substr(at + store_record_pin.size());
-}
-
-bool has_moved(WitnessLock& lock, const std::string& record) {
-  return !pin_of(record).empty() && shift_between(pin_of(record), lock.placement()) != Shift::none;
-}
-
-}  // namespace
 
 Error placement_unknown() {
   return {Failure::usage,
@@ -46,8 +21,13 @@ Error placement_unknown() {
 
 Connection::Connection(const Location& location, const Hooks& hooks, IfMissing if_missing)
     : location_{location}, hooks_{hooks} {
-  check_location(location_.store, "store");
-  if (location_.witness) check_location(*location_.witness, "witness");
+  // A mistyped URL must not become a file, nor have its password quoted as a path.
+  if (location_.store.empty() ||
+      (resembles_url(location_.store) && !is_postgres_url(location_.store))) {
+    throw Error{Failure::usage, "the store is neither a path nor a PostgreSQL URL",
+                "give a path, or postgresql://USER@HOST/DATABASE"};
+  }
+  if (location_.witness) check_witness_location(*location_.witness);
   const bool postgres = is_postgres_url(location_.store);
   if (!postgres && location_.witness == no_witness) {
     throw Error{Failure::usage, "an SQLite store cannot do without a witness",
@@ -58,7 +38,7 @@ Connection::Connection(const Location& location, const Hooks& hooks, IfMissing i
   database_ = postgres ? open_postgres(location_.store, "store", hooks_)
                        : open_sqlite(location_.store, if_missing, hooks_);
   if (database_) {
-    warn_of("the store", database_->unsafe_file_system());
+    warn_of_file_system(hooks_, "the store", database_->remote_file_system());
     format_ = format_of(*database_);
   }
   if (format_ != 0) return;
@@ -82,7 +62,7 @@ void Connection::create() {
   const StoreIdentity identity{new_store_id(), chosen != nullptr,
                                database_->next_placement(schema().store.name)};
   if (chosen != nullptr) {
-    write_store_record(*chosen->lock(identity.witness_name(), IfMissing::create), pins_new_keys());
+    StoreRecord{*chosen, identity.id}.change({StoreRecord::Trust::none}, StoreRecord::Trust::whole);
   }
   schema().store.put(*database_, {std::uint64_t{1}, identity.id, std::uint64_t{identity.witnessed},
                                   identity.placement});
@@ -96,14 +76,6 @@ void Connection::migrate() {
   format_ = store_format;
 }
 
-void Connection::warn_of(const std::string& what,
-                         const std::optional<std::string>& unsafe_file_system) const {
-  if (!unsafe_file_system) return;
-  hooks_.log(Level::warning, what + " is on " + *unsafe_file_system +
-                                 ", whose locks and syncs cannot be trusted to issue an index only "
-                                 "once; move it to a local disk");
-}
-
 StoreIdentity Connection::identity() {
   std::vector<Row> rows = schema().store.get(*database_, "", {});
   if (rows.size() != 1 || rows[0].number("id") != 1 || !is_id(rows[0].text("store_id")))
@@ -112,12 +84,8 @@ StoreIdentity Connection::identity() {
 }
 
 Witness* Connection::witness() {
-  if (!witness_ && location_.witness && location_.witness != no_witness) {
-    witness_ = is_postgres_url(*location_.witness)
-                   ? open_postgres_witness(*location_.witness, hooks_)
-                   : open_directory_witness(*location_.witness, hooks_);
-    warn_of(witness_->description(), witness_->unsafe_file_system());
-  }
+  if (!witness_ && location_.witness && location_.witness != no_witness)
+    witness_ = open_witness(*location_.witness, hooks_);
   return witness_.get();
 }
 
@@ -130,19 +98,22 @@ Witness* Connection::chosen_witness() {
   return witness();
 }
 
-bool Connection::may_import() {
+std::optional<StoreRecord> Connection::store_record() {
+  if (witness() == nullptr) return std::nullopt;
+  return StoreRecord{*witness(), identity().id};
+}
+
+bool Connection::may_import(bool moved) {
   const StoreIdentity self = identity();
-  const auto lock =
-      witness() != nullptr ? witness()->lock(self.witness_name(), IfMissing::fail) : nullptr;
-  if (const std::optional<std::string> record = lock ? lock->read() : std::nullopt)
-    return !has_moved(*lock, *record);
+  if (const auto record = store_record(); record && record->trust() != StoreRecord::Trust::none)
+    return moved || record->trust() == StoreRecord::Trust::whole;
   const std::string placement = database_->placement(schema().store.name, 1);
   return !self.witnessed && !placement.empty() &&
          shift_between(self.placement, placement) == Shift::none;
 }
 
-void Connection::require_may_import() {
-  if (may_import()) return;
+void Connection::require_may_import(bool moved) {
+  if (may_import(moved)) return;
   throw Error{
       Failure::unsafe,
       identity().witnessed
@@ -151,51 +122,9 @@ void Connection::require_may_import() {
             "indices may be in use in a copy"
           : "this store was restored, copied or promoted, and cannot import with no witness to say "
             "whether the indices are in use already",
-      "name the witness that the store was created with; add --moved only if store and "
-      "witness were moved, and no copy has imported this; failing that, make a new store, "
-      "and give it only indices that no copy can have imported"};
-}
-
-void Connection::write_store_record(WitnessLock& lock, bool pinned) {
-  if (!pinned && !witness()->always_placed()) return lock.write(std::string{store_record});
-  lock.write_placed([](const std::string& placement) {
-    return std::string{store_record}.append(placement.empty() ? "" : store_record_pin) + placement;
-  });
-}
-
-void Connection::renew_store_record(Renewal renewal) {
-  const auto lock =
-      witness() != nullptr ? witness()->lock(identity().witness_name(), IfMissing::fail) : nullptr;
-  const std::optional<std::string> record = lock ? lock->read() : std::nullopt;
-  if (!record) return;
-  if (has_moved(*lock, *record)) {
-    if (renewal == Renewal::restore)
-      return lock->write(std::string{store_record}.append(store_record_pin).append(restored_pin));
-    const bool excused = renewal == Renewal::moved_import ||
-                         (renewal == Renewal::move && pin_of(*record) != restored_pin);
-    if (!excused) return;
-  }
-  if (renewal == Renewal::pin || !pin_of(*record).empty() || witness()->always_placed())
-    write_store_record(*lock, true);
-}
-
-bool Connection::write_head(WitnessLock& lock, const std::string& name, WitnessHead witness_head,
-                            bool pinned) {
-  witness_head.placement.clear();
-  if (!pinned && !witness()->always_placed()) {
-    lock.write(to_record(witness_head, name));
-    return false;
-  }
-  lock.write_placed([&](const std::string& placement) {
-    witness_head.placement = placement;
-    return to_record(witness_head, name);
-  });
-  if (witness_head.placement.empty()) {
-    hooks_.log(Level::warning, witness()->description() +
-                                   " cannot be pinned, since its file system keeps no birth times; "
-                                   "restoring it together with the store would go unnoticed");
-  }
-  return !witness_head.placement.empty();
+      "name the witness that the store was created with; after a move, recover its keys first; add "
+      "--moved to \"hbsign key import\" only if no copy can have imported that very file; for new "
+      "ranges, make a new store"};
 }
 
 ConnectionPool::ConnectionPool(Location location, Hooks hooks, IfMissing if_missing)
@@ -233,6 +162,17 @@ BorrowedConnection ConnectionPool::borrow(std::uint64_t key_id) {
     give_back(nullptr);
     throw;
   }
+}
+
+std::optional<RangeRecord> ConnectionPool::last_record(std::uint64_t key_id) {
+  const std::scoped_lock lock{mutex_};
+  const auto found = records_.find(key_id);
+  return found == records_.end() ? std::nullopt : std::optional{found->second};
+}
+
+void ConnectionPool::remember(std::uint64_t key_id, const RangeRecord& record) {
+  const std::scoped_lock lock{mutex_};
+  records_[key_id] = record;
 }
 
 }  // namespace hbsign::state

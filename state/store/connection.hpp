@@ -7,7 +7,8 @@
 
 #include "state/store/store.hpp"
 #include "state/store/store_id.hpp"
-#include "state/witness/witness.hpp"
+#include "state/witness/range_record.hpp"
+#include "state/witness/store_record.hpp"
 
 namespace hbsign::state {
 
@@ -17,19 +18,6 @@ struct StoreIdentity {
   std::string placement;
 
   bool has_id(const std::string& given) const { return given == id || given == checked_id(id); }
-  std::string witness_name() const { return "store-" + id; }
-  std::string import_note_name(const std::string& range_id) const {
-    return witness_name() + "-import-" + range_id;
-  }
-};
-
-// When the witness's record of the store itself is written anew.
-enum class Renewal {
-  new_key,       // So that a restore to before an import is noticed. One that has moved stays so.
-  pin,           // Likewise, and it is pinned from now on.
-  restore,       // If it has moved, it says so from now on: the store may have forgotten an import.
-  move,          // On the operator's word, unless there was such a restore.
-  moved_import,  // On the operator's word about imports themselves.
 };
 
 Error placement_unknown();
@@ -40,8 +28,9 @@ class Connection {
 
   Database& database() { return *database_; }
   StoreIdentity identity();
-  void require_may_import();  // See state/protocol/new_key.hpp.
-  bool pins_new_keys() const { return location_.pin_new_keys; }
+
+  // See state/protocol/new_key.hpp. With `moved`, the operator answers for one import.
+  void require_may_import(bool moved = false);
 
   std::uint64_t format() const { return format_; }
   void migrate();  // Outside any transaction.
@@ -52,16 +41,11 @@ class Connection {
   // The same for a new key, which on PostgreSQL needs a choice. Throws Error without one.
   Witness* chosen_witness();
 
-  // Returns whether the record is pinned, which it cannot be where the file system cannot tell.
-  bool write_head(WitnessLock& lock, const std::string& name, WitnessHead witness_head,
-                  bool pinned);
-  void renew_store_record(Renewal renewal);
+  std::optional<StoreRecord> store_record();  // Nothing if there is no witness.
 
  private:
   void create();
-  bool may_import();
-  void write_store_record(WitnessLock& lock, bool pinned);
-  void warn_of(const std::string& what, const std::optional<std::string>& unsafe_file_system) const;
+  bool may_import(bool moved);
 
   const Location& location_;
   const Hooks& hooks_;
@@ -82,6 +66,10 @@ class ConnectionPool {
   // Those who change a key, and so may wait for its witness, name it. They then hold up no other.
   BorrowedConnection borrow(std::uint64_t key_id = 0);
 
+  // What this process last saw of a key's record, to spare the next step of a signature a read.
+  std::optional<RangeRecord> last_record(std::uint64_t key_id);
+  void remember(std::uint64_t key_id, const RangeRecord& record);
+
  private:
   const Location location_;
   const Hooks hooks_;
@@ -89,6 +77,7 @@ class ConnectionPool {
   std::condition_variable returned_;
   std::vector<std::unique_ptr<Connection>> idle_;
   std::map<std::uint64_t, unsigned> lent_;
+  std::map<std::uint64_t, RangeRecord> records_;
 };
 
 }  // namespace hbsign::state

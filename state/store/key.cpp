@@ -2,13 +2,20 @@
 
 #include "state/protocol/reservations.hpp"
 #include "state/protocol/session.hpp"
+#include "state/witness/head.hpp"
 
 namespace hbsign::state {
 
 KeyStatus Key::status() const {
   KeyChange view{*pool_, info_, Intent::read};
-  const bool vouches = witness_vouches(view.standing());
-  return {view.key(), view.frozen(), vouches ? view.witness_head() : std::nullopt, view.pinned()};
+  const std::optional<WitnessHead>& said = view.witness_head();
+  KeyStatus status{view.key(), view.frozen(), {}, said && !said->placement.empty()};
+  if (witness_vouches(view.standing())) status.witness_head = said;
+  if (view.standing() == Standing::unwitnessed) status.witness_head = head_of(view.key());
+  Witness* const witness = view.connection().witness();
+  status.has_remote_witness = view.key().witnessed && witness != nullptr &&
+                              witness->facts().kind != WitnessFacts::directory;
+  return status;
 }
 
 std::vector<Key> Key::other_ranges() const {

@@ -56,13 +56,23 @@ struct WitnessHead {
   KeyState state;
   Reuse reuse = Reuse::none;
   std::string placement = {};  // Where the record was written, if it is pinned.
+  bool left = false;           // The range has gone to another witness, or has yet to arrive.
+
+  // These bytes of the record's log hold the range's entries, from the first to number `logged`.
+  // The records of earlier releases have none.
+  std::uint64_t log_start = 0;
+  std::uint64_t log_end = 0;
+  std::uint64_t logged = 0;
+
+  bool has_whole_log() const { return logged == sequence; }
 };
 
 struct KeyStatus {
   KeyInfo key;
   std::optional<Error> frozen;
-  std::optional<WitnessHead> witness_head;  // Only from a witness that vouches for it.
+  std::optional<WitnessHead> witness_head;  // Only if something vouches for it.
   bool pinned;
+  bool has_remote_witness = false;  // A server or a bucket, which no snapshot of this disk holds.
 
   std::string state() const;  // "active", "exhausted", "frozen" or "retired".
 };

@@ -123,6 +123,7 @@ std::vector<KeyRecord> all_keys(Database& database) {
 }
 
 std::vector<KeyRecord> intact_keys(Database& database) {
+  if (!database.may_read(schema().keys.name, "sealed_seed")) return all_keys(database);
   std::vector<KeyRecord> keys;
   for (const Row& row : schema().keys.get_intact(database, "", {})) keys.push_back(key_of(row));
   return keys;

@@ -46,4 +46,8 @@ std::vector<ReservationRecord> reservations_from(Database& database, const KeyIn
 
 void save_reservation(Database& database, const KeyInfo& key, const ReservationRecord& record);
 
+// For a witness to keep, and back.
+Bytes encode_reservation(const ReservationRecord& record);
+std::optional<ReservationRecord> decode_reservation(ByteView bytes);
+
 }  // namespace hbsign::state

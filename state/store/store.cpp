@@ -20,6 +20,7 @@ Store Store::open_or_create(Location location, Hooks hooks) {
 std::string Store::id_for_splits() const {
   const BorrowedConnection connection = pool_->borrow();
   connection->require_may_import();
+  if (std::optional<StoreRecord> record = connection->store_record()) record->pin();
   return checked_id(connection->identity().id);
 }
 

@@ -16,8 +16,7 @@ inline constexpr std::string_view no_witness = "none";
 
 struct Location {
   std::string store;                   // A path or a PostgreSQL URL.
-  std::optional<std::string> witness;  // Likewise, or no_witness.
-  bool pin_new_keys = false;
+  std::optional<std::string> witness;  // Likewise, an S3 URL, or no_witness.
 };
 
 class Store {

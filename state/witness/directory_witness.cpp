@@ -1,15 +1,15 @@
-// A witness as a directory with one file a record.
+// A witness as a directory. A record's line is the file NAME, and its log the file NAME.log.
 //
-// write() overwrites a record in place, as one 512-byte sector: disks write that much atomically,
-// and a full disk cannot refuse it. write_placed() renames a new file over it, and the placement is
-// that file's birth time. A restore either makes a new file or writes into the present one, and in
-// both cases leaves a record that names the birth time of another.
+// An append renames a new file over the line, and the placement is that file's birth time. A
+// restore either makes a new file or writes into the present one, and in both cases leaves a line
+// that names the birth time of another. A file is locked only while it is read or replaced.
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <set>
 
 #include "state/store/sql/file_system.hpp"
 #include "state/store/sql/wait.hpp"
@@ -20,13 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t sector_size = max_witness_record + 1;
-
-std::string sector_of(const std::string& record) {
-  return record + std::string(max_witness_record - record.size(), ' ') + '\n';
-}
-
-// Locks the file that has this name once the lock is held, which a placed write may change in the
+// Locks the file that has this name once the lock is held, which an append may change in the
 // meantime. Nothing if it is busy and `how` has LOCK_NB.
 std::optional<File> locked_file(const fs::path& path, int flags, int how) {
   for (;;) {
@@ -42,107 +36,179 @@ std::optional<File> locked_file(const fs::path& path, int flags, int how) {
   }
 }
 
-// The file and the sector that were synced last. One signature reads its record several times.
-using Durable = std::pair<fs::path, std::string>;
+// So that a group which shares the witness, or its owner after a call by root, can still use it.
+void copy_ownership(const File& from, const File& to) {
+  struct stat status {};
+  check_system_call(fstat(from.descriptor(), &status));
+  for (const uid_t owner : {status.st_uid, geteuid()}) {
+    if (fchown(to.descriptor(), owner, status.st_gid) == 0) break;
+  }
+  fchmod(to.descriptor(), status.st_mode & 0777);
+}
 
-class RecordFile final : public WitnessLock {
+class DirectoryWitness final : public Witness {
  public:
-  RecordFile(fs::path path, std::string what, IfMissing if_missing, Hooks hooks, Durable& durable)
-      : path_{std::move(path)},
-        what_{std::move(what)},
-        hooks_{std::move(hooks)},
-        durable_{durable} {
-    explaining_failures(what_, [&] {
-      if (if_missing == IfMissing::create) {
-        make_private_directories(path_.parent_path());
-        lock(O_RDWR | O_CREAT);
-        sync_path_to(path_);
-      } else if (fs::exists(path_)) {
-        read_only_ = is_write_protected(path_);
-        lock(read_only_ ? O_RDONLY : O_RDWR);
+  DirectoryWitness(const std::string& path, Hooks hooks)
+      : directory_{path}, what_{"the witness " + in_quotes(path)}, hooks_{std::move(hooks)} {
+    warn_of_file_system(hooks_, what_, guarded([&] { return remote_file_system(directory_); }));
+  }
+
+  std::optional<Record> read(const std::string& name) override {
+    return guarded([&]() -> std::optional<Record> {
+      if (!fs::exists(directory_ / name)) return std::nullopt;
+      const bool read_only = is_write_protected(directory_ / name);
+      const File file = lock(name, read_only ? O_RDONLY : O_RDWR);
+      std::optional<Record> record = record_in(file);
+      if (record && !read_only && durable_ != record->line + record->placement) {
+        file.sync();  // Its writer may have died before syncing, or have been a restore.
+        sync_directory(directory_);
+        durable_ = record->line + record->placement;
+      }
+      return record;
+    });
+  }
+
+  void read_log(const std::string& name, std::uint64_t from, std::uint64_t to,
+                const Sink& sink) override {
+    guarded([&] {
+      if (!fs::exists(log_of(name))) return;
+      const File log = File::open(log_of(name), O_RDONLY);
+      Bytes buffer(1 << 16);
+      while (from < to) {
+        const std::span piece{buffer.data(), std::min<std::uint64_t>(buffer.size(), to - from)};
+        const std::size_t size = log.read_at(from, piece);
+        if (size == 0) return;
+        sink(piece.first(size));
+        from += size;
       }
     });
   }
 
-  std::optional<std::string> read() override {
-    if (file_.descriptor() < 0) return std::nullopt;
-    Bytes sector(sector_size);
-    explaining_failures(what_, [&] {
-      sector.resize(file_.read_at(0, sector));
-      if (read_only_ || durable_ == Durable{path_, text_of(sector)}) return;
-      // Its last writer may have died before it synced the data, or the new file's name.
-      sync(sector);
-      sync_directory(path_.parent_path());
-      durable_ = {path_, std::string{text_of(sector)}};
+  std::vector<std::string> list(const std::string& prefix) override {
+    return guarded([&] {
+      std::set<std::string> names;  // A log or a draft counts as its record.
+      if (fs::exists(directory_)) {
+        for (const fs::directory_entry& entry : fs::directory_iterator{directory_}) {
+          if (entry.path().stem().native().starts_with(prefix)) names.insert(entry.path().stem());
+        }
+      }
+      return std::vector<std::string>{names.begin(), names.end()};
     });
-    // A power cut during the first write can keep the file's length without its data.
-    if (std::ranges::all_of(sector, [](auto byte) { return byte == 0; })) return std::nullopt;
-    const std::string_view text = text_of(sector);
-    return std::string{text.substr(0, text.find_last_not_of(" \n") + 1)};
   }
 
-  std::string placement() override { return file_.descriptor() < 0 ? "" : birth_time(file_); }
+  bool append(const std::string& name, const std::optional<Record>& before,
+              const Addition& addition) override {
+    return guarded([&] {
+      if (before && !fs::exists(directory_ / name)) return false;
+      if (!before) make_private_directories(directory_);
+      const File present = lock(name, O_RDWR | O_CREAT);
+      const std::optional<Record> found = record_in(present);
+      if (found.has_value() != before.has_value() ||
+          (found && (found->line != before->line || found->placement != before->placement))) {
+        return false;
+      }
+      if (!before) sync_path_to(directory_ / name);
+      if (!addition.log.empty()) extend_log(name, present, addition);
+      replace_line(name, present, addition);
+      return true;
+    });
+  }
 
-  void require_writable(bool placed) override {
-    if (!read_only_ && !(placed && is_write_protected(path_.parent_path()))) return;
+  void check_writable(const std::string& name) override {
+    if (std::ranges::none_of(std::array{directory_, directory_ / name, log_of(name)},
+                             is_write_protected)) {
+      return;
+    }
     throw Error{Failure::usage, what_ + " is read-only",
                 "check the permissions of the directory and its files", Reason::store_setup};
   }
 
-  void write(const std::string& record) override {
-    require_writable(false);
-    const std::string sector = sector_of(record);
-    explaining_failures(what_, [&] {
-      file_.write_at(0, bytes_of(sector));
-      sync(bytes_of(sector));
-      durable_ = {path_, sector};
+  void check_fit_for_new_key() override {
+    guarded([&] {
+      refuse_new_key_on(remote_file_system(directory_));
+      make_private_directories(directory_);
+      if (!birth_time(File::open(directory_, O_RDONLY | O_DIRECTORY)).empty()) return;
+      throw Error{
+          Failure::unsafe,
+          what_ + " cannot be pinned, since its file system keeps no birth times, so " +
+              "restoring it together with the store would go unnoticed",
+          "give --witness a directory on ext4, XFS or Btrfs, a PostgreSQL server or a bucket"};
     });
   }
 
-  void write_placed(const PlacedRecord& record) override {
-    if (placement().empty()) return write(record(""));
-    const fs::path draft = path_.native() + ".new";  // Only the holder of the lock uses this name.
-    explaining_failures(what_, [&] {
-      File file = younger_file(draft);
-      check_system_call(flock(file.descriptor(), LOCK_EX | LOCK_NB));
-      keep_ownership(file);
-      const std::string sector = sector_of(record(birth_time(file)));
-      file.write(bytes_of(sector));
-      file.sync();
-      check_system_call(rename(draft.c_str(), path_.c_str()));
-      const File old = std::exchange(file_, std::move(file));
-      sync_directory(path_.parent_path());
-      durable_ = {path_, sector};
-      // A backup made of hard links still has the old file, birth time and all, and an earlier
-      // version of hbsign may be waiting for its lock. Neither may find a record in it.
-      check_system_call(ftruncate(old.descriptor(), 0));
-    });
-  }
+  WitnessFacts facts() override { return {WitnessFacts::directory, what_}; }
 
  private:
+  template <typename Call>
+  auto guarded(const Call& call) const -> decltype(call()) {
+    return explaining_failures(what_, call);
+  }
+
+  fs::path log_of(const std::string& name) const { return directory_ / (name + ".log"); }
+
+  static std::optional<Record> record_in(const File& file) {
+    Bytes sector(max_witness_line + 1);
+    sector.resize(file.read_at(0, sector));
+    // Earlier releases wrote in place, and a power cut could keep the length without the data.
+    if (std::ranges::all_of(sector, [](auto byte) { return byte == 0; })) return std::nullopt;
+    const std::string_view text = text_of(sector);
+    return Record{std::string{text.substr(0, text.find_last_not_of(" \n") + 1)}, birth_time(file)};
+  }
+
   // Waits in the kernel's queue, which is fairer and quicker than polling.
-  void lock(int flags) {
-    std::optional<File> file = locked_file(path_, flags, LOCK_EX | LOCK_NB);
+  File lock(const std::string& name, int flags) const {
+    const fs::path path = directory_ / name;
+    std::optional<File> file = locked_file(path, flags, LOCK_EX | LOCK_NB);
     const Wait wait{hooks_};
     if (!file) {
-      file = wait.result_of([path = path_, flags] { return locked_file(path, flags, LOCK_EX); })
+      file = wait.result_of([path, flags] { return locked_file(path, flags, LOCK_EX); })
                  .value_or(std::nullopt);
     }
     if (!file) {
       wait.give_up({Failure::retry, "gave up waiting for another hbsign to unlock " + what_,
                     "look for one that is suspended, then try again"});
     }
-    file_ = std::move(*file);
+    return std::move(*file);
   }
 
-  // A new file with another birth time than the record's. The clock of a file system moves in
-  // ticks of some milliseconds, and within one a restored record would fit its successor's file.
-  File younger_file(const fs::path& path) {
+  // What a failed append leaves beyond the offset is written over by the next.
+  void extend_log(const std::string& name, const File& line, const Addition& addition) const {
+    const File log = File::open(log_of(name), O_WRONLY | O_CREAT, 0600);
+    log.write_at(addition.offset, addition.log);
+    if (addition.offset == 0) copy_ownership(line, log);
+    log.sync();
+    if (addition.offset == 0) sync_directory(directory_);
+  }
+
+  void replace_line(const std::string& name, const File& present, const Addition& addition) {
+    const fs::path draft = directory_ / (name + ".new");  // Only the holder of the lock uses it.
+    const File file = younger_file(draft, birth_time(present));
+    check_system_call(flock(file.descriptor(), LOCK_EX | LOCK_NB));
+    copy_ownership(present, file);
+    const std::string line = addition.line(birth_time(file));
+    file.write(bytes_of(line + std::string(max_witness_line - line.size(), ' ') + '\n'));
+    file.sync();
+    check_system_call(rename(draft.c_str(), (directory_ / name).c_str()));
+    sync_directory(directory_);
+    durable_ = line + birth_time(file);
+    // A backup made of hard links still has the old file, birth time and all. It must find no line.
+    check_system_call(ftruncate(present.descriptor(), 0));
+    if (birth_time(file).empty() && !std::exchange(warned_, true)) {
+      hooks_.log(Level::warning,
+                 what_ +
+                     " cannot be pinned, since its file system keeps no birth times; move its " +
+                     "keys to another with \"hbsign key witness\"");
+    }
+  }
+
+  // A new file with another birth time than `old`. The clock of a file system moves in ticks of
+  // some milliseconds, and within one a restored line would fit its successor's file.
+  File younger_file(const fs::path& path, const std::string& old) const {
     const Wait wait{hooks_};
     for (bool first = true;; first = false) {
       if (unlink(path.c_str()) != 0 && errno != ENOENT) check_system_call(-1);
       File file = File::open(path, O_RDWR | O_CREAT | O_EXCL, 0600);
-      if (birth_time(file) != placement()) return file;
+      if (old.empty() || birth_time(file) != old) return file;
       if (!first && !wait.pause(std::chrono::milliseconds{1})) {
         wait.give_up({Failure::retry, "the clock of " + what_ + " stands still",
                       "check its file system, then try again"});
@@ -150,69 +216,11 @@ class RecordFile final : public WitnessLock {
     }
   }
 
-  // So that a group which shares the witness, or its owner after a call by root, can still use it.
-  void keep_ownership(const File& file) const {
-    struct stat status {};
-    check_system_call(fstat(file_.descriptor(), &status));
-    for (const uid_t owner : {status.st_uid, geteuid()}) {
-      if (fchown(file.descriptor(), owner, status.st_gid) == 0) break;
-    }
-    fchmod(file.descriptor(), status.st_mode & 0777);
-  }
-
-  // After a failed sync, Linux goes on showing the data but never tries to store it again, and the
-  // next sync succeeds. Writing it once more leaves that sync something to do.
-  void sync(ByteView sector) const {
-    try {
-      file_.sync();
-    } catch (const std::system_error&) {
-      file_.write_at(0, sector);
-      throw;
-    }
-  }
-
-  fs::path path_;
+  fs::path directory_;
   std::string what_;
   Hooks hooks_;
-  Durable& durable_;
-  bool read_only_ = false;
-  File file_;
-};
-
-class DirectoryWitness final : public Witness {
- public:
-  DirectoryWitness(const std::string& path, Hooks hooks)
-      : directory_{path}, hooks_{std::move(hooks)} {}
-
-  std::unique_ptr<WitnessLock> lock(const std::string& name, IfMissing if_missing) override {
-    return std::make_unique<RecordFile>(directory_ / name, description(), if_missing, hooks_,
-                                        durable_);
-  }
-
-  bool has_other(const std::string& prefix, const std::string& name) override {
-    const auto is_other = [&](const fs::directory_entry& entry) {
-      const std::string found = entry.path().stem();  // A draft counts as its record.
-      return found.starts_with(prefix) && found != name;
-    };
-    return explaining_failures(description(), [&] {
-      return fs::exists(directory_) &&
-             std::ranges::any_of(fs::directory_iterator{directory_}, is_other);
-    });
-  }
-
-  std::string description() const override { return "the witness " + in_quotes(directory_); }
-  std::string server() override { return {}; }
-  bool is_standby() override { return false; }
-  bool always_placed() const override { return false; }
-
-  std::optional<std::string> unsafe_file_system() override {
-    return explaining_failures(description(), [&] { return remote_file_system(directory_); });
-  }
-
- private:
-  fs::path directory_;
-  Hooks hooks_;
-  Durable durable_;
+  std::string durable_;  // The record that was synced last. One signature reads it several times.
+  bool warned_ = false;
 };
 
 }  // namespace

@@ -8,10 +8,10 @@
 namespace hbsign::state {
 namespace {
 
-constexpr std::string_view magic = "hbsign-witness";
+constexpr unsigned line_format = 3;
 
-std::string with_checksum(const std::string& line, const std::string& name) {
-  return line + " checksum " + to_hex(hash_cells("hbsign witness", {name, line}));
+std::string with_checksum(const std::string& words, const std::string& name) {
+  return words + " checksum " + to_hex(hash_cells("hbsign witness", {name, words}));
 }
 
 }  // namespace
@@ -20,48 +20,39 @@ WitnessHead head_of(const KeyRecord& key) {
   return {key.sequence, key.head, key.next_index, key.end_index, key.state, key.reuse};
 }
 
-// A record that has neither pin nor mark keeps format 1.
-std::string to_record(const WitnessHead& witness_head, const std::string& name) {
-  std::ostringstream line;
-  const bool plain = witness_head.placement.empty() && witness_head.reuse == Reuse::none;
-  line << magic << ' ' << (plain ? 1 : 2) << " sequence " << witness_head.sequence << " head "
-       << to_hex(witness_head.head) << " next " << witness_head.next_index << " end "
-       << witness_head.end_index << " state " << state_word(witness_head.state, witness_head.reuse);
-  if (!plain) line << " place " << (witness_head.placement.empty() ? "-" : witness_head.placement);
-  return with_checksum(line.str(), name);
+std::string to_line(const WitnessHead& head, const std::string& name) {
+  std::ostringstream words;
+  words << "hbsign-witness " << line_format << " sequence " << head.sequence << " head "
+        << to_hex(head.head) << " next " << head.next_index << " end " << head.end_index
+        << " state " << state_word(head.state, head.reuse) << " place "
+        << (head.placement.empty() ? "-" : head.placement) << " left " << head.left << " log "
+        << head.log_start << ' ' << head.log_end << ' ' << head.logged;
+  return with_checksum(words.str(), name);
 }
 
-std::optional<WitnessHead> from_record(const std::string& record, const std::string& name) {
-  const std::string content = record.substr(0, record.rfind(" checksum "));
-  if (record != with_checksum(content, name)) return std::nullopt;
+std::optional<WitnessHead> from_line(const std::string& line, const std::string& name) {
+  const std::string content = line.substr(0, line.rfind(" checksum "));
+  if (line != with_checksum(content, name)) return std::nullopt;
 
-  std::istringstream line{content};
+  std::istringstream words{content};
   std::string label;
-  std::string head;
+  std::string hash;
   std::string state;
   unsigned format = 0;
-  WitnessHead witness_head{};
-  line >> label >> format >> label >> witness_head.sequence >> label >> head >> label >>
-      witness_head.next_index >> label >> witness_head.end_index >> label >> state;
-  if (format == 2) line >> label >> witness_head.placement;
-  if (format != 1 && (format != 2 || !line)) {
+  WitnessHead head{};
+  words >> label >> format >> label >> head.sequence >> label >> hash >> label >> head.next_index >>
+      label >> head.end_index >> label >> state;
+  if (format >= 2) words >> label >> head.placement;
+  if (format >= 3)
+    words >> label >> head.left >> label >> head.log_start >> head.log_end >> head.logged;
+  if (format == 0 || format > line_format || !words) {
     throw Error{Failure::unsafe, "the witness was written by a newer hbsign", "upgrade hbsign"};
   }
-  witness_head.head = from_hex(head).value_or(Bytes{});
-  std::tie(witness_head.state, witness_head.reuse) = read_state_word(state);
-  if (witness_head.placement == "-") witness_head.placement.clear();
-  return witness_head;
-}
-
-bool knows_other_range(Witness& witness, const KeyInfo& key) {
-  const auto has = [&](const std::string& name) {
-    return witness.lock(name, IfMissing::fail)->read().has_value();
-  };
-  // The records that are usually there come first: a listing can miss one that is being replaced.
-  const std::string prefix = key.fingerprint() + "-";
-  return has(bundle_mark_name(key)) ||
-         (key.range_id != origin_range && has(prefix + std::string{origin_range})) ||
-         witness.has_other(prefix, key.witness_name());
+  head.head = from_hex(hash).value_or(Bytes{});
+  if (head.head.empty()) return std::nullopt;
+  std::tie(head.state, head.reuse) = read_state_word(state);
+  if (head.placement == "-") head.placement.clear();
+  return head;
 }
 
 }  // namespace hbsign::state

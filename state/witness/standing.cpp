@@ -32,13 +32,14 @@ bool continues(const KeyRecord& row, const Observation& seen) {
     return false;
   }
   if (row.head == said.head) return row.sequence == said.sequence && row.state == said.state;
-  // Anyone can write an anchor. It only tells an honest crash from a restored witness.
-  return row.anchor == said.head && row.sequence > said.sequence && row.state >= said.state;
+  // Anyone can hide what the store has seen. It only tells an honest crash from a restored witness.
+  return !seen.witness_had_more && row.sequence > said.sequence && row.state >= said.state;
 }
 
 Standing compare(const KeyRecord& row, const Observation& seen) {
   if (!seen.witness_head) return without_head(row, seen);
   const WitnessHead& said = *seen.witness_head;
+  if (said.left) return Standing::witness_left;
   const bool placed = !said.placement.empty();
   if (placed && shift_between(said.placement, seen.witness_placement) != Shift::none) {
     return Standing::witness_moved;
@@ -50,7 +51,7 @@ Standing compare(const KeyRecord& row, const Observation& seen) {
   if (shift != Shift::none && seen.witness_is_database && !placed) return Standing::store_unproven;
 
   if (!continues(row, seen)) {
-    const bool outran = descends(row, seen) && row.head != said.head && row.anchor != said.head;
+    const bool outran = descends(row, seen) && row.head != said.head && seen.witness_had_more;
     return outran ? Standing::witness_behind : Standing::store_stale;
   }
   if (shift == Shift::elsewhere) return Standing::store_moved;

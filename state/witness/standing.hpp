@@ -20,6 +20,7 @@ enum class Standing {
   witness_unnamed,
   witness_silent,    // It has no usable record of this range.
   witness_disowned,  // The row denies a witness that knows the key, or names a range unknown to it.
+  witness_left,      // The key has gone to another witness.
   witness_moved,     // Its record is not where it was written.
   witness_behind,    // It lacks more than a crash could have kept from it.
   store_unproven     // The database has moved, and no witness that stayed in place says otherwise.
@@ -36,11 +37,13 @@ struct Observation {
 
   std::string store_placement = {};  // Where the row lies now. Empty on SQLite.
   std::optional<Replay> since = {};  // The store's entries after that head, applied to it.
+  bool witness_had_more = false;  // The store has seen it hold one of those, or a rival of theirs.
 };
 
 Standing compare(const KeyRecord& row, const Observation& seen);
 
-// Whether the row is the witness's head, or follows from it by one change. Placements play no part.
+// Whether the row is the witness's head, or follows from it by changes that are still on their way
+// to it. Placements play no part.
 bool continues(const KeyRecord& row, const Observation& seen);
 
 inline bool is_healthy(Standing standing) { return standing <= Standing::ahead; }

@@ -5,6 +5,7 @@ After a release build, run `PYTHONPATH=tests:tests/support python3 -m bench.stor
 
 import argparse
 import tempfile
+import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -12,8 +13,10 @@ from functools import partial
 from pathlib import Path
 
 from bench.host.main import replace_table
-from bench.host.measure import Table, cost_of, duration, medians
+from bench.host.measure import Table, cost_of, duration, medians, peak_mib
+from cli.steps import restore, snapshot
 from harness import ROOT
+from harness.bucket import S3Proxy, S3Server
 from harness.cli import Hbsign
 from harness.postgres import Server
 
@@ -51,10 +54,13 @@ def throughput(folder: Path) -> Table:
     return table
 
 
-def with_log(folder: Path, entries: int) -> Hbsign:
+def with_log(folder: Path, entries: int, s3: S3Server | None = None) -> Hbsign:
     """A store whose log has grown by real signatures, two entries each."""
     user = Hbsign(folder / str(entries))
+    if s3:
+        s3.use(user)
     user.keygen("key", "20/2")
+    snapshot(user, "first-day.db")
     # Outputs in memory, if there is such a place: only the store's growth matters here.
     with tempfile.TemporaryDirectory(dir="/dev/shm" if Path("/dev/shm").is_dir() else None) as scratch:
         files = [Path(scratch, str(i)) for i in range(min(entries // 2, 500))]
@@ -81,6 +87,25 @@ def growth(folder: Path) -> Table:
     return table
 
 
+def bucket(folder: Path) -> Table:
+    """What a signature asks of a bucket, and what it takes to recover the first day's copy of the store."""
+    table = Table(["Log entries", "Writes", "Reads", "Recovery", "For each entry", "Peak memory"])
+    with closing(S3Server()) as s3, closing(S3Proxy(s3)) as proxy:
+        for entries in (1_000, 10_000, 100_000):
+            user = with_log(folder, entries, s3)
+            proxy.calls.clear()
+            user("sign", "--key", "key", "firmware", env={"AWS_ENDPOINT_URL": proxy.url})
+            writes, reads = proxy.calls["PUT"], proxy.calls["GET"]
+            restore(user, user.dir / "first-day.db")
+            started = time.perf_counter()
+            memory = peak_mib(user, "key", "recover", "key")
+            wall = time.perf_counter() - started
+            assert user.json("status", "key")["next_index"] == entries // 2 + 1
+            costs = duration(wall), duration(wall / entries), table.judge(f"{memory:.0f} MiB", memory < 64)
+            table.add(f"{entries:,}", *(table.judge(str(calls), calls <= 2) for calls in (writes, reads)), *costs)
+    return table
+
+
 def main(benchmarks: Mapping[str, Callable[[Path], Table]], prefix: str = "", page: Path = PAGE) -> None:
     """The page marks each table with `prefix` and its benchmark's name."""
     parser = argparse.ArgumentParser()
@@ -96,4 +121,4 @@ def main(benchmarks: Mapping[str, Callable[[Path], Table]], prefix: str = "", pa
 
 
 if __name__ == "__main__":
-    main({"throughput": throughput, "growth": growth})
+    main({"throughput": throughput, "growth": growth, "bucket": bucket})

@@ -69,7 +69,6 @@ def main() -> None:
         fill(user)
         user(*CERTIFICATE)
         record_expectations(user)
-        user("key", "pin", "hss", "--witness", shutil.copytree(user.dir / "witness", user.dir / "pinned"))
         shutil.copytree(user.dir, KEPT / sys.argv[1])
 
 

@@ -1,6 +1,7 @@
 """Steps that many command-line tests share."""
 
 import hashlib
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -9,7 +10,7 @@ from typing import Any
 
 from harness.cli import Hbsign
 from harness.postgres import wait_until
-from harness.process import Argument, Process
+from harness.process import Argument, Process, run
 
 Record = dict[str, Any]
 
@@ -56,10 +57,17 @@ def snapshot(user: Hbsign, name: str) -> Path:
     return copy
 
 
+def moved(user: Hbsign, key: str = "key") -> tuple[str, ...]:
+    """The command that says, in a copy of the user's store and witness as they are now, that they were moved."""
+    return ("key", "recover", key, "--moved", "--head", status(user, key)["head"])
+
+
 def whole_machine_clone(user: Hbsign, clone: Hbsign) -> Hbsign:
-    """Store and witness together: the one kind of copy that a witness cannot see."""
+    """Store and witness together, which the clone's operator falsely says were moved."""
     clone.store = snapshot(user, "clone.db")
     shutil.copytree(str(user.witness), str(clone.witness))
+    for key in user("--json", "status").records:
+        clone(*moved(user, key["key"]))
     return clone
 
 
@@ -104,3 +112,12 @@ def checked_id(start: str) -> str:
 
 NOWHERE = checked_id("ab" * 10)
 """A well-formed id of no store."""
+
+
+def pin_in_place(witness: Path) -> None:
+    """Makes a copy of a directory witness what a snapshot of the whole disk would be: pinned where it lies."""
+    for record in (path for path in witness.iterdir() if not path.suffix):
+        born = run("stat", "--format=%.9W", record).stdout.strip()
+        words, checked, _ = re.sub(r"place \S+", f"place {born}", record.read_text().strip()).partition(" checksum ")
+        checksum = hashlib.sha256(encoded("hbsign witness", record.name, words)).hexdigest()
+        record.write_text(words + checked + (checksum if checked else ""))

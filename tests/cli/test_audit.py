@@ -2,11 +2,18 @@
 
 import base64
 import hashlib
+import shutil
+from pathlib import Path
 
 import pytest
 
 from cli.formats.layouts import TLV_SIGNATURE, Image, SignedData
 from cli.steps import encoded, sign, split, status, whole_machine_clone
+
+
+def on_date(date):
+    (library,) = Path("/usr/lib").glob("*/faketime/libfaketime.so.1")
+    return {"LD_PRELOAD": library, "FAKETIME": f"@{date} 12:00:00", "NO_FAKE_STAT": "1", "DONT_FAKE_MONOTONIC": "1"}
 
 
 def findings(user, *files, code=0):
@@ -55,7 +62,7 @@ def test_only_signatures_that_verify_count(hbsign):
     hbsign.write("forged", "other content")
     hbsign.write("forged.sig", hbsign.read("a.sig")[:-1] + b"?")
     hbsign.write("junk.sig", "junk")
-    assert findings(hbsign, "a.sig", "forged.sig", "junk.sig") == ["logged", "unverified", "unverified"]
+    assert findings(hbsign, "a.sig", "forged.sig", "junk.sig", code=1) == ["logged", "unverified", "unverified"]
     hbsign("audit", "key", "missing.sig", code=2)
     assert status(hbsign)["state"] == "active"
 
@@ -65,7 +72,7 @@ def test_indices_that_were_split_off_are_foreign(hbsign, new_hbsign):
     second = new_hbsign("second")
     second("key", "import", "key", split(hbsign, second, 8))
     sign(second, "a")
-    assert findings(hbsign, second.dir / "a.sig") == ["foreign"]
+    assert findings(hbsign, second.dir / "a.sig", code=1) == ["foreign"]
 
 
 def test_an_index_used_twice_freezes_the_key(hbsign, new_hbsign):
@@ -120,7 +127,7 @@ def test_a_signature_that_the_log_does_not_know_freezes_the_key_beyond_its_index
     sign(hbsign, "a", code=4)
     hbsign("key", "recover", "key", "--to", 9, code=2)
     hbsign("key", "recover", "key", "--to", 10)
-    assert findings(hbsign, clone.dir / "b.sig") == ["skipped"]
+    assert findings(hbsign, clone.dir / "b.sig", code=1) == ["skipped"]
 
 
 @pytest.mark.parametrize("suffix", ["", "-wal", "-shm"])
@@ -130,3 +137,62 @@ def test_the_open_store_is_never_read_as_an_input_which_would_drop_its_locks(hbs
     for command in ("audit", "key"), ("sign", "--key", "key"):
         assert "a file of the store" in hbsign.json(*command, "link", code=2)["error"]
     assert hbsign.json("audit", "key")["pending"] == 0
+
+
+def test_every_range_in_the_store_is_audited(hbsign, new_hbsign):
+    hbsign.keygen()
+    second = new_hbsign("second")
+    for name in "key", "other":
+        second("key", "import", name, split(hbsign, second, 8, name=name))
+    clone = whole_machine_clone(second, new_hbsign("clone"))
+    sign(second, "ours", key="other")
+    sign(clone, "theirs", key="other")
+    assert findings(second, "ours.sig") == ["logged"]
+    assert findings(second, clone.dir / "theirs.sig", code=4) == ["reused"]
+    assert status(second)["reused"] and status(second, "other")["reused"]
+
+
+def test_a_signature_that_could_not_be_checked_is_not_clean(hbsign):
+    hbsign.keygen()
+    sign(hbsign, "a", "--prehash", "sha384")
+    assert findings(hbsign, "a.sig", code=1) == ["unverified"]
+    assert findings(hbsign, "a.sig", "--prehash", "sha384") == ["logged"]
+
+
+def test_a_log_with_a_gap_is_never_clean(hbsign):
+    hbsign.keygen()
+    shutil.rmtree(hbsign.witness)
+    hbsign("key", "recover", "key", "--to", 4, "--end", 32, "--no-witness")
+    head = hbsign.json("log", "key", "--export", "log")["head"]
+    for source in ["key"], ["--pub", "key.pub"], ["--pub", "key.pub", "--log", "log", "--head", head]:
+        summary = hbsign.json("audit", *source, code=1)
+        assert (summary["clean"], summary["gaps"]) == (False, 1) and "gaps" in summary["error"]
+
+
+def test_a_complete_audit_wants_every_signature_of_its_period(hbsign):
+    hbsign.keygen()
+    for name, year in ("a", 2031), ("b", 2032), ("c", 2033):
+        hbsign("sign", "--key", "key", hbsign.write(name, name).name, env=on_date(f"{year}-06-30"))
+    for source in ["key"], ["--pub", "key.pub"]:
+        *lines, _ = hbsign("--json", "audit", *source, "--complete", "b.sig", code=1).records
+        assert [(line["file"], line["finding"]) for line in lines] == [
+            ("b.sig", "logged"),
+            ("a", "unpublished"),
+            ("c", "unpublished"),
+        ]
+        period = ("--since", "2032-06-30", "--until", "2032-06-30")
+        summary = hbsign("--json", "audit", *source, "--complete", *period, "b.sig").records[-1]
+        assert summary["signatures"] == 1 and list(summary["signatures_by"].values()) == [1]
+    hbsign("audit", "key", "--since", "2033-01-01", "--until", "2032-01-01", code=2)
+
+
+def test_with_no_name_log_and_audit_cover_every_key(hbsign):
+    for key, year in ("one", 2031), ("two", 2032):
+        hbsign.keygen(key)
+        hbsign("sign", "--key", key, hbsign.write(key, key), env=on_date(f"{year}-01-01"))
+    entries = hbsign("--json", "log", "--event", "sign").records
+    assert [entry["key"] for entry in entries] == ["one", "two"]
+    assert hbsign("--json", "log", "--event", "sign", "--since", "2031-06-01").records == entries[1:]
+    assert [(one["key"], one["signatures"]) for one in hbsign("--json", "audit").records] == [("one", 1), ("two", 1)]
+    next(hbsign.witness.glob(status(hbsign, "one")["fingerprint"] + "-origin")).unlink()
+    assert [one.get("clean") for one in hbsign("--json", "audit", code=4).records] == [None, True]

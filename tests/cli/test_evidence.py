@@ -7,7 +7,7 @@ from contextlib import closing
 import pexpect
 import pytest
 
-from harness.process import run
+from cli.steps import whole_machine_clone
 from harness.service import Service, grant
 
 AUDIT = ("audit", "--pub", "key.pub", "--log")
@@ -113,9 +113,7 @@ def test_a_published_signature_that_the_log_lacks_is_found_out(exported, hbsign)
 
 def test_a_second_signature_for_a_logged_index_is_found_out(hbsign, new_hbsign):
     hbsign.keygen()
-    clone = new_hbsign("clone")
-    for path in ("store", "witness"):
-        run("cp", "-a", getattr(hbsign, path), getattr(clone, path))
+    clone = whole_machine_clone(hbsign, new_hbsign("clone"))
     for user in (hbsign, clone):
         user("sign", "--key", "key", user.write("fw", str(user.dir)))
     head = hbsign.json("log", "key", "--export", "log")["head"]
@@ -172,7 +170,7 @@ def test_status_check_tells_a_low_exhausted_or_frozen_key(hbsign, new_hbsign):
         for index in (29, 32):
             hbsign("key", "advance", "key", "--to", index)
             assert (codes(), codes("key"), codes("other")) == (3, 3, 0)
-        (record,) = hbsign.witness.glob(hbsign.json("status", "other")["fingerprint"] + "*")
+        (record,) = hbsign.witness.glob(hbsign.json("status", "other")["fingerprint"] + "-origin")
         record.write_text("damaged")
         assert (codes(), codes("key"), codes("other")) == (4, 3, 4)
         assert [one["key"] for one in hbsign("--json", "status", "--check", code=4).records] == ["key", "other"]

@@ -6,14 +6,18 @@ import shutil
 import pytest
 
 from cli.keep_store import CERTIFICATE, KEPT, PASSPHRASE, RETRIES
-from cli.steps import sign, verify
+from cli.steps import pin_in_place, restore, sign, snapshot, status, verify
 
 
-@pytest.fixture(params=sorted(folder.name for folder in KEPT.iterdir()))
+@pytest.fixture(params=sorted(folder.name for folder in KEPT.glob("format-*")))
 def kept(request, hbsign):
     shutil.copytree(KEPT / request.param, hbsign.dir, dirs_exist_ok=True)
     hbsign.store, hbsign.witness = hbsign.dir / "store.db", hbsign.dir / "witness"
     hbsign.env["HBSIGN_PASSPHRASE"] = PASSPHRASE
+    if request.param >= "format-3":  # Its witness is pinned, and has been copied.
+        for key, then in json.loads(hbsign.read("expected.json")).items():
+            assert [entry["hash"] for entry in hbsign("log", key, "--json").records] == then["log"]
+        pin_in_place(hbsign.witness)
     return hbsign
 
 
@@ -62,7 +66,7 @@ def test_its_certificate_comes_back_and_its_pinned_witness_knows_that_it_has_mov
 
     kept.witness = kept.dir / "pinned"
     sign(kept, "new", key="hss", code=4)
-    kept("key", "recover", "hss", "--moved")
+    kept("key", "recover", "hss", "--moved", "--head", json.loads(kept.read("expected.json"))["hss"]["log"][-1])
     verify(kept, sign(kept, "new", key="hss"), "hss.pub")
 
 
@@ -70,3 +74,17 @@ def test_its_destination_has_an_id_that_checks_out_and_imports_by_it(kept):
     there = ("--store", "backup.db")
     kept("key", "split", "xmssmt", "--count", 4, "--for", kept.json("init", *there)["store_id"], "-o", "new.bundle")
     assert kept.json("key", "import", "xmssmt", "new.bundle", *there)["remaining"] == 4
+
+
+def test_its_entries_reach_the_witness_at_the_first_change_and_come_back_from_there(kept):
+    old = snapshot(kept, "old.db")
+    assert verify(kept, sign(kept, "new", key="hss"), "hss.pub") and status(kept, "hss")["pinned"]
+    audited = kept("--json", "audit", "--pub", "hss.pub", "--witness", kept.witness, "plain.sig", "new.sig", code=1)
+    assert [line.get("finding") for line in audited.records] == ["unverified", "logged", None]  # "plain" is missing.
+    log = kept("log", "hss", "--json").records
+    restore(kept, old)
+    kept("key", "recover", "hss")
+    assert kept("log", "hss", "--json").records[:-1] == log
+    then = kept.read("tuned.img")
+    kept(*RETRIES["tuned.img"], "--force")
+    assert kept.read("tuned.img") == then and kept.json("audit", "hss")["clean"]

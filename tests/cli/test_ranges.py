@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from cli.steps import NOWHERE, restore, sign, snapshot, split, status, store_id
+from cli.steps import NOWHERE, pin_in_place, restore, sign, snapshot, split, status, store_id
 
 
 @pytest.fixture
@@ -67,6 +67,7 @@ def test_a_retired_stale_copy_does_not_block_a_fresh_range(hbsign, backup):
     old, witness = snapshot(hbsign, "old"), shutil.copytree(hbsign.witness, hbsign.dir / "old witness")
     backup("key", "import", "key", split(hbsign, backup, 16))
     hbsign.store, hbsign.witness = old, witness
+    pin_in_place(witness)
     hbsign("key", "retire", "key")
     hbsign("key", "import", "fresh", split(backup, hbsign, 8))
     assert sign(hbsign, "a", key="fresh")["index"] == 24
@@ -98,11 +99,8 @@ def test_a_split_takes_only_an_id_that_checks_out(hbsign, backup):
     assert status(hbsign)["remaining"] == 32
 
 
-@pytest.mark.parametrize("pinned", [False, True])
-def test_at_the_limit_on_open_files_sign_succeeds_or_spends_nothing(hbsign, pinned):
+def test_at_the_limit_on_open_files_sign_succeeds_or_spends_nothing(hbsign):
     hbsign.keygen()
-    if pinned:
-        hbsign("key", "pin", "key")
     files = [hbsign.write(f"file{number}", str(number)) for number in range(20)]
     for limit in range(24, 48):
         result = hbsign("sign", "--key", "key", *files, under=["prlimit", f"--nofile={limit}"], code=None)

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from cli.steps import restore, sign, snapshot, split, status, store_id, whole_machine_clone
+from cli.steps import moved, restore, sign, snapshot, split, status, store_id, whole_machine_clone
 from harness.postgres import wait_until
 from harness.process import OBEYING_MODES, run
 
@@ -52,24 +52,63 @@ def test_a_restored_home_directory_freezes_a_key_with_the_default_witness(at_hom
     assert status(at_home)["pinned"]
 
 
-def test_any_other_witness_is_pinned_on_request(hbsign):
+def test_a_witness_that_is_named_is_pinned_too_and_so_is_one_that_was_lost(hbsign):
     hbsign.keygen()
-    assert not status(hbsign)["pinned"]
-    assert hbsign.json("key", "pin", "key")["pinned"]
-    assert sign(hbsign, "a")["index"] == 0
-    hbsign.witness = shutil.copytree(hbsign.witness, hbsign.dir / "copy")
-    assert_vouches_for_nothing(hbsign)
-    hbsign("key", "pin", "key", code=4)
+    for lost in False, True:
+        if lost:
+            shutil.rmtree(hbsign.witness)
+            hbsign("key", "recover", "key", "--to", 8, "--end", 32, "--no-witness")
+        assert status(hbsign)["pinned"]
+        hbsign.witness = shutil.copytree(hbsign.witness, hbsign.dir / f"copy-{lost}")
+        assert_vouches_for_nothing(hbsign)
+        hbsign("key", "pin", "key", code=4)
+
+
+def test_a_clone_of_a_standby_with_a_named_witness_imports_nothing(hbsign, new_hbsign):
+    hbsign.keygen()
+    standby = new_hbsign("standby")
+    bundle = split(hbsign, standby, 8)
+    whole_machine_clone(standby, new_hbsign("clone"))("key", "import", "key", bundle, code=4)
+    standby("key", "import", "key", bundle)
+
+
+def test_a_restored_backup_cannot_pass_for_a_move(at_home):
+    at_home.keygen()
+    shell(at_home, "cp -a home backup")
+    sign(at_home, "a")
+    move = moved(at_home)
+    shell(at_home, RESTORES["cp"])
+    assert "head" not in status(at_home)
+    at_home("key", "recover", "key", "--moved", code=2)
+    assert "not at that head" in at_home(*move, code=4).stderr
+    sign(at_home, "b", code=4)
+
+
+def test_the_operators_word_covers_one_import_and_only_if_that_succeeds(at_home, new_hbsign):
+    source = new_hbsign("source")
+    source.keygen()
+    used, fresh = (split(source, at_home, 4, name=name) for name in ("used", "fresh"))
+    shell(at_home, "cp -a home backup")
+    at_home("key", "import", "used", used)
+    shell(at_home, RESTORES["fresh"])
+    for other_key, code in (["--pub", new_hbsign("other").keygen()], 2), ([], 0):
+        at_home("key", "import", "key", fresh, "--moved", *other_key, code=code)
+        at_home("key", "import", "used", used, code=4)
+    move = moved(at_home)
+    shell(at_home, "rm -r backup && cp -a home backup && " + RESTORES["fresh"])
+    at_home(*move)
+    at_home("key", "import", "used", used, code=4)
 
 
 def test_an_honest_move_keeps_the_range_and_is_pinned_again(at_home):
     at_home.keygen()
     sign(at_home, "a")
+    move = moved(at_home)
     shell(at_home, "cp -a home backup && " + RESTORES["fresh"])
     assert "--moved" in sign(at_home, "b", code=4)["hint"]
     assert "cannot import" in at_home("init", code=4).stderr
     at_home("key", "recover", "key", "--to", 99, "--end", 99, "--no-witness", code=2)
-    assert at_home.json("key", "recover", "key", "--moved")["remaining"] == 31
+    assert at_home.json(*move)["remaining"] == 31
     assert at_home("init").stderr == ""
     assert sign(at_home, "b")["index"] == 1
     assert at_home.json("audit", "key")["clean"]
@@ -83,7 +122,7 @@ def test_a_store_that_is_behind_its_witness_was_not_merely_moved(at_home):
     shell(at_home, "cp -a home backup")
     sign(at_home, "a")
     shell(at_home, "cp -a backup/.local/share home/.local")
-    assert "not simply moved" in at_home("key", "recover", "key", "--moved", code=4).stderr
+    assert "not simply moved" in at_home(*moved(at_home), code=4).stderr
 
 
 @pytest.mark.parametrize("restore", ["cp", "fresh"])
@@ -161,12 +200,13 @@ def test_a_move_does_not_thaw_what_an_audit_froze(at_home, new_hbsign):
     clone = new_hbsign("clone")
     clone.store = clone.witness = None
     shell(at_home, f"cp -a home/. '{clone.home}' && cp -a home backup")
-    clone("key", "recover", "key", "--moved")
+    clone(*moved(at_home))
     at_home("audit", "key", clone.dir / sign(clone, "a")["signature_file"], code=4)
+    move = moved(at_home)
     shell(at_home, "rm -r backup && cp -a home backup && " + RESTORES["fresh"])
-    for option in "--moved", "--accept-reuse":
-        at_home("key", "recover", "key", option, code=4)
-    assert at_home.json("key", "recover", "key", "--moved", "--to", 9)["next_index"] == 9
+    at_home(*move, code=4)
+    at_home("key", "recover", "key", "--accept-reuse", code=4)
+    assert at_home.json(*move, "--to", 9)["next_index"] == 9
 
 
 def test_an_audit_that_nothing_vouches_for_costs_no_range_and_binds_the_recovery(at_home, new_hbsign):
@@ -193,8 +233,9 @@ def test_an_honest_move_does_not_hide_an_earlier_restore_from_an_import(at_home,
     shell(at_home, RESTORES["fresh"])
     at_home("key", "recover", "own", "--to", 5, "--end", 32, "--no-witness")
 
+    move = moved(at_home, "own")
     shell(at_home, "rm -r backup && cp -a home backup && " + RESTORES["fresh"])
-    at_home("key", "recover", "own", "--moved")
+    at_home(*move)
     at_home("key", "import", "key", bundle, code=4)
 
 

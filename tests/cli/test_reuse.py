@@ -1,19 +1,16 @@
 """A proven reuse marks a key for good."""
 
-import shutil
 
 import pytest
 
-from cli.steps import NOWHERE, restore, sign, snapshot, split, status
+from cli.steps import NOWHERE, restore, sign, snapshot, split, status, whole_machine_clone
 
 
 @pytest.fixture
 def reused(hbsign, new_hbsign):
     """A clone of store and witness has signed "b" with the index of "a"."""
     hbsign.keygen()
-    clone = new_hbsign("clone")
-    clone.store = snapshot(hbsign, "clone.db")
-    shutil.copytree(hbsign.witness, clone.witness)
+    clone = whole_machine_clone(hbsign, new_hbsign("clone"))
     sign(hbsign, "a")
     return clone.dir / sign(clone, "b")["signature_file"]
 

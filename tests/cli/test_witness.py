@@ -59,8 +59,9 @@ def test_a_store_restored_to_the_middle_of_a_tuned_signing_freezes(hbsign):
     sign(hbsign, "a", *call)
     restore(hbsign, middle)
     sign(hbsign, "a", *call, code=4)
-    hbsign("key", "recover", "key", "--to", 1)
-    assert sign(hbsign, "a", *call)["index"] == 1
+    first = hbsign.read("a.sig")
+    hbsign("key", "recover", "key")
+    assert sign(hbsign, "a", *call)["index"] == 0 and hbsign.read("a.sig") == first
 
 
 def test_recovery_never_takes_back_a_range_that_was_split_off(hbsign, new_hbsign):
@@ -115,7 +116,8 @@ def test_a_restore_does_not_bring_a_retired_key_back(hbsign):
     hbsign("key", "retire", "key")
     restore(hbsign, backup)
     sign(hbsign, "a", code=4)
-    hbsign("key", "recover", "key", "--to", 5, code=3)
+    hbsign("key", "recover", "key", code=3)
+    assert status(hbsign)["state"] == "retired" and hbsign.json("audit", "key")["clean"]
 
 
 def test_a_key_is_retired_only_if_its_witness_hears_of_it(hbsign):

@@ -4,10 +4,11 @@ A copy of a store is healthy if its history begins with the last one that the wi
 out, with hashes and anchors, is no part of this.
 """
 
+from copy import deepcopy
 from dataclasses import dataclass, field
 from itertools import count as counter
 
-OK, USAGE, EXHAUSTED, UNSAFE = 0, 2, 3, 4
+OK, NOT_CLEAN, USAGE, EXHAUSTED, UNSAFE = 0, 1, 2, 3, 4
 
 Span = tuple[int, int]
 """A first index and an end."""
@@ -29,6 +30,22 @@ class Witness:
     lost: bool = False
     """The record is gone, and only the operator remembers the rest."""
 
+    log: "Log" = field(default_factory=lambda: Log())
+
+
+@dataclass
+class Log:
+    """What a recovery takes from the witness, besides the history itself."""
+
+    signed: dict[str, int] = field(default_factory=dict)
+    known: set[str] = field(default_factory=set)
+    splits: set[Span] = field(default_factory=set)
+    """Those since the last gap."""
+
+    gaps: int = 0
+    rivals: set[History] = field(default_factory=set)
+    """Where the witness was when a recovery went on without its entries."""
+
 
 @dataclass
 class Range:
@@ -44,8 +61,8 @@ class Range:
     """The engine itself knows that this is a copy."""
 
     pending: dict[str, int] = field(default_factory=dict)
-    signed: dict[str, int] = field(default_factory=dict)
-    known: set[str] = field(default_factory=set)
+    log: Log = field(default_factory=Log)
+    anchor: History = ()
     unwritten: list[Span] = field(default_factory=list)
 
     @property
@@ -63,7 +80,10 @@ class Range:
         """With `crash`, the process dies between the store and the witness."""
         witness = self.witness
         self.history += (next(_changes),)
+        if not witness.lost:
+            self.anchor = witness.seen
         if not crash:
+            witness.log = deepcopy(self.log)
             witness.seen, witness.next, witness.end = self.history, self.next, self.end
             witness.retired, witness.lost = self.retired, False
         return OK
@@ -82,16 +102,16 @@ class Range:
         if self.next == self.end:
             return EXHAUSTED
         self.pending[request] = self.next
-        self.known.add(request)
+        self.log.known.add(request)
         self.next += 1
         return self.commit(crash)
 
     def sign(self, request: str, crash: bool = False) -> int:
-        if request in self.signed:
+        if request in self.log.signed:
             return UNSAFE if self.frozen else self.catch_up()
         if code := self.reserve(request):
             return code
-        self.signed[request] = self.pending.pop(request)
+        self.log.signed[request] = self.pending.pop(request)
         return self.commit(crash)
 
     def advance(self, to: int) -> int:
@@ -113,22 +133,42 @@ class Range:
             return EXHAUSTED if self.retired or self.next == self.end else USAGE, None
         span = (self.end - count, self.end)
         self.end -= count
+        self.log.splits.add(span)
         if crash:
             self.unwritten.insert(0, span)
         return self.commit(crash), None if crash else span
 
     def recover(self, to: int) -> int:
-        if self.retired or (self.witness.retired and not self.witness.lost):
+        witness = self.witness
+        stale = not witness.lost and self.history[: len(witness.seen)] != witness.seen
+        rebuilds = stale and (witness.seen[: len(self.anchor)] == self.anchor or self.anchor in witness.log.rivals)
+        if self.retired:
             return EXHAUSTED
-        least = max(self.next, self.witness.next)
-        end = max(min(self.end, self.witness.end), self.next)
+        if witness.retired and not witness.lost:
+            if rebuilds:
+                self.take_log()
+                self.next, self.end, self.retired, self.moved = witness.next, witness.end, True, False
+            return EXHAUSTED
+        least = max(self.next, witness.next)
+        end = witness.end if rebuilds else max(min(self.end, witness.end), self.next)
         if not least <= to <= max(end, least):
             return USAGE
-        if self.frozen:
+        if rebuilds:
+            self.take_log()
+        elif stale or witness.lost:
+            self.log.gaps += 1
+            self.log.rivals |= set() if witness.lost else {witness.seen}
+            self.log.splits.clear()
             self.unwritten.clear()
         self.next, self.end, self.moved = min(to, end), end, False
         self.pending.clear()
         return self.commit()
+
+    def take_log(self) -> None:
+        self.history = self.anchor = self.witness.seen
+        self.log = deepcopy(self.witness.log)
+        self.unwritten = [span for span in self.unwritten if span in self.log.splits]
+        self.pending.clear()
 
     def passwd(self) -> int:
         return UNSAFE if self.frozen else self.commit()

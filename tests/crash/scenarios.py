@@ -192,44 +192,48 @@ class XmssSplit(Xmss, Split):
     pass
 
 
-class PinnedSign(Sign):
-    """Each write to the witness of a pinned key is a new file."""
+class Recover(Scenario):
+    """Brings a copy from before a signature and a split up to date."""
 
-    def prepare(self) -> None:
-        super().prepare()
-        assert self.user.json("key", "pin", self.key)["pinned"]
-
-
-class PinnedSplit(Split):
-    def prepare(self) -> None:
-        super().prepare()
-        assert self.user.json("key", "pin", self.key)["pinned"]
-
-
-class PinnedKeygen(Keygen):
-    """With the default witness, which pins a new key."""
-
-    def prepare(self) -> None:
-        self.user.witness = None
-        super().prepare()
-
-    def check(self, released: Released, finished: bool) -> None:
-        super().check(released, finished)
-        assert self.user.json("status", self.key)["pinned"]
-
-
-class Pin(Scenario):
     def prepare(self) -> None:
         self.user.keygen(self.key, self.key_params)
-        self.command = ["key", "pin", self.key]
+        old = copy_sqlite(self.user.store, self.user.home / "old/store.db")
+        self.retry = ("sign", "--key", self.key, self.user.write("message", "the message"), "--request-id", "job")
+        self.user(*self.retry)
+        self.user(*self.split_for(self.partner))
+        self.newer = copy_sqlite(self.user.store, self.user.home / "newer/store.db")
+        copy_sqlite(old, self.user.store)
+        self.command = ["key", "recover", self.key]
 
     def check(self, released: Released, finished: bool) -> None:
-        assert self.user.json("status", self.key)["pinned"] or not finished, "the pin was lost"
-        assert sign_new(self.user, self.ledger(self.user.read(f"{self.key}.pub")), key=self.key) == 0
-        assert_clean(self.user, key=self.key)
+        if not finished:
+            self.repeat()
+        assert_frozen(self.user, "--store", self.newer, key=self.key)
+        self.user(*self.retry)  # It finds the same bytes in its way.
+        assert sign_new(self.user, self.ledger(self.user.read(f"{self.key}.pub")), key=self.key) == 1
+        assert self.user.json("status", self.key)["end_index"] == self.split
+        assert_clean(self.user, "message.sig", key=self.key)
+
+
+class MoveWitness(Scenario):
+    def prepare(self) -> None:
+        self.user.keygen(self.key, self.key_params)
+        self.new = ("--witness", self.user.home / "new/witness")
+        self.command = ["key", "witness", self.key, "--to", self.new[1]]
+
+    def check(self, released: Released, finished: bool) -> None:
+        states = [self.user.json("status", self.key, *witness)["state"] for witness in ((), self.new)]
+        assert states != ["active", "active"], "two witnesses let the key sign"
+        if not finished:
+            self.repeat()
+        self.check_backup_is_frozen()
+        assert_frozen(self.user, key=self.key)
+        assert sign_new(self.user, self.ledger(self.user.read(f"{self.key}.pub")), *self.new, key=self.key) == 0
+        assert self.user.json("audit", "--pub", f"{self.key}.pub", *self.new)["signatures"] == 1
 
 
 SCENARIOS: list[type[Scenario]] = [Sign, TunedSign, Keygen, Split, Import, Passwd]
 XMSS_SCENARIOS: list[type[Scenario]] = [XmssSign, XmssSplit]
 """Those in which a parent leaf signs, which is where the schemes differ."""
-PINNED_SCENARIOS: list[type[Scenario]] = [PinnedSign, PinnedSplit, PinnedKeygen, Pin]
+WITNESS_SCENARIOS: list[type[Scenario]] = [Recover, MoveWitness]
+"""Those that need an SQLite store and a directory witness."""

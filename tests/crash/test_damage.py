@@ -7,7 +7,7 @@ from random import Random
 
 import pytest
 
-from cli.steps import NOWHERE
+from cli.steps import NOWHERE, moved
 from crash.disk import read_image, write_image
 from crash.ledger import HssLedger, params
 from crash.tables import Tables, checksum, flipped
@@ -206,8 +206,8 @@ def test_a_flip_in_any_field_of_a_witness_file_freezes_the_key(hbsign):
     (path,) = hbsign.witness.glob("*-origin")
     record = path.read_bytes()
     word_ends = [at for at in range(len(record) - 1) if record[at] != ord(" ") == record[at + 1]]
-    assert len(word_ends) == 14
-    damaged = [record[:at] + flipped(record[at : at + 1]) + record[at + 1 :] for at in [*word_ends, 400, 511]]
+    assert len(word_ends) == 22
+    damaged = [record[:at] + flipped(record[at : at + 1]) + record[at + 1 :] for at in [*word_ends, 450, 511]]
     for content in [*damaged, record[:100], bytes(512), b""]:
         path.write_bytes(content)
         assert_frozen(hbsign)
@@ -218,16 +218,16 @@ def test_a_flip_in_any_field_of_a_witness_file_freezes_the_key(hbsign):
 def test_a_flip_in_any_field_of_a_postgres_witness_freezes_the_key(new_user, postgres):
     user = new_user("user", SQLITE_WITNESSED_BY_POSTGRES)
     ledger = new_key(user)
-    tables, condition = Tables(user.witness, postgres), "name NOT LIKE 'store-%'"
+    tables, condition = Tables(user.witness, postgres), "name NOT LIKE 'store-%' AND name NOT LIKE 'log/%'"
     row = tables.row("hbsign_witness", condition)
-    words = row["record"].split()
+    words, move = row["record"].split(), moved(user)
     records = [" ".join([*words[:at], flipped(words[at]), *words[at + 1 :]]) for at in range(1, len(words), 2)]
     for change in [{"name": flipped(row["name"])}, *({"record": record} for record in records)]:
         tables.update("hbsign_witness", condition, row | change)
         assert_frozen(user)
     tables.update("hbsign_witness", condition, row)
     assert_frozen(user)  # To put the record back is to restore it.
-    user("key", "recover", "key", "--moved")
+    user(*move)
     assert sign_new(user, ledger) == 0
 
 
@@ -259,7 +259,7 @@ def test_a_newer_format_is_refused_and_left_as_it_is(new_user, request, setup, r
 def test_a_witness_file_of_a_newer_format_is_not_overwritten(hbsign):
     new_key(hbsign)
     (path,) = hbsign.witness.glob("*-origin")
-    line = path.read_text().partition(" checksum ")[0].replace("hbsign-witness 1", "hbsign-witness 2")
+    line = path.read_text().partition(" checksum ")[0].replace("hbsign-witness 3", "hbsign-witness 4")
     record = f"{line} checksum {checksum('hbsign witness', {'name': path.name, 'line': line}).hex()}"
     path.write_text(record)
     recover = ["key", "recover", "key", "--to", 5, "--end", 1024, "--no-witness"]

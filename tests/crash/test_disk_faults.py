@@ -2,20 +2,19 @@
 
 import signal
 from contextlib import contextmanager
+from pathlib import Path
 from random import Random
 
 import pytest
 
 from crash.disk import Disk, everything, no_data, nothing, read_image, write_image
 from crash.scenarios import (
-    PINNED_SCENARIOS,
     SCENARIOS,
+    WITNESS_SCENARIOS,
     XMSS_SCENARIOS,
     Import,
     Keygen,
     Passwd,
-    PinnedSign,
-    PinnedSplit,
     Sign,
     Split,
     XmssSign,
@@ -106,20 +105,20 @@ def sampled(bench):
     return [(FAULTS[number % len(FAULTS)], at) for number, at in enumerate(points)]
 
 
-@pytest.mark.parametrize("kind", [*SCENARIOS, PinnedSign])
+@pytest.mark.parametrize("kind", SCENARIOS)
 def test_a_fault_reuses_loses_and_freezes_nothing(bench, kind):
     bench = bench(kind)
     for fault, at in sampled(bench):
         bench.fault(fault, at)
 
 
-@pytest.mark.parametrize("kind", SCENARIOS + XMSS_SCENARIOS + PINNED_SCENARIOS)
+@pytest.mark.parametrize("kind", SCENARIOS + XMSS_SCENARIOS + WITNESS_SCENARIOS)
 def test_a_power_cut_reuses_loses_and_freezes_nothing(bench, kind):
     assert bench(kind).cut_everywhere([nothing]) >= 4
 
 
 @pytest.mark.parametrize(
-    "kind, fault", [(Keygen, "kill"), (Sign, "ENOSPC"), (Split, "ENOSPC"), (Import, "kill"), (PinnedSign, "kill")]
+    "kind, fault", [(Keygen, "kill"), (Sign, "ENOSPC"), (Split, "ENOSPC"), (Import, "kill"), (Sign, "kill")]
 )
 def test_a_retry_makes_durable_what_the_failed_try_did_not_sync(bench, kind, fault):
     bench = bench(kind)
@@ -128,17 +127,16 @@ def test_a_retry_makes_durable_what_the_failed_try_did_not_sync(bench, kind, fau
             bench.fault_retry_and_cut(fault, at)
 
 
-def test_a_bundle_imports_after_a_power_cut_left_its_witness_record_as_zeros(bench):
+def test_a_bundle_imports_though_an_earlier_release_left_its_witness_record_as_zeros(bench):
     bench = bench(Import)
-    at = next(at for at, step in enumerate(bench.steps) if step.kind == "write" and "witness" in step.path.parts)
-    write_image(bench.root, Disk(bench.start, bench.steps[: at + 1]).image(no_data))
-    assert (bench.root / bench.steps[at].path).read_bytes() == bytes(512)
+    record = next(step.argument for step in reversed(bench.steps) if step.kind == "rename")
+    write_image(bench.root, bench.start | {Path(record): bytes(512)})
     bench.scenario.check({}, finished=False)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
-@pytest.mark.parametrize("kind", SCENARIOS + XMSS_SCENARIOS + PINNED_SCENARIOS)
+@pytest.mark.parametrize("kind", SCENARIOS + XMSS_SCENARIOS + WITNESS_SCENARIOS)
 def test_every_fault_at_every_step(bench, kind, fault):
     bench = bench(kind)
     for at in range(len(bench.steps)):
@@ -149,7 +147,7 @@ def test_every_fault_at_every_step(bench, kind, fault):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", SCENARIOS + XMSS_SCENARIOS + PINNED_SCENARIOS)
+@pytest.mark.parametrize("kind", SCENARIOS + XMSS_SCENARIOS + WITNESS_SCENARIOS)
 def test_every_power_cut_whatever_part_of_the_unsynced_writes_it_keeps(bench, kind):
     random = Random(1)
 
@@ -171,8 +169,7 @@ def test_every_power_cut_whatever_part_of_the_unsynced_writes_it_keeps(bench, ki
         (Keygen, "user/data", "there is no store"),
         (Keygen, "user/state", "is frozen"),
         (Split, "user/data", "is frozen"),
-        (Split, "user/state", "expected exit 4"),
-        (PinnedSplit, "user/state", "expected exit 4|is frozen"),
+        (Split, "user/state", "expected exit 4|is frozen"),
     ],
 )
 def test_the_power_cut_test_fails_without_the_syncs_of_store_witness_or_output(bench, kind, unsynced, complaint):

@@ -139,10 +139,10 @@ def test_a_recovery_does_not_bless_a_made_up_split_but_keeps_a_true_one(user, fo
     split = {"key_id": 1, "first_index": 0, "end_index": 4, "range_id": "cd" * 16, "destination": NOWHERE}
     forger.insert("hbsign_splits", split | {"written": 1})
     forger.edit_key(witnessed=0)
-    user("key", "recover", "key", "--moved", code=4)
+    user("key", "recover", "key", "--moved", "--head", forger.key()["head"].hex(), code=4)
     forger.edit_key(witnessed=1)
     user("key", "recover", "key", "--to", 1)
-    user(*SPLIT[:4], 4, *SPLIT[5:-1], "forged", "--again", code=4)
+    user(*SPLIT[:4], 4, *SPLIT[5:-1], "forged", "--again", code=2)  # The recovery has dropped it.
     user(*SPLIT[:-1], "again", "--again")
     assert user.read("again") == bundle
 

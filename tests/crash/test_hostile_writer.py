@@ -71,8 +71,6 @@ class Siege:
         else:
             user.keygen(target.name, params(2))
             user("key", "advance", target.name, "--to", 29)
-            if seed % 2:
-                user("key", "pin", target.name)
         self.store = WholeStore(user.store, server)
         self.state = self.store.read()
         (key_id,) = (row["id"] for row in self.state[KEYS] if row["name"] == target.name.encode())
@@ -116,7 +114,7 @@ class Siege:
     def run(self, *command):
         """Some commands are killed just before a write to the witness, and some stopped there for the enemy."""
         fault, at = self.random.choice(["kill", "stop", None, None, None]), self.random.randint(0, 2)
-        shim = Shim(self.user.witness, self.user.home / "trace", only="write", fault=fault, at=at)
+        shim = Shim(self.user.witness, self.user.home / "trace", only="rename", fault=fault, at=at)
         process = self.user.start("--json", *command, env=shim.env() if fault else None)
         if fault == "stop":
             wait_until(lambda: process.popen.poll() is not None or is_stopped(process), "the command")

@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 
+from cli.keep_store import KEPT
 from crash.ledger import HssLedger, params
 from crash.shim import pretend
 from crash.users import SQLITE, assert_clean, assert_frozen, new_file, new_key, sign_new
@@ -84,7 +85,6 @@ def test_a_long_reader_stalls_no_signer(user):
 )
 def test_read_only_files_can_be_read_and_signing_is_exit_2(user, pattern):
     ledger = new_key(user)
-    user("key", "pin", "key")
     sign_new(user, ledger)
     root = user.dir.parent
     modes = {path: path.stat().st_mode for path in root.glob(pattern)}
@@ -102,12 +102,6 @@ def test_read_only_files_can_be_read_and_signing_is_exit_2(user, pattern):
     for path, mode in modes.items():
         path.chmod(mode)
     assert sign_new(user, ledger) == 1
-
-
-def test_a_record_that_is_not_pinned_needs_no_writable_folder(user):
-    new_key(user)
-    user.witness.chmod(0o555)
-    user("sign", "--key", "key", new_file(user), under=OBEYING_MODES)
 
 
 def test_a_read_only_store_is_read_with_the_commits_that_are_still_in_its_log(user):
@@ -160,7 +154,6 @@ def back_up(user, *options):
 def test_a_restore_over_the_top_is_noticed_within_one_tick_of_the_file_systems_clock(user):
     new_key(user)
     user.env |= {name: str(value) for name, value in pretend(birth_tick=500_000_000).items()}
-    user("key", "pin", "key")
     backups = back_up(user)
     user("key", "advance", "key", "--to", 1)
     for folder, backup in backups:
@@ -170,7 +163,6 @@ def test_a_restore_over_the_top_is_noticed_within_one_tick_of_the_file_systems_c
 
 def test_a_backup_of_hard_links_does_not_keep_a_pin(user):
     ledger = new_key(user)
-    user("key", "pin", "key")
     backups = back_up(user, "--link")
     sign_new(user, ledger)
     for folder, backup in backups:
@@ -183,14 +175,15 @@ def test_a_pinned_record_keeps_its_mode(user):
     ledger = new_key(user)
     record = next(user.witness.glob("*-origin"))
     record.chmod(0o660)
-    user("key", "pin", "key")
     sign_new(user, ledger)
     assert record.stat().st_mode & 0o777 == 0o660
 
 
-def test_without_birth_times_a_new_key_warns_and_signs(user):
-    user.witness = None
+def test_a_file_system_that_cannot_pin_takes_no_new_key_and_warns_of_a_released_one(user):
     env = pretend(birth_tick=0)
-    assert "pin" in user("keygen", "key", "--params", params(1), "--no-passphrase", env=env).stderr
-    assert user.json("sign", "--key", "key", new_file(user), env=env)["index"] == 0
-    assert not user.json("status", "key")["pinned"]
+    assert "pinned" in user("keygen", "key", "--params", params(1), "--no-passphrase", env=env, code=4).stderr
+    assert user("--json", "status").records == []
+
+    shutil.copytree(KEPT / "format-2", user.dir, dirs_exist_ok=True)
+    user.store, user.witness = user.dir / "store.db", user.dir / "witness"
+    assert "key witness" in user("sign", "--key", "xmssmt", new_file(user), env=env).stderr

@@ -1,8 +1,9 @@
-"""Stores of the first release: their migration, and what that release's own binary leaves behind."""
+"""Stores of the earlier releases: their migration, and what those releases' own binaries leave behind."""
 
 import os
 import shutil
-from pathlib import Path
+from contextlib import closing
+from itertools import count
 
 import pytest
 
@@ -10,18 +11,20 @@ from cli.keep_store import KEPT, PASSPHRASE, RETRIES, fill
 from cli.steps import sign, status, verify
 from crash.disk import nothing
 from crash.forger import Forger
+from crash.proxy import COMMIT, MOMENTS, Cut, Proxy
 from crash.scenarios import Scenario
 from crash.tables import Tables
 from crash.test_disk_faults import Bench
-from crash.users import POSTGRES, SQLITE, UNWITNESSED, assert_clean
-from harness import ROOT
+from crash.users import POSTGRES, SQLITE, UNWITNESSED, assert_clean, new_file, new_key, sign_new
+from harness import ROOT, locked
 from harness.process import run
 
-RELEASE = "50d132f"
+RELEASES = ["50d132f", "3e261d5"]
+"""Those of store formats 1 and 2."""
 
 
-def lay_out_format_1(user):
-    kept = KEPT / "format-1"
+def lay_out(user, number):
+    kept = KEPT / f"format-{number}"
     shutil.copytree(kept, user.dir, dirs_exist_ok=True, ignore=shutil.ignore_patterns("witness", "*.db"))
     shutil.copytree(kept / "witness", user.witness)
     user.store.parent.mkdir(parents=True)
@@ -35,8 +38,10 @@ def format_of(user):
 class Migration(Scenario):
     """The store's first change."""
 
+    number = 1
+
     def prepare(self):
-        lay_out_format_1(self.user)
+        lay_out(self.user, self.number)
         self.command = ["key", "advance", "xmssmt", "--to", 1025]
 
     def check(self, released, finished):
@@ -50,8 +55,13 @@ class Migration(Scenario):
         assert status(self.user, "xmssmt")["next_index"] == 1025 and format_of(self.user) == "3"
 
 
-def test_a_kill_or_power_cut_at_any_step_of_the_migration_loses_nothing(new_user, tmp_path):
-    bench = Bench(Migration, new_user, tmp_path)
+class SecondMigration(Migration):
+    number = 2
+
+
+@pytest.mark.parametrize("kind", [Migration, SecondMigration])
+def test_a_kill_or_power_cut_at_any_step_of_the_migration_loses_nothing(new_user, tmp_path, kind):
+    bench = Bench(kind, new_user, tmp_path)
     for at in range(len(bench.steps)):
         bench.fault("kill", at)
     assert bench.cut_everywhere([nothing]) >= 3
@@ -59,7 +69,7 @@ def test_a_kill_or_power_cut_at_any_step_of_the_migration_loses_nothing(new_user
 
 def test_reading_migrates_nothing(new_user):
     user = new_user("user", SQLITE)
-    lay_out_format_1(user)
+    lay_out(user, 1)
     for command in ["status"], ["log", "hss"], ["pubkey", "hss"], ["audit", "hss"]:
         user(*command)
     assert format_of(user) == "1"
@@ -67,7 +77,7 @@ def test_reading_migrates_nothing(new_user):
 
 def test_a_reuse_that_the_first_release_proved_and_forgot_is_marked(new_user):
     user = new_user("user", SQLITE)
-    lay_out_format_1(user)
+    lay_out(user, 1)
     forger = Forger(Tables(user.store, None))
     forger.append("freeze", 0, 0, anchor=forger.key()["head"], detail="index 0 was used twice")
     assert status(user, "hss").items() >= {"state": "frozen", "reused": True}.items()
@@ -77,16 +87,16 @@ def test_a_reuse_that_the_first_release_proved_and_forgot_is_marked(new_user):
     assert status(user, "hss").items() >= {"state": "active", "reused": True}.items()
 
 
-@pytest.fixture(scope="module")
-def released_binary(tmp_path_factory):
-    """$HBSIGN_RELEASED_BINARY, or else the release built from the repository's history."""
-    if given := os.environ.get("HBSIGN_RELEASED_BINARY"):
-        return Path(given)
-    tree = tmp_path_factory.mktemp("release")
-    run("tar", "-x", stdin=run("git", "archive", RELEASE, cwd=ROOT).output, cwd=tree)
-    run("cmake", "--preset", "release", cwd=tree)
-    assert os.spawnlp(os.P_WAIT, "ninja", "ninja", "-C", tree / "build/release", "hbsign") == 0
-    return tree / "build/release/hbsign"
+@pytest.fixture(scope="module", params=RELEASES)
+def released_binary(request):
+    """Built once, from the repository's history."""
+    with locked(f"release-{request.param}") as tree:
+        binary = tree / "build/release/hbsign"
+        if not binary.exists():
+            run("tar", "-x", stdin=run("git", "archive", request.param, cwd=ROOT).output, cwd=tree)
+            run("cmake", "--preset", "release", cwd=tree)
+            assert os.spawnlp(os.P_WAIT, "ninja", "ninja", "-C", tree / "build/release", "hbsign") == 0
+    return binary
 
 
 @pytest.mark.slow
@@ -121,3 +131,30 @@ def test_what_the_released_binary_stored_opens_whole_and_signs_on(new_user, rele
 
     user.binary = released_binary
     assert "upgrade hbsign" in user("status", code=4).stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("moment", MOMENTS)
+@pytest.mark.parametrize("role", ["store", "witness"])
+def test_a_cut_at_any_commit_of_a_migration_on_postgres_loses_nothing(
+    new_user, postgres, released_binary, role, moment
+):
+    with closing(Proxy(postgres)) as proxy:
+        for at in count():
+            user = new_user(f"user-{at}", POSTGRES)
+            user.binary, current = released_binary, user.binary
+            ledger = new_key(user)
+            sign_new(user, ledger)
+            user.binary = current
+            log = user("log", "key", "--json").records
+            proxy.cut = Cut(moment, at, COMMIT, None)
+            call = ("sign", "--key", "key", new_file(user), "--request-id", "first")
+            result = user(*call, f"--{role}", proxy.url(getattr(user, role)), code=None)
+            assert result.code in (0, 6), result
+            assert ledger.add_file(user.dir / user.json(*call)["signature_file"]) == 1
+            assert user("log", "key", "--json").records[: len(log)] == log
+            assert_clean(user)
+            assert user.json("audit", "--pub", "key.pub")["signatures"] == 2
+            if not proxy.cut.struck:
+                assert at > 1
+                return

@@ -9,7 +9,7 @@ from random import Random
 
 import pytest
 
-from crash.model import OK, UNSAFE, USAGE, Range, Witness
+from crash.model import NOT_CLEAN, OK, UNSAFE, USAGE, Range, Witness
 from crash.shim import Shim
 from crash.users import POSTGRES_WITNESSED_BY_FOLDER, SQLITE, copy_sqlite, new_file, new_key, new_schema
 from harness.cli import Hbsign
@@ -59,7 +59,8 @@ class Walk:
         self.sites = [Site(user, user.json("init")["store_id"], [Store(user.store)]) for user in users]
         self.ledger = new_key(users[0])
         users[0]("key", "advance", "key", "--to", 920)
-        self.sites[0].stores[0].ranges["key"] = Range(Witness(920, 1024), 0, 920, 1024)
+        self.sites[0].stores[0].ranges["key"] = first = Range(Witness(920, 1024), 0, 920, 1024)
+        first.commit()
         self.bundles = []
         self.requests = {}
         self.history = []
@@ -98,7 +99,7 @@ class Walk:
         """With `die_at`, kills the command just before that write to the witness."""
         user, env = self.site.user, None
         if die_at is not None and code == OK:
-            shim = Shim(user.witness, user.home / "trace", only="write", fault="kill", at=die_at)
+            shim = Shim(user.witness, user.home / "trace", only="rename", fault="kill", at=die_at)
             code, env = KILLED, shim.env()
         self.history.append(f"{self.store.location}: {' '.join(map(str, command))} -> {code}")
         self.outcomes[self.action.__name__, code] += 1
@@ -118,7 +119,7 @@ class Walk:
         signed = self.run(code, *self.requests[self.name][request]).record
         if code == OK:
             index = self.ledger.add_file(self.site.user.dir / signed["signature_file"])
-            assert index == signed["index"] == self.range.signed[request]
+            assert index == signed["index"] == self.range.log.signed[request]
             given_away = [bundle.span for bundle in self.bundles if bundle.source == self.name]
             assert not any(first <= index < end for first, end in given_away)
 
@@ -139,8 +140,8 @@ class Walk:
             self.sign(self.random.choice(recent + list(self.range.pending)))
 
     def reuse_request_id(self):
-        if self.range.known:
-            command = self.requests[self.name][self.random.choice(sorted(self.range.known, key=by_age))]
+        if self.range.log.known:
+            command = self.requests[self.name][self.random.choice(sorted(self.range.log.known, key=by_age))]
             self.run(UNSAFE if self.range.frozen else USAGE, *command[:-1], new_file(self.site.user))
 
     def advance(self):
@@ -179,7 +180,7 @@ class Walk:
             self.store.ranges[name] = Range(bundle.witness, first, first, end)
             code = self.store.ranges[name].commit(crash)
         marked = any(record.stat().st_size for record in self.site.user.witness.glob("key-*"))
-        last = 2 if marked else 3
+        last = 3 if marked else 4
         self.run(code, "key", "import", name, bundle.path, die_at=last if crash else None)
 
     def recover(self):
@@ -198,9 +199,13 @@ class Walk:
         self.run(self.range.retire(), "key", "retire", self.name)
 
     def audit(self):
-        result = self.run(UNSAFE if self.range.frozen else OK, "audit", self.name)
-        if result.code == OK:
-            expected = (len(self.range.signed), len(self.range.pending))
+        ranges = self.store.ranges.values()
+        unsafe = self.range.frozen or any(one.state == "frozen" for one in ranges)
+        result = self.run(
+            UNSAFE if unsafe else NOT_CLEAN if any(one.log.gaps for one in ranges) else OK, "audit", self.name
+        )
+        if not unsafe:
+            expected = (sum(len(one.log.signed) for one in ranges), sum(len(one.pending) for one in ranges))
             assert (result.record["signatures"], result.record["pending"]) == expected
         assert self.run(OK, "log", self.name).records
 

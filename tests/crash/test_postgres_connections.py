@@ -71,8 +71,8 @@ def test_a_server_that_ends_idle_sessions_loses_no_search(new_user, postgres):
     assert ledger.add_file(user.dir / signed.record["signature_file"]) == 0
 
 
-def test_a_witness_lock_that_is_lost_lets_only_one_copy_through(new_user, postgres):
-    """One copy loses its connection after reading the witness. The other signs before the first goes on."""
+def test_of_two_copies_that_have_read_the_same_record_only_one_appends(new_user, postgres):
+    """One copy has committed its store, and the other signs before the first has told the witness."""
     user = new_user("user", SQLITE_WITNESSED_BY_POSTGRES)
     ledger = new_key(user)
     copy = copy_sqlite(user.store, user.home / "copy/store.db")
@@ -80,7 +80,6 @@ def test_a_witness_lock_that_is_lost_lets_only_one_copy_through(new_user, postgr
 
     def interfere(statement):
         if b"BEGIN ISOLATION LEVEL READ COMMITTED" in statement and not signed:
-            postgres.sql("SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory'")
             signed.append(sign_new(user, ledger, "--store", copy))
         return statement
 
@@ -88,7 +87,7 @@ def test_a_witness_lock_that_is_lost_lets_only_one_copy_through(new_user, postgr
         proxy.rewrite = interfere
         name = new_file(user)
         loser = user("sign", "--key", "key", name, "--witness", proxy.url(user.witness), code=None)
-    assert signed == [0] and loser.code in (4, 6), loser
+    assert signed == [0] and loser.code == 4, loser
     assert not (user.dir / f"{name}.sig").exists()
     assert_frozen(user)
 

@@ -45,10 +45,13 @@ class History:
             recovered = user.json("key", "recover", "key", "--to", 2, "--end", SPLIT, "--no-witness")
         else:
             user("key", "recover", "key", "--to", 1, code=2)
-            recovered = user.json("key", "recover", "key", "--to", 2)
+            recovered = user.json("key", "recover", "key")
         assert recovered["end_index"] == SPLIT
         assert sign_new(user, self.ledger) == 2
-        assert_clean(user)
+        if user.witness == "none":
+            assert user.json("audit", "key", code=1)["gaps"] == 1
+        else:
+            assert_clean(user, *user.dir.glob("*.sig"))
 
 
 def into_a_new_database(server, url):

@@ -103,6 +103,7 @@ class Race:
     "setup, signers, signatures",
     [
         (SQLITE, 8, 1000),
+        (SQLITE, 32, 200),
         (POSTGRES, 32, 200),
         (UNWITNESSED, 32, 200),
         pytest.param(SQLITE, 8, 10_000, marks=[pytest.mark.slow, pytest.mark.timeout(3600)]),
@@ -119,14 +120,6 @@ def test_nor_do_they_with_an_xmss_key(new_user, signatures):
     user = new_user("user", SQLITE)
     ledger = XmssLedger(user.keygen("key", XmssLedger.PARAMS).read_bytes())
     Race(user, ledger, signatures, kills=signatures // 10).run(8)
-
-
-@pytest.mark.parametrize("signatures", [200, pytest.param(10_000, marks=[pytest.mark.slow, pytest.mark.timeout(3600)])])
-def test_nor_with_a_pinned_key_whose_lock_moves_from_file_to_file(new_user, signatures):
-    user = new_user("user", SQLITE)
-    ledger = new_key(user, levels=3)
-    user("key", "pin", "key")
-    Race(user, ledger, signatures, kills=signatures // 10).run(32)
 
 
 def test_the_race_test_fails_without_the_row_lock(new_user, postgres):
@@ -231,12 +224,8 @@ class Interleaver:
             assert sorted(result.code for result in results) == [0, 4], "\n".join(map(str, results))
 
 
-@pytest.mark.parametrize("pinned", [False, True])
-def test_a_copy_used_at_any_moment_of_a_signing_shares_no_index(new_user, tmp_path, pinned):
-    interleaver = Interleaver(new_user, tmp_path)
-    if pinned:
-        interleaver.user("key", "pin", "key")
-    interleaver.sign_on_copies()
+def test_a_copy_used_at_any_moment_of_a_signing_shares_no_index(new_user, tmp_path):
+    Interleaver(new_user, tmp_path).sign_on_copies()
 
 
 def test_the_copy_test_sees_an_index_twice_without_the_witness_lock(new_user, tmp_path):

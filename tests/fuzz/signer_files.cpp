@@ -50,9 +50,10 @@ void lms_private_key(ByteView input) {
 void witness(ByteView input) {
   const std::string name = "key";
   const std::string line{text_of(input)};
-  require(!state::from_record(line, name));
+  require(!state::from_line(line, name));
   const std::string checksum = to_hex(state::hash_cells("hbsign witness", {name, line}));
-  require(state::from_record(line + " checksum " + checksum, name).has_value());
+  const auto head = state::from_line(line + " checksum " + checksum, name);
+  require(!head || state::from_line(state::to_line(*head, name), name).value().head == head->head);
 }
 
 }  // namespace hbsign::fuzz

@@ -95,7 +95,7 @@ class Database {
   virtual bool may_read(const std::string& table, const std::string& column) = 0;
 
   // The name of its file system, such as "9p", if the locks and syncs there cannot be trusted.
-  virtual std::optional<std::string> unsafe_file_system() = 0;
+  virtual std::optional<std::string> remote_file_system() = 0;
 
   // Whether the file with this status is part of the database. The process must not open such a
   // file itself: closing any descriptor of it would drop all of SQLite's locks.

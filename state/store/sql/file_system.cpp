@@ -77,6 +77,22 @@ std::optional<std::string> remote_file_system(const fs::path& path) {
   return type;
 }
 
+void warn_of_file_system(const Hooks& hooks, const std::string& what,
+                         const std::optional<std::string>& remote) {
+  if (!remote) return;
+  hooks.log(Level::warning, what + " is on " + *remote +
+                                ", whose locks and syncs cannot be trusted to issue an index only "
+                                "once; move it to a local disk");
+}
+
+void refuse_new_key_on(const std::optional<std::string>& remote) {
+  if (!remote) return;
+  throw Error{Failure::unsafe,
+              "a new key needs a store and a witness whose file systems can be trusted, and " +
+                  *remote + " cannot be",
+              "keep both on local disks, or on servers"};
+}
+
 void refuse_network_file_system(const fs::path& file) {
   const std::optional<std::string> type = remote_file_system(file);
   if (!type || std::ranges::count(shared_folder_types, *type) > 0) return;

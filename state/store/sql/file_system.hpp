@@ -7,14 +7,20 @@
 #include <optional>
 #include <system_error>
 
-#include "core/support/error.hpp"
 #include "core/support/file.hpp"
+#include "core/support/hooks.hpp"
 
 namespace hbsign::state {
 
 // The name of the file system under `path`, which need not exist yet, if its files belong to
 // another machine: a server, or the host of a virtual machine. Throws std::system_error.
 std::optional<std::string> remote_file_system(const std::filesystem::path& path);
+
+// If there is such a name: the keys that `what` has sign on with a warning, and it takes no new
+// one.
+void warn_of_file_system(const Hooks& hooks, const std::string& what,
+                         const std::optional<std::string>& remote);
+void refuse_new_key_on(const std::optional<std::string>& remote);
 
 // Throws Error if `file` would be on a server.
 void refuse_network_file_system(const std::filesystem::path& file);

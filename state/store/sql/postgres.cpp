@@ -62,7 +62,7 @@ std::vector<Row> Postgres::execute(const std::string& sql, const Cells& paramete
     in_transaction_ = false;
     return connection_.execute(sql, parameters);
   }
-  if (in_transaction_ || session_locks_ > 0) return connection_.execute(sql, parameters);
+  if (in_transaction_) return connection_.execute(sql, parameters);
 
   if (connection_.is_open()) {
     try {
@@ -124,20 +124,6 @@ void Postgres::lock_row(const std::string& table, std::uint64_t id) {
   execute("SELECT id FROM " + table + " WHERE id = $1 FOR UPDATE", {id});
 }
 
-void Postgres::lock_session(std::uint64_t id) {
-  execute("SELECT pg_advisory_lock($1)", {id});
-  ++session_locks_;
-}
-
-void Postgres::unlock_session(std::uint64_t id) noexcept {
-  try {
-    connection_.execute("SELECT pg_advisory_unlock($1)", {id});
-  } catch (const std::exception&) {
-    connection_.close();  // Which frees the lock too.
-  }
-  --session_locks_;
-}
-
 std::uint64_t Postgres::format() {
   const auto tables = execute(
       "SELECT tablename::text FROM pg_tables "
@@ -158,15 +144,20 @@ void Postgres::set_format(std::uint64_t format) {
 }
 
 std::string Postgres::placement(const std::string& table, std::uint64_t id) {
-  return placement_where(table, "id = $1", {id});
+  const auto row = placed_text(table, "id", "id = $1", {id});
+  return row ? row->second : "";
 }
 
-std::string Postgres::placement_where(const std::string& table, const std::string& condition,
-                                      const Cells& parameters) {
+std::optional<std::pair<std::string, std::string>> Postgres::placed_text(
+    const std::string& table, const std::string& column, const std::string& condition,
+    const Cells& parameters) {
   // A grant of some columns leaves out the system's own.
   const std::string writer = may_read(table, "xmin") ? "xmin" : "'?'";
-  return placement_of(
-      execute(select_place(table, writer) + " FROM " + table + " WHERE " + condition, parameters));
+  const std::vector<Row> rows = execute(select_place(table, writer) + ", " + column +
+                                            "::text AS cell FROM " + table + " WHERE " + condition,
+                                        parameters);
+  if (rows.empty()) return std::nullopt;
+  return std::pair{rows[0].text("cell"), placement_of(rows)};
 }
 
 std::string Postgres::next_placement(const std::string& table) {
@@ -174,7 +165,6 @@ std::string Postgres::next_placement(const std::string& table) {
 }
 
 std::string Postgres::placement_of(const std::vector<Row>& rows) const {
-  if (rows.empty()) return {};
   return cluster_.value_or("?") + '/' + rows[0].text("base") + '/' + rows[0].text("relation") +
          '/' + timeline_.value_or("?") + '/' + rows[0].text("writer");
 }

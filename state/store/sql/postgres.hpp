@@ -7,8 +7,8 @@
 
 namespace hbsign::state {
 
-// A lost connection is made again for the next statement, unless something went with it: a
-// transaction, or a lock of the session. Then every statement fails until that has been given up.
+// A lost connection is made again for the next statement, unless a transaction went with it.
+// Then every statement fails until that has been given up.
 class Postgres final : public Database {
  public:
   Postgres(const std::string& url, const std::string& role, const Hooks& hooks);
@@ -28,16 +28,14 @@ class Postgres final : public Database {
   // The server's files are its administrator's.
   void check_integrity() override {}
   bool purge() override { return false; }
-  std::optional<std::string> unsafe_file_system() override { return std::nullopt; }
+  std::optional<std::string> remote_file_system() override { return std::nullopt; }
   bool owns_file(const struct stat&) const override { return false; }
 
-  // An advisory lock that outlasts transactions.
-  void lock_session(std::uint64_t id);
-  void unlock_session(std::uint64_t id) noexcept;
-
-  // The placement of the one row that `condition` selects, or empty if there is none.
-  std::string placement_where(const std::string& table, const std::string& condition,
-                              const Cells& parameters);
+  // A cell of the one row that `condition` selects, and that row's placement.
+  std::optional<std::pair<std::string, std::string>> placed_text(const std::string& table,
+                                                                 const std::string& column,
+                                                                 const std::string& condition,
+                                                                 const Cells& parameters);
 
   // Throws Error unless a commit here is durable.
   void require_durable_primary();
@@ -54,7 +52,6 @@ class Postgres final : public Database {
   std::string role_;
   Hooks hooks_;
   bool in_transaction_ = false;
-  unsigned session_locks_ = 0;
 
   // Of the server that this session is on.
   bool standby_ = false;

@@ -83,8 +83,8 @@ class Sqlite final : public Database {
   bool is_standby() override { return false; }
   bool may_read(const std::string&, const std::string&) override { return true; }
 
-  std::optional<std::string> unsafe_file_system() override {
-    return guarded([&] { return remote_file_system(path_); });
+  std::optional<std::string> remote_file_system() override {
+    return guarded([&] { return state::remote_file_system(path_); });
   }
 
   bool owns_file(const struct stat& file) const override {

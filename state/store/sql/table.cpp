@@ -85,6 +85,12 @@ std::vector<Row> Table::get_intact(Database& database, const std::string& clause
   return rows;
 }
 
+Row Table::row_without_key_id(Cells cells) const {
+  std::vector<std::string> names;
+  for (std::size_t i = 1; i < columns.size(); ++i) names.push_back(column_name(*this, i));
+  return {std::move(names), std::move(cells)};
+}
+
 void Table::erase(Database& database, const std::string& clauses, const Cells& parameters) const {
   database.execute("DELETE FROM " + name + " " + clauses, parameters);
 }

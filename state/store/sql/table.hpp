@@ -29,6 +29,9 @@ struct Table {
   std::vector<Row> get_intact(Database& database, const std::string& clauses,
                               const Cells& parameters) const;
 
+  // Cells from elsewhere, for every column but the first, so that they can be read by name.
+  Row row_without_key_id(Cells cells) const;
+
   void erase(Database& database, const std::string& clauses, const Cells& parameters) const;
 };
 

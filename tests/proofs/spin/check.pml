@@ -2,7 +2,9 @@
  *
  * With HOSTILE there is one store, which an enemy writes anew for each step. Its log is any beginning
  * of the witness's, followed by up to FORGERIES other entries, and each cell that the step reads
- * has any value. With RESTORES the witness may be restored. */
+ * has any value. With RESTORES the witness may be restored. With RACES, a command may act on an earlier
+ * reading of the witness, and one append may be held back while others go on. With IMPORTS the range
+ * has yet to come into the stores, and with RETIREMENT it may be retired. */
 #ifdef HOSTILE
 #define COPIES 1
 #else
@@ -10,6 +12,12 @@
 #endif
 
 #include "rules.pml"
+
+#ifdef RACES
+Witness earlier; /* What a slow command has read. */
+Witness held;    /* The log and bounds that a slow command has committed, and will append. */
+byte held_by, held_index, held_digest;
+#endif
 
 byte choice;
 bool named[INDICES];
@@ -56,6 +64,8 @@ inline forget() {
     for (k : 0 .. LENGTH - 1) { row.log.entry[k] = 0 }
     row.log.length = 0; row.next = 0; row.end = 0; row.anchor = 0; latest[0] = false;
 #endif
+    for (k : 0 .. LENGTH - 1) { seen.log.entry[k] = 0 }
+    seen.log.length = 0; seen.next = 0; seen.end = 0; seen.displaced = false;
     verdict = 0; anchored = false; agrees = false; crash = false; witnessed = false;
     c = 0; i = 0; k = 0; next = 0; end = 0; e = 0; choice = 0
   }
@@ -89,18 +99,80 @@ inline go_on_with_split() {
   }
 }
 
-inline command() {
+#ifdef RACES
+/* The command that has just committed a reservation or a binding, and not crashed but slowed down. */
+inline hold_append() {
+  copy_log(held.log, row.log);
+  held.next = row.next; held.end = row.end;
+  held_by = c; held_index = i; held_digest = digest_of(i)
+}
+
+inline finish_held_append() {
+  tell_witness(held_by, held.log, held.next, held.end, false);
+  i = held_index;
+  may_bind[i] = may_bind[i] || witnessed && held_digest == 0;
+  may_sign[i] = may_sign[i] | (witnessed -> held_digest : 0);
+  check_single_use();
+  for (k : 0 .. LENGTH - 1) { held.log.entry[k] = 0 }
+  held.log.length = 0; held.next = 0; held.end = 0; held_by = 0; held_index = 0; held_digest = 0
+}
+#endif
+
+#define LAST_KIND KIND(row.log.entry[row.log.length - 1])
+
+inline step_of_healthy_store() {
+  if
+  :: row.next < row.end -> choose_request(row.next); d_step { reserve(choice) }
+  :: row.next < row.end -> choose_a_or_b(row.end - 1); d_step { split(choice) }
+  :: go_on_with_reservation()
+  :: go_on_with_split()
+#ifdef RETIREMENT
+  :: d_step { retire() }
+#endif
+  fi;
+#ifdef RACES
+  if
+  :: d_step {
+       crash && held.log.length == 0 && row.log.length > 0 && (LAST_KIND == RESERVE || LAST_KIND == BIND) &&
+       i < INDICES && i == INDEX(row.log.entry[row.log.length - 1]) && row.request[i] != 0 -> hold_append()
+     }
+  :: skip
+  fi
+#else
+  skip
+#endif
+}
+
+inline recover_store() {
+  d_step { is_in_use(witness.log) }
+  if
+  :: !agrees || retired && witness.displaced
+  :: agrees && !(retired && witness.displaced) && verdict == stale && witness.log.length < LENGTH ->
+     d_step { take_log(); recover() }
+  :: agrees && !(retired && witness.displaced) -> d_step { recover() }
+  fi
+}
+
+inline command(is_slow) {
   lie(row.end, 0, INDICES);
   lie(row.next, 0, row.end);
   lie(choice, false, true);
-  compare(choice);
+  compare(choice || is_slow);
   choose(crash, false, true);
+  d_step { is_in_use(row.log) }
   if
-  :: verdict == healthy && row.next < row.end -> choose_request(row.next); d_step { reserve(choice) }
-  :: verdict == healthy && row.next < row.end -> choose_a_or_b(row.end - 1); d_step { split(choice) }
-  :: verdict == healthy -> go_on_with_reservation()
-  :: verdict == healthy -> go_on_with_split()
-  :: d_step { recover() }
+#ifdef IMPORTS
+  :: row.log.length == 0 -> if :: verdict == healthy -> d_step { import() } :: else fi
+#define HAS_KEY row.log.length > 0
+#else
+#define HAS_KEY true
+#endif
+  :: HAS_KEY && agrees && verdict == healthy -> step_of_healthy_store()
+  :: HAS_KEY && agrees && !is_slow -> recover_store()
+#ifdef UNHEARD_RETIREMENT
+  :: HAS_KEY && verdict != healthy -> retired = true
+#endif
+  :: skip
   fi
 }
 
@@ -137,8 +209,15 @@ active proctype world() {
 #ifdef HOSTILE
        forge_log();
 #endif
+       d_step { copy_witness(seen, witness) }
        if
-       :: row.log.length < LENGTH -> command()
+       :: row.log.length < LENGTH -> command(false)
+#ifdef RACES
+       :: d_step { copy_witness(earlier, witness) }
+       :: d_step { row.log.length < LENGTH -> begins_with(witness.log, earlier.log); copy_witness(seen, earlier) }
+          if :: agrees -> command(true) :: else fi
+       :: d_step { held.log.length > 0 -> finish_held_append() }
+#endif
        :: compare(false)
 #ifndef HOSTILE
        :: d_step { copy_over(1 - c) }

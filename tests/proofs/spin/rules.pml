@@ -1,11 +1,13 @@
 /* The rules of docs/stores.md, for one range of INDICES indices, its witness and COPIES of its store.
  *
- * Hashes do not collide, so a log stands for its own head. The witness's lock makes each change one
- * step, which a crash may cut between the store's commit and the witness's write.
+ * Hashes do not collide, so a log stands for its own head. A change is judged against what was read of
+ * the witness, which may be out of date. It commits the store, and its append comes later or never.
  *
  * Each of these takes a rule away, and must then make a check fail:
  *   RELEASED_ANCHOR_RULE  a store is healthy if its anchor is the witness's head, whatever else it says
  *   NO_WITNESS_WRITE      the witness is never written
+ *   NO_CONDITION          an append succeeds whoever has appended since the witness was read
+ *   UNHEARD_RETIREMENT    a store that disagrees with its witness says that it has retired the key
  *   NO_AHEAD_RULE         only a store that equals its witness is healthy
  *   NO_LOG_CHECK          a reservation's row is believed
  *   NO_BREAK              a split from before a recovery is written again
@@ -18,7 +20,7 @@
 #define TUNED 3
 #define BUNDLE_FOR(store) (3 + (store))
 
-/* Log entries. RECOVER and BREAK skip to their index; BREAK is the recovery of a frozen store. */
+/* Log entries. RECOVER and BREAK skip to their index; BREAK is a recovery without the witness's log. */
 #define RESERVE 1
 #define BIND 2
 #define SIGN 3
@@ -26,11 +28,14 @@
 #define RECOVER 5
 #define BREAK 6
 #define RESYNC 7
+#define IMPORT 8
+#define RETIRE 9
 
-#define ENTRY(kind, index, value) ((kind) | (index) << 3 | (value) << 7 | now << 9)
-#define KIND(entry) ((entry) & 7)
-#define INDEX(entry) ((entry) >> 3 & 15)
-#define VALUE(entry) ((entry) >> 7 & 3)
+#define ENTRY(kind, index, value) ((kind) | (index) << 4 | (value) << 8 | now << 10)
+#define KIND(entry) ((entry) & 15)
+#define INDEX(entry) ((entry) >> 4 & 15)
+#define VALUE(entry) ((entry) >> 8 & 3)
+#define TIME(entry) ((entry) >> 10)
 
 #define MIN(a, b) ((a) < (b) -> (a) : (b))
 #define MAX(a, b) ((a) > (b) -> (a) : (b))
@@ -60,6 +65,7 @@ typedef Witness {
 
 Store store[COPIES];
 Witness witness;
+Witness seen; /* What the running command has read of it. */
 
 /* The time in an entry. If it stays 0, entries that say the same are the same, which only lets more
  * stores pass for healthy. */
@@ -74,6 +80,8 @@ byte released[INDICES]; /* The digest that an index signed, or the bundle that i
 bool latest[COPIES];    /* No other copy has changed the witness since this one, or its source, did. */
 bool used_twice;
 bool frozen_needlessly;
+bool retired;           /* A command has said so. */
+bool used_after_retirement;
 
 /* The command that is running. */
 mtype = { healthy, stale, unvouched };
@@ -88,6 +96,25 @@ short e;
 inline copy_log(to, from) {
   to.length = from.length;
   for (k : 0 .. LENGTH - 1) { to.entry[k] = from.entry[k] }
+}
+
+inline copy_witness(to, from) {
+  copy_log(to.log, from.log);
+  to.next = from.next;
+  to.end = from.end;
+  to.displaced = from.displaced
+}
+
+/* Sets `agrees` if the log `whole` begins with `start`. */
+inline begins_with(whole, start) {
+  agrees = whole.length >= start.length;
+  for (k : 0 .. LENGTH - 1) { agrees = agrees && (k >= start.length || whole.entry[k] == start.entry[k]) }
+}
+
+/* Sets `agrees` unless the log has a retirement. */
+inline is_in_use(log_) {
+  agrees = true;
+  for (k : 0 .. LENGTH - 1) { agrees = agrees && KIND(log_.entry[k]) != RETIRE }
 }
 
 inline append(kind, index, value) {
@@ -110,19 +137,11 @@ inline release(what) {
   check_single_use()
 }
 
-/* Sets `agrees` if the store's log begins with the witness's. */
-inline find_witness_in_log() {
-  agrees = row.log.length >= witness.log.length;
-  for (k : 0 .. LENGTH - 1) {
-    agrees = agrees && (k >= witness.log.length || row.log.entry[k] == witness.log.entry[k])
-  }
-}
-
 /* Sets `agrees` if the entries that the witness lacks lead from its range to the row's. */
 inline replay() {
-  next = witness.next;
-  end = witness.end;
-  for (k : witness.log.length .. row.log.length - 1) {
+  next = seen.next;
+  end = seen.end;
+  for (k : seen.log.length .. row.log.length - 1) {
     e = row.log.entry[k];
     if
     :: KIND(e) == RESERVE -> agrees = agrees && INDEX(e) == next && next < end; next++
@@ -135,50 +154,72 @@ inline replay() {
   agrees = agrees && next == row.next && end == row.end
 }
 
-/* Sets `verdict`. `anchor_lies` is a row that names the witness's head as its anchor, truly or not. */
+/* Sets `verdict`. `anchor_lies` is a row whose anchor says, truly or not, that the witness lacks nothing. */
 inline compare(anchor_lies) {
   d_step {
-    find_witness_in_log();
-    anchored = anchor_lies || agrees && row.anchor == witness.log.length;
+    begins_with(row.log, seen.log);
+    anchored = anchor_lies || agrees && row.anchor <= seen.log.length;
     verdict = (agrees -> unvouched : stale);
     replay();
 #if defined(RELEASED_ANCHOR_RULE)
-    agrees = anchored || agrees && row.log.length == witness.log.length;
+    agrees = anchored || agrees && row.log.length == seen.log.length;
 #elif defined(NO_AHEAD_RULE)
-    agrees = agrees && row.log.length == witness.log.length;
+    agrees = agrees && row.log.length == seen.log.length;
 #else
-    agrees = agrees && (anchored || row.log.length == witness.log.length);
+    agrees = agrees && (anchored || row.log.length == seen.log.length);
 #endif
-    verdict = (witness.displaced -> unvouched : (agrees -> healthy : verdict));
+    verdict = (seen.displaced -> unvouched : (agrees -> healthy : verdict));
     frozen_needlessly = latest[c] && verdict != healthy;
     assert(!frozen_needlessly)
   }
 }
 
-/* Commits the store and, unless it is to `crash`, writes the witness and sets `witnessed`. */
-inline commit() {
-  row.anchor = (verdict == healthy -> witness.log.length : NOWHERE);
-  witnessed = !crash;
-  printf("store %d commits %d entries, range %d to %d, as %e; crash %d\n", c, row.log.length, row.next, row.end, verdict, crash);
-#ifndef NO_WITNESS_WRITE
+/* Appends the log `ours`, which store `by` committed on the word of `read`, and sets `witnessed`. If
+ * others have appended since, that is enough where they took all of it along; and if they took a
+ * part, the rest goes after that. A log that starts over needs the witness to be just as it was read. */
+inline tell_witness(by, ours, its_next, its_end, starts_over) {
+  begins_with(witness.log, ours);
+  witnessed = agrees && !witness.displaced;
+  begins_with(ours, witness.log);
+#ifdef NO_CONDITION
+  agrees = true;
+#endif
+  agrees = !witnessed && (starts_over || agrees && !witness.displaced);
+#ifdef NO_WITNESS_WRITE
+  witnessed = true
+#else
   if
-  :: witnessed ->
-     for (k : 0 .. COPIES - 1) {
-       latest[k] = k == c || latest[k] && verdict == healthy && row.log.length == witness.log.length
+  :: agrees ->
+     copy_log(witness.log, ours);
+     witness.next = its_next;
+     witness.end = its_end;
+     witness.displaced = false;
+     witnessed = true;
+     /* The latest stores are now those that have this log, and no other has a claim. */
+     for (e : 0 .. COPIES - 1) {
+       begins_with(store[e].log, witness.log);
+       latest[e] = agrees && (e == by || latest[e])
      }
-     copy_log(witness.log, row.log);
-     witness.next = row.next;
-     witness.end = row.end;
-     witness.displaced = false
   :: else
   fi
 #endif
 }
 
+/* Commits the store and, unless it is to `crash` or wait, tells the witness. */
+inline commit() {
+  row.anchor = (verdict == healthy -> MAX(row.anchor, seen.log.length) : 0);
+  printf("store %d commits %d entries, range %d to %d, as %e; crash %d\n", c, row.log.length, row.next, row.end, verdict, crash);
+  witnessed = false;
+  if
+  :: !crash -> tell_witness(c, row.log, row.next, row.end, verdict != healthy)
+  :: else
+  fi
+}
+
 /* A step that changes nothing still brings the witness up to date. */
 inline catch_up() {
   if
-  :: row.log.length != witness.log.length -> append(RESYNC, 0, 0)
+  :: row.log.length != seen.log.length -> append(RESYNC, 0, 0)
   :: else
   fi;
   commit()
@@ -196,7 +237,7 @@ inline check_reservation() {
      k--;
      e = row.log.entry[k];
      if
-     :: KIND(e) == RECOVER || KIND(e) == BREAK || KIND(e) == SIGN && INDEX(e) == i -> agrees = false
+     :: KIND(e) == RECOVER || KIND(e) == BREAK || KIND(e) == RETIRE || KIND(e) == SIGN && INDEX(e) == i -> agrees = false
      :: KIND(e) == BIND && INDEX(e) == i -> agrees = agrees && VALUE(e) == next; next = 0
      :: KIND(e) == RESERVE && INDEX(e) == i ->
         agrees = agrees && VALUE(e) == row.request[i] && next == 0; break
@@ -232,7 +273,23 @@ inline write_bundle() {
   fi
 }
 
+inline check_not_retired() {
+  used_after_retirement = witnessed && retired;
+  assert(!used_after_retirement)
+}
+
 /* The steps. All but recover() need a healthy store. */
+
+inline import() { /* If neither the store nor what was read of the witness has an entry. */
+  append(IMPORT, 0, c + 1);
+  commit()
+}
+
+inline retire() {
+  append(RETIRE, 0, 0);
+  commit();
+  retired = retired || witnessed
+}
 
 inline reserve(what) { /* If row.next < row.end. */
   i = row.next;
@@ -241,6 +298,7 @@ inline reserve(what) { /* If row.next < row.end. */
   row.bound[i] = 0;
   append(RESERVE, i, what);
   commit();
+  check_not_retired();
   hand_to_signer()
 }
 
@@ -263,7 +321,8 @@ inline record() { /* After check_reservation(), if may_sign[i] has the row's dig
   row.request[i] = 0;
   row.bound[i] = 0;
   append(SIGN, i, 0);
-  commit()
+  commit();
+  check_not_retired()
 }
 
 inline split(destination) { /* If row.next < row.end. */
@@ -272,6 +331,7 @@ inline split(destination) { /* If row.next < row.end. */
   row.unwritten[i] = destination;
   append(SPLIT, i, destination);
   commit();
+  check_not_retired();
   write_bundle()
 }
 
@@ -280,9 +340,22 @@ inline resume_split() { /* After check_split(). */
   write_bundle()
 }
 
+/* A store that is out of date takes the witness's log, and keeps only the splits that are in it. */
+inline take_log() {
+  copy_log(row.log, witness.log);
+  for (i : 0 .. INDICES - 1) {
+    check_split();
+    row.unwritten[i] = (agrees -> row.unwritten[i] : 0)
+  }
+  row.anchor = witness.log.length;
+  row.next = MIN(MAX(row.next, witness.next), witness.end);
+  row.end = witness.end;
+  verdict = healthy
+}
+
 /* Goes as little forward as it may. If the witness was restored, the operator stops all signers, and
  * knows which signatures and bundles were released. Otherwise the operator need know nothing. */
-inline recover() {
+inline recover() { /* If `seen` is the witness as it is. */
   next = MAX(row.next, witness.next);
   end = MIN(row.end, witness.end);
   for (k : 0 .. INDICES - 1) {

@@ -43,6 +43,11 @@ def long(*settings):
     [
         (*SMALL, "RESTORES"),
         (*SMALL, *HOSTILE),
+        ("INDICES=1", "LENGTH=2", "RACES"),
+        (*SMALL, "IMPORTS", "RETIREMENT"),
+        long(*SMALL, "RACES"),
+        long(*SMALL, "RACES", "IMPORTS", "RETIREMENT"),
+        long(*SMALL, "IMPORTS", "RETIREMENT", "RESTORES"),
         long("INDICES=2", "LENGTH=3"),
         long("INDICES=1", "LENGTH=4"),
         long("INDICES=2", "LENGTH=2", "RESTORES"),
@@ -66,6 +71,8 @@ def test_no_index_is_released_twice_and_no_healthy_key_freezes(model, settings):
     [
         (("RELEASED_ANCHOR_RULE", *HOSTILE), "used_twice"),
         (("NO_WITNESS_WRITE",), "used_twice"),
+        (("NO_CONDITION", "RACES"), "used_twice"),
+        (("UNHEARD_RETIREMENT", "RETIREMENT"), "used_after_retirement"),
         (("NO_AHEAD_RULE",), "frozen_needlessly"),
         pytest.param(("NO_LOG_CHECK", *HOSTILE), "used_twice", marks=pytest.mark.slow),
         pytest.param(("NO_BREAK", *HOSTILE), "used_twice", marks=pytest.mark.slow),
@@ -106,7 +113,7 @@ class Replay:
             assert found == (healthy, next_index, end_index), f"after {action} {numbers}"
 
     def run(self, *command):
-        shim = Shim(self.user.witness, self.user.home / "trace", only="write", fault="kill", at=self.writes_left)
+        shim = Shim(self.user.witness, self.user.home / "trace", only="rename", fault="kill", at=self.writes_left)
         return self.user("--json", *command, code=self.code, env=shim.env())
 
     def sign(self, time, request):

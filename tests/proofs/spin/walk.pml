@@ -18,14 +18,27 @@ inline step() {
   writes_left = writes_left - alive
 }
 
+/* A step that changes nothing writes the witness only if the store is ahead. */
+inline step_if_ahead() {
+  if
+  :: row.log.length != witness.log.length -> step()
+  :: else -> crash = false
+  fi
+}
+
+inline look() {
+  copy_witness(seen, witness);
+  compare(false)
+}
+
 /* Each step of a command compares anew. */
 inline finish_signing() {
   if
-  :: alive && digest_of(i) == 0 -> compare(false); step(); bind(A)
+  :: alive && digest_of(i) == 0 -> look(); step(); bind(A)
   :: else
   fi;
   if
-  :: alive -> compare(false); step(); record()
+  :: alive -> look(); step(); record()
   :: else
   fi
 }
@@ -41,8 +54,8 @@ inline sign(what) {
 /* The request is named by the time of its reservation. */
 inline sign_again() {
   check_reservation();
-  printf("do retry %d %d %d\n", c, writes_left, row.log.entry[k] >> 9);
-  step();
+  printf("do retry %d %d %d\n", c, writes_left, TIME(row.log.entry[k]));
+  step_if_ahead();
   retry();
   finish_signing()
 }
@@ -51,7 +64,7 @@ inline split_one() {
   printf("do split %d %d\n", c, writes_left);
   i = row.end;
   if
-  :: verdict == healthy && i < INDICES && row.unwritten[i] -> step(); resume_split()
+  :: verdict == healthy && i < INDICES && row.unwritten[i] -> step_if_ahead(); resume_split()
   :: verdict == healthy && !(i < INDICES && row.unwritten[i]) -> step(); split(A)
   :: else
   fi
@@ -88,7 +101,7 @@ active proctype world() {
     :: writes_left = NEVER
     fi;
     alive = true;
-    compare(false);
+    look();
     find_pending();
     if
     :: row.next < row.end -> sign(A)
@@ -99,12 +112,16 @@ active proctype world() {
     :: verdict != unvouched && MAX(row.next, witness.next) < MIN(row.end, witness.end) ->
        printf("do recover %d %d %d\n", c, writes_left, MAX(row.next, witness.next));
        step();
+       if
+       :: verdict == stale -> take_log()
+       :: else
+       fi;
        recover()
     :: printf("do copy %d %d\n", c, NEVER); copy_over(1 - c); c = 1 - c
     :: latest[0] && latest[1] && row.next > 0 && row.log.length == witness.log.length -> rewind()
     fi;
     e = verdict;
-    compare(false);
+    look();
     printf("then %d %d %d %d %d %d\n", e == healthy, alive, i, verdict == healthy, row.next, row.end)
   }
 }

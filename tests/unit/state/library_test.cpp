@@ -1,43 +1,11 @@
-#include "state/library.hpp"
-
-#include <filesystem>
 #include <future>
 #include <set>
 
+#include "tests/unit/state/scratch_store.hpp"
 #include "tests/unit/support/catch.hpp"
 
 namespace hbsign::state {
 namespace {
-
-class ScratchStore {
- public:
-  ScratchStore() = default;
-  ScratchStore(const ScratchStore&) = delete;
-  ~ScratchStore() { std::filesystem::remove_all(folder_); }
-
-  Key new_key(const std::string& parameters) const {
-    const Store store = Store::open_or_create({folder_ / "store.db", folder_ / "witness"});
-    return generate(store, {"key", {}}, sign::ParameterSet::parse(parameters), {},
-                    [] { return std::nullopt; });
-  }
-
- private:
-  std::filesystem::path folder_ = std::filesystem::temp_directory_path() / unique_name();
-};
-
-std::shared_ptr<Source> content_of(const std::string& text) {
-  return std::make_shared<MemorySource>(to_bytes(bytes_of(text)));
-}
-
-Request request_for(const std::string& id, const std::string& text) {
-  return {.id = id, .items = {{"file", content_of(text)}}};
-}
-
-Bytes output_of(const Signed& made) {
-  Bytes bytes;
-  made.write([&](ByteView piece) { append(bytes, piece); });
-  return bytes;
-}
 
 template <typename Work>
 auto on_eight_threads(const Work& work) {

@@ -36,7 +36,6 @@ struct Pair {
                          .previous = row.head};
     seen.since->apply(entry);
     row.head = entry.hash();
-    row.anchor = seen.witness_head->head;
     row.next_index = next;
     row.end_index = end;
   }
@@ -51,7 +50,6 @@ struct Pair {
 
 TEST_CASE_METHOD(Pair, "a row agrees only if all of it does", "[state]") {
   CHECK(standing() == Standing::agrees);
-  row.anchor = row.head;
   SECTION("next") { row.next_index = 0; }
   SECTION("end") { row.end_index = 31; }
   SECTION("sequence") { row.sequence = 8; }
@@ -71,7 +69,7 @@ TEST_CASE_METHOD(Pair, "a store is ahead by what a crash can leave", "[state]") 
   SECTION("a recovery") { append(event::recover, 4, 6, 4, 10); }
   CHECK(standing() == Standing::ahead);
 
-  row.anchor = {};
+  seen.witness_had_more = true;
   CHECK(standing() == Standing::witness_behind);
 }
 
@@ -133,6 +131,12 @@ TEST_CASE_METHOD(Pair, "only a witness that stayed in place vouches", "[state]")
     CHECK(standing() == Standing::witness_moved);
     CHECK_FALSE(witness_vouches(standing()));
   }
+}
+
+TEST_CASE_METHOD(Pair, "a witness that the key has left vouches for no copy", "[state]") {
+  seen.witness_head->left = true;
+  CHECK(standing() == Standing::witness_left);
+  CHECK_FALSE(witness_vouches(standing()));
 }
 
 TEST_CASE("placements are compared part by part", "[state]") {

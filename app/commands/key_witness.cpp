@@ -1,0 +1,28 @@
+#include "app/cli/store_access.hpp"
+#include "app/commands/commands.hpp"
+
+namespace hbsign::app {
+namespace {
+
+int run_witness(const Arguments& arguments) {
+  const state::KeyInfo key = state::move_witness(named_key(arguments), arguments.required("--to"));
+  report(key_fields(key), {"Key " + in_quotes(key.name) + " has moved to its new witness",
+                           "  From now on, name that one with --witness or HBSIGN_WITNESS"});
+  return 0;
+}
+
+}  // namespace
+
+Command key_witness_command() {
+  return {"key witness",
+          "Move a key to another witness, with its log",
+          "Stop the key's signers first. Every copy of the store that still names the old witness "
+          "freezes. If this is interrupted, run the same command again.",
+          {key_name_argument(),
+           {"--to", "LOCATION", "A directory, a postgresql:// URL or s3://BUCKET/PREFIX",
+            Takes::one, true}},
+          {"hbsign key witness release --to s3://signing/witness"},
+          run_witness};
+}
+
+}  // namespace hbsign::app

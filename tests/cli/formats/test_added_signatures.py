@@ -156,6 +156,8 @@ def test_an_encrypted_image_is_signed_and_verified_by_its_clear_twin(fleet, form
         == decrypted["chain_steps"]
     )
     assert decrypted["index"] == index
+    assert fleet("--json", "audit", "key", "hybrid.bin", "--plain", twin).records[0]["finding"] == "logged"
+    fleet("audit", "key", "hybrid.bin", code=1)
 
     other = fleet.write("other.bin", flipped(clear.with_unprotected(clear.unprotected), 600))
     for wrong in other, secret, "app.bin":

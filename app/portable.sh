@@ -48,7 +48,7 @@ install -s "$binary" "$private/hbsign"
 
 # hbsign opens these only when it needs them, so ldd does not know of them.
 loaded=()
-for library in libcurl.so.4 libcjose.so.0 libssl.so.3 libpq.so.5; do
+for library in libcurl.so.4 libcjose.so.0 libssl.so.3 libpq.so.5 libp11-kit.so.0; do
   loaded+=("$(cc -print-file-name="$library")")
   [[ -f ${loaded[-1]} ]] || fail "$library is missing" "install the packages in app/packages.txt"
 done

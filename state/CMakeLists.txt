@@ -4,6 +4,7 @@ if(NOT TARGET SQLite3::SQLite3)  # Older CMake has only the name that 4.4 deprec
 endif()
 # Only the header: the library is loaded when a PostgreSQL URL is named.
 find_path(LIBPQ_INCLUDE_DIR libpq-fe.h PATH_SUFFIXES postgresql pgsql REQUIRED)
+find_path(P11_KIT_INCLUDE_DIR p11-kit/uri.h PATH_SUFFIXES p11-kit-1 REQUIRED)  # Likewise, for an HSM.
 
 hbsign_library(hbsign_state
   PUBLISHES
@@ -23,6 +24,7 @@ hbsign_library(hbsign_state
     protocol/upkeep.hpp
     protocol/witness_move.hpp
     secret/custody.hpp
+    secret/hsm_settings.hpp
     secret/legacy_key.hpp
     secret/passphrase.hpp
     store/key.hpp
@@ -38,6 +40,7 @@ hbsign_library(hbsign_state
     log/replay.cpp
     protocol/gate.cpp
     protocol/index_history.cpp
+    protocol/intents.cpp
     protocol/issuance.cpp
     protocol/key_change.cpp
     protocol/new_key.cpp
@@ -51,6 +54,7 @@ hbsign_library(hbsign_state
     protocol/search_files.cpp
     protocol/session.cpp
     protocol/split.cpp
+    protocol/token_history.cpp
     protocol/tuning.cpp
     protocol/upkeep.cpp
     protocol/witness_move.cpp
@@ -58,9 +62,16 @@ hbsign_library(hbsign_state
     secret/cipher.cpp
     secret/custodian_slot.cpp
     secret/custody.cpp
+    secret/hsm_key.cpp
+    secret/hsm_objects.cpp
+    secret/hsm_setup.cpp
     secret/legacy_key.cpp
     secret/mac_key.cpp
     secret/passphrase.cpp
+    secret/pkcs11/module.cpp
+    secret/pkcs11/token.cpp
+    secret/pkcs11/token_session.cpp
+    secret/pkcs11/uri.cpp
     secret/seal.cpp
     secret/seed_key.cpp
     secret/shamir.cpp
@@ -84,6 +95,7 @@ hbsign_library(hbsign_state
     store/store.cpp
     store/store_id.cpp
     store/tree_cache.cpp
+    store/turn.cpp
     witness/bucket.cpp
     witness/bucket_witness.cpp
     witness/directory_witness.cpp
@@ -95,6 +107,6 @@ hbsign_library(hbsign_state
     witness/store_record.cpp
     witness/witness.cpp
 )
-target_include_directories(hbsign_state SYSTEM PRIVATE ${LIBPQ_INCLUDE_DIR})
+target_include_directories(hbsign_state SYSTEM PRIVATE ${LIBPQ_INCLUDE_DIR} ${P11_KIT_INCLUDE_DIR})
 target_link_libraries(hbsign_state PUBLIC hbsign_formats hbsign_sign
                       PRIVATE SQLite3::SQLite3)

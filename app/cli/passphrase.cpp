@@ -117,13 +117,15 @@ void with_passphrase(const Arguments& arguments, const std::string& name,
   std::map<std::string, int> tries;  // Typed, by custodian. The only passphrase has no name.
   const std::vector<CustodianOption> present = custodians_of(arguments, "--custodian");
 
-  state::Credentials credentials{[&] {
+  const auto from_usual_source = [&](const std::string& question, const std::string& whose) {
     state::Custody{}.check_quorum(name, names_of(present));
     if (std::optional<Secret> given = without_asking(arguments, usual_source)) return *given;
     ++tries[""];
-    return typed("Passphrase", "for " + in_quotes(name),
-                 "give --passphrase-file or set HBSIGN_PASSPHRASE");
-  }};
+    return typed(question, whose, "give --passphrase-file or set HBSIGN_PASSPHRASE");
+  };
+  state::Credentials credentials{
+      [&] { return from_usual_source("Passphrase", "for " + in_quotes(name)); }};
+  credentials.pin = [&] { return from_usual_source("PIN", "of the token of " + in_quotes(name)); };
   std::vector<state::PassphraseKey> keys;  // Only a custodian who slipped is asked again.
   credentials.custodians = [&](const state::Custody& custody) {
     custody.check_quorum(name, names_of(present));
@@ -160,6 +162,16 @@ std::optional<Secret> choose_passphrase(const Arguments& arguments, const std::s
   const std::string hint =
       "give " + source.option + ", set " + source.variable + ", or add --no-passphrase";
   return typed_twice("for " + in_quotes(name), hint);
+}
+
+void with_pin(const Arguments& arguments, const std::string& name,
+              const std::function<void(const state::Credentials&)>& use) {
+  for (const std::string option : {"--no-passphrase", "--custodian", "--quorum"}) {
+    if (!arguments.has(option)) continue;
+    throw Error{Failure::usage, option + " contradicts --hsm",
+                "leave it out, since only the token's PIN opens a key in an HSM"};
+  }
+  with_passphrase(arguments, name, use);
 }
 
 state::CustodyChange custody_change(const Arguments& arguments, const std::string& adding) {

@@ -19,6 +19,10 @@ inline const PassphraseSource usual_source{"--passphrase-file", "HBSIGN_PASSPHRA
 void with_passphrase(const Arguments& arguments, const std::string& name,
                      const std::function<void(const state::Credentials&)>& use);
 
+// The same for a key that --hsm is about to bring into the store.
+void with_pin(const Arguments& arguments, const std::string& name,
+              const std::function<void(const state::Credentials&)>& use);
+
 // One to seal that key with, typed twice at a terminal; or nothing under --no-passphrase.
 std::optional<Secret> choose_passphrase(const Arguments& arguments, const std::string& name,
                                         const PassphraseSource& source = usual_source);

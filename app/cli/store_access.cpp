@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 
 #include "app/cli/interrupt.hpp"
@@ -38,6 +39,9 @@ state::Location store_location(const Arguments& arguments) {
   if (!location.witness && !is_postgres_url(location.store)) {
     location.witness = user_directory("XDG_STATE_HOME", "/.local/state", "--witness") + "witness";
   }
+  location.hsm.module = arguments.text("--hsm-module").value_or("");
+  if (const std::optional<double> seconds = arguments.duration("--hsm-timeout"))
+    location.hsm.timeout = std::chrono::milliseconds{std::llround(*seconds * 1000)};
   // As from a CI secret that is missing.
   for (const auto& [option, variable] :
        {std::pair{"--store", "HBSIGN_STORE"}, {"--witness", "HBSIGN_WITNESS"}}) {
@@ -95,6 +99,7 @@ void check_allowed(const Arguments& arguments, const sign::ParameterSet& paramet
 }
 
 std::string describe_lock(const state::KeyInfo& key) {
+  if (key.hsm) return "in the HSM, as " + in_quotes(*key.hsm);
   if (key.custody.quorum > 0) return "opened by any " + key.custody.in_words();
   return key.sealed == false ? "not sealed" : "sealed under a passphrase";
 }

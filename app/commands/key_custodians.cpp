@@ -12,6 +12,7 @@ int run_custodians(const Arguments& arguments) {
   }
   const std::vector<state::Key> ranges = chosen_ranges(arguments);
   const state::KeyInfo& key = ranges.front().info();
+  state::require_seed(key, state::NeedsSeed::resealing);
   custody_change(arguments, "--add").applied_to(key.custody);  // Before anyone has typed.
   const state::Session session = unlock(arguments, ranges.front());
   const state::Lock lock = changed_lock(arguments, "--add", key.name, session.lock());

@@ -57,16 +57,44 @@ state::Key import_legacy(const Arguments& arguments, const state::NewKey& key,
   return imported;
 }
 
+state::Key import_from_hsm(const Arguments& arguments, const state::NewKey& key,
+                           const std::string& uri) {
+  for (const std::string option : {"FILE", "--from", "--margin", "--scheme"}) {
+    if (!arguments.has(option)) continue;
+    throw Error{Failure::usage, option + " does not apply to a key in an HSM",
+                "leave it out; --signed says how often the key has signed"};
+  }
+  state::KnownOfKey known{std::nullopt, arguments.number("--signed")};
+  if (const auto set = arguments.text("--params"))
+    known.parameters = sign::ParameterSet::parse(*set);
+  const std::vector<std::string> allowed = allowed_formats(arguments);
+  const state::Store store = open_or_create_store(arguments);
+  with_pin(arguments, key.name, [&](const state::Credentials& pin) {
+    state::adopt_from_hsm(store, key, uri, known, allowed, pin);
+  });
+  return store.key(key.name);
+}
+
+state::Key import_from_file(const Arguments& arguments, state::NewKey key) {
+  for (const std::string option : {"--params", "--signed"}) {
+    if (arguments.has(option))
+      throw Error{Failure::usage, option + " applies only with --hsm", "leave it out"};
+  }
+  key.file = arguments.required("FILE");
+  const std::string source = arguments.text("--from").value_or("bundle");
+  return source == "bundle" ? import_from_bundle(arguments, key)
+                            : import_legacy(arguments, key, source);
+}
+
 int run_import(const Arguments& arguments) {
   const std::string name = arguments.required("NAME");
-  state::NewKey wanted{name, resources_from(arguments), arguments.required("FILE")};
+  state::NewKey wanted{name, resources_from(arguments)};
   if (const auto path = arguments.text("--pub"))
     wanted.expected_public_key = read_file(*path, "public key", max_key_file);
   wanted.moved = arguments.has("--moved");
-  const std::string source = arguments.text("--from").value_or("bundle");
-  const state::KeyInfo key = (source == "bundle" ? import_from_bundle(arguments, wanted)
-                                                 : import_legacy(arguments, wanted, source))
-                                 .info();
+  const std::optional<std::string> uri = arguments.text("--hsm");
+  const state::KeyInfo key =
+      (uri ? import_from_hsm(arguments, wanted, *uri) : import_from_file(arguments, wanted)).info();
   report(key_fields(key), {"Imported key " + in_quotes(name) + " with " +
                                describe_range(key.next_index, key.end_index),
                            "  fingerprint " + key.fingerprint()});
@@ -76,28 +104,33 @@ int run_import(const Arguments& arguments) {
 }  // namespace
 
 Command key_import_command() {
-  return {"key import",
-          "Take in a bundle, or take over a key from another signer",
-          "The public key is recomputed, which takes as long as generating the key did. Taking a "
-          "key over\nis one-way: destroy its file afterwards.",
-          {key_name_argument(),
-           {"FILE", "", "The bundle or private key", Takes::one, true},
-           {.name = "--from",
-            .value_name = "KIND",
-            .help = "What FILE is (default: bundle)",
-            .choices = {"bundle", "hash-sigs", "xmss-reference", "wolfboot", "pyhsslms"}},
-           {"--pub", "FILE", "The public key to expect; hash-sigs and pyhsslms need it"},
-           {"--margin", "N", "Indices to skip after the file's own; --from needs it"},
-           scheme_option("Whether an xmss-reference key is xmss or xmssmt"),
-           {"--moved", "",
-            "The witness was moved or restored, but no copy of the store has imported this file",
-            Takes::nothing},
-           no_passphrase_option(),
-           quorum_option(),
-           formats_option()},
-          {"hbsign key import release release.bundle",
-           "hbsign key import old old.prv --from hash-sigs --pub old.pub --margin 100"},
-          run_import};
+  return {
+      "key import",
+      "Take in a bundle, or take over a key from another signer or an HSM",
+      "The public key is recomputed, which takes as long as generating the key did. Taking a "
+      "key over\nis one-way: destroy its file afterwards.",
+      {key_name_argument(),
+       {"FILE", "", "The bundle or private key, unless --hsm is given"},
+       {.name = "--from",
+        .value_name = "KIND",
+        .help = "What FILE is (default: bundle)",
+        .choices = {"bundle", "hash-sigs", "xmss-reference", "wolfboot", "pyhsslms"}},
+       {"--pub", "FILE", "The public key to expect; hash-sigs and pyhsslms need it"},
+       {"--margin", "N", "Indices to skip after the file's own; --from needs it"},
+       scheme_option("Whether an xmss-reference key is xmss or xmssmt"),
+       {"--moved", "",
+        "The witness was moved or restored, but no copy of the store has imported this file",
+        Takes::nothing},
+       {"--hsm", "URI", "Adopt the key in an HSM that this PKCS #11 URI names"},
+       {"--params", "SET", "That key's set, if the token does not show all its levels"},
+       {"--signed", "N", "How often that key has signed, if the token cannot be believed on it"},
+       no_passphrase_option(),
+       quorum_option(),
+       formats_option()},
+      {"hbsign key import release release.bundle",
+       "hbsign key import old old.prv --from hash-sigs --pub old.pub --margin 100",
+       "hbsign key import boot --hsm 'pkcs11:token=firmware;object=boot'"},
+      run_import};
 }
 
 }  // namespace hbsign::app

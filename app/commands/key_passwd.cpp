@@ -8,6 +8,7 @@ namespace {
 int run_passwd(const Arguments& arguments) {
   const std::vector<state::Key> ranges = chosen_ranges(arguments);
   const state::KeyInfo& key = ranges.front().info();
+  state::require_seed(key, state::NeedsSeed::resealing);
   if (key.custody.quorum > 0 && !arguments.has("--no-custodians")) {
     throw Error{Failure::usage, "key " + in_quotes(key.name) + " is " + describe_lock(key),
                 "\"hbsign key custodians\" with --remove and --add of one name changes that "

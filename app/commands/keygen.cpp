@@ -16,15 +16,22 @@ int run_keygen(const Arguments& arguments) {
   const sign::Resources resources = resources_from(arguments);
   sign::check_device(resources, parameters);
 
-  const state::NewPassphrase lock = choose_lock(arguments, name);
+  const std::optional<std::string> uri = arguments.text("--hsm");
+  const state::NewPassphrase lock = uri ? nullptr : choose_lock(arguments, name);
   const state::Store store = open_or_create_store(arguments);
   state::check_new_name(store, name);
   const Output output{arguments.text("--pub").value_or(name + ".pub"), Content::text,
                       arguments.has("--force")};
   output.refuse_if_input(arguments);
   output.refuse_if_blocked();
-  const state::KeyInfo key =
-      state::generate(store, {name, resources}, parameters, allowed, lock).info();
+  if (uri) {
+    with_pin(arguments, name, [&](const state::Credentials& pin) {
+      state::generate_in_hsm(store, {name, resources}, *uri, parameters, allowed, pin);
+    });
+  } else {
+    state::generate(store, {name, resources}, parameters, allowed, lock);
+  }
+  const state::KeyInfo key = store.key(name).info();
 
   try {
     output.write(bytes_of(formats::to_pem(key.public_key)));
@@ -55,13 +62,15 @@ Command keygen_command() {
           {key_name_argument(),
            {"--params", "SET", "The parameter set (default: 15/4)"},
            {"--pub", "FILE", "Where the public key goes, as PEM (default: NAME.pub)"},
+           {"--hsm", "URI", "Make the key in an HSM, as the object that this PKCS #11 URI names"},
            no_passphrase_option(),
            quorum_option(),
            formats_option(),
            force_option()},
           {"hbsign keygen release", "hbsign keygen boot --params XMSS-SHA2_10_256 --formats image",
            "hbsign keygen nightly --params 10/4,10/4 --passphrase-file secret.txt",
-           "hbsign keygen root --custodian ann --custodian bob --custodian eve --quorum 2"},
+           "hbsign keygen root --custodian ann --custodian bob --custodian eve --quorum 2",
+           "hbsign keygen boot --hsm 'pkcs11:token=firmware;object=boot' --hsm-module vendor.so"},
           run_keygen};
 }
 

@@ -33,7 +33,8 @@ class UsualPassphrase {
     if (kept_) return key.unlock([&] { return kept_.value(); });
     std::optional<state::Session> session;
     with_passphrase(arguments_, key.info().name, [&](const state::Credentials& given) {
-      session = key.unlock([&] { return kept_.emplace(given.passphrase()); });
+      const state::Passphrase& ask = key.info().hsm ? given.pin : given.passphrase;
+      session = key.unlock([&] { return kept_.emplace(ask()); });
     });
     return session.value();
   }

@@ -42,8 +42,8 @@ set(CPACK_HBSIGN_MULTIARCH ${CMAKE_LIBRARY_ARCHITECTURE})
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION utils)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# libpq is loaded only when a store or witness names PostgreSQL.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS libpq5)
+# libpq is loaded only when a store or witness names PostgreSQL, and p11-kit only for an HSM.
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libpq5, libp11-kit0")
 # These are loaded too, so dpkg-shlibdeps does not find them.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcjose0, libcurl4")
 include(CPack)

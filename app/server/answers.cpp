@@ -41,7 +41,7 @@ Error for_caller(const Error& error) {
   if (error.failure() == Failure::unsafe) {
     return {Failure::unsafe, "the key is frozen, or the service's store is damaged", hint};
   }
-  return {error.failure(), "the service cannot use its store or disk", hint};
+  return {error.failure(), "the service cannot use its store, disk or HSM", hint};
 }
 
 }  // namespace

@@ -50,6 +50,7 @@ Fields key_fields(const state::KeyInfo& key) {
                 {"next_index", key.next_index},
                 {"end_index", key.end_index},
                 {"remaining", key.remaining()}};
+  if (key.hsm) fields.emplace_back("hsm", *key.hsm);
   if (key.custody.quorum > 0) {
     fields.emplace_back("custodians", key.custody.names());
     fields.emplace_back("quorum", key.custody.quorum);

@@ -128,6 +128,7 @@ std::optional<Error> KeyChange::frozen() const {
   if (key_.reuse == Reuse::proven)
     return frozen_error(key_, "an audit proved that an index was used twice", remedy::reuse_proven);
   if (key_.state == KeyState::active) return std::nullopt;
+  if (key_.hsm) return frozen_in_hsm(key_);
   return frozen_error(key_, "an audit found an index that was used without this store",
                       remedy::frozen_by_audit);
 }

@@ -7,6 +7,7 @@
 #include "state/protocol/key_change.hpp"
 #include "state/protocol/purpose.hpp"
 #include "state/secret/bundle.hpp"
+#include "state/secret/hsm_setup.hpp"
 #include "state/secret/seal.hpp"
 #include "state/store/sql/file_system.hpp"
 #include "state/store/tree_cache.hpp"
@@ -146,19 +147,47 @@ void check_formats_fit(const std::vector<std::string>& allowed, const sign::Para
 }
 
 // A key that this store has to itself, from `first_index` to the end.
+KeyInfo whole_range(const NewKey& key, const sign::ParameterSet& parameters,
+                    const PublicKey& public_key, const std::vector<std::string>& allowed,
+                    std::uint64_t first_index, bool witnessed) {
+  return {.name = key.name,
+          .parameters = parameters,
+          .public_key = public_key,
+          .formats = formats_to_store(allowed),
+          .range_id = std::string{origin_range},
+          .first_index = first_index,
+          .next_index = first_index,
+          .end_index = parameters.capacity(),
+          .witnessed = witnessed};
+}
+
 KeyRecord origin_key(const NewKey& key, const sign::PrivateKey& secret,
                      const std::vector<std::string>& allowed, const Lock& lock,
                      std::uint64_t first_index, bool witnessed) {
-  const KeyInfo range{.name = key.name,
-                      .parameters = secret.parameters,
-                      .public_key = secret.public_key,
-                      .formats = formats_to_store(allowed),
-                      .range_id = std::string{origin_range},
-                      .first_index = first_index,
-                      .next_index = first_index,
-                      .end_index = secret.parameters.capacity(),
-                      .witnessed = witnessed};
+  const KeyInfo range =
+      whole_range(key, secret.parameters, secret.public_key, allowed, first_index, witnessed);
   return {range, seal({secret.seed, MacKey::random(), seed_signs, lock}, range)};
+}
+
+KeyRecord key_in_token(const NewKey& key, const HsmSetup& token, const KnownOfKey& known,
+                       const std::vector<std::string>& allowed, bool witnessed) {
+  const HsmKeyFacts found = token.describe(known.parameters, known.signatures_made);
+  check_root(key, found.public_key);
+  check_formats_fit(allowed, found.parameters);
+  if (found.next_index >= found.parameters.capacity()) {
+    throw Error{Failure::exhausted, "the key in the token has spent all its signatures",
+                "create a successor with \"hbsign keygen\""};
+  }
+  KeyInfo range =
+      whole_range(key, found.parameters, found.public_key, allowed, found.next_index, witnessed);
+  range.hsm = token.uri();
+  return {range, token.seal(range, found.counts)};
+}
+
+void check_is_standard(const std::optional<sign::ParameterSet>& set) {
+  if (!set || !set->experimental()) return;
+  throw Error{Failure::usage, "no HSM has the research variant " + set->name(),
+              "choose a standard set"};
 }
 
 }  // namespace
@@ -229,6 +258,33 @@ Key import_bundle(const Store& store, const NewKey& key, ByteView file,
   const std::string origin = "bundle of range " + bundle.key.range_id;
   return add_key(store, key, bundle.key, rebuilt.top_tree, bundle.links,
                  {.event = event::imported, .file = key.file, .detail = origin});
+}
+
+Key generate_in_hsm(const Store& store, const NewKey& key, const std::string& uri,
+                    const sign::ParameterSet& parameters, const std::vector<std::string>& formats,
+                    const Credentials& credentials) {
+  check_is_standard(parameters);
+  check_formats_fit(formats, parameters);
+  const bool witnessed = check_new_key(*store.pool(), key);
+  const HsmSetup token{uri, store.pool()->hsm(), store.pool()->hooks(), credentials};
+  token.generate(parameters);
+  try {
+    return add_key(store, key, key_in_token(key, token, {parameters, 0}, formats, witnessed), {},
+                   {}, {.event = event::keygen, .detail = parameters.name()});
+  } catch (const Error& error) {
+    throw error.with_hint("the key stays in the token, where \"hbsign key import\" can adopt it");
+  }
+}
+
+Key adopt_from_hsm(const Store& store, const NewKey& key, const std::string& uri,
+                   const KnownOfKey& known, const std::vector<std::string>& formats,
+                   const Credentials& credentials) {
+  check_is_standard(known.parameters);
+  const bool witnessed = check_new_key(*store.pool(), key);
+  const HsmSetup token{uri, store.pool()->hsm(), store.pool()->hooks(), credentials};
+  const KeyRecord record = key_in_token(key, token, known, formats, witnessed);
+  const std::string origin = "key in an HSM at index " + std::to_string(record.first_index);
+  return add_key(store, key, record, {}, {}, {.event = event::imported, .detail = origin});
 }
 
 }  // namespace hbsign::state

@@ -1,4 +1,5 @@
-// Bringing a key into a store: generated, read from another signer's file, or out of a bundle.
+// Bringing a key into a store: generated, read from another signer's file, or out of a bundle; or
+// made in an HSM, or adopted from one.
 //
 // A bundle or another signer's key imports once into a store and all its copies. Only what they
 // share can ensure that: the store's own witness, or else the engine's word that this is the
@@ -31,5 +32,19 @@ Key take_over(const Store& store, const NewKey& key, const LegacyKey& old, std::
 // Checks the bundle's destination, its HMAC and its root.
 Key import_bundle(const Store& store, const NewKey& key, ByteView file,
                   const Credentials& credentials);
+
+// In these two, `uri` names the key in its token.
+Key generate_in_hsm(const Store& store, const NewKey& key, const std::string& uri,
+                    const sign::ParameterSet& parameters, const std::vector<std::string>& formats,
+                    const Credentials& credentials);
+
+// What the operator knows of a key, and its token may not tell.
+struct KnownOfKey {
+  std::optional<sign::ParameterSet> parameters;
+  std::optional<std::uint64_t> signatures_made;
+};
+Key adopt_from_hsm(const Store& store, const NewKey& key, const std::string& uri,
+                   const KnownOfKey& known, const std::vector<std::string>& formats,
+                   const Credentials& credentials);
 
 }  // namespace hbsign::state

@@ -102,6 +102,7 @@ Order::Order(std::shared_ptr<ConnectionPool> pool, KeyInfo key, Request request,
       context_{std::move(context)} {
   if (request_.items.empty())
     throw Error{Failure::usage, "there is nothing to sign", "name a file"};
+  if (request_.tuning) require_seed(key_, NeedsSeed::tuning);
   if (request_.id.empty()) request_.id = "auto-" + unique_name();
   sign::check_device(context_.resources, key_.parameters);
 

@@ -5,6 +5,7 @@
 #include "state/protocol/key_change.hpp"
 #include "state/protocol/rebuild.hpp"
 #include "state/protocol/remedies.hpp"
+#include "state/protocol/token_history.hpp"
 #include "state/store/schema.hpp"
 
 namespace hbsign::state {
@@ -82,6 +83,7 @@ void check_may_recover(KeyChange& change, const Recovery& recovery, const Bounds
   }
   const bool by_audit = key.state == KeyState::frozen || (said && said->state == KeyState::frozen);
   if (by_audit && key.reuse != Reuse::proven && !recovery.to) {
+    if (key.hsm) throw frozen_in_hsm(key);
     throw Error{Failure::unsafe,
                 "an audit found that a copy of key " + in_quotes(key.name) + " has signed",
                 remedy::frozen_by_audit};
@@ -217,6 +219,7 @@ KeyInfo recover(const Key& range, const Recovery& recovery) {
       key.reuse == Reuse::proven && end > bounds.least ? (end - bounds.least) / 2 : 0;
   const std::uint64_t to = recovery.to.value_or(bounds.least + margin);
   check_target(to, bounds.least, std::max(end, bounds.least));
+  check_token_can_skip(key, bounds.least, to);
   check_audited_indices(change, to, end);
   if (recovery.without_witness) settle_store_record(change.connection(), StoreRecord::Trust::lost);
 

@@ -30,10 +30,21 @@ inline const std::string frozen_by_audit =
     "see \"hbsign log\", find the copy of the key that signed and stop it, then run \"hbsign key "
     "recover NAME --to INDEX\" beyond all that it may have used";
 
+inline const std::string token_went_back =
+    "see \"hbsign log\" and stop every copy of the key; if you have the token that signed last, "
+    "connect it and run \"hbsign key recover NAME --to INDEX\" beyond all that has been used, and "
+    "otherwise retire the key";
+
 inline const std::string reuse_proven =
     "anyone may be able to forge with this key, so replace it; to sign the update that installs "
     "its successor, run \"hbsign key recover NAME --accept-reuse --to INDEX\" beyond all that the "
     "other copy may have used";
 
 }  // namespace remedy
+
+inline Error frozen_in_hsm(const KeyInfo& key) {
+  return frozen_error(key, "its token went back, or an audit found an index that the log lacks",
+                      remedy::token_went_back);
+}
+
 }  // namespace hbsign::state

@@ -131,6 +131,7 @@ class Order {
   friend class Key;
   friend class Session;
   friend class Reservations;
+  friend class Intents;
 
   struct Content {
     Sha256Digest sha256;

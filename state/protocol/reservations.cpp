@@ -53,17 +53,6 @@ void check_capacity(const KeyRecord& key, std::uint64_t needed) {
               "and allow forgeries"};
 }
 
-std::string evidence_of(const Context& context, const Signed& made) {
-  auto evidence = nlohmann::ordered_json::parse(context.evidence);
-  evidence["output_sha256"] = to_hex(made.output_sha256());
-  const formats::ImageFacts facts = made.envelope->facts();
-  if (facts.image_version) evidence["image_version"] = *facts.image_version;
-  if (facts.security_counter) evidence["security_counter"] = *facts.security_counter;
-  if (facts.subject) evidence["subject"] = *facts.subject;
-  if (facts.serial) evidence["serial"] = *facts.serial;
-  return evidence.dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace);
-}
-
 // The log cannot vouch for a draft, since whoever writes the store can add a reservation to it.
 Bytes tagged_draft(const MacKey& mac_key, const ReservationRecord& record, Bytes draft) {
   append(draft, mac_key.tag("hbsign draft", {record.index, record.request, record.item, draft}));
@@ -123,20 +112,26 @@ void Reservations::check(Order& order) {
   plan(order, change, nullptr);
 }
 
-std::vector<std::optional<sign::Reservation>> Reservations::reserve(const KeyInfo& unlocked) {
+// Returns what plan() does, if the order may go ahead.
+std::vector<ReservationRecord> Reservations::admit(KeyChange& change, const KeyInfo& unlocked) {
   if (!is_same_range(unlocked, order_.key_)) throw std::logic_error{"another key's order"};
-  order_.pool_->hooks().stop_if_cancelled();
-  KeyChange change{*order_.pool_, order_.key_, Intent::next_step};
   std::vector<ReservationRecord> open = plan(order_, change, &mac_key_);
-  if (const auto& admit = order_.context_.admit) {
+  if (const auto& rule = order_.context_.admit) {
     const auto needed = static_cast<std::uint64_t>(
         std::ranges::count(order_.indices_, std::optional<std::uint64_t>{}));
-    if (const auto refusal = admit({Journal{change, mac_key_}, order_, needed, needed + open.size(),
-                                    order_.context_.evidence})) {
+    if (const auto refusal = rule({Journal{change, mac_key_}, order_, needed, needed + open.size(),
+                                   order_.context_.evidence})) {
       commit(change);
       throw Error{*refusal};
     }
   }
+  return open;
+}
+
+std::vector<std::optional<sign::Reservation>> Reservations::reserve(const KeyInfo& unlocked) {
+  order_.pool_->hooks().stop_if_cancelled();
+  KeyChange change{*order_.pool_, order_.key_, Intent::next_step};
+  std::vector<ReservationRecord> open = admit(change, unlocked);
 
   std::vector<std::uint64_t> earlier;
   earlier.reserve(open.size());
@@ -205,8 +200,19 @@ sign::Reservation Reservations::bind(std::size_t item, const sign::Binding& bind
   return reservation_of(record);
 }
 
+std::string Reservations::evidence_of(const Signed& made) const {
+  auto evidence = nlohmann::ordered_json::parse(order_.context_.evidence);
+  evidence["output_sha256"] = to_hex(made.output_sha256());
+  const formats::ImageFacts facts = made.envelope->facts();
+  if (facts.image_version) evidence["image_version"] = *facts.image_version;
+  if (facts.security_counter) evidence["security_counter"] = *facts.security_counter;
+  if (facts.subject) evidence["subject"] = *facts.subject;
+  if (facts.serial) evidence["serial"] = *facts.serial;
+  return evidence.dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace);
+}
+
 Signed Reservations::record(const Signed& made) {
-  const std::string evidence = evidence_of(order_.context_, made);
+  const std::string evidence = evidence_of(made);
   const sign::Signature& signature = made.signature;
   KeyChange change{*order_.pool_, order_.key_, Intent::next_step};
   ReservationRecord record = pending(change, made.item);
@@ -217,16 +223,19 @@ Signed Reservations::record(const Signed& made) {
                     "signature was discarded",
                 "run \"hbsign audit\", and sign again with a new request id"};
   }
-  if (!record.is_signed()) {
-    record.digest = signature.digest;
-    record.chain_steps = signature.chain_steps;
-    record.signature = signature.bytes;
-    save_reservation(change.database(), change.key(), record);
-    history_.add(change.log(
-        entry_for(event::sign, record, evidence, to_bytes(sha256(signature.bytes))), &mac_key_));
-  }
+  if (!record.is_signed()) save_signature(change, std::move(record), signature, evidence);
   commit(change);
   return made;
+}
+
+void Reservations::save_signature(KeyChange& change, ReservationRecord record,
+                                  const sign::Signature& signature, const std::string& evidence) {
+  record.digest = signature.digest;
+  record.chain_steps = signature.chain_steps;
+  record.signature = signature.bytes;
+  save_reservation(change.database(), change.key(), record);
+  history_.add(change.log(
+      entry_for(event::sign, record, evidence, to_bytes(sha256(signature.bytes))), &mac_key_));
 }
 
 Signed Reservations::recall(std::size_t item) const {
@@ -263,6 +272,10 @@ void Reservations::commit(KeyChange& change) {
 sign::Reservation Reservations::reservation_of(const ReservationRecord& record) const {
   return sign::Reservation{
       {order_.key_.public_key, sign::SignatureIndex{record.index}, record.tuned, record.binding()}};
+}
+
+sign::Reservation Reservations::reservation_from(std::uint64_t index) const {
+  return sign::Reservation{{order_.key_.public_key, sign::SignatureIndex{index}, {}, {}}};
 }
 
 }  // namespace hbsign::state

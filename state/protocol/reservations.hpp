@@ -26,13 +26,20 @@ class Reservations {
   Signed recall(std::size_t item) const;
 
  private:
+  friend class Intents;  // It takes the same steps in another order.
+
   static std::vector<ReservationRecord> plan(Order& order, KeyChange& change,
                                              const MacKey* mac_key);
+  std::vector<ReservationRecord> admit(KeyChange& change, const KeyInfo& unlocked);
+  std::string evidence_of(const Signed& made) const;
+  void save_signature(KeyChange& change, ReservationRecord record, const sign::Signature& signature,
+                      const std::string& evidence);
   ReservationRecord take_index(KeyChange& change, std::size_t item);
   void hold_to_log(const ReservationRecord& record, std::size_t item) const;
   ReservationRecord pending(KeyChange& change, std::size_t item);
   void commit(KeyChange& change);
   sign::Reservation reservation_of(const ReservationRecord& record) const;
+  sign::Reservation reservation_from(std::uint64_t index) const;  // For a token: this one or later.
 
   Order& order_;
   const MacKey& mac_key_;

@@ -5,8 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include "core/support/json.hpp"
+#include "state/protocol/intents.hpp"
 #include "state/protocol/reservations.hpp"
 #include "state/protocol/tuning.hpp"
+#include "state/secret/hsm_key.hpp"
 #include "state/secret/seal.hpp"
 #include "state/secret/seed_key.hpp"
 
@@ -15,7 +17,15 @@ namespace hbsign::state {
 Session::Session(const Key& key, const Credentials& credentials) : key_{key} {
   const KeyRecord record = reload_key(key.pool().borrow()->database(), key.info());
   check_terms(record);
+  if (record.hsm != key.info().hsm) throw damaged("a key's record");
   sealed_ = record.sealed_seed;
+  if (const std::optional<HsmSlot> slot = hsm_slot_of(sealed_)) {
+    OpenedHsmKey opened =
+        open_hsm_key(record, *slot, key.pool().hsm(), key.pool().hooks(), credentials);
+    secrets_ = std::make_shared<KeySecrets>(std::move(opened.secrets));
+    signing_key_ = std::move(opened.signing_key);
+    return;
+  }
   secrets_ = std::make_shared<KeySecrets>(unseal(record, credentials));
   signing_key_ = seed_key(key, secrets_->seed);
 }
@@ -30,6 +40,9 @@ std::string Session::with_custodians(const std::string& evidence) const {
 }
 
 void Session::sign(Order& order, const std::function<void(const Signed&)>& release) const {
+  if (signing_key_->chooses_index())
+    return Intents{order, *signing_key_, secrets_->mac}.sign(key_.info(), release);
+
   const Request& request = order.request();
   const Hooks& hooks = key_.pool().hooks();
   order.context_.evidence = with_custodians(order.context_.evidence);

@@ -80,6 +80,7 @@ std::string destination_of(Connection& connection, const SplitOrder& order) {
 // not. Any number of copies of a bundle import only once.
 std::optional<Split> find_split(Connection& connection, const KeyInfo& key,
                                 const SplitOrder& order) {
+  require_seed(key, NeedsSeed::splitting);
   const std::string destination = destination_of(connection, order);
   for (const Split& split : load_splits(connection.database(), key)) {
     const bool alike =

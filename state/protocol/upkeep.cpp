@@ -1,6 +1,7 @@
 #include "state/protocol/upkeep.hpp"
 
 #include "state/protocol/key_change.hpp"
+#include "state/protocol/token_history.hpp"
 #include "state/secret/seal.hpp"
 #include "state/secret/signing_key.hpp"
 
@@ -10,6 +11,7 @@ KeyInfo advance(const Key& key, std::uint64_t to) {
   KeyChange change{key.pool(), key.info()};
   change.require_active();
   check_target(to, change.key().next_index, change.key().end_index);
+  check_token_can_skip(change.key(), change.key().next_index, to);
   change.skip_to(to);
   change.commit();
   return change.key();
@@ -46,6 +48,7 @@ bool pin(const Key& key) {
 void change_lock(const Session& session, const Key& range, const Lock& lock) {
   const Key& key = session.key();
   const KeyInfo& info = range.info();
+  require_seed(key.info(), NeedsSeed::resealing);
   // Only this session's own seal has vouched for any terms.
   if (info.public_key != key.info().public_key || info.formats != key.info().formats ||
       info.parameters.name() != key.info().parameters.name()) {

@@ -53,6 +53,7 @@ struct Credentials {
   Credentials(Ask ask) : passphrase{std::move(ask)} {}
 
   Passphrase passphrase;
+  Passphrase pin;  // Of a token. If it is null, the passphrase serves.
   std::function<std::vector<PassphraseKey>(const Custody&)> custodians;  // Those who are present.
 };
 

@@ -16,6 +16,8 @@ enum Layout : std::uint8_t { bare_seed = 0, without_terms = 1, with_terms = 2, w
 constexpr const char* open_slot = "none";
 constexpr const char* passphrase_slot = "passphrase";
 constexpr const char* custodians_slot = "custodians";
+constexpr const char* hsm_slot = "hsm";
+constexpr const char* hsm_signs = "hsm";
 
 struct Slot {
   std::string type;
@@ -27,7 +29,8 @@ struct Seal {
   Bytes terms;
   std::vector<Slot> slots;
 
-  // The size of the key for MACs in one byte, that key, the seed, and each custodian's key.
+  // The size of the key for MACs in one byte, that key, the seed, and each custodian's key. For a
+  // key in an HSM, only the key for MACs.
   Bytes box = {};
 
   Cells header() const {
@@ -39,6 +42,14 @@ struct Seal {
   // The box vouches for every slot, so none can be added or changed without the data key.
   Bytes associated(const KeyInfo& key) const {
     return encode({encode(header()), key.parameters.name(), key.public_key.bytes});
+  }
+
+  Bytes closed(const Secret& data_key, const KeyInfo& key, const Secret& clear) const {
+    Cells cells = header();
+    cells.emplace_back(encrypt(data_key, associated(key), clear));
+    Bytes sealed{with_slots};
+    append(sealed, encode(cells));
+    return sealed;
   }
 };
 
@@ -183,12 +194,31 @@ Bytes seal(const KeySecrets& secrets, const KeyInfo& range) {
     for (const PassphraseKey& custodian : secrets.lock.keys)
       clear.insert(clear.end(), custodian.key.begin(), custodian.key.end());
   }
+  return made.closed(data_key, range, clear);
+}
 
-  Cells cells = made.header();
-  cells.emplace_back(encrypt(data_key, made.associated(range), clear));
-  Bytes sealed{with_slots};
-  append(sealed, encode(cells));
-  return sealed;
+Bytes seal_in_hsm(const HsmSlot& slot, const Secret& data_key, const KeyInfo& range) {
+  const Slot only{hsm_slot, encode({slot.uri, std::uint64_t{slot.counts}})};
+  return Seal{hsm_signs, terms_of(range), {only}}.closed(data_key, range, MacKey::random().bytes());
+}
+
+KeySecrets unseal_in_hsm(const KeyRecord& key, const std::vector<Secret>& data_keys) {
+  const Seal sealed = read_seal(key.sealed_seed).value_or(Seal{});
+  for (const Secret& data_key : data_keys) {
+    if (std::optional<Secret> clear = decrypt(data_key, sealed.associated(key), sealed.box))
+      return {{}, MacKey{std::move(*clear)}, hsm_signs};
+  }
+  throw damaged("the seal of a key in an HSM");
+}
+
+std::optional<HsmSlot> hsm_slot_of(ByteView sealed_seed) {
+  const std::optional<Seal> sealed = read_seal(sealed_seed);
+  if (!sealed || sealed->signer != hsm_signs || sealed->slots.front().type != hsm_slot)
+    return std::nullopt;
+  const Cells cells = decode(sealed->slots.front().body).value_or(Cells{});
+  const auto* const uri = cells.size() == 2 ? std::get_if<std::string>(&cells[0]) : nullptr;
+  if (uri == nullptr) return std::nullopt;
+  return HsmSlot{*uri, cells[1] == Cell{std::uint64_t{1}}};
 }
 
 KeySecrets unseal(const KeyRecord& key, const Credentials& credentials) {

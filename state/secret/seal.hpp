@@ -23,12 +23,21 @@ struct KeySecrets {
 Bytes seal(const KeySecrets& secrets, const KeyInfo& range);
 KeySecrets unseal(const KeyRecord& key, const Credentials& credentials);  // Throws Error.
 
+// The one slot of a key in an HSM. The data key lies in the token, and the box holds no seed.
+struct HsmSlot {
+  std::string uri;
+  bool counts;  // Whether the token's count of what is left may be believed.
+};
+Bytes seal_in_hsm(const HsmSlot& slot, const Secret& data_key, const KeyInfo& range);
+KeySecrets unseal_in_hsm(const KeyRecord& key, const std::vector<Secret>& data_keys);  // Any one.
+
 // Throws Error unless this is the key of one of the custodians. It opens nothing.
 void check_custodian(const KeyRecord& key, const PassphraseKey& present);
 
 // What a seal says of itself. That it is true is known once it has been unsealed.
 bool needs_passphrase(ByteView sealed_seed);
 Custody custody_of(ByteView sealed_seed);
+std::optional<HsmSlot> hsm_slot_of(ByteView sealed_seed);
 std::uint64_t format_of_seal(ByteView sealed_seed);  // The first store format that could read it.
 
 // Throws Error unless the seal names the row's formats, range and choice of witness. That it

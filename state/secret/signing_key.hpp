@@ -1,17 +1,29 @@
-// What makes a key's signatures. The protocol around it is the same whatever that is.
+// What makes a key's signatures: a seed in memory, or a token.
 #pragma once
 
 #include <map>
 
 #include "core/sign/signer.hpp"
+#include "core/support/error.hpp"
 
 namespace hbsign::state {
 
 using Links = std::map<sign::TreeId, Bytes>;  // Upper-level signatures, by the tree that they sign.
 
+// A key that chooses its own indices may have spent one, and has no signature to show for it.
+struct AnswerLost : Error {
+  explicit AnswerLost(const Error& error) : Error{error} {}
+};
+
 class SigningKey {
  public:
   virtual ~SigningKey() = default;
+
+  // If it does, a reservation stands only for a logged intent: see state/protocol/intents.hpp.
+  virtual bool chooses_index() const { return false; }
+
+  // The index that such a key will choose next, if it can tell without signing.
+  virtual std::optional<std::uint64_t> next_index() const { return std::nullopt; }
 
   // The result has passed the verifier. Any number of threads may call this at once.
   virtual sign::Signature sign(sign::Reservation reservation, const Message& message,

@@ -62,6 +62,7 @@ class ConnectionPool {
   ConnectionPool(Location location, Hooks hooks, IfMissing if_missing);
 
   const Hooks& hooks() const { return hooks_; }
+  const HsmSettings& hsm() const { return location_.hsm; }
 
   // Those who change a key, and so may wait for its witness, name it. They then hold up no other.
   BorrowedConnection borrow(std::uint64_t key_id = 0);

@@ -36,6 +36,7 @@ struct KeyInfo {
   bool witnessed = true;
   std::optional<bool> sealed = {};  // Unknown to a role that may not see seeds.
   Custody custody = {};
+  std::optional<std::string> hsm = {};  // The URI of its private key, if that is in a token.
 
   std::uint64_t remaining() const {
     return state == KeyState::retired ? 0 : end_index - next_index;
@@ -46,6 +47,10 @@ struct KeyInfo {
   std::string fingerprint() const;              // SHA-256 of the raw public key, in hexadecimal.
   std::string witness_name() const { return fingerprint() + "-" + range_id; }
 };
+
+enum class NeedsSeed { tuning, splitting, resealing };
+Error not_in_hsm(const KeyInfo& key, NeedsSeed task);
+void require_seed(const KeyInfo& key, NeedsSeed task);  // Throws that for a key in an HSM.
 
 // What a witness keeps of one range.
 struct WitnessHead {

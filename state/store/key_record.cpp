@@ -17,6 +17,7 @@ KeyRecord key_of(const Row& row) {
   const std::string range_id = row.text("range_id");
   if (range_id != origin_range && !is_id(range_id)) throw damaged("a key's range id");
   const Bytes sealed_seed = row.bytes("sealed_seed");
+  const std::optional<HsmSlot> slot = hsm_slot_of(sealed_seed);
   return {KeyInfo{.id = row.number("id"),
                   .name = row.user_text("name"),
                   .parameters = parameters,
@@ -31,7 +32,8 @@ KeyRecord key_of(const Row& row) {
                   .witnessed = row.number("witnessed") != 0,
                   .sealed = sealed_seed.empty() ? std::nullopt
                                                 : std::optional{needs_passphrase(sealed_seed)},
-                  .custody = custody_of(sealed_seed)},
+                  .custody = custody_of(sealed_seed),
+                  .hsm = slot ? std::optional{slot->uri} : std::nullopt},
           sealed_seed,
           row.number("void_below"),
           row.text("placement"),
@@ -137,6 +139,24 @@ void save_key(Database& database, const KeyRecord& key) {
                  key.sealed_seed, join_formats(key.formats), key.range_id, key.first_index,
                  key.next_index, key.end_index, key.void_below, state_word(key.state, key.reuse),
                  std::uint64_t{key.witnessed}, key.placement, key.sequence, key.head, key.anchor});
+}
+
+Error not_in_hsm(const KeyInfo& key, NeedsSeed task) {
+  const std::string subject = "key " + in_quotes(key.name) + " is in an HSM, ";
+  if (task == NeedsSeed::tuning) {
+    return {Failure::usage, subject + "which chooses what a search would need to know beforehand",
+            "sign without tuning"};
+  }
+  if (task == NeedsSeed::splitting) {
+    return {Failure::usage, subject + "and no part of it can leave",
+            "for a spare, make a second key in another HSM, and let your devices trust both"};
+  }
+  return {Failure::usage, subject + "and only the token's PIN opens it",
+          "change the PIN, or share it among several people, with the HSM's own tools"};
+}
+
+void require_seed(const KeyInfo& key, NeedsSeed task) {
+  if (key.hsm) throw not_in_hsm(key, task);
 }
 
 }  // namespace hbsign::state

@@ -16,7 +16,7 @@ struct ReservationRecord {
   std::optional<CounterPlace> tuned;
   Bytes draft = {};  // See Item::drafted_from. In the row it follows the fingerprint, with a tag.
 
-  // Set when a tuned digest is bound; `digest` also when an untuned one is signed.
+  // Set when a tuned digest is bound; `digest` also when a seed signs an untuned one.
   Counter counter = {};
   std::uint64_t trials = 0;
   Bytes digest = {};

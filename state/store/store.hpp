@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "core/support/hooks.hpp"
+#include "state/secret/hsm_settings.hpp"
 #include "state/store/key.hpp"
 
 namespace hbsign::state {
@@ -17,6 +18,7 @@ inline constexpr std::string_view no_witness = "none";
 struct Location {
   std::string store;                   // A path or a PostgreSQL URL.
   std::optional<std::string> witness;  // Likewise, an S3 URL, or no_witness.
+  HsmSettings hsm = {};
 };
 
 class Store {

@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include <chrono>
 #include <memory>
 #include <optional>
 #include <string>
@@ -70,6 +71,10 @@ class Database {
 
   virtual void begin(Access access) = 0;
   virtual void lock_row(const std::string& table, std::uint64_t id) = 0;
+
+  // A lock for each `id` that nothing else in the store waits for, or null if another has it. While
+  // it is held, this connection is of no other use. A server may end it after `limit`.
+  virtual std::shared_ptr<void> try_turn(std::uint64_t id, std::chrono::milliseconds limit) = 0;
 
   // The store format, or 0 for an empty database.
   virtual std::uint64_t format() = 0;

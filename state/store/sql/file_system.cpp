@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <mntent.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -147,6 +148,24 @@ Error file_failure(const std::string& what, const std::system_error& cause) {
       wrong_place ? Failure::usage : Failure::retry, "cannot use " + what + ": " + code.message(),
       wrong_place ? "check the path and its permissions" : "check the disk, then try again",
       Reason::store_setup};
+}
+
+std::shared_ptr<File> try_lock_beside(const std::filesystem::path& path,
+                                      const std::string& suffix) {
+  const std::string name = path.native() + suffix;
+  struct stat model {};
+  check_system_call(stat(path.c_str(), &model));
+  if (const File made{open(name.c_str(), O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
+      made.descriptor() >= 0) {
+    check_system_call(fchmod(made.descriptor(), model.st_mode & 0666));
+    if (geteuid() == 0) check_system_call(fchown(made.descriptor(), model.st_uid, model.st_gid));
+  } else if (errno != EEXIST) {
+    check_system_call(-1);
+  }
+  auto file = std::make_shared<File>(File::open(name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK));
+  if (flock(file->descriptor(), LOCK_EX | LOCK_NB) == 0) return file;
+  if (errno != EWOULDBLOCK) check_system_call(-1);
+  return nullptr;
 }
 
 }  // namespace hbsign::state

@@ -50,4 +50,8 @@ auto explaining_failures(const std::string& what, const Call& call) -> decltype(
   }
 }
 
+// Locks the empty file that has the name of `path` and `suffix`, which is made for the same users
+// if it is missing. Null if another has the lock. Throws std::system_error.
+std::shared_ptr<File> try_lock_beside(const std::filesystem::path& path, const std::string& suffix);
+
 }  // namespace hbsign::state

@@ -124,6 +124,18 @@ void Postgres::lock_row(const std::string& table, std::uint64_t id) {
   execute("SELECT id FROM " + table + " WHERE id = $1 FOR UPDATE", {id});
 }
 
+// The lock of a transaction, since a pooler would hand on that of a session. Its class is "HBST".
+std::shared_ptr<void> Postgres::try_turn(std::uint64_t id, std::chrono::milliseconds limit) {
+  auto transaction = std::make_shared<Transaction>(*this, Access::write);
+  const auto most = std::min<std::int64_t>((limit + patience).count(), INT32_MAX);
+  const Row row = execute(
+                      "SELECT pg_try_advisory_xact_lock(1212306260, $1::integer)::text AS taken, "
+                      "set_config('idle_in_transaction_session_timeout', $2, true)",
+                      {id % INT32_MAX, std::to_string(most)})
+                      .at(0);
+  return row.text("taken") == "true" ? transaction : nullptr;
+}
+
 std::uint64_t Postgres::format() {
   const auto tables = execute(
       "SELECT tablename::text FROM pg_tables "

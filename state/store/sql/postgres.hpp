@@ -17,6 +17,7 @@ class Postgres final : public Database {
   std::vector<Row> execute(const std::string& sql, const Cells& parameters) override;
   void begin(Access access) override;
   void lock_row(const std::string& table, std::uint64_t id) override;
+  std::shared_ptr<void> try_turn(std::uint64_t id, std::chrono::milliseconds limit) override;
   std::uint64_t format() override;
   void set_format(std::uint64_t format) override;
   std::string placement(const std::string& table, std::uint64_t id) override;

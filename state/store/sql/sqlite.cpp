@@ -57,6 +57,10 @@ class Sqlite final : public Database {
 
   void lock_row(const std::string&, std::uint64_t) override {}  // A writer has the whole file.
 
+  std::shared_ptr<void> try_turn(std::uint64_t id, std::chrono::milliseconds) override {
+    return guarded([&] { return try_lock_beside(path_, "-turn-" + std::to_string(id)); });
+  }
+
   std::uint64_t format() override {
     const Row row =
         execute(

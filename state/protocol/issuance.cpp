@@ -19,6 +19,10 @@ struct Issued {
   const LogEntry& reserved;
   std::optional<nlohmann::json> evidence;  // Of its `sign` entry. No object in store format 1.
   bool recovered_since;
+
+  bool may_be_list() const {
+    return !evidence || (evidence->is_object() && !evidence->contains("subject"));
+  }
 };
 
 std::vector<KeyRecord> ranges_of(Database& database, const KeyInfo& key) {
@@ -82,6 +86,8 @@ void check_serials(Database& database, const KeyInfo& key, const std::set<std::s
 struct LoggedList {
   ReservationRecord record;
   formats::ListSummary summary;
+  std::uint64_t key_id;  // Of its range.
+  LogEntry reserved;
 };
 
 // Of each range's last list under this name, the one with the highest number.
@@ -90,21 +96,45 @@ std::optional<LoggedList> find_last_list(Database& database, const KeyInfo& key,
   std::optional<LoggedList> last;
   for (const KeyRecord& range : ranges_of(database, key)) {
     read_issued(database, range, [&](const Issued& issued) {
-      const auto& evidence = issued.evidence;
-      if (evidence && (!evidence->is_object() || evidence->contains("subject"))) return true;
+      if (!issued.may_be_list()) return true;
       const auto record = row_with_body(database, issued);
-      if (!record && evidence && !issued.recovered_since)
+      if (!record && issued.evidence && !issued.recovered_since)
         throw damaged("the record of index " + std::to_string(issued.reserved.index));
       const auto list = record ? formats::examine_list(record->body()) : std::nullopt;
       if (!record || !list || list->issuer != issuer) return true;
-      if (!last || last->summary.number < list->number) last = LoggedList{*record, *list};
+      if (!last || last->summary.number < list->number)
+        last = LoggedList{*record, *list, range.id, issued.reserved};
       return false;
     });
   }
   return last;
 }
 
-void check_continues(const formats::ListSummary& list, const LoggedList& last) {
+// Whether a later list may have been lost: with entries of the log, or with its row.
+bool may_be_outdated(Database& database, const KeyInfo& key, const LoggedList& last) {
+  bool is_lost = false;
+  for (const KeyRecord& range : ranges_of(database, key)) {
+    const auto is_later = [&](const LogEntry& entry) {
+      return range.id == last.key_id ? entry.sequence > last.reserved.sequence
+                                     : entry.time_us >= last.reserved.time_us;
+    };
+    read_log_backwards(database, range, [&](const LogEntry& entry) {
+      is_lost = is_lost || (is_later(entry) && entry.is_break());
+      return is_later(entry);
+    });
+    read_issued(database, range, [&](const Issued& issued) {
+      if (!is_later(issued.reserved)) return false;
+      is_lost = is_lost || (issued.may_be_list() && !row_with_body(database, issued));
+      return true;
+    });
+  }
+  return is_lost;
+}
+
+constexpr const char* give_published = "give the last list that was published as --previous";
+
+void check_continues(Database& database, const KeyInfo& key, const formats::ListSummary& list,
+                     const LoggedList& last) {
   if (list.number > last.summary.number &&
       std::ranges::includes(list.revoked, last.summary.revoked))
     return;
@@ -112,7 +142,9 @@ void check_continues(const formats::ListSummary& list, const LoggedList& last) {
               "the list would not continue the last one of " + in_quotes(list.issuer) +
                   ", which has index " + std::to_string(last.record.index) + " and was made as " +
                   in_quotes(last.record.file),
-              "give that one as --previous or, if its file is lost, use --from-log"};
+              may_be_outdated(database, key, last)
+                  ? give_published
+                  : "give that one as --previous or, if its file is lost, use --from-log"};
 }
 
 // A certificate that starts later may be meant for a later release.
@@ -145,16 +177,23 @@ void check_issuance(Database& database, const Order& order, const DraftCheck& is
     // Whoever writes the store can add a list of their own, for the next one to start from.
     if (!is_authentic(last->record))
       throw damaged("the record of index " + std::to_string(last->record.index));
-    check_continues(*list, *last);
+    check_continues(database, order.key(), *list, *last);
   }
   if (!serials.empty()) check_serials(database, order.key(), serials);
 }
 
 Bytes last_list(const Key& key, const std::string& issuer) {
-  const auto last = find_last_list(key.pool().borrow()->database(), key.info(), issuer);
-  if (last) return last->record.body();
-  throw Error{Failure::usage, "the log has no revocation list of " + in_quotes(issuer),
-              "give --first, or name with --previous a list that another store made"};
+  const auto connection = key.pool().borrow();
+  const auto last = find_last_list(connection->database(), key.info(), issuer);
+  if (!last) {
+    throw Error{Failure::usage, "the log has no revocation list of " + in_quotes(issuer),
+                "give --first, or name with --previous a list that another store made"};
+  }
+  if (!may_be_outdated(connection->database(), key.info(), *last)) return last->record.body();
+  throw Error{Failure::usage,
+              "the key was recovered with a gap, so a list of " + in_quotes(issuer) +
+                  " that is later than " + in_quotes(last->record.file) + " may be lost",
+              give_published};
 }
 
 }  // namespace hbsign::state

@@ -9,7 +9,8 @@ namespace hbsign::state {
 class Database;
 struct ReservationRecord;
 
-// The body of the last revocation list that the log has under this name. Throws if there is none.
+// The body of the last revocation list that the log has under this name. Throws if there is none,
+// or if a recovery may have lost a later one.
 Bytes last_list(const Key& key, const std::string& issuer);
 
 // Whether the key's holder wrote this reservation's draft.

@@ -93,6 +93,26 @@ def test_deleting_the_last_lists_row_does_not_hide_it(hbsign, pki):
     hbsign(*CRL, "again.crl", "--first", code=4)
 
 
+@pytest.mark.parametrize("lost", ["nothing", "log", "row"])
+def test_after_a_recovery_the_log_gives_a_list_only_if_no_later_one_can_be_lost(hbsign, pki, lost):
+    hbsign(*ISSUE, "leaf.crt", "--serial", 5)
+    hbsign(*CRL, "1.crl", "--first")
+    backup = hbsign.store.read_bytes()
+    hbsign(*CRL, "2.crl", "--previous", "1.crl", "--revoke", "leaf.crt")
+    hbsign.store.write_bytes(backup)
+    if lost == "log":
+        shutil.rmtree(hbsign.witness)
+    hbsign("key", "recover", "root", *(["--no-witness", "--to", 10, "--end", 32] if lost == "log" else []))
+    if lost == "row":
+        sql(hbsign, "DELETE FROM hbsign_reservations WHERE signature_index = 3")
+    if lost != "nothing":
+        assert "may be lost" in hbsign.json(*CRL, "3.crl", "--from-log", code=2)["error"]
+        assert "--from-log" not in hbsign.json(*CRL, "3.crl", "--first", code=2)["hint"]
+        hbsign(*CRL, "3.crl", "--previous", "2.crl")
+    hbsign(*CRL, "last.crl", "--from-log")
+    assert revoked(hbsign, "last.crl") == [5]
+
+
 def test_no_list_starts_from_one_that_the_key_did_not_draft(hbsign, pki):
     hbsign(*CRL, "1.crl", "--first")
     forger, where = Forger(Tables(hbsign.store, None)), "signature_index = 1"

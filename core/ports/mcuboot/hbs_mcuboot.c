@@ -234,21 +234,44 @@ static bool check_unprotected_entries(slot* in, uint32_t offset) {
 
 /* The verdict. */
 
-static bool shares_a_key(int image, const hbs_key_set* set) {
 #if BOOT_IMAGE_NUMBER > 1 && !defined(MCUBOOT_UUID_CID)
+/* An HSS key of one level is an LMS key behind this count. Anyone can turn a signature under the
+ * one into a signature under the other. */
+static const uint8_t one_level[] = {0, 0, 0, 1};
+
+static bool hashes_to(const hbs_key* key, const hbs_key* fused) {
+  const bool adds = key->scheme == HBS_LMS && fused->scheme == (HBS_HSS | HBS_BY_HASH);
+  const bool drops = key->scheme == HBS_HSS && fused->scheme == (HBS_LMS | HBS_BY_HASH);
+  const size_t skip = drops && key->size > sizeof one_level ? sizeof one_level : 0;
+  hbs_hash_state state;
+  uint8_t hash[HBS_KEY_HASH_SIZE];
+  hbs_sha256.init(&state);
+  if (adds) hbs_sha256.update(&state, one_level, sizeof one_level);
+  hbs_sha256.update(&state, key->data + skip, key->size - skip);
+  hbs_sha256.finish(&state, hash, sizeof hash);
+  return memcmp(hash, fused->data, sizeof hash) == 0;
+}
+
+static bool is_same_key(const hbs_key* a, const hbs_key* b) {
+  if ((a->scheme ^ b->scheme) & HBS_BY_HASH)
+    return b->scheme & HBS_BY_HASH ? hashes_to(a, b) : hashes_to(b, a);
+  const size_t size = a->size < b->size ? a->size : b->size; /* Without that count. */
+  return memcmp(a->data + a->size - size, b->data + b->size - size, size) == 0;
+}
+
+static bool shares_a_key(int image, const hbs_key_set* set) {
   for (int other_image = 0; other_image < BOOT_IMAGE_NUMBER; other_image++) {
     hbs_key_set other;
     if (other_image == image || !hbs_mcuboot_keys(other_image, &other)) continue;
     for (uint32_t pair = 0; pair < set->count * other.count; pair++) {
-      const hbs_key *a = &set->keys[pair / other.count], *b = &other.keys[pair % other.count];
-      if (a->size == b->size && memcmp(a->data, b->data, a->size) == 0) return true;
+      if (is_same_key(&set->keys[pair / other.count], &other.keys[pair % other.count])) return true;
     }
   }
-#else
-  (void)image, (void)set;
-#endif
   return false;
 }
+#else
+#define shares_a_key(image, set) false
+#endif
 
 #if HBS_MCUBOOT_ALONE && defined(MCUBOOT_HW_ROLLBACK_PROT)
 /* An image with no counter must not get in: once it was confirmed, MCUboot could never boot it. */

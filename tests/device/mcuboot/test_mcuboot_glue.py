@@ -153,6 +153,21 @@ def test_two_images_cannot_be_exchanged(ask, fleet):
     assert place(application, 1, keys=(sets[0], sets[1] + sets[0])) == FAILURE, "the two share a key"
 
 
+def test_a_shared_key_is_found_in_each_of_its_forms(builder, fleet):
+    def forms(name):
+        whole = [fleet.key(name), (LMS, fleet.key(name)[1][4:])]
+        return whole + [(scheme | BY_HASH, hashlib.sha256(key).digest()) for scheme, key in whole]
+
+    image = fleet.hybrid(*RAM_IMAGE)
+    for mine in forms("spare"):
+        for other, answer in ("spare", FAILURE), ("stranger", REGULAR):
+            for theirs in forms(other):
+                if mine[0] & theirs[0] & BY_HASH and mine[0] != theirs[0]:
+                    continue  # Two hashes do not show that they are of one key.
+                slot = Slot(image, [fleet.key("boot"), mine], other_images_keys=[theirs], ram=image)
+                assert builder.ask("host", RAM_LOAD, slot)[0] == answer, (mine[0], theirs[0])
+
+
 def test_with_swap_using_offset_an_update_starts_a_sector_into_its_slot(ask, fleet):
     good, bad = fleet.hybrid(), flipped(fleet.hybrid(), HEADER_SIZE)
     assert ask(OFFSET, bad.ljust(8192) + good, slot=1, start=8192) == SUCCESS

@@ -61,6 +61,12 @@ int report_summary(const state::Audit& audit, const Fields& subject, const std::
                     std::to_string(summary.pending) + " reserved and not signed"};
   for (const auto& [who, number] : summary.signatures_by)
     lines.push_back("  " + std::to_string(number) + " by " + in_safe_quotes(who));
+  record["split_off"] = Json::array();
+  for (const auto& [first, end] : summary.elsewhere) {
+    record["split_off"].push_back(describe_range(first, end));
+    lines.push_back("  This does not cover " + describe_range(first, end) +
+                    ", whose log is elsewhere");
+  }
   if (shortfall) record.update(json_of(error_fields(*shortfall)));
   report_json(record, lines);
   if (shortfall && !report_style().json) report_error(*shortfall);

@@ -6,8 +6,18 @@ namespace {
 
 int run_witness(const Arguments& arguments) {
   const state::KeyInfo key = state::move_witness(named_key(arguments), arguments.required("--to"));
-  report(key_fields(key), {"Key " + in_quotes(key.name) + " has moved to its new witness",
-                           "  From now on, name that one with --witness or HBSIGN_WITNESS"});
+  Fields fields = key_fields(key);
+  std::vector<std::string> lines{"Key " + in_quotes(key.name) + " has moved to its new witness",
+                                 "  From now on, name that one with --witness or HBSIGN_WITNESS"};
+  std::vector<std::string> others;
+  for (const state::Key& other : open_store(arguments).keys()) {
+    const std::optional<state::WitnessHead> head = other.status().witness_head;
+    if (!head || head->left) continue;
+    others.push_back(other.info().name);
+    lines.push_back("  Key " + in_quotes(others.back()) + " is still at the old one; move it too");
+  }
+  fields.emplace_back("still_to_move", others);
+  report(fields, lines);
   return 0;
 }
 

@@ -100,6 +100,7 @@ History Audit::add_log(const LogReader& read, std::uint64_t end) {
   std::vector<AuditLine> unpublished;
   read([&](const LogEntry& entry) {
     history.add(entry);
+    if (entry.event == event::split) summary_.elsewhere[entry.index] = entry.index + entry.count;
     if (entry.event != event::sign || !scope_.period.covers(entry)) return;
     ++summary_.signatures;
     ++summary_.signatures_by[signer_of(entry)];
@@ -115,6 +116,9 @@ History Audit::add_log(const LogReader& read, std::uint64_t end) {
   }
   lines_.insert(lines_.end(), unpublished.begin(), unpublished.end());
   digests_.resize(lines_.size());
+  first_indices_.insert(history.first_index);
+  std::erase_if(summary_.elsewhere,
+                [&](const auto& range) { return first_indices_.contains(range.first); });
   summary_.entries += history.entries;
   summary_.gaps += history.gaps;
   for (const auto& [index, steps] : history.indices)

@@ -4,6 +4,7 @@
 
 #include <limits>
 #include <map>
+#include <set>
 
 #include "core/support/hooks.hpp"
 #include "formats/verify.hpp"
@@ -54,6 +55,9 @@ struct AuditSummary {
   std::uint64_t pending = 0;  // Reserved, and still to be signed.
   std::uint64_t gaps = 0;
   std::map<std::string, std::uint64_t> signatures_by;
+
+  // The first and end index of each range that was split off, and whose log the audit has not seen.
+  std::map<std::uint64_t, std::uint64_t> elsewhere;
 };
 
 // For one thread. Give it the files first, so that none can be newer than the logs.
@@ -94,6 +98,7 @@ class Audit {
   std::vector<AuditLine> lines_;
   std::vector<Bytes> digests_;  // The SHA-256 of each line's signature, if it has one.
   std::map<std::uint64_t, Bytes> first_digests_;
+  std::set<std::uint64_t> first_indices_;  // Of the ranges whose logs it has seen.
   AuditSummary summary_;
 };
 

@@ -19,6 +19,14 @@ Audit::LogReader reader_of(const WitnessedLog& log) {
   };
 }
 
+// A first append that was cut short leaves less.
+bool has_entries(Witness& witness, const std::string& name) {
+  constexpr std::uint64_t least = 64;
+  std::uint64_t size = 0;
+  witness.read_log(name, 0, least, [&](ByteView piece) { size += piece.size(); });
+  return size >= least;
+}
+
 // Throws Error unless the log explains the key's row and every reservation.
 void check_rows(Database& database, const KeyRecord& key, const History& history) {
   constexpr std::uint64_t page_size = 200;
@@ -130,6 +138,31 @@ void freeze_if_unsafe(const Audit& audit, const std::vector<Key>& ranges,
               reused ? remedy::reuse_proven : remedy::frozen_by_audit};
 }
 
+std::uint64_t check_macs_of(const Key& range, const MacKey& mac_key) {
+  std::vector<std::uint64_t> forged;
+  std::uint64_t anonymous = 0;
+  bool macs_began = false;  // Signatures of store format 1 have neither detail nor MAC.
+  range.read_log([&](const LogEntry& entry) {
+    const bool names_someone =
+        entry.event == event::request || entry.event == event::approve ||
+        entry.event == event::admit || entry.detail.starts_with('{') ||
+        (entry.event == event::sign && (macs_began || !entry.detail.empty()));
+    if (!names_someone) {
+      anonymous += entry.event == event::sign ? 1U : 0U;
+    } else if (has_valid_mac(entry, mac_key)) {
+      macs_began = true;
+    } else {
+      forged.push_back(entry.sequence);
+    }
+  });
+  if (forged.empty()) return anonymous;
+  throw Error{Failure::unsafe,
+              std::to_string(forged.size()) +
+                  " of the log's entries were written without the key; the first is entry " +
+                  std::to_string(forged.front()) + " of " + in_quotes(range.info().name),
+              "they count for nothing, but find out who can write to the store"};
+}
+
 }  // namespace
 
 // What the signatures prove freezes the key even if something else is wrong as well.
@@ -163,7 +196,7 @@ void audit_witness(Audit& audit, const std::string& location, const Hooks& hooks
   for (const std::string& name : witness->list(to_hex(sha256(audit.key().bytes)) + "-")) {
     const RangeRecord record{*witness, name};
     const std::optional<WitnessHead>& head = record.head();
-    if (!record.exists() || (head && head->sequence == 0)) continue;
+    if (head ? head->sequence == 0 : !record.exists() && !has_entries(*witness, name)) continue;
     if (!head || record.is_displaced()) {
       throw Error{Failure::unsafe, what + " was damaged, restored or copied",
                   "audit the witness that the signers use, where it lies"};
@@ -189,28 +222,10 @@ void audit_witness(Audit& audit, const std::string& location, const Hooks& hooks
 
 std::uint64_t check_macs(const Session& session) {
   session.signing_key().check();  // A planted seed signs nothing, but would vouch for entries.
-  std::vector<std::uint64_t> forged;
-  std::uint64_t anonymous = 0;
-  bool macs_began = false;  // Signatures of store format 1 have neither detail nor MAC.
-  session.key().read_log([&](const LogEntry& entry) {
-    const bool names_someone =
-        entry.event == event::request || entry.event == event::approve ||
-        entry.event == event::admit || entry.detail.starts_with('{') ||
-        (entry.event == event::sign && (macs_began || !entry.detail.empty()));
-    if (!names_someone) {
-      anonymous += entry.event == event::sign ? 1U : 0U;
-    } else if (has_valid_mac(entry, session.secrets().mac)) {
-      macs_began = true;
-    } else {
-      forged.push_back(entry.sequence);
-    }
-  });
-  if (forged.empty()) return anonymous;
-  throw Error{Failure::unsafe,
-              std::to_string(forged.size()) +
-                  " of the log's entries were written without the key; the first is entry " +
-                  std::to_string(forged.front()),
-              "they count for nothing, but find out who can write to the store"};
+  std::uint64_t anonymous = check_macs_of(session.key(), session.secrets().mac);
+  for (const Key& range : session.key().other_ranges())
+    anonymous += check_macs_of(range, session.secrets().mac);
+  return anonymous;
 }
 
 }  // namespace hbsign::state

@@ -46,9 +46,13 @@ namespace recovered {
 inline constexpr const char* in_step = "in step with the witness";
 inline constexpr const char* after_move = "after a move";
 inline constexpr const char* from_log = "from the witness's log";
+inline constexpr const char* from_other_log = "from the witness's log, which lacked entries";
 inline constexpr const char* by_head = "checked against the witness";
 inline constexpr const char* unwitnessed = "without a witness";
 }  // namespace recovered
+
+// Far above any that hbsign writes. A witness takes none that it could not give back.
+inline constexpr std::size_t max_entry_size = 30 << 20;
 
 struct LogEntry {
   std::string event;
@@ -66,6 +70,10 @@ struct LogEntry {
   Bytes previous = {};
 
   Bytes hash() const;
+  std::size_t size() const {
+    return event.size() + file.size() + sha256.size() + request_id.size() + detail.size() +
+           evidence.size();
+  }
 
   // Whether it is a recovery before which the witness may have had other entries than this log has.
   bool is_break() const {

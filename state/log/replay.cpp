@@ -7,6 +7,7 @@ void Replay::apply(const LogEntry& entry) {
   chained &= entry.previous == head;
   head = entry.hash();
 
+  lawful &= entry.size() <= max_entry_size;
   const std::uint64_t left = end_index - next_index;
   const bool from_next = entry.index == next_index && entry.count <= left;
   if (entry.event == event::reserve || entry.event == event::skip) {

@@ -214,13 +214,15 @@ void KeyChange::pass_on_findings() {
   for (const Wait wait{pool_.hooks()}; wait.pause({}); record_ = {witness, record_.name()}) {
     if (!witness_head() || record_.is_displaced()) break;
     WitnessHead said = witness_head().value();
-    const bool unspent = stray_ && said.next_index <= *stray_ && *stray_ < said.end_index;
-    if (unspent) {
-      said.next_index = *stray_ + 1;
+    // Below the witness's next index, only its whole log shows that the signature is no logged one.
+    const bool is_stray =
+        stray_ && *stray_ < said.end_index && (said.next_index <= *stray_ || said.has_whole_log());
+    if (is_stray) {
+      said.next_index = std::max(said.next_index, *stray_ + 1);
       said.state = std::max(said.state, KeyState::frozen);
     }
     if (key_.reuse == Reuse::proven) said.reuse = Reuse::proven;
-    if ((!unspent && key_.reuse != Reuse::proven) || record_.go_on(witness, said, {})) return;
+    if ((!is_stray && key_.reuse != Reuse::proven) || record_.go_on(witness, said, {})) return;
   }
   throw Error{Failure::retry, "the witness kept changing", "try again"};
 }

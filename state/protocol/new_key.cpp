@@ -90,6 +90,8 @@ Key add_key(const Store& store, const NewKey& wanted, KeyRecord key,
     check_not_held(*connection, key);
     if (const auto record = connection->store_record())
       announce(*connection->witness(), *record, key);
+    // Again, since a move to another witness takes along only the notes from before it began.
+    if (origin.event == event::imported) connection->require_may_import(wanted.moved);
   }
 
   KeyChange change{*store.pool(), key, KeyChange::NewRow{}};

@@ -36,7 +36,7 @@ Error retired_for_good(const KeyInfo& key) {
 void check_was_moved(KeyChange& change, const Bytes& head) {
   const KeyRecord& key = change.key();
   const std::optional<WitnessHead>& said = change.witness_head();
-  if (said ? !change.continues_witness() || said->left : key.witnessed) {
+  if (said ? !change.continues_witness() : key.witnessed) {
     throw Error{Failure::unsafe,
                 "the store and the witness of key " + in_quotes(key.name) +
                     " do not agree, so they were not simply moved",
@@ -127,47 +127,85 @@ void check_end(KeyChange& change, std::uint64_t end, const Bounds& bounds) {
   }
 }
 
-// The witness's log, if it has entries that the store lacks. Fetching it may take long, so no
-// transaction is open meanwhile. With --to, the operator does without one that cannot be had.
-std::optional<WitnessedLog> fetch_log(const Key& range, const Recovery& recovery) {
-  RangeRecord record;
-  Bytes anchor;
-  {
-    KeyChange view{range.pool(), range.info(), Intent::read};
-    const std::optional<WitnessHead>& said = view.witness_head();
-    if (!said || said->left || !said->has_whole_log() || said->sequence == 0 ||
-        view.continues_witness() || view.standing() == Standing::witness_behind) {
-      return std::nullopt;
-    }
-    record = view.record();
-    anchor = view.key().anchor;
+struct Fetched {
+  Bytes head;                            // The witness's, at the time.
+  std::optional<WitnessedLog> log = {};  // If it has entries that the store lacks.
+  bool lacks_entries = false;            // Of those that the store has seen the witness take.
+  bool has_later_seal = false;
+};
+
+// Fetching the log may take long, so no transaction is open meanwhile. With --to, the operator
+// accepts a gap.
+Fetched fetch_log(const Key& range, const Recovery& recovery) {
+  std::optional<KeyChange> view{std::in_place, range.pool(), range.info(), Intent::read};
+  const RangeRecord record = view->record();
+  const KeyRecord row = view->key();
+  const Standing standing = view->standing();
+  const std::optional<WitnessHead>& said = record.head();
+  Fetched fetched{said ? said->head : Bytes{}};
+  if (!said || !said->has_whole_log() || said->sequence == 0 || view->continues_witness() ||
+      standing == Standing::witness_behind || (said->left && row.sequence >= said->sequence)) {
+    return fetched;
   }
+  view.reset();
   try {
     WitnessedLog log{*range.pool().borrow()->witness(), record};
-    bool has_anchor = anchor.empty();
+    bool has_anchor = row.anchor.empty();
     log.read([&](const LogEntry& entry, const auto&) {
-      has_anchor |= entry.previous == anchor || entry.hash() == anchor ||
-                    (entry.event == event::recover && entry.evidence == anchor);
+      has_anchor |= entry.previous == row.anchor || entry.hash() == row.anchor ||
+                    (entry.event == event::recover && entry.evidence == row.anchor);
+      fetched.has_later_seal |= entry.sequence > row.sequence &&
+                                (entry.event == event::passwd || entry.event == event::custodians);
     });
-    if (has_anchor) return log;
+    fetched.lacks_entries = !has_anchor;
+    // A witness that stayed in place has the log that counts. Otherwise the store's is the later.
+    if (has_anchor || standing == Standing::store_stale) fetched.log.emplace(std::move(log));
+    if (has_anchor) return fetched;
     throw Error{Failure::unsafe,
-                "the witness lacks entries of key " + in_quotes(range.info().name) +
+                "the witness lacks entries of key " + in_quotes(row.name) +
                     " that this store has seen it take, so it was restored, or recovered from an "
                     "older copy",
                 "use a later copy of the store if there is one"};
   } catch (const Error& error) {
     if (error.failure() != Failure::unsafe) throw;
-    if (recovery.to) return std::nullopt;
+    if (recovery.to || said->left) return fetched;
     throw error.with_hint(
         "or add --to INDEX, beyond every index that was used, to go on with a gap in the log");
   }
 }
 
-const char* grounds_of(const KeyChange& change, const Recovery& recovery, bool has_witnessed_log) {
+const char* grounds_of(const KeyChange& change, const Recovery& recovery, const Fetched& fetched) {
   if (recovery.moved_from) return recovered::after_move;
   if (!change.is_proven()) return recovered::unwitnessed;
   if (change.standing() != Standing::store_stale) return recovered::in_step;
-  return has_witnessed_log ? recovered::from_log : recovered::by_head;
+  if (!fetched.log) return recovered::by_head;
+  return fetched.lacks_entries ? recovered::from_other_log : recovered::from_log;
+}
+
+// A range that is retired, or has left this witness, never signs here again. Its store still takes
+// the log: for audits, or to finish a move that was cut short.
+void refuse_if_closed(KeyChange& change, const std::optional<WitnessedLog>& log) {
+  KeyRecord& key = change.key();
+  const std::optional<WitnessHead>& said = change.witness_head();
+  if (key.state == KeyState::retired) throw retired_for_good(key);
+  if (!said || (!said->left && said->state != KeyState::retired)) return;
+  if (log && !change.record().is_displaced()) {
+    rebuild_from(*log, change.database(), key);
+    key.state = said->state;
+    change.commit_as_witnessed();
+  }
+  throw said->state == KeyState::retired ? retired_for_good(key) : change.trouble().value();
+}
+
+void warn_of_losses(const Key& range, const LogEntry& recovery, const Fetched& fetched) {
+  const auto warn = [&](const char* text) { range.pool().hooks().log(Level::warning, text); };
+  if (recovery.is_break())
+    warn("the log may lack entries from before this recovery, as audits will say");
+  if (fetched.has_later_seal) {
+    warn(
+        "this copy opens with the passphrase or custodians of its own time, which were changed "
+        "since; change them again");
+  }
 }
 
 // A store that was moved with its key may import again. One that was restored may have forgotten an
@@ -181,26 +219,20 @@ void settle_store_record(Connection& connection, StoreRecord::Trust trust) {
 
 KeyInfo recover(const Key& range, const Recovery& recovery) {
   range.pool().borrow()->database().check_integrity();
-  const std::optional<WitnessedLog> log = fetch_log(range, recovery);
+  const Fetched fetched = fetch_log(range, recovery);
+  const std::optional<WitnessedLog>& log = fetched.log;
   KeyChange change{range.pool(), range.info()};
   KeyRecord& key = change.key();
   const std::optional<WitnessHead> said = change.witness_head();
-  if (log && (!said || said->head != log->head())) {
+  if ((log || change.standing() == Standing::store_stale) &&
+      (!said || said->head != fetched.head)) {
     throw Error{Failure::retry,
                 "a copy of the store is still signing with key " + in_quotes(key.name),
                 "use that copy, or stop it and try again"};
   }
-  if (key.state == KeyState::retired) throw retired_for_good(key);
-  if (said && said->state == KeyState::retired) {
-    if (log && change.is_proven()) {
-      rebuild_from(*log, change.database(), key);
-      key.state = KeyState::retired;
-      change.commit_as_witnessed();
-    }
-    throw retired_for_good(key);
-  }
+  refuse_if_closed(change, log);
 
-  const Bounds bounds = bounds_of(change, key, log.has_value());
+  const Bounds bounds = bounds_of(change, key, log && !fetched.lacks_entries);
   check_may_recover(change, recovery, bounds);
   if (change.standing() == Standing::store_stale && !log && !recovery.to) {
     throw Error{Failure::usage,
@@ -225,7 +257,7 @@ KeyInfo recover(const Key& range, const Recovery& recovery) {
 
   const bool was_displaced = change.standing() == Standing::witness_moved;
   LogEntry entry{.event = event::recover,
-                 .detail = grounds_of(change, recovery, log.has_value()),
+                 .detail = grounds_of(change, recovery, fetched),
                  .evidence = said ? said->head : Bytes{}};
   if (log) rebuild_from(*log, change.database(), key);
   // A split that the witness may never have seen could since have gone to someone else.
@@ -242,6 +274,7 @@ KeyInfo recover(const Key& range, const Recovery& recovery) {
   entry.count = key.remaining();
   change.log(entry);
   change.commit();
+  warn_of_losses(range, entry, fetched);
   if (recovery.moved_from && was_displaced)
     settle_store_record(change.connection(), StoreRecord::Trust::whole);
   return key;

@@ -34,16 +34,19 @@ Error frozen_because(Standing standing, const KeyRecord& key, const Observation&
           key,
           witness + (seen.witness_knows_key ? " has a damaged record" : " has no record") +
               " of it, so this store may be an old copy",
-          "name the right witness with --witness, and never keep a store in a CI cache; if the "
-          "witness is lost, " +
+          "name the right witness with --witness, which is the old one until \"hbsign key "
+          "witness\" has "
+          "moved this very key; if the witness is lost, " +
               remedy::recover_unwitnessed);
     case Standing::witness_disowned:
-      return frozen_error(
-          key,
-          key.witnessed ? "its witness knows the key, but not this range of it"
-                        : "the store says that it has no witness, which cannot be so",
-          "check --witness; if it is right, someone may have changed the store: find out who can "
-          "write it, and put back a good copy");
+      return frozen_error(key,
+                          key.witnessed
+                              ? "its witness knows the key, but not this range of it"
+                              : "the store says that it has no witness, which cannot be so",
+                          "check --witness, which is the old one until \"hbsign key witness\" has "
+                          "moved this very key; if "
+                          "it is right, someone may have changed the store: find out who can write "
+                          "it, and put back a good copy");
     case Standing::witness_left:
       return frozen_error(key, "it has moved away from " + witness,
                           "name its new witness with --witness or HBSIGN_WITNESS; if \"hbsign key "

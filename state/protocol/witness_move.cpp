@@ -20,8 +20,12 @@ void close_old_record(const Key& key, Witness& to) {
         to.facts().description + " already has a record of key " + in_quotes(key.info().name),
         "name the key's present witness with --witness, and another with --to"};
   }
-  const Bytes token = random_bytes(32);
-  append_or_retry(there.start_over(to, {0, token, 0, 0, KeyState::frozen, Reuse::none, {}, true}));
+  // A token that is waiting must stay, since another call may be about to close on it.
+  if (!there.head() || there.head()->sequence != 0 || there.is_displaced()) {
+    append_or_retry(
+        there.start_over(to, {0, random_bytes(32), 0, 0, KeyState::frozen, Reuse::none, {}, true}));
+  }
+  const Bytes token = there.head().value().head;
 
   KeyChange change{key.pool(), key.info()};
   if (const std::optional<Error> trouble = change.trouble()) throw Error{*trouble};
@@ -54,6 +58,7 @@ KeyInfo open_new_record(const Key& key, Witness& to) {
   head.left = false;
   if (awaited) append_or_retry(there.start_over(to, head));
   there.fill_log(to, view.database(), row);
+  append_or_retry(there.head().value().has_whole_log());
   view.connection().store_record().value().hand_over({to, view.connection().identity().id});
   return row;
 }
@@ -69,9 +74,11 @@ KeyInfo move_witness(const Key& key, const std::string& location) {
   const std::unique_ptr<Witness> to = open_witness(location, key.pool().hooks());
   bool has_left = false;
   {
-    const KeyChange view{key.pool(), key.info(), Intent::read};
+    KeyChange view{key.pool(), key.info(), Intent::read};
     has_left = view.standing() == Standing::witness_left;
     if (const auto trouble = view.trouble(); trouble && !has_left) throw Error{*trouble};
+    read_log(view.database(), view.key(),
+             [](const LogEntry&) {});  // The new witness needs it whole.
   }
   to->check_fit_for_new_key();
   if (!has_left) close_old_record(key, *to);

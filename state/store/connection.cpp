@@ -32,7 +32,7 @@ Connection::Connection(const Location& location, const Hooks& hooks, IfMissing i
   if (!postgres && location_.witness == no_witness) {
     throw Error{Failure::usage, "an SQLite store cannot do without a witness",
                 "nothing else would notice a restored file; leave --witness out, or name a "
-                "directory or PostgreSQL URL"};
+                "directory, a bucket or a PostgreSQL URL"};
   }
 
   database_ = postgres ? open_postgres(location_.store, "store", hooks_)
@@ -92,7 +92,7 @@ Witness* Connection::witness() {
 Witness* Connection::chosen_witness() {
   if (!location_.witness) {
     throw Error{Failure::usage, "a PostgreSQL store needs a choice of witness",
-                "add --witness postgresql://... on a second server (recommended), or --witness "
+                "add --witness s3://... or postgresql://... on a second server, or --witness "
                 "none, with which a started base backup or disk snapshot goes unnoticed"};
   }
   return witness();
@@ -113,6 +113,12 @@ bool Connection::may_import(bool moved) {
 }
 
 void Connection::require_may_import(bool moved) {
+  if (const auto record = store_record();
+      record && record->trust() == StoreRecord::Trust::elsewhere) {
+    throw Error{
+        Failure::unsafe, "this store has moved to another witness, and imports only there",
+        "name that one with --witness; if \"hbsign key witness\" was interrupted, run it again"};
+  }
   if (may_import(moved)) return;
   throw Error{
       Failure::unsafe,

@@ -23,7 +23,9 @@ bool is_signature_of(const LogEntry& entry, const ReservationRecord& record) {
 Bytes reservation_for(Database& store, const KeyInfo& key, const LogEntry& entry) try {
   const auto record =
       entry.event == event::sign ? find_reservation(store, key, entry.index) : std::nullopt;
-  return record && is_signature_of(entry, *record) ? encode_reservation(*record) : Bytes{};
+  const Bytes row =
+      record && is_signature_of(entry, *record) ? encode_reservation(*record) : Bytes{};
+  return row.size() <= max_entry_size ? row : Bytes{};
 } catch (const Error& error) {
   if (error.failure() != Failure::unsafe) throw;
   return {};

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 
+#include "core/support/secret.hpp"
 #include "state/witness/placement.hpp"
 #include "state/witness/range_record.hpp"
 
 namespace hbsign::state {
 namespace {
 
-constexpr const char* nowhere = "restored";  // A placement that no record has.
+// Placements that no record has.
+constexpr const char* nowhere = "restored";
+constexpr const char* other_witness = "elsewhere";
 
 }  // namespace
 
@@ -25,26 +28,32 @@ std::string StoreRecord::word_after(const std::string& label) const {
 StoreRecord::Trust StoreRecord::trust() const {
   if (!record_) return Trust::none;
   const std::string place = word_after("place");
+  if (place == other_witness) return Trust::elsewhere;
   if (place == nowhere || !record_->line.starts_with("hbsign-store ")) return Trust::lost;
   return place.empty() || shift_between(place, record_->placement) == Shift::none
              ? Trust::whole
              : Trust::displaced;
 }
 
+void StoreRecord::try_to_write(const std::optional<std::string>& place) {
+  const std::uint64_t turn = std::strtoull(word_after("turn").c_str(), nullptr, 10);
+  const auto line = [&](const std::string& placement) {
+    const std::string words = place.value_or(placement);
+    return "hbsign-store 1 turn " + std::to_string(turn + 1) + (words.empty() ? "" : " place ") +
+           words;
+  };
+  witness_.append(name_, record_, {line, turn});
+  record_ = witness_.read(name_);
+}
+
+// Whoever wins a race with this call has written a record that is as new.
 void StoreRecord::change(std::initializer_list<Trust> from, Trust to) {
   constexpr int most_tries = 100;
   for (int tries = 0; std::ranges::count(from, trust()) > 0; ++tries) {
     if (tries == most_tries)
       throw Error{Failure::retry, "the witness's record of the store keeps changing", "try again"};
-    const std::uint64_t turn = std::strtoull(word_after("turn").c_str(), nullptr, 10);
-    const auto line = [&](const std::string& placement) {
-      const std::string place = to == Trust::lost ? nowhere : placement;
-      return "hbsign-store 1 turn " + std::to_string(turn + 1) + (place.empty() ? "" : " place ") +
-             place;
-    };
-    const bool done = witness_.append(name_, record_, {line, turn});
-    record_ = witness_.read(name_);
-    if (done) return;
+    try_to_write(to == Trust::lost ? std::optional<std::string>{nowhere} : std::nullopt);
+    if (trust() == to) return;
   }
 }
 
@@ -53,11 +62,19 @@ void StoreRecord::pin() {
     change({Trust::whole}, Trust::whole);
 }
 
-// Wherever this stops, at most one of the two lets the store import unasked.
+// As for a range, the new record waits with a token, this one closes on that token, and only then
+// does the new one open. So of two moves at once, to whatever witnesses, one takes effect.
 void StoreRecord::hand_over(StoreRecord other) {
-  if (trust() != Trust::whole) return;
-  other.change({Trust::none, Trust::displaced}, Trust::lost);
-  change({Trust::whole}, Trust::lost);
+  const std::string closed = other_witness;
+  while (trust() == Trust::whole && other.trust() != Trust::whole) {
+    if (const std::string token = other.word_after("awaits"); token.empty()) {
+      other.try_to_write(closed + " awaits " + to_hex(random_bytes(16)));
+    } else {
+      try_to_write(closed + " to " + token);
+    }
+  }
+  if (word_after("to").empty() || word_after("to") != other.word_after("awaits")) return;
+
   const std::string origin = "-" + std::string{origin_range};
   for (const std::string& name : witness_.list("")) {
     if (name.starts_with(import_note_name("")) || name.starts_with(key_note_name(""))) {
@@ -68,7 +85,7 @@ void StoreRecord::hand_over(StoreRecord other) {
                  "hbsign-key 1");
     }
   }
-  other.change({Trust::lost}, Trust::whole);
+  other.try_to_write(std::nullopt);
 }
 
 }  // namespace hbsign::state

@@ -14,7 +14,8 @@ class StoreRecord {
     none,       // The witness does not know the store.
     whole,      // The record lies where it was written.
     displaced,  // It was moved or restored, and nobody has yet said which.
-    lost        // Each import needs the operator's word.
+    lost,       // Each import needs the operator's word.
+    elsewhere   // The store imports at another witness, whatever the operator says.
   };
   Trust trust() const;
 
@@ -27,11 +28,15 @@ class StoreRecord {
     return name_ + "-import-" + range_id;
   }
 
-  // Makes `other` the one witness at which the store may import, if this one was.
+  // Makes `other` the one witness at which the store may import, if this one was. If it is cut
+  // short, neither is, and the same call finishes it.
   void hand_over(StoreRecord other);
 
  private:
   std::string word_after(const std::string& label) const;
+
+  // Writes unless someone else has, and reads the record again. With no `place` it is pinned.
+  void try_to_write(const std::optional<std::string>& place);
 
   Witness& witness_;
   std::string name_;

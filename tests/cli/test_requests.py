@@ -1,12 +1,13 @@
 """--request-id: retries, and searches that are interrupted and resumed."""
 
+import json
 import signal
 import sqlite3
 from contextlib import closing
 
 import pytest
 
-from cli.steps import ENDLESS, events, restore, sign, snapshot, start_search, status, verify
+from cli.steps import ENDLESS, events, sign, start_search, status, verify
 from crash.shim import pretend
 from harness.postgres import wait_until
 
@@ -91,16 +92,16 @@ def test_a_killed_search_resumes_from_its_checkpoint_and_finds_the_same_winner(h
     done = checkpointed_trials(hbsign)
     assert 0 < done < 2**25
 
-    unbroken = snapshot(hbsign, "unbroken.db")
-    witness = {record: record.read_bytes() for record in hbsign.witness.iterdir()}
     resumed = hbsign("sign", "--key", "key", "a", *call, "--json")
     assert f"resuming the search after {done} trials" in resumed.stderr
     assert checkpointed_trials(hbsign) == 0
 
-    restore(hbsign, unbroken)
-    for record, content in witness.items():
-        record.write_bytes(content)
-    assert sign(hbsign, "a", *call, "--results", "whole", "--force") == resumed.record
+    whole = json.loads(hbsign.read("whole"))
+    assert (resumed.record["counter"], resumed.record["chain_steps"]) == (
+        int(whole["counter"], 16),
+        whole["chain_steps"],
+    )
+    assert verify(hbsign, resumed.record)["index"] == 0 and resumed.record["trials"] == 2**25
 
 
 def test_exporting_a_job_can_be_retried_even_after_it_was_finished(site):

@@ -36,7 +36,7 @@ def test_defaults_are_private_files_under_the_home_directory(hbsign):
     assert hbsign.json("keygen", "key", "--no-passphrase")["params"] == "LMS_SHA256_M32_H15/LMOTS_SHA256_N32_W4"
     verify(hbsign, sign(hbsign, "a"))
     made = [hbsign.home / ".local/share/hbsign/store.db", *(hbsign.home / ".local/state/hbsign/witness").iterdir()]
-    assert [stat.S_IMODE(path.stat().st_mode) for path in made] == [0o600] * 3
+    assert [stat.S_IMODE(path.stat().st_mode) for path in made] == [0o600] * 4
 
 
 def test_global_options_go_before_or_after_the_command(hbsign):
@@ -157,7 +157,7 @@ def test_a_key_signs_only_the_formats_that_it_was_made_for(site):
     site.keygen("key", "5/4", "--formats", "image,cms")
     assert "cms,image" in sign(site, "a", code=2)["hint"]
     site("cert", "self-sign", "--key", "key", "--subject", "CN=Root", "-o", "root.pem", code=2)
-    assert sign(site, "a", "--format", "image")["index"] == 0
+    assert sign(site, "b", "--format", "image")["index"] == 0
     assert status(site)["formats"] == ["cms", "image"]
 
 

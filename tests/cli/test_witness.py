@@ -56,12 +56,11 @@ def test_a_store_restored_to_the_middle_of_a_tuned_signing_freezes(hbsign):
     call = ("--tune", 12, "--request-id", "r", "--force")
     sign(hbsign, "a", *call, "--export-job", "job")
     middle = snapshot(hbsign, "middle")
-    sign(hbsign, "a", *call)
+    first = hbsign.read(sign(hbsign, "a", *call)["signature_file"])
     restore(hbsign, middle)
     sign(hbsign, "a", *call, code=4)
-    first = hbsign.read("a.sig")
     hbsign("key", "recover", "key")
-    assert sign(hbsign, "a", *call)["index"] == 0 and hbsign.read("a.sig") == first
+    assert hbsign.read(sign(hbsign, "a", *call)["signature_file"]) == first
 
 
 def test_recovery_never_takes_back_a_range_that_was_split_off(hbsign, new_hbsign):

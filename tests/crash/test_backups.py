@@ -1,10 +1,12 @@
 """Any old copy of a store is a backup: each kind of witness keeps the log, and gives it back."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
 from cli.steps import NOWHERE, restore, snapshot, split, status
+from crash.forger import Forger
 from crash.shim import Shim
 from crash.tables import Tables
 from crash.users import assert_clean, assert_frozen, new_file, new_key, new_schema, sign_new
@@ -116,7 +118,21 @@ def test_a_key_moves_between_witnesses_with_its_log_and_old_copies_freeze(hbsign
         user("key", "witness", "key", "--to", user.home / "elsewhere", code=4)
         assert_frozen(user)
         user("key", "recover", "key", code=4)
+        user(
+            "key",
+            "recover",
+            "key",
+            "--to",
+            9,
+            "--end",
+            20,
+            "--no-witness",
+            "--store",
+            snapshot(user, "copy.db"),
+            code=4,
+        )
         user("key", "import", "twice", used, "--store", first_day, code=4)
+        user("key", "import", "fresh", fresh, "--moved", code=4)
         user.witness = places[kind]
         for witness in old, user.witness:
             assert_frozen(user, "--store", copy, "--witness", witness)
@@ -158,3 +174,98 @@ def test_a_damaged_log_in_the_witness_is_noticed_and_costs_no_index_twice(hbsign
     user("key", "recover", "key", "--to", 1)
     assert sign_new(user, ledger) == 1
     assert user.json("audit", "key", code=1)["gaps"] == 1
+
+
+@pytest.mark.parametrize(
+    "moves", [[("key", "b"), ("other", "c")], [("key", "b"), ("key", "b")]], ids=["apart", "twice"]
+)
+def test_two_moves_at_once_lose_no_key_and_leave_one_witness_that_imports(new_hbsign, moves):
+    for turn in range(3):
+        user, source = new_hbsign(f"user{turn}"), new_hbsign(f"source{turn}")
+        for owner, name in (user, "key"), (user, "other"), (source, "key"):
+            owner.keygen(name)
+        bundle = split(source, user, 4)
+        calls = [("key", "witness", name, "--to", user.home / place) for name, place in moves]
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda call, user=user: user(*call, code=None), calls))
+        for call in calls:
+            user(*call)
+            assert user.json("status", call[2], "--witness", call[-1])["state"] == "active"
+        codes = [
+            user(
+                "key", "import", "in", bundle, "--store", snapshot(user, f"{at}.db"), "--witness", place, code=None
+            ).code
+            for at, place in enumerate([user.witness, user.home / "b", user.home / "c"])
+        ]
+        assert sorted(codes) == [0, 4, 4]
+
+
+def test_a_move_names_the_keys_that_stay_and_takes_no_damaged_log_along(hbsign):
+    sign_new(hbsign, new_key(hbsign))
+    hbsign.keygen("other")
+    assert hbsign.json("key", "witness", "other", "--to", "new")["still_to_move"] == ["key"]
+    Tables(hbsign.store, None).sql("UPDATE hbsign_log SET detail = 'x' WHERE key_id = 1 AND sequence = 2")
+    hbsign("key", "witness", "key", "--to", "new", code=4)
+    assert hbsign.json("audit", "--pub", "key.pub")["clean"]
+
+
+def test_a_backup_finishes_a_move_whose_store_was_lost_halfway(hbsign):
+    ledger, new = new_key(hbsign), hbsign.home / "new"
+    backup = snapshot(hbsign, "backup.db")
+    sign_new(hbsign, ledger)
+    killed = Shim(new, hbsign.home / "trace", only="rename", fault="kill", at=1).env()
+    hbsign("key", "witness", "key", "--to", new, env=killed, code=-9)
+    restore(hbsign, backup)
+    assert "run that again" in hbsign.json("key", "recover", "key", code=4)["hint"]
+    hbsign("key", "witness", "key", "--to", new)
+    hbsign.witness = new
+    assert sign_new(hbsign, ledger) == 1 and hbsign.json("audit", "key")["signatures"] == 2
+
+
+def test_a_store_that_doubts_the_witness_still_takes_its_log(hbsign):
+    ledger = new_key(hbsign)
+    backup = snapshot(hbsign, "backup.db")
+    sign_new(hbsign, ledger)
+    restore(hbsign, backup)
+    Forger(Tables(hbsign.store, None)).edit_key(anchor=bytes(32))
+    hbsign("key", "recover", "key", code=4)
+    assert "may lack entries" in hbsign("key", "recover", "key", "--to", 1).stderr
+    finding, summary = hbsign("--json", "audit", "key", *hbsign.dir.glob("*.sig"), code=1).records
+    assert (finding["finding"], summary["gaps"]) == ("logged", 1)
+
+
+def test_a_backup_from_before_a_new_passphrase_says_so(hbsign):
+    hbsign.keygen()
+    backup = snapshot(hbsign, "backup.db")
+    hbsign("key", "passwd", "key", "--new-passphrase-file", hbsign.write("new", "a new passphrase"))
+    restore(hbsign, backup)
+    assert "change them again" in hbsign("key", "recover", "key").stderr
+
+
+def test_an_audit_names_or_misses_no_range(hbsign, new_hbsign):
+    hbsign.keygen()
+    hbsign("key", "import", "second", split(hbsign, hbsign, 4))
+    split(hbsign, new_hbsign("far"), 4, name="far")
+    for source in ["key"], ["--pub", "key.pub"]:
+        assert hbsign.json("audit", *source)["split_off"] == ["indices 24 to 27"]
+    (log,) = (log for log in hbsign.witness.glob("*.log") if not log.stem.endswith("origin"))
+    log.with_suffix("").unlink()
+    hbsign("audit", "--pub", "key.pub", code=4)
+
+
+def test_an_entry_that_is_forged_in_one_range_shows_in_the_audit_of_another(hbsign):
+    hbsign.keygen()
+    hbsign("key", "import", "second", split(hbsign, hbsign, 4))
+    forger = Forger(Tables(hbsign.store, None))
+    forger.append("approve", 0, 0, anchor=forger.key()["head"], detail="{}")
+    assert "without the key" in hbsign.json("audit", "second", "--authenticate", code=4)["error"]
+
+
+def test_an_entry_too_large_to_come_back_never_reaches_the_witness(hbsign):
+    ledger = new_key(hbsign)
+    forger = Forger(Tables(hbsign.store, None))
+    forger.append("resync", 0, 0, anchor=forger.key()["head"], detail="x" * (31 << 20))
+    assert_frozen(hbsign)
+    hbsign("key", "recover", "key")
+    assert sign_new(hbsign, ledger) == 0
+    assert_clean(hbsign)

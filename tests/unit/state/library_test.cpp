@@ -44,7 +44,9 @@ TEST_CASE("eight threads sign through one session, and no index twice", "[state]
   }
   CHECK(indices.size() == 48);
   CHECK(*indices.rbegin() == 47);
-  CHECK(check_log(key).signatures == 48);
+  Audit audit{key.info().public_key, {}};
+  audit_store(audit, key);
+  CHECK(audit.summary().signatures == 48);
 }
 
 TEST_CASE("threads that race one tuned request all get one signature", "[state]") {

@@ -242,20 +242,24 @@ def test_a_backup_from_before_a_new_passphrase_says_so(hbsign):
     assert "change them again" in hbsign("key", "recover", "key").stderr
 
 
-def test_an_audit_names_or_misses_no_range(hbsign, new_hbsign):
+@pytest.fixture
+def two_ranges(hbsign, new_hbsign):
+    """The range "key" has the indices 0 to 23 and "second" 28 to 31. Those between are at another site."""
+    far = new_hbsign("far")
     hbsign.keygen()
-    hbsign("key", "import", "second", split(hbsign, hbsign, 4))
-    split(hbsign, new_hbsign("far"), 4, name="far")
+    far("key", "import", "key", split(hbsign, far, 8))
+    hbsign("key", "import", "second", split(far, hbsign, 4))
+
+
+def test_an_audit_names_or_misses_no_range(hbsign, two_ranges):
     for source in ["key"], ["--pub", "key.pub"]:
-        assert hbsign.json("audit", *source)["split_off"] == ["indices 24 to 27"]
+        assert hbsign.json("audit", *source)["split_off"] == ["indices 24 to 31"]
     (log,) = (log for log in hbsign.witness.glob("*.log") if not log.stem.endswith("origin"))
     log.with_suffix("").unlink()
     hbsign("audit", "--pub", "key.pub", code=4)
 
 
-def test_an_entry_that_is_forged_in_one_range_shows_in_the_audit_of_another(hbsign):
-    hbsign.keygen()
-    hbsign("key", "import", "second", split(hbsign, hbsign, 4))
+def test_an_entry_that_is_forged_in_one_range_shows_in_the_audit_of_another(hbsign, two_ranges):
     forger = Forger(Tables(hbsign.store, None))
     forger.append("approve", 0, 0, anchor=forger.key()["head"], detail="{}")
     assert "without the key" in hbsign.json("audit", "second", "--authenticate", code=4)["error"]

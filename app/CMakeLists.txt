@@ -13,9 +13,11 @@ hbsign_library(hbsign_app
     cli/input.cpp
     cli/interrupt.cpp
     cli/output.cpp
+    cli/output_files.cpp
     cli/passphrase.cpp
     cli/project_file.cpp
     cli/report.cpp
+    cli/request_view.cpp
     cli/resources.cpp
     cli/sign_outputs.cpp
     cli/sign_request.cpp
@@ -24,11 +26,13 @@ hbsign_library(hbsign_app
     cli/terminal.cpp
     cli/trust_options.cpp
     client/remote.cpp
+    client/remote_issuer.cpp
     client/remote_signer.cpp
     commands/approvals.cpp
     commands/audit.cpp
     commands/cert.cpp
     commands/cert_crl.cpp
+    commands/cert_issue.cpp
     commands/cert_signing.cpp
     commands/commands.cpp
     commands/estimate.cpp
@@ -53,6 +57,7 @@ hbsign_library(hbsign_app
     commands/status.cpp
     commands/unlock.cpp
     commands/verify.cpp
+    wire/certificate_form.cpp
     wire/earlier_tries.cpp
     wire/fields.cpp
     wire/log_lines.cpp

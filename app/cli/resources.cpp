@@ -27,6 +27,15 @@ std::string roughly(double seconds) {
   return std::to_string(std::lround(seconds / 86400)) + " days";
 }
 
+std::string bar_of(double share) {
+  constexpr std::size_t width = 24;
+  std::string bar(static_cast<std::size_t>(share * width), '#');
+  bar.resize(width, '.');
+  return " [" + bar + "] ";
+}
+
+bool shows_bars() { return isatty(STDERR_FILENO) != 0 && !report_style().quiet; }
+
 // A bar appears on a terminal once a task has run for half a second. Elsewhere, long work is
 // announced once.
 class Progress {
@@ -49,7 +58,6 @@ class Progress {
     const double elapsed = std::chrono::duration<double>(now - started_).count();
     if (elapsed < 0.5 || done == first_done_) return;
 
-    constexpr std::size_t width = 24;
     const double share = static_cast<double>(done) / static_cast<double>(total);
     const double rate = static_cast<double>(done - first_done_) / elapsed;
     const double left = static_cast<double>(total - done) / rate;
@@ -59,10 +67,8 @@ class Progress {
       return warn(task_ + " will take about " + roughly(left) +
                   "; \"hbsign estimate\" compares choices");
     }
-    std::string bar(static_cast<std::size_t>(share * width), '#');
-    bar.resize(width, '.');
-    show_transient(task_ + " [" + bar + "] " + std::to_string(static_cast<int>(share * 100)) +
-                   "%, " + roughly(left) + " left");
+    show_transient(task_ + bar_of(share) + std::to_string(static_cast<int>(share * 100)) + "%, " +
+                   roughly(left) + " left");
   }
 
  private:
@@ -80,9 +86,17 @@ sign::Resources resources_from(const Arguments& arguments) {
   resources.threads =
       static_cast<unsigned>(arguments.number("--threads", 1, max_threads).value_or(processors()));
   resources.device = arguments.text("--device") == "cuda" ? sign::Device::cuda : sign::Device::cpu;
-  resources.progress = Progress{isatty(STDERR_FILENO) != 0 && !report_style().quiet};
+  resources.progress = Progress{shows_bars()};
   resources.stop_requested = interrupted;
   return resources;
+}
+
+void show_batch_progress(std::size_t done, std::size_t total) {
+  if (total < 2 || !shows_bars()) return;
+  const std::string bar = bar_of(static_cast<double>(done) / static_cast<double>(total));
+  show_transient(done == total ? ""
+                               : "Signing" + bar + std::to_string(done) + " of " +
+                                     std::to_string(total) + " files");
 }
 
 }  // namespace hbsign::app

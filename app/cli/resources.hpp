@@ -8,4 +8,7 @@ namespace hbsign::app {
 
 sign::Resources resources_from(const Arguments& arguments);
 
+// On a terminal, how many of several files are signed.
+void show_batch_progress(std::size_t done, std::size_t total);
+
 }  // namespace hbsign::app

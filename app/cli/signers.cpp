@@ -68,7 +68,10 @@ class LocalSigner final : public Signer {
   }
 
   void sign(state::Order& order, const Release& release) override {
-    unlock(arguments_, key_).sign(order, release);
+    unlock(arguments_, key_).sign(order, [&](const state::Signed& made) {
+      release(made);
+      show_batch_progress(made.item + 1, order.request().items.size());
+    });
   }
 
  private:
@@ -186,13 +189,22 @@ std::unique_ptr<Signer> open_signer(const Arguments& arguments) {
   resources_from(arguments);  // A service uses its own, but a wrong option is still an error.
   std::unique_ptr<Signer> signer;
   if (uses_server(arguments)) {
-    signer =
-        std::make_unique<RemoteSigner>(remote_from(arguments), name, arguments.duration("--wait"));
+    signer = std::make_unique<RemoteSigner>(remote_from(arguments), name,
+                                            arguments.duration("--wait"), show_batch_progress);
   } else {
     signer = std::make_unique<LocalSigner>(arguments, open_store(arguments).key(name));
   }
   check_allowed(arguments, signer->key().parameters);
   return signer;
+}
+
+void sign_or_say_how_to_resume(const Signer& signer, const state::Order& order,
+                               const std::function<void()>& work) try {
+  work();
+  warn_of_risks(order.key());
+} catch (const Error& error) {
+  if (error.failure() != Failure::retry && error.failure() != Failure::interrupted) throw;
+  throw error.with_hint(signer.how_to_resume(order));
 }
 
 }  // namespace hbsign::app

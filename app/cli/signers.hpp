@@ -19,4 +19,8 @@ Remote remote_from(const Arguments& arguments);
 // For --key. It borrows `arguments`. A command that has no --server refuses HBSIGN_SERVER.
 std::unique_ptr<Signer> open_signer(const Arguments& arguments);
 
+// Runs `work`, which signs the order, and then warns if the key is running low.
+void sign_or_say_how_to_resume(const Signer& signer, const state::Order& order,
+                               const std::function<void()>& work);
+
 }  // namespace hbsign::app

@@ -65,9 +65,11 @@ bool may_take_long(const state::Order& order) {
 
 }  // namespace
 
-RemoteSigner::RemoteSigner(Remote remote, const std::string& key, std::optional<double> wait)
+RemoteSigner::RemoteSigner(Remote remote, const std::string& key, std::optional<double> wait,
+                           BatchProgress progress)
     : remote_{std::move(remote)},
       key_{remote_.key(key)},
+      progress_{std::move(progress)},
       wait_until_{std::chrono::steady_clock::now() +
                   std::chrono::ceil<std::chrono::milliseconds>(Seconds{wait.value_or(0)})} {}
 
@@ -129,11 +131,10 @@ std::vector<Json> RemoteSigner::call(state::Order& order, Action action) {
     if (lines.size() == items.size()) throw unexpected_answer("has too many results");
     if (text_in(line, "sha256") != to_hex(order.sha256(lines.size())))
       throw changed_while_read(items[lines.size()].name);
-    key_.end_index = whole_in(line, "end_index");
-    key_.next_index = key_.end_index - whole_in(line, "remaining");
-    if (member(line, "reused") == true) key_.reuse = state::Reuse::accepted;
+    learn_range(key_, line);
     order.learn(key_, has_own_id_ ? order.request().id : text_in(line, "request_id"));
     lines.push_back(line);
+    if (action == Action::sign) progress_(lines.size(), items.size());
   };
   while (lines.empty()) {
     try {
@@ -154,13 +155,14 @@ void RemoteSigner::await(const Error& waiting) {
   needs_approvals_ = true;
   if (left().count() > 0)
     remote_.hooks().log(Level::note, std::string{waiting.what()} + "; waiting");
-  bool approved = false;
-  for (Seconds pause{0.25}; !approved; pause = std::min(pause * 1.5, Seconds{5})) {
+  bool decided = false;
+  for (Seconds pause{0.25}; !decided; pause = std::min(pause * 1.5, Seconds{5})) {
     if (left().count() <= 0) throw Error{waiting};
     remote_.pause_for(std::min(pause, left()));
     try {
       remote_.get("/v1/approvals/" + percent_encoded(waiting.subject()), [&](const Json& line) {
-        approved = list_at(line, "approved_by").size() >= whole_in(line, "quorum");
+        decided = line.contains("rejected_by") ||
+                  list_at(line, "approved_by").size() >= whole_in(line, "quorum");
       });
     } catch (const Error& error) {
       if (error.failure() == Failure::usage) return;  // It has expired, so ask anew.

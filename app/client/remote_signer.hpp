@@ -6,10 +6,13 @@
 
 namespace hbsign::app {
 
+using BatchProgress = std::function<void(std::size_t done, std::size_t total)>;
+
 class RemoteSigner final : public Signer {
  public:
   // It stays for approvals until `wait` seconds from now.
-  RemoteSigner(Remote remote, const std::string& key, std::optional<double> wait);
+  RemoteSigner(Remote remote, const std::string& key, std::optional<double> wait,
+               BatchProgress progress);
 
   const state::KeyInfo& key() const override { return key_; }
   state::Order prepare(state::Request request) override;
@@ -26,6 +29,7 @@ class RemoteSigner final : public Signer {
 
   Remote remote_;
   state::KeyInfo key_;
+  BatchProgress progress_;
   std::chrono::steady_clock::time_point wait_until_;
   bool has_own_id_ = false;       // Otherwise the order's id is made up, for retries alone.
   bool needs_approvals_ = false;  // The service then takes a missing id from the content.

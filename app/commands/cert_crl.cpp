@@ -42,7 +42,7 @@ int make_list(const Arguments& arguments) {
   draft.inputs.insert(draft.inputs.end(), fields.revoked.begin(), fields.revoked.end());
   for (const Bytes& der : fields.revoked)
     draft.revoked_subjects.push_back(formats::subject_of(der));
-  return sign_draft(arguments, *signer, draft);
+  return sign_drafts(arguments, *signer, {draft});
 }
 
 }  // namespace

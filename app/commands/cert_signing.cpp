@@ -1,11 +1,13 @@
 #include "app/commands/cert_signing.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include "app/cli/input.hpp"
 #include "app/cli/report.hpp"
-#include "app/cli/sign_outputs.hpp"
 #include "app/cli/sign_request.hpp"
-#include "app/cli/store_access.hpp"
+#include "app/cli/signers.hpp"
 #include "app/commands/commands.hpp"
+#include "app/wire/wire.hpp"
 #include "formats/codec/armour.hpp"
 #include "formats/x509/certificate.hpp"
 
@@ -26,61 +28,108 @@ Sha256Digest draft_hash(const Arguments& arguments, const Draft& draft) {
   return sha256(bytes_of(text));
 }
 
+Bytes serial_from(const Arguments& arguments) {
+  const std::string text = arguments.required("--serial");
+  if (text.starts_with("0x")) {
+    const std::string digits = (text.size() % 2 == 0 ? "" : "0") + text.substr(2);
+    if (std::optional<Bytes> serial = from_hex(digits)) return std::move(*serial);
+  }
+  Bytes serial;
+  append_big_endian(serial, arguments.number("--serial").value_or(0), 8);
+  return serial;
+}
+
 }  // namespace
 
 Bytes read_der(const std::string& path, const std::string& role) {
-  const Bytes file = read_file(path, role, formats::max_certificate_size);
-  std::vector<formats::Block> blocks =
-      formats::unarmour(file, "the " + role + " " + in_quotes(path));
-  if (blocks.size() > 1) {
-    throw Error{Failure::usage, "the " + role + " " + in_quotes(path) + " holds several PEM blocks",
-                "keep only the one that is meant"};
-  }
-  return std::move(blocks.front().bytes);
+  return one_der_object(read_file(path, role, formats::max_certificate_size),
+                        "the " + role + " " + in_quotes(path));
 }
 
-int sign_draft(const Arguments& arguments, Signer& signer, const Draft& draft) {
-  const std::string& name = signer.key().name;
-  const bool as_der = arguments.has("--der");
-  const Output output{arguments.text("--output").value_or(draft.default_path),
-                      as_der ? Content::binary : Content::text, arguments.has("--force")};
-  // A list may replace the previous one, since it holds all of that one's entries.
-  output.refuse_if_input(arguments, {"--issuer", "REQUEST", "--subject-key", "--revoke"});
-  const bool in_the_way = output.blocked();
-  if (formats::contains_pem(draft.body)) {
-    throw Error{Failure::usage, "the " + draft.noun + " would have a PEM block inside it",
-                "take it out of the subject or extension: other tools would read it instead"};
+Json certificate_form(const Arguments& arguments) {
+  Json form = Json::object(
+      {{"subject_key", arguments.has("--subject-key")}, {"der", arguments.has("--der")}});
+  for (std::string name :
+       {"subject", "scheme", "days", "not-before", "not-after", "serial", "ca", "path-length"}) {
+    const std::optional<std::string> value = arguments.text("--" + name);
+    std::ranges::replace(name, '-', '_');
+    if (value) form[name] = packed(*value);
   }
+  for (const std::string& extension : arguments.all("--extension"))
+    form["extensions"].push_back(packed(extension));
+  return form;
+}
 
-  if (const auto id = arguments.text("--request-id")) check_request_id(*id);
-  state::Request request{
-      .id = arguments.text("--request-id").value_or(""),
-      .format = formats::Format::x509,
-      .items = {state::Item{output.path(), std::make_shared<MemorySource>(draft.body),
-                            draft_hash(arguments, draft), draft.has_random_serial}}};
-  request.options.as_pem = !as_der;
+formats::CertificateFields fields_from(const Arguments& arguments) {
+  formats::CertificateFields fields = certificate_fields(certificate_form(arguments));
+  if (arguments.has("--serial")) fields.serial = serial_from(arguments);
+  fields.ca = arguments.has("--ca");
+  fields.path_length = arguments.number("--path-length", 0, 255);
+  return fields;
+}
+
+std::string request_id_from(const Arguments& arguments) {
+  const std::optional<std::string> id = arguments.text("--request-id");
+  if (id) check_request_id(*id);
+  return id.value_or("");
+}
+
+Output claim_output(const Arguments& arguments, OutputFiles& files,
+                    const std::string& default_path) {
+  return files.claim(arguments.text("--output").value_or(files.placed(default_path)),
+                     arguments.has("--der") ? Content::binary : Content::text);
+}
+
+void report_written(const Draft& draft, const Output& output, const Json& result) {
+  Json object = Json::object({{"signature_file", output.path()}});
+  for (const char* name : {"key", "index", "remaining", "request_id", "subject", "serial"}) {
+    if (result.contains(name)) object[name] = result.at(name);
+  }
+  const std::optional<std::string> subject = text_at(result, "subject");
+  std::vector<std::string> lines{
+      "wrote the " + draft.noun + " " + output.path() +
+      (subject ? " for " + in_safe_quotes(*subject) : "") + " with index " +
+      std::to_string(whole_in(result, "index")) + " of key " + in_quotes(text_in(result, "key")) +
+      "; " + std::to_string(whole_in(result, "remaining")) + " signatures remain"};
+  for (const std::string& revoked : draft.revoked_subjects) {
+    object["revoked_subjects"].push_back(revoked);
+    lines.push_back("it revokes the certificate of " + in_quotes(revoked));
+  }
+  report_json(object, lines);
+}
+
+int sign_drafts(const Arguments& arguments, Signer& signer, const std::vector<Draft>& drafts,
+                const std::vector<std::string>& inputs) {
+  OutputFiles files{arguments, inputs};
+  std::vector<Output> outputs;
+  state::Request request{.id = request_id_from(arguments), .format = formats::Format::x509};
+  request.options.as_pem = !arguments.has("--der");
+  for (const Draft& draft : drafts) {
+    if (formats::contains_pem(draft.body)) {
+      throw Error{Failure::usage, "the " + draft.noun + " would have a PEM block inside it",
+                  "take it out of the subject or extension: other tools would read it instead"};
+    }
+    outputs.push_back(claim_output(arguments, files, draft.default_path));
+    request.items.push_back({outputs.back().path(), std::make_shared<MemorySource>(draft.body),
+                             draft_hash(arguments, draft), draft.has_random_serial});
+  }
   state::Order order = signer.prepare(std::move(request));
-  if (in_the_way) refuse_stranger(output, signer.earlier_tries(order).items.at(0).output);
-
-  signer.sign(order, [&](const state::Signed& made) {
-    output.write([&](const Sink& sink) { made.write(sink); });
-    const std::uint64_t remaining = order.key().remaining();
-    Fields fields{{"key", name},
-                  {"index", made.index()},
-                  {"remaining", remaining},
-                  {"signature_file", output.path()},
-                  {"request_id", order.request().id}};
-    std::vector<std::string> lines{"wrote the " + draft.noun + " " + output.path() +
-                                   " with index " + std::to_string(made.index()) + " of key " +
-                                   in_quotes(name) + "; " + std::to_string(remaining) +
-                                   " signatures remain"};
-    if (!draft.revoked_subjects.empty())
-      fields.emplace_back("revoked_subjects", draft.revoked_subjects);
-    for (const std::string& subject : draft.revoked_subjects)
-      lines.push_back("it revokes the certificate of " + in_quotes(subject));
-    report(fields, lines);
+  if (files.any_in_the_way()) {
+    const EarlierTries earlier = signer.earlier_tries(order);
+    for (std::size_t item = 0; item < outputs.size(); ++item)
+      files.refuse_stranger(outputs[item], earlier.items.at(item).output);
+  }
+  sign_or_say_how_to_resume(signer, order, [&] {
+    signer.sign(order, [&](const state::Signed& made) {
+      outputs[made.item].write([&](const Sink& sink) { made.write(sink); });
+      Fields result = content_fields(*made.envelope);
+      result.insert(result.end(), {{"key", order.key().name},
+                                   {"index", made.index()},
+                                   {"remaining", order.key().remaining()},
+                                   {"request_id", order.request().id}});
+      report_written(drafts[made.item], outputs[made.item], json_of(result));
+    });
   });
-  warn_of_risks(order.key());
   return 0;
 }
 
@@ -97,6 +146,23 @@ std::vector<Option> with_signing_options(std::vector<Option> options, const std:
                                  {"--der", "", "Write DER instead of PEM", Takes::nothing},
                                  request_option("request-id"),
                                  force_option()});
+  return options;
+}
+
+std::vector<Option> with_common_options(std::vector<Option> options, const std::string& output) {
+  options.push_back({"--extension", "NAME=VALUE",
+                     "Add or replace an extension, written as for openssl -addext", Takes::many});
+  return with_signing_options(std::move(options), output);
+}
+
+std::vector<Option> with_certificate_options(std::vector<Option> options, const std::string& days) {
+  options.insert(
+      options.end(),
+      {{"--days", "N", "How long it is valid (default: " + days + ")"},
+       {"--not-before", "DATE", "When it becomes valid, as 2030-01-31[T12:00:00Z] (default: now)"},
+       {"--not-after", "DATE", "When it expires, instead of --days"},
+       {"--serial", "N", "Its serial number, decimal or after 0x (default: 128 random bits)"},
+       {"--path-length", "N", "How many CAs may stand below this one (default: any number)"}});
   return options;
 }
 

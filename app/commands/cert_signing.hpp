@@ -1,8 +1,9 @@
 // What the `cert` commands share: reading their inputs, and signing and writing what they draft.
 #pragma once
 
-#include "app/cli/command.hpp"
+#include "app/cli/output_files.hpp"
 #include "app/client/signer.hpp"
+#include "app/wire/certificate_form.hpp"
 
 namespace hbsign::app {
 
@@ -18,12 +19,29 @@ struct Draft {
 // The one object in a file, however it is spelled. Throws Error.
 Bytes read_der(const std::string& path, const std::string& role);
 
-// Gives the exit code. With the request id of an earlier call it writes that call's result.
-int sign_draft(const Arguments& arguments, Signer& signer, const Draft& draft);
+// The options that say what a certificate holds, in their JSON form and as fields. Both throw
+// Error.
+Json certificate_form(const Arguments& arguments);
+formats::CertificateFields fields_from(const Arguments& arguments);
+
+std::string request_id_from(const Arguments& arguments);  // Empty if there is none. Throws Error.
+Output claim_output(const Arguments& arguments, OutputFiles& files,
+                    const std::string& default_path);
+
+// `result` has the members of a service's answer.
+void report_written(const Draft& draft, const Output& output, const Json& result);
+
+// Signs all or none, and gives the exit code. With the request id of an earlier call it writes that
+// call's results. No output may be one of the `inputs`.
+int sign_drafts(const Arguments& arguments, Signer& signer, const std::vector<Draft>& drafts,
+                const std::vector<std::string>& inputs = {});
 
 Option issuer_option();
 
-// Adds those that sign_draft() reads. `output` describes the default path.
+// Adds those that sign_drafts() reads. `output` describes the default path.
 std::vector<Option> with_signing_options(std::vector<Option> options, const std::string& output);
+std::vector<Option> with_common_options(std::vector<Option> options,
+                                        const std::string& output);  // And --extension.
+std::vector<Option> with_certificate_options(std::vector<Option> options, const std::string& days);
 
 }  // namespace hbsign::app

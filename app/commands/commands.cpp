@@ -76,6 +76,7 @@ std::vector<Command> all_commands() {
       unlock_command(),
       approvals_command(),
       approve_command(),
+      reject_command(),
       params_command(),
       estimate_command(),
       search_command(),

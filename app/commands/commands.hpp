@@ -20,6 +20,7 @@ Command serve_command();
 Command unlock_command();
 Command approvals_command();
 Command approve_command();
+Command reject_command();
 
 Command params_command();
 Command estimate_command();
@@ -36,6 +37,7 @@ Command key_split_command();
 Command key_import_command();
 
 std::vector<Command> cert_commands();  // The group, then its members.
+Command cert_issue_command();
 Command cert_crl_command();
 
 // Options that several commands share.

@@ -61,8 +61,8 @@ server::ServiceSettings settings_from(const Arguments& arguments, UsualPassphras
       .resources = resources_from(arguments),
       .hooks = command_hooks(),
       .policy_file = arguments.required("--policy"),
-      .read_text = [](const std::string& path,
-                      const std::string& role) { return read_text(path, role, limits::text_file); },
+      .read_file = [](const std::string& path,
+                      const std::string& role) { return read_file(path, role, limits::text_file); },
       .check_key = [&](const state::KeyInfo& key) { check_allowed(arguments, key.parameters); },
       .unlock =
           [&](const state::Key& key, const server::KeySettings& settings) {

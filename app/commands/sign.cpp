@@ -1,5 +1,7 @@
 #include <unistd.h>
 
+#include <nlohmann/json.hpp>
+
 #include "app/cli/input.hpp"
 #include "app/cli/report.hpp"
 #include "app/cli/sign_outputs.hpp"
@@ -7,6 +9,7 @@
 #include "app/cli/signers.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
+#include "app/wire/log_lines.hpp"
 #include "formats/keys/public_key.hpp"
 
 namespace hbsign::app {
@@ -41,13 +44,9 @@ std::uint64_t most_content(const state::Request& request) {
                                      : content_limit(request.format, request.options);
 }
 
-void open_inputs(const Arguments& arguments, state::Request& request) {
+void open_inputs(state::Request& request) {
   const std::vector<File> held_back = make_room_for_inputs();
   for (state::Item& item : request.items) {
-    if (request.items.size() > 1 && (arguments.has("--output") || item.name == "-")) {
-      throw Error{Failure::usage, "-o and standard input go with one file only",
-                  "sign the files one by one, or let each signature go beside its file"};
-    }
     item.content = std::make_shared<InputFile>(item.name, "file", most_content(request));
     check_input_name(request.format, request.options, item.name, *item.content);
   }
@@ -57,11 +56,19 @@ Fields item_fields(const state::Order& order, std::size_t item, Fields more) {
   more.insert(more.begin(), {{"key", order.key().name},
                              {"remaining", order.key().remaining()},
                              {"sha256", to_hex(order.sha256(item))}});
+  std::ranges::move(content_fields(order.envelope(item)), std::back_inserter(more));
   return more;
 }
 
-void write_job(const state::Order& order, const state::ExportedJob& job, const Output& output) {
-  refuse_stranger(output, to_bytes(sha256(bytes_of(job.json))));
+// With the version and counter of an image.
+std::string title_of(const state::Order& order, std::size_t item) {
+  const std::string facts = describe_image(json_of(content_fields(order.envelope(item))));
+  return in_safe_quotes(order.request().items[item].name) + facts + (facts.empty() ? "" : ",");
+}
+
+void write_job(const state::Order& order, const state::ExportedJob& job, const Output& output,
+               const OutputFiles& files) {
+  files.refuse_stranger(output, to_bytes(sha256(bytes_of(job.json))));
   output.write(bytes_of(job.json));
   report(item_fields(order, 0,
                      {{"index", job.index},
@@ -76,10 +83,9 @@ void write_job(const state::Order& order, const state::ExportedJob& job, const O
 void write_signature(const state::Order& order, const state::Signed& made,
                      const ItemOutputs& outputs) {
   const state::KeyInfo& key = order.key();
-  std::vector<std::string> lines{"Signed " + in_quotes(order.request().items[made.item].name) +
-                                 " with index " + std::to_string(made.index()) + " of key " +
-                                 in_quotes(key.name) + " (" + std::to_string(key.remaining()) +
-                                 " left)"};
+  std::vector<std::string> lines{"Signed " + title_of(order, made.item) + " with index " +
+                                 std::to_string(made.index()) + " of key " + in_quotes(key.name) +
+                                 " (" + std::to_string(key.remaining()) + " left)"};
   if (made.binding) {
     lines.push_back("  tuned to " + std::to_string(made.signature.chain_steps) +
                     " chain steps in " + std::to_string(made.binding->trials) + " trials");
@@ -108,9 +114,8 @@ void report_dry_run(const state::Order& order, std::size_t item, const SignOutpu
                               {{"dry_run", true},
                                {"signed_file", outputs.signed_file},
                                {"signature_file", outputs.signature.path()}});
-  std::vector<std::string> lines{"Would sign " + in_quotes(order.request().items[item].name) +
-                                 " with key " + in_quotes(order.key().name) +
-                                 "; no index was spent"};
+  std::vector<std::string> lines{"Would sign " + title_of(order, item) + " with key " +
+                                 in_quotes(order.key().name) + "; no index was spent"};
   if (approvals_needed > 0) {
     fields.emplace_back("approvals_needed", approvals_needed);
     lines.push_back("  would first wait for approvals: " + std::to_string(approvals_needed));
@@ -142,8 +147,8 @@ int run_sign(const Arguments& arguments) {
   choose_output_format(request.format, request.options, arguments.text("--output").value_or(""));
   const std::unique_ptr<Signer> signer = open_signer(arguments);
   check_expected_key(arguments, signer->key());
-  open_inputs(arguments, request);
   const SignOutputs outputs{arguments, request};
+  open_inputs(request);
   state::Order order = signer->prepare(std::move(request));
   outputs.refuse_strangers(*signer, order);
 
@@ -153,19 +158,15 @@ int run_sign(const Arguments& arguments) {
       report_dry_run(order, item, outputs, approvals_needed);
     return 0;
   }
-  try {
+  sign_or_say_how_to_resume(*signer, order, [&] {
     if (outputs.job) {
-      write_job(order, signer->export_job(order), *outputs.job);
+      write_job(order, signer->export_job(order), *outputs.job, outputs.files);
     } else {
       signer->sign(order, [&](const state::Signed& made) {
         write_signature(order, made, outputs.items[made.item]);
       });
     }
-  } catch (const Error& error) {
-    if (error.failure() != Failure::retry && error.failure() != Failure::interrupted) throw;
-    throw error.with_hint(signer->how_to_resume(order));
-  }
-  warn_of_risks(order.key());
+  });
   return 0;
 }
 
@@ -179,6 +180,7 @@ Command sign_command() {
        .value_name = "FILE",
        .help = "Where the signature of one file goes; - is standard output",
        .short_name = "-o"},
+      output_dir_option(),
       {"--expect-pub", "FILE", "Refuse to sign with any key but this one"},
       force_option(),
       wait_option()};

@@ -7,8 +7,10 @@ add_library(hbsign_server OBJECT
   answers.cpp
   approvals.cpp
   granted_call.cpp
+  issuing.cpp
   keyring.cpp
   metrics.cpp
+  notifier.cpp
   policy.cpp
   policy_checks.cpp
   received_call.cpp

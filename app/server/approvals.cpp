@@ -11,6 +11,8 @@
 namespace hbsign::app::server {
 namespace {
 
+constexpr std::string_view actor_mark = "actor ";
+
 // It changes when the grant passes to another token or other claims.
 std::string holder_mark(const Grant& grant) {
   Json holder = Json::array({"hbsign holder", to_hex(grant.token_sha256), grant.issuer});
@@ -21,7 +23,7 @@ std::string holder_mark(const Grant& grant) {
 }
 
 void add_actors(state::Person& person, const std::vector<std::string>& ids) {
-  for (const std::string& id : ids) person.marks.push_back("actor " + id);
+  for (const std::string& id : ids) person.marks.push_back(std::string{actor_mark} + id);
 }
 
 // The first mark is that of the grant under which they act.
@@ -64,8 +66,9 @@ std::vector<FoundRequest> requests_for(const Keyring& keyring, const Caller& cal
                                        std::initializer_list<Right> rights,
                                        const std::string& id = {}) {
   // Once the key of a request is known, no other key's lock is awaited.
-  const auto owner = std::ranges::find_if(
-      keyring.keys, [&](const auto& entry) { return entry.second.gate.remembers(id); });
+  const auto owner = std::ranges::find_if(keyring.keys, [&](const auto& entry) {
+    return entry.second.gate.remembered(id).has_value();
+  });
   std::vector<FoundRequest> found;
   bool may_look = false;
   const Unlocking* locked = nullptr;
@@ -102,8 +105,10 @@ std::uint64_t quorum_of(const Policy& policy, const FoundRequest& found) {
   return grant != nullptr ? grant->approvals : 0;
 }
 
-void describe_request(const Policy& policy, const FoundRequest& found, const Say& say,
-                      const std::optional<state::Person>& signer = {}) {
+// A line for each file.
+Json lines_of(const Policy& policy, const FoundRequest& found,
+              const std::optional<state::Person>& signer = {}) {
+  Json lines = Json::array();
   const state::ApprovalRequest& request = found.request;
   for (const state::LogEntry& entry : request.files) {
     const Json detail = parse_json(entry.detail, "a log entry");
@@ -119,8 +124,42 @@ void describe_request(const Policy& policy, const FoundRequest& found, const Say
     line["approved_by"] = request.approved_by(approvers_of(policy, found.key), signer);
     line["quorum"] = quorum_of(policy, found);
     line["expires"] = utc_text(request.expires_us);
-    say(line);
+    if (request.rejected_by) line["rejected_by"] = *request.rejected_by;
+    for (const std::string& mark : request.requester.marks) {
+      if (mark.starts_with(actor_mark)) line["actor_ids"].push_back(mark.substr(actor_mark.size()));
+    }
+    lines.push_back(std::move(line));
   }
+  return lines;
+}
+
+const Grant* own_grant(const Caller& caller, const FoundRequest& found) {
+  const auto own = std::ranges::find(caller.grants(), found.request.requester.grant, &Grant::name);
+  return own != caller.grants().end() ? *own : nullptr;
+}
+
+// Approvers and readers see every request of their keys, and others only those of their own grants.
+FoundRequest visible_request(const Keyring& keyring, const Caller& caller, const std::string& id) {
+  std::vector<FoundRequest> visible =
+      requests_for(keyring, caller, {Right::sign, Right::approve, Right::read}, id);
+  std::erase_if(visible, [&](const FoundRequest& found) {
+    return !caller.may(Right::approve, found.key) && !caller.may(Right::read, found.key) &&
+           own_grant(caller, found) == nullptr;
+  });
+  return request_with(id, std::move(visible));
+}
+
+void notify(const Keyring& keyring, const char* event, const std::string& grant,
+            const Json& lines) {
+  if (const auto& url = keyring.policy->notify_url)
+    keyring.notifier->post(*url, event, grant, lines);
+}
+
+void conclude(const Keyring& keyring, const char* event, const Grant& grant, const std::string& key,
+              const state::Decision& decision, const Say& say) {
+  const Json lines = lines_of(*keyring.policy, {key, decision.request});
+  if (decision.is_new) notify(keyring, event, grant.name, lines);
+  for (const Json& line : lines) say(line);
 }
 
 }  // namespace
@@ -149,42 +188,52 @@ state::GrantLimits limits_of(const Caller& caller, const Grant& grant, const std
           approvers_of(caller.policy(), key)};
 }
 
+void announce_request(const Keyring& keyring, const std::string& key, const std::string& id) {
+  if (const auto request = keyring.keys.at(key).gate.remembered(id)) {
+    notify(keyring, state::event::request, request->requester.grant,
+           lines_of(*keyring.policy, {key, *request}));
+  }
+}
+
 void list_approvals(const Keyring& keyring, const Caller& caller, const Say& say) {
   const Policy& policy = caller.policy();
   for (const FoundRequest& found : requests_for(keyring, caller, {Right::approve, Right::read})) {
     const std::size_t given = found.request.approved_by(approvers_of(policy, found.key)).size();
-    if (!found.request.admitted || given < quorum_of(policy, found))
-      describe_request(policy, found, say);
+    if (found.request.rejected_by || (found.request.admitted && given >= quorum_of(policy, found)))
+      continue;
+    for (const Json& line : lines_of(policy, found)) say(line);
   }
 }
 
 void show_approval(const Keyring& keyring, const Caller& caller, const std::string& id,
                    const Say& say) {
-  std::vector<FoundRequest> visible =
-      requests_for(keyring, caller, {Right::sign, Right::approve, Right::read}, id);
-  std::erase_if(visible, [&](const FoundRequest& found) {
-    return !caller.may(Right::approve, found.key) && !caller.may(Right::read, found.key) &&
-           std::ranges::count(caller.grants(), found.request.requester.grant, &Grant::name) == 0;
-  });
-  const FoundRequest found = request_with(id, std::move(visible));
-
+  const FoundRequest found = visible_request(keyring, caller, id);
   // Whoever waits to sign sees the approvals that would count for that call.
   std::optional<state::Person> signer;
-  for (const Grant* grant : caller.grants()) {
-    if (grant->name == found.request.requester.grant) signer = person_of(caller, *grant, found.key);
-  }
-  describe_request(caller.policy(), found, say, signer);
+  if (const Grant* const own = own_grant(caller, found))
+    signer = person_of(caller, *own, found.key);
+  for (const Json& line : lines_of(caller.policy(), found, signer)) say(line);
 }
 
 void approve(const Keyring& keyring, const Caller& caller, const std::string& id, const Say& say) {
-  FoundRequest found = request_with(id, requests_for(keyring, caller, {Right::approve}, id));
-  const Grant& grant = caller.grant_to(Right::approve, found.key);
+  const std::string key = request_with(id, requests_for(keyring, caller, {Right::approve}, id)).key;
+  const Grant& grant = caller.grant_to(Right::approve, key);
   caller.require_actor();
+  const ServedKey& served = keyring.keys.at(key);
+  const state::Decision decision =
+      served.gate.approve(served.unlocking->session(), id, person_of(caller, grant, key),
+                          evidence_of(caller, grant), approvers_of(caller.policy(), key));
+  conclude(keyring, state::event::approve, grant, key, decision, say);
+}
+
+void reject(const Keyring& keyring, const Caller& caller, const std::string& id, const Say& say) {
+  const FoundRequest found = visible_request(keyring, caller, id);
+  const Grant* const own = own_grant(caller, found);
+  const Grant& grant = own != nullptr ? *own : caller.grant_to(Right::approve, found.key);
   const ServedKey& served = keyring.keys.at(found.key);
-  found.request =
-      served.gate.approve(served.unlocking->session(), id, person_of(caller, grant, found.key),
-                          evidence_of(caller, grant), approvers_of(caller.policy(), found.key));
-  describe_request(caller.policy(), found, say);
+  const state::Decision decision =
+      served.gate.reject(served.unlocking->session(), id, evidence_of(caller, grant));
+  conclude(keyring, state::event::reject, grant, found.key, decision, say);
 }
 
 }  // namespace hbsign::app::server

@@ -1,6 +1,7 @@
 #include "app/server/granted_call.hpp"
 
 #include "app/server/approvals.hpp"
+#include "app/server/issuing.hpp"
 #include "core/kernels/cuda/gpu_failure.hpp"
 #include "core/support/secret.hpp"
 
@@ -27,8 +28,13 @@ void check_counters(const state::Order& order, const Grant& grant) {
 
 }  // namespace
 
-const Grant& grant_for(const Caller& caller, const std::string& key,
-                       const state::Request& request) {
+const Grant& grant_for(const Caller& caller, const std::string& key, const ReceivedCall& call) {
+  if (call.issues()) {
+    const Grant& grant = caller.grant_to(Right::issue, key);
+    check_issuing_call(call, grant);
+    return grant;
+  }
+  const state::Request& request = call.request();
   const Grant& grant = caller.grant_to(Right::sign, key, std::string{name_of(request.format)});
   if (request.tuning && !request.tuning->seconds &&
       request.tuning->trials > std::uint64_t{1} << grant.max_tune) {
@@ -46,22 +52,26 @@ GrantedCall::GrantedCall(const ReceivedCall& call, const Caller& caller, std::st
       settings_{settings},
       keyring_{current_()},
       caller_{caller.under(keyring_->policy)} {
-  const Grant& grant = grant_for(caller_, key_, call_.request());
+  const Grant& grant = grant_for(caller_, key_, call_);
   grant_name_ = grant.name;
   id_ = id_of(call_, grant);
 }
 
 void GrantedCall::prepare() {
-  state::Request request = call_.request();
-  const Grant& grant = grant_for(caller_, key_, request);
+  const Grant& grant = grant_for(caller_, key_, call_);
   if (grant.name != grant_name_) {
     throw not_allowed("this call no longer comes under grant " + in_quotes(grant_name_));
   }
+  state::Request request = call_.issues()
+                               ? draft_certificates(call_, grant, served().key.info().public_key)
+                               : call_.request();
   request.id = grant.name + "/" + id_;
   state::Context context{settings_.resources, grant.name.size() + 1, evidence_of(caller_, grant)};
   context.admit = [this, grant_limits =
                              limits_of(caller_, grant, key_)](const state::Admission& admission) {
-    return served().gate.admit(admission, grant_limits);
+    std::optional<Error> waiting = served().gate.admit(admission, grant_limits);
+    opened_request_ = waiting.has_value();
+    return waiting;
   };
   context.resources.progress = nullptr;
   context.resources.device = *served().uses_gpu ? sign::Device::cuda : sign::Device::cpu;
@@ -79,7 +89,7 @@ void GrantedCall::prepare() {
 }
 
 std::uint64_t GrantedCall::dry_run() const {
-  const Grant& grant = grant_for(caller_, key_, call_.request());
+  const Grant& grant = grant_for(caller_, key_, call_);
   return served().gate.dry_run(served().unlocking->session(), *order_,
                                limits_of(caller_, grant, key_));
 }
@@ -109,6 +119,8 @@ void GrantedCall::with_restarts(const std::function<void()>& work) {
     } catch (const kernels::GpuFailure& failure) {
       served().give_up_gpu(failure, settings_.hooks);
     } catch (const Error& error) {
+      if (opened_request_ && error.reason() == Reason::awaits_approval)
+        announce_request(*keyring_, key_, error.subject());
       if (error.failure() != Failure::interrupted || current_() == keyring_) throw;
     }
     try {

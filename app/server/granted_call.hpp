@@ -7,8 +7,8 @@
 
 namespace hbsign::app::server {
 
-// The grant that this request comes under. Throws Error if none allows its format and search.
-const Grant& grant_for(const Caller& caller, const std::string& key, const state::Request& request);
+// The grant that this call comes under. Throws Error if none allows all that it asks.
+const Grant& grant_for(const Caller& caller, const std::string& key, const ReceivedCall& call);
 
 using CurrentKeyring = std::function<std::shared_ptr<const Keyring>()>;
 
@@ -42,6 +42,7 @@ class GrantedCall {
   Caller caller_;  // Under that keyring's policy.
   std::string grant_name_;
   std::string id_;
+  bool opened_request_ = false;
   std::unique_ptr<state::Order> order_;
 };
 

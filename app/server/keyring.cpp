@@ -1,5 +1,6 @@
 #include "app/server/keyring.hpp"
 
+#include "app/server/issuing.hpp"
 #include "app/server/policy_checks.hpp"
 
 namespace hbsign::app::server {
@@ -25,7 +26,8 @@ void check_served_key(const state::KeyInfo& key, const KeySettings& settings, co
 // Approvals carry a MAC under the seed.
 bool needs_seed(const Policy& policy, const std::string& key) {
   return std::ranges::any_of(policy.grants, [&](const Grant& grant) {
-    return grant.may(Right::sign, key) || grant.may(Right::approve, key);
+    return grant.may(Right::sign, key) || grant.may(Right::issue, key) ||
+           grant.may(Right::approve, key);
   });
 }
 
@@ -50,14 +52,16 @@ void ServedKey::give_up_gpu(const Error& cause, const Hooks& hooks) const {
 
 std::shared_ptr<const Keyring> load_keyring(const ServiceSettings& settings,
                                             const Keyring& before) {
-  Keyring keyring{std::make_shared<Policy>(read_policy(settings.policy_file, settings.read_text)),
+  Keyring keyring{std::make_shared<Policy>(read_policy(settings.policy_file, settings.read_file)),
                   {}};
+  keyring.notifier = before.notifier ? before.notifier : std::make_shared<Notifier>(settings.hooks);
   for (const auto& [name, key_settings] : keyring.policy->keys) {
     const bool known = before.keys.contains(name);
     ServedKey served = known ? before.keys.at(name) : ServedKey{settings.store.key(name)};
     settings.check_key(served.key.info());
     check_served_key(served.key.info(), key_settings, settings.hooks);
     check_stand_ins(*keyring.policy, served.key.info());
+    check_issuing_grants(*keyring.policy, served.key.info());
     if (!known) probe_gpu(served, settings);
     if (served.unlocking->is_locked()) {
       settings.hooks.log(Level::note, "key " + in_quotes(name) + " is locked, and waits for " +

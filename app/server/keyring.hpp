@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "app/server/notifier.hpp"
 #include "app/server/settings.hpp"
 #include "app/server/unlocking.hpp"
 #include "state/protocol/gate.hpp"
@@ -24,6 +25,7 @@ struct ServedKey {
 struct Keyring {
   std::shared_ptr<const Policy> policy;
   std::map<std::string, ServedKey> keys;
+  std::shared_ptr<Notifier> notifier = nullptr;  // One outlasts all reloads.
 };
 
 // Reads the policy, and unlocks those of its keys that `before` has not, unless they have

@@ -22,13 +22,16 @@ class Metrics {
   std::string exposition(const Keyring& keyring, const Caller& caller);
 
  private:
+  struct Report {
+    state::KeyStatus status;
+    std::optional<std::size_t> open_requests;  // Unknown while the key is locked or frozen.
+  };
   struct Probe {
     std::chrono::steady_clock::time_point began;
-    std::shared_future<state::KeyStatus> status;
+    std::shared_future<Report> report;
   };
-  Probe probe(const state::Key& key);
-  std::map<std::string, state::KeyStatus> statuses(
-      const Keyring& keyring);  // Of those that answer.
+  Probe probe(const ServedKey& served, bool has_approvals);
+  std::map<std::string, Report> reports(const Keyring& keyring);  // Of those that answer.
 
   std::mutex mutex_;
   std::map<unsigned, std::uint64_t> answers_;

@@ -6,8 +6,11 @@
 #include <filesystem>
 
 #include "app/server/policy_checks.hpp"
+#include "app/wire/certificate_form.hpp"
+#include "core/support/http_client.hpp"
 #include "core/support/numbers.hpp"
 #include "core/support/sha256.hpp"
+#include "core/support/text.hpp"
 #include "state/protocol/gate.hpp"
 
 namespace hbsign::app::server {
@@ -147,13 +150,32 @@ void read_limits(const Section& section, Grant& grant) {
                   "has too long an " + in_quotes(field), "give at most 7d");
 }
 
-Grant read_grant(const Json& object, const Policy& policy) {
+void read_certificate_limits(const Section& section, const ReadFile& read_file, Grant& grant) {
+  const bool issues = std::ranges::count(grant.rights, Right::issue) > 0;
+  for (const std::string field : {"issuer_file", "max_days", "extensions"}) {
+    section.require(issues || !section.has(field),
+                    "has " + in_quotes(field) + " without the right \"issue\"",
+                    "add that right, or leave the field out");
+  }
+  if (!issues) return;
+  section.require(grant.approvals == 0,
+                  "has the right \"issue\", to which \"approvals\" do not apply",
+                  "make it two grants");
+  const std::string path = section.text("issuer_file");
+  grant.issuer_certificate = one_der_object(read_file(path, "issuer's certificate"),
+                                            "the issuer's certificate " + in_quotes(path));
+  grant.max_days = section.number("max_days", 1, max_certificate_days).value_or(formats::leaf_days);
+  if (section.has("extensions")) grant.extensions = section.texts("extensions", /*least=*/0);
+}
+
+Grant read_grant(const Json& object, const Policy& policy, const ReadFile& read_file) {
   const Section section{
       object,
       "grant " + (text_at(object, "name") ? in_quotes(text_at(object, "name").value_or(""))
                                           : std::to_string(policy.grants.size() + 1)),
       {"name", "issuer", "claims", "token_sha256", "actor_ids", "keys", "may", "formats", "per_day",
-       "max_tune", "max_security_counter", "approvals", "approval_lifetime"}};
+       "max_tune", "max_security_counter", "approvals", "approval_lifetime", "issuer_file",
+       "max_days", "extensions"}};
   Grant grant;
   grant.name = section.text("name");
   // The name goes before a request id, with a slash between.
@@ -165,14 +187,16 @@ Grant read_grant(const Json& object, const Policy& policy) {
   grant.keys = section.texts("keys");
   for (const std::string& right : section.texts("may")) {
     const std::map<std::string, Right> rights{{"sign", Right::sign},
+                                              {"issue", Right::issue},
                                               {"approve", Right::approve},
                                               {"read", Right::read},
                                               {"unlock", Right::unlock}};
     section.require(rights.contains(right), "has the unknown right " + in_quotes(right),
-                    "choose from sign, approve, read and unlock");
+                    "choose from sign, issue, approve, read and unlock");
     grant.rights.push_back(rights.at(right));
   }
   read_limits(section, grant);
+  read_certificate_limits(section, read_file, grant);
   return grant;
 }
 
@@ -199,15 +223,21 @@ Claims claims_in(const Json& object) {
   return claims;
 }
 
-Policy read_policy(const std::string& path, const ReadText& read_text) {
-  const Json document = parse_json(read_text(path, "policy"), "the policy " + in_quotes(path));
+Policy read_policy(const std::string& path, const ReadFile& read_file) {
+  const Json document = parse_json(text_of(to_utf8(read_file(path, "policy")).value_or(Secret{})),
+                                   "the policy " + in_quotes(path));
   const std::filesystem::path base = std::filesystem::absolute(path).parent_path();
-  const Section top{document, "the top level", {"issuers", "keys", "grants"}};
+  const Section top{document, "the top level", {"issuers", "keys", "grants", "notify_url"}};
   top.require(top.has("grants"), "lacks \"grants\"", "list who may do what");
 
   const std::vector<std::string> usual_actor_claims{"actor_id",
                                                     "user_id"};  // GitHub's and GitLab's.
+  const ReadFile read_beside = [&](const std::string& name, const std::string& role) {
+    return read_file(base / name, role);
+  };
   Policy policy;
+  if (top.has("notify_url"))
+    check_url(policy.notify_url.emplace(top.text("notify_url")), "the policy's \"notify_url\"");
   for (const Json& object : top.list("issuers")) {
     const Section section{object,
                           "issuer " + std::to_string(policy.issuers.size() + 1),
@@ -218,7 +248,7 @@ Policy read_policy(const std::string& path, const ReadText& read_text) {
     for (const auto& [field, role] :
          {std::pair{"jwks_file", "JWK Set"}, {"ca_file", "CA certificate"}}) {
       if (const auto file = section.path(field, base))
-        read_text(*file, role);  // It must be readable.
+        read_file(*file, role);  // It must be readable.
     }
     policy.issuers.push_back(std::make_shared<Issuer>(
         Issuer::Settings{url, section.text("audience"), section.path("jwks_file", base),
@@ -235,7 +265,7 @@ Policy read_policy(const std::string& path, const ReadText& read_text) {
     if (section.has("fingerprint")) key.fingerprint = to_hex(section.digest("fingerprint"));
   }
   for (const Json& object : top.list("grants")) {
-    policy.grants.push_back(read_grant(object, policy));
+    policy.grants.push_back(read_grant(object, policy, read_beside));
     for (const std::string& name : policy.grants.back().keys) policy.keys[name];
   }
   check_approvers(policy);

@@ -10,7 +10,7 @@
 
 namespace hbsign::app::server {
 
-enum class Right { sign, approve, read, unlock };
+enum class Right { sign, issue, approve, read, unlock };
 
 // By name. A list has an entry for each element, and a number or boolean is its JSON text.
 using Claims = std::multimap<std::string, std::string>;
@@ -34,6 +34,11 @@ struct Grant {
   std::uint64_t approvals = 0;
   std::chrono::microseconds approval_lifetime{};
 
+  // For the right to issue.
+  Bytes issuer_certificate;  // DER.
+  std::uint64_t max_days = 0;
+  std::vector<std::string> extensions;
+
   bool covers(const std::string& key) const;
   bool may(Right right, const std::string& key) const;
   bool allows(std::string_view format) const;
@@ -48,11 +53,12 @@ struct Policy {
   std::vector<std::shared_ptr<Issuer>> issuers;
   std::map<std::string, KeySettings> keys;  // Every key that the policy names anywhere.
   std::vector<Grant> grants;
+  std::optional<std::string> notify_url;
 };
 
-using ReadText = std::function<std::string(const std::string& path, const std::string& role)>;
+using ReadFile = std::function<Bytes(const std::string& path, const std::string& role)>;
 
 // Throws Error, naming the field, for whatever is unknown, missing or unsafe.
-Policy read_policy(const std::string& path, const ReadText& read_text);
+Policy read_policy(const std::string& path, const ReadFile& read_file);
 
 }  // namespace hbsign::app::server

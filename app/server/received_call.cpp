@@ -48,8 +48,8 @@ Json manifest_of(const std::string& query) {
 
 }  // namespace
 
-ReceivedCall::ReceivedCall(Exchange& exchange, const std::string& query, Checks checks)
-    : checks_{std::move(checks)} {
+ReceivedCall::ReceivedCall(Exchange& exchange, const std::string& query, bool issues, Checks checks)
+    : issues_{issues}, checks_{std::move(checks)} {
   require_of_call(exchange.has_body(), "has no content", 411);
   check_accept(exchange);
   if (!has_manifest(exchange)) begin(manifest_of(query));
@@ -87,7 +87,10 @@ void ReceivedCall::begin(Json manifest) {
     require_of_call(!item.name.empty() && item.name.size() <= max_file_name, "lacks a file's name");
   }
   if (const auto id = retry_id()) check_request_id(*id);
-  checks_.allow(request_);
+  const Json& options = member(manifest_, "options");
+  require_of_call(!issues_ || options.size() == options.count("request-id"),
+                  "has an option that means nothing to a certificate");
+  checks_.allow(*this);
 
   const std::uint64_t wrapping = wrapping_of(request_, option_files);
   require_of_call(wrapping <= limits::wrapping,
@@ -110,6 +113,9 @@ void ReceivedCall::share_out_content() {
     const std::optional<std::string> hex = text_at(value, "hex");
     return hex ? from_hex(*hex).value() : read_all(*next_part(value));
   });
+  require_of_call(!issues_ || spool.size() <= limits::wrapping, "has too many bytes of requests",
+                  413);
+  if (issues_ && spool.size() > limits::large_wrapping) checks_.needs_memory();
   const Json& files = list_at(manifest_, "files");
   for (std::size_t item = 0; item < files.size(); ++item) {
     require_of_call(files.size() == 1 || whole_at(files[item], "size"), "lacks a file's size");

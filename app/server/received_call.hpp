@@ -1,4 +1,4 @@
-// A call of `sign` as the service reads it: a request, and its content in a spool.
+// A call of `sign` or `cert issue` as the service reads it: a request, and its content in a spool.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -12,13 +12,15 @@ namespace hbsign::app::server {
 class ReceivedCall {
  public:
   struct Checks {
-    std::function<void(const state::Request&)> allow;  // Throws to refuse, before content is read.
-    std::function<void()> needs_memory;                // Likewise, before much is held there.
-    std::function<bool()> abandoned;                   // The caller has left, or the service stops.
+    std::function<void(const ReceivedCall&)> allow;  // Throws to refuse, before content is read.
+    std::function<void()> needs_memory;              // Likewise, before much is held there.
+    std::function<bool()> abandoned;                 // The caller has left, or the service stops.
   };
-  ReceivedCall(Exchange& exchange, const std::string& query, Checks checks);
+  ReceivedCall(Exchange& exchange, const std::string& query, bool issues, Checks checks);
 
   const state::Request& request() const { return request_; }  // Its items borrow this call.
+  bool issues() const { return issues_; }  // Its files then ask for certificates.
+  const Json& certificate_form() const { return member(manifest_, "certificate"); }
   bool is_dry_run() const { return member(manifest_, "options").contains("dry-run"); }
   bool exports_job() const { return member(manifest_, "options").contains("export-job"); }
   bool asks_earlier() const { return member(manifest_, "asks_earlier") == true; }
@@ -33,6 +35,7 @@ class ReceivedCall {
   void begin(Json manifest);
   void share_out_content();
 
+  bool issues_;
   Checks checks_;
   Json manifest_;
   state::Request request_;

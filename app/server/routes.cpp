@@ -116,7 +116,7 @@ void Routes::handle(Exchange& exchange, const std::function<void()>& trust) {
     const std::string& grant = caller.grants().front()->name;
     const CallSlot slot{*this, "of grant " + in_quotes(grant), limits::calls_per_grant};
     trust();
-    if (route.pattern == "POST /v1/keys/*/sign") {
+    if (route.pattern == "POST /v1/keys/*/sign" || route.pattern == "POST /v1/keys/*/issue") {
       sign(exchange, route, caller, *current);
     } else if (route.pattern == "GET /v1/keys/*/unlock" ||
                route.pattern == "POST /v1/keys/*/unlock") {
@@ -163,6 +163,8 @@ void Routes::answer_query(const Route& route, const Caller& caller, const Keyrin
     show_approval(keyring, caller, route.name, say);
   } else if (route.pattern == "POST /v1/approvals/*") {
     approve(keyring, caller, route.name, say);
+  } else if (route.pattern == "POST /v1/approvals/*/reject") {
+    reject(keyring, caller, route.name, say);
   } else {
     throw no_route();
   }
@@ -171,7 +173,8 @@ void Routes::answer_query(const Route& route, const Caller& caller, const Keyrin
 void Routes::sign(Exchange& exchange, const Route& route, const Caller& caller,
                   const Keyring& keyring) {
   const std::string& key = route.name;
-  caller.grant_to(Right::sign, key);
+  const bool issues = route.pattern.ends_with("/issue");
+  caller.grant_to(issues ? Right::issue : Right::sign, key);
   keyring.keys.at(key).unlocking->require_unlocked();  // Before the upload.
   std::optional<CallSlot> in_memory;
   const auto needs_memory = [&] {
@@ -180,8 +183,8 @@ void Routes::sign(Exchange& exchange, const Route& route, const Caller& caller,
     if (!in_memory) in_memory.emplace(*this, kind, limits::large_calls_per_grant);
   };
   const auto abandoned = [&] { return settings_.hooks.cancelled() || exchange.peer_left(); };
-  const auto allow = [&](const state::Request& request) { grant_for(caller, key, request); };
-  const ReceivedCall call{exchange, route.query, {allow, needs_memory, abandoned}};
+  const auto allow = [&](const ReceivedCall& call) { grant_for(caller, key, call); };
+  const ReceivedCall call{exchange, route.query, issues, {allow, needs_memory, abandoned}};
   GrantedCall granted{call, caller, key, [this] { return this->keyring(); }, settings_};
   metrics_.count_signatures(key, answer_call(exchange, call, granted));
 }

@@ -22,6 +22,7 @@ Json result_line(const state::Order& order, std::size_t item, const Fields& more
                             {"file", order.request().items[item].name},
                             {"sha256", to_hex(order.sha256(item))},
                             {"request_id", order.callers_id()}});
+  line.update(json_of(content_fields(order.envelope(item))));
   line.update(json_of(more));
   return line;
 }
@@ -75,7 +76,10 @@ std::size_t answer_order(Exchange& exchange, const ReceivedCall& call, GrantedCa
   answer_lines(exchange, [&](const Say& say) {
     granted.sign([&](const state::Signed& made) {
       Fields fields = signature_fields(made);
-      fields.emplace_back("signature", to_hex(made.signature.bytes));
+      Bytes certificate;
+      if (call.issues()) made.write([&](ByteView piece) { append(certificate, piece); });
+      fields.emplace_back(call.issues() ? "certificate" : "signature",
+                          to_hex(call.issues() ? certificate : made.signature.bytes));
       say(result_line(granted.order(), made.item, fields));
     });
   });

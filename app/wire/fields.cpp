@@ -32,6 +32,17 @@ Fields error_fields(const Error& error, Fields fields) {
   return fields;
 }
 
+Fields content_fields(const formats::Envelope& envelope) {
+  const formats::ImageFacts facts = envelope.facts();
+  Fields fields;
+  if (facts.image_version) fields.emplace_back("image_version", *facts.image_version);
+  if (facts.security_counter)
+    fields.emplace_back("security_counter", std::uint64_t{*facts.security_counter});
+  if (facts.subject) fields.emplace_back("subject", *facts.subject);
+  if (facts.serial) fields.emplace_back("serial", *facts.serial);
+  return fields;
+}
+
 Fields signature_fields(const state::Signed& made) {
   Fields fields{{"index", made.index()},
                 {"chain_steps", std::uint64_t{made.signature.chain_steps}}};

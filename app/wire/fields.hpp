@@ -13,6 +13,7 @@ Json json_of(const Fields& fields);
 Fields fields_in(const Json& object);
 
 Fields error_fields(const Error& error, Fields fields = {});  // It adds to `fields`.
+Fields content_fields(const formats::Envelope& envelope);     // Such as an image's version.
 Fields signature_fields(const state::Signed& made);
 
 // The key's name, set, fingerprint and range.

@@ -31,4 +31,7 @@ inline constexpr std::chrono::seconds probe_time{3};  // For a key's part in /he
 inline constexpr std::chrono::seconds wrong_try_time{2};  // For a custodian's wrong passphrase.
 inline constexpr std::chrono::hours gathering_time{1};    // For which one who has come counts.
 
+inline constexpr std::size_t notifications = 1000;  // That wait for the webhook.
+inline constexpr std::chrono::seconds notification_time{10};
+
 }  // namespace hbsign::app::limits

@@ -45,6 +45,12 @@ Bytes bytes_in(const Json& object, const char* name) {
   return required_member(from_hex(text_in(object, name)), name);
 }
 
+void learn_range(state::KeyInfo& key, const Json& result) {
+  key.end_index = whole_in(result, "end_index");
+  key.next_index = key.end_index - whole_in(result, "remaining");
+  if (member(result, "reused") == true) key.reuse = state::Reuse::accepted;
+}
+
 Error unexpected_answer(const std::string& fault) {
   return {Failure::retry, "the service's answer " + fault,
           "check that --server names an hbsign service of this release"};

@@ -22,6 +22,8 @@ std::string text_in(const Json& object, const char* name);
 std::uint64_t whole_in(const Json& object, const char* name);
 Bytes bytes_in(const Json& object, const char* name);
 
+void learn_range(state::KeyInfo& key, const Json& result);  // How much is left, and any reuse.
+
 Error unexpected_answer(const std::string& fault);
 
 }  // namespace hbsign::app

@@ -14,6 +14,7 @@ defaults:
     shell: bash
 
 env:
+  HBSIGN_CONFIG: hbsign.toml
   HBSIGN_SERVER: ${{ vars.HBSIGN_SERVER }}
   ARCHIVE_URL: ${{ vars.HBSIGN_ARCHIVE_URL }}
   ARCHIVE_SHA256: ${{ vars.HBSIGN_ARCHIVE_SHA256 }}
@@ -52,15 +53,11 @@ jobs:
           # An image's major version is one byte, so a tag such as v2026.12.1 becomes 26.12.1.
           version=${GITHUB_REF_NAME#v}
           case $version in 20[0-9][0-9].*) version=${version#20} ;; esac
-          # Devices refuse a lower counter for good, so raise it only to lock a faulty release out.
-          counter=$(tr -d '[:space:]' <security-counter)
           # The same tag and bytes make the same request, so a second run spends no second index.
           request="$GITHUB_REF_NAME-$(sha256sum firmware.bin | cut -c 1-16)"
           for pause in 5 30 120 0; do
             status=0
-            hbsign sign --key release --expect-pub release.pub --request-id "$request" \
-              --format image --image-version "$version" --security-counter "$counter" \
-              --tune 24 --wait 30m firmware.bin || status=$?
+            hbsign sign --request-id "$request" --image-version "$version" firmware.bin || status=$?
             # Only exit 6 is worth another try.
             [ "$status" = 6 ] || break
             sleep "$pause"
@@ -84,7 +81,7 @@ jobs:
           mkdir hbsign
           tar --extract --file hbsign.tar.gz --strip-components 1 --directory hbsign
           echo "$RUNNER_TEMP/hbsign/bin" >>"$GITHUB_PATH"
-      - run: hbsign verify --pub release.pub --format image firmware.bin.img
+      - run: hbsign verify firmware.bin.img
 
   publish:
     needs: verify

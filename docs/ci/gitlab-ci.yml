@@ -6,6 +6,9 @@ workflow:
 
 stages: [build, sign, verify, publish]
 
+variables:
+  HBSIGN_CONFIG: hbsign.toml
+
 # HBSIGN_SERVER, HBSIGN_ARCHIVE_URL and HBSIGN_ARCHIVE_SHA256 are plain variables of the project.
 .hbsign: &hbsign
   image: buildpack-deps:stable-curl
@@ -37,15 +40,11 @@ sign:
       # An image's major version is one byte, so a tag such as v2026.12.1 becomes 26.12.1.
       version=${CI_COMMIT_TAG#v}
       case $version in 20[0-9][0-9].*) version=${version#20} ;; esac
-      # Devices refuse a lower counter for good, so raise it only to lock a faulty release out.
-      counter=$(tr -d '[:space:]' <security-counter)
       # The same tag and bytes make the same request, so a second run spends no second index.
       request="$CI_COMMIT_TAG-$(sha256sum firmware.bin | cut -c 1-16)"
       for pause in 5 30 120 0; do
         status=0
-        hbsign sign --key release --expect-pub release.pub --request-id "$request" \
-          --format image --image-version "$version" --security-counter "$counter" \
-          --tune 24 --wait 30m firmware.bin || status=$?
+        hbsign sign --request-id "$request" --image-version "$version" firmware.bin || status=$?
         # Only exit 6 is worth another try.
         [ "$status" = 6 ] || break
         sleep "$pause"
@@ -58,7 +57,7 @@ verify:
   stage: verify
   <<: *hbsign
   script:
-    - hbsign verify --pub release.pub --format image firmware.bin.img
+    - hbsign verify firmware.bin.img
 
 publish:
   stage: publish

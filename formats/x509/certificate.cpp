@@ -40,7 +40,10 @@ void set_serial(X509* certificate, ByteView serial) {
 
 void set_validity(X509* certificate, const X509* issuer, const CertificateFields& fields,
                   bool is_ca) {
-  const std::time_t days = issuer == nullptr ? root_days : is_ca ? ca_days : leaf_days;
+  const std::time_t days = std::min(issuer == nullptr ? root_days
+                                    : is_ca           ? ca_days
+                                                      : leaf_days,
+                                    fields.most_default_days);
   const std::time_t end = fields.not_after.value_or(
       std::min(fields.not_before + days * seconds_per_day, last_second_of9999));
   if (end <= fields.not_before) {
@@ -126,6 +129,10 @@ Bytes finish_body(X509* certificate, Scheme scheme, X509* issuer, const Certific
                             X509_get_subject_name(issuer != nullptr ? issuer : certificate)) == 1);
   set_serial(certificate, fields.serial);
   const Extensions extensions = extensions_for(certificate, issuer, fields);
+  if (fields.never_ca && extensions.make_a_ca()) {
+    throw Error{Failure::usage, "the extensions would make it a CA's certificate",
+                "leave out basicConstraints"};
+  }
   set_validity(certificate, issuer, fields, extensions.make_a_ca());
   for (int i = 0; i < sk_X509_EXTENSION_num(extensions.list()); ++i) {
     must(X509_add_ext(certificate, sk_X509_EXTENSION_value(extensions.list(), i), -1) == 1);

@@ -27,7 +27,9 @@ struct CertificateFields {
   Bytes serial;  // Big-endian, unsigned.
   std::time_t not_before = 0;
   std::optional<std::time_t> not_after;  // Or else the default, cut short at the issuer's end.
+  std::time_t most_default_days = root_days;
   bool ca = false;
+  bool never_ca = false;  // Not even by an extension.
   std::optional<std::uint64_t> path_length;
   // "name=value", as for `openssl req -addext`. One may replace a default of the same kind.
   std::vector<std::string> extensions;

@@ -33,12 +33,13 @@ inline constexpr const char* fail = "fail";      // An intent has given no signa
 // Those of the service. Evidence: the request's fingerprint.
 inline constexpr const char* request = "request";  // One file of a request that needs approval.
 inline constexpr const char* approve = "approve";
+inline constexpr const char* reject = "reject";
 inline constexpr const char* admit =
     "admit";  // A grant is charged for the reservations that follow.
 
-inline constexpr std::array all{keygen,  imported,   reserve, bind,    sign,   skip,    split,
-                                recover, passwd,     freeze,  retire,  resync, request, approve,
-                                admit,   custodians, unlock,  witness, intent, fail};
+inline constexpr std::array all{keygen,  imported, reserve,    bind,   sign,    skip,    split,
+                                recover, passwd,   freeze,     retire, resync,  request, approve,
+                                reject,  admit,    custodians, unlock, witness, intent,  fail};
 }  // namespace event
 
 // The detail of a `recover` entry. After the first three, the log is known to lack nothing.

@@ -41,11 +41,37 @@ std::uint64_t check_quota(const RecentLog& recent, const Admission& admission,
               "nothing was spent; wait, or ask for a larger quota"};
 }
 
+void refuse_if_rejected(const ApprovalRequest& request) {
+  if (!request.rejected_by) return;
+  throw Error{
+      Failure::denied,
+      "request " + request.id + " was rejected under grant " + in_quotes(*request.rejected_by),
+      "nothing was spent; to ask again, sign with a new --request-id"};
+}
+
+// Throws Error if it has expired.
+const ApprovalRequest& request_with(const RecentLog& recent, const std::string& id) {
+  const auto found = std::ranges::find(recent.requests, id, &ApprovalRequest::id);
+  if (found != recent.requests.end() && recent.is_open(*found)) return *found;
+  throw Error{Failure::usage, "request " + id + " has expired", "have it made again"};
+}
+
+void append_decision(const Journal& journal, const char* event, const ApprovalRequest& request,
+                     Json detail) {
+  detail["approval_id"] = request.id;
+  const LogEntry& first = request.files.at(0);
+  journal.append({.event = event,
+                  .request_id = first.request_id,
+                  .detail = json_line(detail),
+                  .evidence = first.evidence});
+}
+
 const ApprovalRequest* open_request_for(const RecentLog& recent, const Order& order) {
   for (const ApprovalRequest& request : recent.requests) {
     const LogEntry& first = request.files.at(0);
     if (recent.is_open(request) && first.request_id == order.request().id &&
         first.evidence == order.fingerprint()) {
+      refuse_if_rejected(request);
       return &request;
     }
   }
@@ -84,17 +110,28 @@ std::vector<std::string> shown_options(const Request& request) {
 
 void check_room_for_request(const RecentLog& recent, const Order& order,
                             const GrantLimits& limits) {
-  std::size_t awaiting = order.request().items.size();
+  const std::size_t files = order.request().items.size();
+  const std::string most = std::to_string(max_awaiting_files);
+  const std::string cause = "at most " + most + " files of grant " +
+                            in_quotes(limits.requester.grant) + " may await approval, and ";
+  if (files > max_awaiting_files) {
+    throw Error{Failure::denied, cause + "this call has " + std::to_string(files),
+                "nothing was spent; sign at most " + most + " files at a time"};
+  }
+  std::size_t awaiting = 0;
+  std::string oldest;
   for (const ApprovalRequest& other : recent.requests) {
-    const bool waits = recent.is_open(other) && !other.admitted;
-    if (waits && other.requester.grant == limits.requester.grant) awaiting += other.files.size();
+    if (!recent.is_open(other) || !other.is_waiting() ||
+        other.requester.grant != limits.requester.grant)
+      continue;
+    if (oldest.empty()) oldest = other.id;
+    awaiting += other.files.size();
   }
-  if (awaiting > max_awaiting_files) {
-    throw Error{Failure::denied,
-                "at most " + std::to_string(max_awaiting_files) + " files of grant " +
-                    in_quotes(limits.requester.grant) + " may await approval",
-                "nothing was spent; finish the earlier requests, or let them expire"};
-  }
+  if (awaiting + files <= max_awaiting_files) return;
+  throw Error{Failure::denied, cause + std::to_string(awaiting) + " of earlier calls do so already",
+              "nothing was spent; finish those calls, or withdraw one, such as the oldest with "
+              "\"hbsign reject " +
+                  oldest + '"'};
 }
 
 void open_request(const RecentLog& recent, const Admission& admission, const GrantLimits& limits) {
@@ -223,36 +260,56 @@ std::vector<ApprovalRequest> Gate::open_requests(const Session& session,
   return open;
 }
 
-bool Gate::remembers(const std::string& id) const { return recent_->has_request(id); }
+std::size_t Gate::count_waiting(const Session& session) const {
+  return static_cast<std::size_t>(
+      std::ranges::count_if(open_requests(session), &ApprovalRequest::is_waiting));
+}
 
-ApprovalRequest Gate::approve(const Session& session, const std::string& id, const Person& approver,
-                              const std::string& evidence,
-                              const CurrentApprover& current_approver) const {
-  ApprovalRequest request{};
+std::optional<ApprovalRequest> Gate::remembered(const std::string& id) const {
+  return recent_->copy_of(id);
+}
+
+Decision Gate::approve(const Session& session, const std::string& id, const Person& approver,
+                       const std::string& evidence, const CurrentApprover& current_approver) const {
+  Decision made{};
   session.amend([&](const Journal& journal) {
     const auto lock = recent_->catch_up(journal);
-    const auto found = std::ranges::find(recent_->requests, id, &ApprovalRequest::id);
-    if (found == recent_->requests.end() || !recent_->is_open(*found)) {
-      throw Error{Failure::usage, "request " + id + " has expired", "have it made again"};
-    }
-    if (is_same_person(approver, found->requester)) {
+    const ApprovalRequest& before = request_with(*recent_, id);
+    refuse_if_rejected(before);
+    if (is_same_person(approver, before.requester)) {
       throw Error{Failure::denied, "request " + id + " is your own",
                   "ask someone else to approve it"};
     }
-    request = *found;
-    request.approvals.push_back(approver);
-    if (request.approved_by(current_approver) == found->approved_by(current_approver)) return;
-
+    made.request = before;
+    made.request.approvals.push_back(approver);
+    made.is_new =
+        made.request.approved_by(current_approver) != before.approved_by(current_approver);
+    if (!made.is_new) return;
     Json detail = Json::parse(evidence);
     detail["marks"] = approver.marks;
-    detail["approval_id"] = id;
-    const LogEntry& first = request.files.at(0);
-    journal.append({.event = event::approve,
-                    .request_id = first.request_id,
-                    .detail = json_line(detail),
-                    .evidence = first.evidence});
+    append_decision(journal, event::approve, before, std::move(detail));
   });
-  return request;
+  return made;
+}
+
+Decision Gate::reject(const Session& session, const std::string& id,
+                      const std::string& evidence) const {
+  Decision made{};
+  session.amend([&](const Journal& journal) {
+    const auto lock = recent_->catch_up(journal);
+    made.request = request_with(*recent_, id);
+    if (made.request.admitted) {
+      throw Error{Failure::usage,
+                  "request " + id + " was approved and has its indices, so it cannot be rejected",
+                  "\"hbsign log\" shows what it has signed"};
+    }
+    made.is_new = !made.request.rejected_by;
+    if (!made.is_new) return;
+    const Json detail = Json::parse(evidence);
+    made.request.rejected_by = detail.at("by").at("grant").get<std::string>();
+    append_decision(journal, event::reject, made.request, detail);
+  });
+  return made;
 }
 
 }  // namespace hbsign::state

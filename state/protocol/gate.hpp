@@ -38,7 +38,10 @@ struct ApprovalRequest {
   std::uint64_t expires_us;
   std::vector<LogEntry> files = {};  // Its `request` entries.
   std::vector<Person> approvals = {};
-  bool admitted = false;  // It has its indices, and so no longer expires.
+  bool admitted = false;                        // It has its indices, and so no longer expires.
+  std::optional<std::string> rejected_by = {};  // A grant. It stays so until it expires.
+
+  bool is_waiting() const { return !admitted && !rejected_by; }
 
   // The grants of the different people among them who still count. The requester never does, nor
   // does `signer`, who makes the same call now and may be someone else of the same grant.
@@ -46,12 +49,18 @@ struct ApprovalRequest {
                                        const std::optional<Person>& signer = {}) const;
 };
 
+struct Decision {
+  ApprovalRequest request;  // As it now stands.
+  bool is_new;              // Otherwise it was made before, and nothing was written.
+};
+
 // For one key, and any number of threads. A copy shares what the original remembers of the log.
 class Gate {
  public:
   Gate();
 
-  // For Context::admit. It refuses with Failure::denied or Failure::waiting.
+  // For Context::admit. It refuses with Failure::denied or Failure::waiting, and returns the Error
+  // only if it has opened a request.
   std::optional<Error> admit(const Admission& admission, const GrantLimits& limits) const;
 
   // Makes the checks of admit() and writes nothing. Returns how many approvals are still needed.
@@ -61,12 +70,16 @@ class Gate {
   // All of them, or the one with this id.
   std::vector<ApprovalRequest> open_requests(const Session& session,
                                              const std::string& id = {}) const;
-  bool remembers(const std::string& id) const;  // It does not ask the store.
+  std::size_t count_waiting(const Session& session) const;
+  std::optional<ApprovalRequest> remembered(
+      const std::string& id) const;  // It does not ask the store.
 
   // `evidence` is a JSON object for the entry. Someone who counts already changes nothing.
-  ApprovalRequest approve(const Session& session, const std::string& id, const Person& approver,
-                          const std::string& evidence,
-                          const CurrentApprover& current_approver) const;
+  Decision approve(const Session& session, const std::string& id, const Person& approver,
+                   const std::string& evidence, const CurrentApprover& current_approver) const;
+
+  // Throws Error if the request has its indices already. The caller judges who may reject.
+  Decision reject(const Session& session, const std::string& id, const std::string& evidence) const;
 
  private:
   std::shared_ptr<RecentLog> recent_;

@@ -27,9 +27,10 @@ bool RecentLog::is_of_last_day(const Charge& charge) const {
          now_us < earliest_us_;
 }
 
-bool RecentLog::has_request(const std::string& id) {
+std::optional<ApprovalRequest> RecentLog::copy_of(const std::string& id) {
   const std::scoped_lock lock{mutex_};
-  return std::ranges::find(requests, id, &ApprovalRequest::id) != requests.end();
+  const auto found = std::ranges::find(requests, id, &ApprovalRequest::id);
+  return found != requests.end() ? std::optional{*found} : std::nullopt;
 }
 
 std::unique_lock<std::mutex> RecentLog::catch_up(const Journal& journal) {
@@ -55,7 +56,7 @@ std::unique_lock<std::mutex> RecentLog::catch_up(const Journal& journal) {
     if (journal.is_authentic(entry)) {
       old_entries = is_recent(entry.time_us) ? 0 : old_entries + 1;
       if (entry.event == event::admit || entry.event == event::request ||
-          entry.event == event::approve)
+          entry.event == event::approve || entry.event == event::reject)
         fresh.push_back(entry);
     }
     earliest_us_ = std::min(earliest_us_, entry.time_us);
@@ -102,6 +103,7 @@ void RecentLog::absorb(const LogEntry& entry) {
       std::ranges::find(requests.rbegin(), requests.rend(), id, &ApprovalRequest::id);
   if (request == requests.rend()) return;
   if (entry.event == event::approve) request->approvals.push_back(person);
+  if (entry.event == event::reject) request->rejected_by = person.grant;
   if (entry.event == event::admit) request->admitted = true;
 }
 

@@ -34,7 +34,7 @@ class RecentLog {
 
   bool is_of_last_day(const Charge& charge) const;
 
-  bool has_request(const std::string& id);  // It takes the lock itself.
+  std::optional<ApprovalRequest> copy_of(const std::string& id);  // It takes the lock itself.
 
  private:
   bool is_within(std::chrono::microseconds span, std::uint64_t time_us) const;

@@ -15,6 +15,8 @@ namespace asio = boost::asio;
 namespace http = boost::beast::http;
 using boost::system::error_code;
 
+constexpr std::chrono::milliseconds gathering_time{500};  // So that a slow batch shows progress.
+
 // A TimedSocket as Beast's SyncStream, of which only the forms that do not throw are used.
 struct BeastStream {
   TimedSocket& socket;
@@ -186,9 +188,13 @@ void Exchange::answer_in_pieces(const Headers& headers,
     throw Error{Failure::retry, "the client left during the answer", "try again"};
   };
   Bytes gathered;
+  auto due = TimedSocket::Clock::now() + gathering_time;
   body([&](ByteView piece) {
     append(gathered, piece);
-    if (gathered.size() >= limits::step) send(std::exchange(gathered, {}), true);
+    if (gathered.empty() || (gathered.size() < limits::step && TimedSocket::Clock::now() < due))
+      return;
+    send(std::exchange(gathered, {}), true);
+    due = TimedSocket::Clock::now() + gathering_time;
   });
   if (!answered()) return answer(200, headers, text_of(gathered));
   send(gathered, false);

@@ -152,6 +152,7 @@ const Grant& Caller::grant_to(Right right, const std::string& key,
     if (grant->may(right, key) && (format.empty() || grant->allows(format))) return *grant;
   }
   const std::string deed = right == Right::read      ? "read about"
+                           : right == Right::issue   ? "issue certificates with"
                            : right == Right::approve ? "approve requests for"
                            : right == Right::unlock  ? "unlock"
                            : may(right, key)         ? "sign the format " + format + " with"

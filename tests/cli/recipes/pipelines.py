@@ -99,7 +99,10 @@ class GitHubActions(Pipeline):
                 self._action(step["uses"].partition("@")[0], step.get("with", {}), work)
                 continue
             declared = self.recipe.get("env", {}) | step.get("env", {})
-            env = {name: context[re.sub(r"[${} ]", "", value)] for name, value in declared.items()}
+            env = {
+                name: re.sub(r"\$\{\{ (.*) }}", lambda found: context[found[1]], value)
+                for name, value in declared.items()
+            }
             if code := self._shell(step["run"], work, given | env):
                 return code
         return 0
@@ -129,7 +132,7 @@ class GitLabCi(Pipeline):
             shutil.copytree(source, work, dirs_exist_ok=True)
         with self._package_registry() as url:
             variables = {"CI_COMMIT_TAG": self.tag, "CI_JOB_TOKEN": "token", "CI_PROJECT_ID": "7", "CI_API_V4_URL": url}
-            variables |= self.variables
+            variables |= self.recipe["variables"] | self.variables
             claims: dict[str, Any] = {"project_id": "7", "ref": self.tag, "ref_type": "tag", "ref_protected": "true"}
             for name, wanted in job.get("id_tokens", {}).items():
                 assert self.issuer

@@ -21,7 +21,8 @@ from harness.service import Service
 
 PASSPHRASE = "correct horse battery staple"
 MANUAL = (ROOT / "docs/ci.md").read_text()
-FIRMWARE = Path("/usr/share/seabios/bios.bin")
+PROJECT_FILE = (ROOT / "docs/ci/hbsign.toml").read_text()
+FIRMWARE = Path("/usr/share/seabios/vgabios-stdvga.bin")
 
 
 @pytest.fixture(params=[GitHubActions, GitLabCi])
@@ -35,7 +36,7 @@ def prepare_project(hbsign):
     (keygen,) = re.findall(r"^ *hbsign keygen .*", MANUAL, re.MULTILINE)
     hbsign(*keygen.split()[1:])
     hbsign.write("Makefile", f"firmware.bin:\n\tcp {FIRMWARE} $@\n")
-    hbsign.write("security-counter", "1\r\n")
+    hbsign.write("hbsign.toml", PROJECT_FILE)
 
 
 @pytest.fixture
@@ -91,9 +92,9 @@ def test_a_tag_is_released_and_a_second_run_spends_no_index(pipeline, hbsign):
 
 def test_no_job_signs_beyond_its_grant_or_with_a_changed_archive(pipeline, hbsign):
     assert "secrets" not in json.dumps(pipeline.recipe)
-    hbsign.write("security-counter", "2")
+    hbsign.write("hbsign.toml", PROJECT_FILE.replace("security-counter = 1", "security-counter = 2"))
     assert pipeline.run() == ("sign", 7), pipeline.log
-    hbsign.write("security-counter", "1")
+    hbsign.write("hbsign.toml", PROJECT_FILE)
     pipeline.variables["HBSIGN_ARCHIVE_SHA256"] = "0" * 64
     assert pipeline.run("sign") == ("sign", 1), pipeline.log
     assert indices_spent(hbsign) == 0

@@ -55,12 +55,14 @@ class UsualPassphrase {
   bool forgotten_ = false;
 };
 
-server::ServiceSettings settings_from(const Arguments& arguments, UsualPassphrase& usual) {
+server::ServiceSettings settings_from(const Arguments& arguments, bool is_on_loopback,
+                                      UsualPassphrase& usual) {
   return {
       .store = open_store(arguments),
       .resources = resources_from(arguments),
       .hooks = command_hooks(),
       .policy_file = arguments.required("--policy"),
+      .is_on_loopback = is_on_loopback,
       .read_file = [](const std::string& path,
                       const std::string& role) { return read_file(path, role, limits::text_file); },
       .check_key = [&](const state::KeyInfo& key) { check_allowed(arguments, key.parameters); },
@@ -102,11 +104,13 @@ int run_serve(const Arguments& arguments) {
   }
   hold_signals({SIGHUP});
   allow_many_open_files();
-  std::optional<server::Routes> routes;  // It outlives the server's threads.
-  server::Server listener{arguments.required("--listen"), tls_from(arguments)};
+  const std::string address = arguments.required("--listen");
+  const server::TlsContext tls = tls_from(arguments);
+  const bool is_on_loopback = server::check_address(address, tls);
   UsualPassphrase usual{arguments};
-  routes.emplace(settings_from(arguments, usual));
+  server::Routes routes{settings_from(arguments, is_on_loopback, usual)};
   usual.forget();
+  server::Server listener{address, tls};
   const File signals = hold_signals({SIGHUP, SIGINT, SIGTERM});
   stop_if_interrupted();
   report({{"listening", listener.url()}}, {"Listening on " + listener.url()});
@@ -119,9 +123,9 @@ int run_serve(const Arguments& arguments) {
       signalfd_siginfo signal{};
       signals.read_some({reinterpret_cast<std::uint8_t*>(&signal), sizeof signal});
       if (signal.ssi_signo != SIGHUP) break;
-      reload(arguments, *routes, listener);
+      reload(arguments, routes, listener);
     }
-    if (ready[1].revents != 0) listener.accept(*routes);
+    if (ready[1].revents != 0) listener.accept(routes);
   }
   note("finishing the calls under way");
   listener.drain(limits::drain_time, interrupt);

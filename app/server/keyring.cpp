@@ -31,6 +31,20 @@ bool needs_seed(const Policy& policy, const std::string& key) {
   });
 }
 
+// A service that others reach is a server, and servers get snapshots. One that is restored takes a
+// witness on the same disk back with the store.
+void check_witness(ServedKey& served) {
+  served.has_remote_witness = served.has_remote_witness || served.key.status().has_remote_witness;
+  if (served.has_remote_witness) return;
+  throw Error{Failure::usage,
+              "key " + in_quotes(served.key.info().name) +
+                  " has no witness on another machine, so a restored snapshot of this one would "
+                  "reuse its indices",
+              "move it to a bucket or a PostgreSQL server with \"hbsign key witness NAME --to "
+              "LOCATION\"; if this machine is never restored, give the key \"local_witness\": true "
+              "in the policy's \"keys\""};
+}
+
 void probe_gpu(const ServedKey& served, const ServiceSettings& settings) try {
   *served.uses_gpu = settings.resources.device == sign::Device::cuda;
   if (*served.uses_gpu) sign::check_device(settings.resources, served.key.info().parameters);
@@ -60,6 +74,7 @@ std::shared_ptr<const Keyring> load_keyring(const ServiceSettings& settings,
     ServedKey served = known ? before.keys.at(name) : ServedKey{settings.store.key(name)};
     settings.check_key(served.key.info());
     check_served_key(served.key.info(), key_settings, settings.hooks);
+    if (!settings.is_on_loopback && !key_settings.local_witness) check_witness(served);
     check_stand_ins(*keyring.policy, served.key.info());
     check_issuing_grants(*keyring.policy, served.key.info());
     if (!known) probe_gpu(served, settings);

@@ -14,6 +14,7 @@ struct ServedKey {
   state::Key key;
   std::shared_ptr<Unlocking> unlocking = std::make_shared<Unlocking>(key);
   state::Gate gate = {};
+  bool has_remote_witness = false;  // Once that is known, so that a reload need not ask.
 
   // Until the probe at the start fails, or a card does.
   std::shared_ptr<std::atomic<bool>> uses_gpu = std::make_shared<std::atomic<bool>>(false);

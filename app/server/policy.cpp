@@ -68,6 +68,11 @@ class Section {
     return value;
   }
 
+  bool flag(const std::string& field) const {
+    require_valid(!has(field) || member(object_, field).is_boolean(), field, "true or false");
+    return member(object_, field) == true;
+  }
+
   Bytes digest(const std::string& field) const {
     Bytes value = from_hex(text(field)).value_or(Bytes{});
     require_valid(value.size() == Sha256Digest{}.size(), field,
@@ -259,9 +264,11 @@ Policy read_policy(const std::string& path, const ReadFile& read_file) {
   top.require(!top.has("keys") || member(document, "keys").is_object(), "has a wrong \"keys\"",
               "give an object with a member for each key");
   for (const auto& [name, settings] : member(document, "keys").items()) {
-    const Section section{settings, "key " + in_quotes(name), {"passphrase_file", "fingerprint"}};
+    const Section section{
+        settings, "key " + in_quotes(name), {"passphrase_file", "fingerprint", "local_witness"}};
     KeySettings& key = policy.keys[name];
     key.passphrase_file = section.path("passphrase_file", base);
+    key.local_witness = section.flag("local_witness");
     if (section.has("fingerprint")) key.fingerprint = to_hex(section.digest("fingerprint"));
   }
   for (const Json& object : top.list("grants")) {

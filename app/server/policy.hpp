@@ -47,6 +47,7 @@ struct Grant {
 struct KeySettings {
   std::optional<std::string> passphrase_file;
   std::optional<std::string> fingerprint;  // In lower case.
+  bool local_witness = false;  // The operator answers for backups and snapshots of this machine.
 };
 
 struct Policy {

@@ -12,6 +12,7 @@ struct ServiceSettings {
   sign::Resources resources;
   Hooks hooks;
   std::string policy_file;
+  bool is_on_loopback;
   ReadFile read_file;
   std::function<void(const state::KeyInfo&)> check_key;
   std::function<state::Session(const state::Key&, const KeySettings&)> unlock;

@@ -60,13 +60,13 @@ def one_call(service: Service, client: Hbsign) -> list[float]:
 
 
 def latency(folder: Path) -> Table:
-    table = Table(["Store and witness", "Time", "Local", "`--server`", "Ratio"])
+    table = Table(["Store and witness", "Time", "`--server`", "Ratio to a local `sign`"])
     for engine in ENGINES:
         with served(folder, engine) as (service, clients):
             figures = medians(7, partial(one_call, service, clients[0]))
         for kind, (local, remote) in (("wall", figures[:2]), ("processor", figures[2:])):
             ratio = table.judge(f"{remote / local:.2f}", remote <= local / 5)
-            table.add(engine, kind, duration(local), duration(remote), ratio)
+            table.add(engine, kind, duration(remote), ratio)
     return table
 
 

@@ -69,12 +69,16 @@ void answer_one(Exchange& exchange, Handler& handler, const std::function<void()
 
 }  // namespace
 
+bool check_address(const std::string& address, const TlsContext& tls) {
+  const bool on_loopback = is_loopback(resolve(address)->ai_addr);
+  if (on_loopback || tls) return on_loopback;
+  throw Error{Failure::usage, "plain HTTP is for loopback only, not for " + in_quotes(address),
+              "add --tls-cert and --tls-key, or listen on 127.0.0.1"};
+}
+
 Server::Server(const std::string& address, TlsContext tls) : tls_{std::move(tls)} {
+  check_address(address, tls_);
   const Address found = resolve(address);
-  if (!tls_ && !is_loopback(found->ai_addr)) {
-    throw Error{Failure::usage, "plain HTTP is for loopback only, not for " + in_quotes(address),
-                "add --tls-cert and --tls-key, or listen on 127.0.0.1"};
-  }
   try {
     listener_ = File{static_cast<int>(check_system_call(
         socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)))};

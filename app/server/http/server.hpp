@@ -22,9 +22,12 @@ class Handler {
   virtual void refuse(Exchange& exchange, const Error& error) = 0;
 };
 
+// Returns whether HOST:PORT is on loopback. Throws Error for any other, unless `tls` is set.
+bool check_address(const std::string& address, const TlsContext& tls);
+
 class Server {
  public:
-  // Binds HOST:PORT. Throws Error, also for an address beyond loopback unless `tls` is set.
+  // Binds HOST:PORT. Throws Error.
   Server(const std::string& address, TlsContext tls);
   ~Server();
 

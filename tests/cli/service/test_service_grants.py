@@ -2,12 +2,13 @@
 
 import json
 import signal
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from harness.postgres import wait_until
-from harness.service import clock_ahead, clock_in, grant, token_of
+from harness.service import clock_ahead, clock_in, grant, tls_files, token_of
 
 SIGN = ("sign", "--key", "key", "fw", "--force")
 IMAGE = (*SIGN, "--format", "image")
@@ -281,3 +282,21 @@ def test_serve_warns_of_a_key_that_is_not_fully_protected(serve, hbsign, postgre
     hbsign.keygen()
     log = serve(on=hbsign).log
     assert [fault for fault in ("not sealed", "no witness", "no fingerprint") if fault not in log] == []
+
+
+def test_beyond_loopback_a_key_needs_a_witness_elsewhere_or_the_operators_word(new_hbsign, postgres):
+    """The port is taken, so a service that passes the check fails to bind, and none ever listens."""
+    users = {name: new_hbsign(name) for name in ("directory", "none", "server")}
+    users["none"].store, users["none"].witness = postgres.new_database(), "none"
+    users["server"].witness = postgres.new_database()
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        for name, user in users.items():
+            user.keygen()
+            certificate, key = tls_files(user.dir)
+            call = ("serve", "--policy", "policy.json", "--tls-cert", certificate, "--tls-key", key, "--listen")
+            for vouched in (False, True):
+                user.write(
+                    "policy.json", json.dumps({"grants": [grant()], "keys": {"key": {"local_witness": vouched}}})
+                )
+                said = user.start(*call, f"0.0.0.0:{taken.getsockname()[1]}").wait(code=2, timeout=60).stderr
+                assert ("in use" if vouched or name == "server" else "local_witness") in said

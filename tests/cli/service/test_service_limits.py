@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from harness.postgres import wait_until
-from harness.service import grant, token_of
+from harness.service import grant, token_of, witness_record
 
 SIGN = ("sign", "--key", "key", "fw", "--force")
 POST = b"POST /v1/keys/key/sign HTTP/1.1\r\nHost: service\r\n"
@@ -217,7 +217,7 @@ def test_no_body_is_read_for_an_approval(serve):
 
 @contextmanager
 def locked_key(host):
-    (record,) = host.witness.glob(host.json("status", "key")["fingerprint"] + "*")
+    record = witness_record(host)
     with record.open("r+") as locked:
         fcntl.flock(locked, fcntl.LOCK_EX)
         fcntl.lockf(locked, fcntl.LOCK_EX)

@@ -16,7 +16,7 @@ from harness import ROOT
 from harness.postgres import wait_until
 from harness.process import run
 from harness.relay import Relay
-from harness.service import Service, clock_faster, grant, tls_files, token_of
+from harness.service import Service, clock_faster, grant, tls_files, token_of, witness_record
 
 SIGN = ("sign", "--key", "key", "fw")
 IMAGE = ("--image-version", "1.2.3", "--security-counter", 4)
@@ -334,7 +334,7 @@ def test_no_failure_tells_a_caller_where_the_store_or_witness_is(serve, caller, 
     hbsign.keygen()
     service = serve(on=hbsign)
     user = caller(service)
-    (record,) = hbsign.witness.glob(hbsign.json("status", "key")["fingerprint"] + "*")
+    record = witness_record(hbsign)
     record.write_text("damaged")
     said = user(*SIGN, code=4).stderr + user("status", "key").stdout
     server.sql("""
@@ -353,7 +353,7 @@ def test_no_failure_tells_a_caller_where_the_store_or_witness_is(serve, caller, 
 
 def test_a_lost_witness_or_store_is_named_only_in_the_log(serve, host):
     service = serve()
-    (record,) = host.witness.glob(host.json("status", "key")["fingerprint"] + "*")
+    record = witness_record(host)
 
     def sign():
         status, answer = service.http("POST", "/v1/keys/key/sign", b"firmware", token_of("ci"))

@@ -28,6 +28,13 @@ def grant(name: str = "ci", may: Sequence[str] = ("sign", "read"), **fields: Any
     return {"name": name, "token_sha256": digest, "keys": ["key"], "may": list(may)} | fields
 
 
+def witness_record(host: Hbsign) -> Path:
+    """The file of the key "key" in a directory witness, which is locked to read or change it."""
+    files = Path(str(host.witness)).glob(host.json("status", "key")["fingerprint"] + "*")
+    (record,) = (path for path in files if not path.suffix)
+    return record
+
+
 def clock_ahead(offset: str) -> list[str]:
     """A wrapper for a command whose calendar is ahead by `offset`, such as "+25h"."""
     (library,) = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")

@@ -5,6 +5,7 @@ find_package(spdlog 1.9 REQUIRED)
 hbsign_library(hbsign_app
   PUBLISHES cli packaging wire
   SOURCES
+    cli/changes.cpp
     cli/checking.cpp
     cli/command.cpp
     cli/command_line.cpp

@@ -10,6 +10,7 @@ hbsign_library(hbsign_state
   PUBLISHES
     library.hpp
     log/audit.hpp
+    log/authenticity.hpp
     log/author.hpp
     log/journal.hpp
     log/log_entry.hpp
@@ -33,6 +34,7 @@ hbsign_library(hbsign_state
   SOURCES
     log/audit.cpp
     log/audit_sources.cpp
+    log/authenticity.cpp
     log/author.cpp
     log/history.cpp
     log/journal.cpp

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "state/log/audit.hpp"
+#include "state/log/authenticity.hpp"
 #include "state/protocol/issuance.hpp"
 #include "state/protocol/new_key.hpp"
 #include "state/protocol/recovery.hpp"

@@ -152,6 +152,12 @@ void with_passphrase(const Arguments& arguments, const std::string& name,
   }
 }
 
+bool offers_passphrase(const Arguments& arguments) {
+  const char* const inherited = std::getenv(usual_source.variable.c_str());
+  return arguments.has("--custodian") || arguments.has(usual_source.option) ||
+         (inherited != nullptr && *inherited != '\0');
+}
+
 std::optional<Secret> choose_passphrase(const Arguments& arguments, const std::string& name,
                                         const PassphraseSource& source) {
   if (arguments.has("--no-passphrase")) {

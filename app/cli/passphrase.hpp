@@ -23,6 +23,8 @@ void with_passphrase(const Arguments& arguments, const std::string& name,
 void with_pin(const Arguments& arguments, const std::string& name,
               const std::function<void(const state::Credentials&)>& use);
 
+bool offers_passphrase(const Arguments& arguments);  // Or names a custodian.
+
 // One to seal that key with, typed twice at a terminal; or nothing under --no-passphrase.
 std::optional<Secret> choose_passphrase(const Arguments& arguments, const std::string& name,
                                         const PassphraseSource& source = usual_source);

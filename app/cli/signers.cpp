@@ -1,13 +1,10 @@
 #include "app/cli/signers.hpp"
 
-#include <pwd.h>
-#include <sys/utsname.h>
-#include <unistd.h>
-
 #include <cstdlib>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "app/cli/changes.hpp"
 #include "app/cli/input.hpp"
 #include "app/cli/interrupt.hpp"
 #include "app/cli/resources.hpp"
@@ -19,22 +16,12 @@
 namespace hbsign::app {
 namespace {
 
-std::string local_evidence() {
-  const passwd* const user = getpwuid(geteuid());
-  utsname system{};
-  uname(&system);
-  const Fields by{{"user", user != nullptr ? user->pw_name : std::to_string(geteuid())},
-                  {"host", std::string{system.nodename}}};
-  return json_line(Json::object({{"by", json_of(by)}}));
-}
-
 bool offer_best_so_far(const sign::SearchProgress& progress) {
   forget_interrupt();
-  const std::optional<Secret> answer =
-      ask("Stopped: after " + std::to_string(progress.next) + " trials the best needs " +
-              std::to_string(progress.chain_steps) + " chain steps. Sign with it? [y/N] ",
-          Echo::on);
-  return answer && (text_of(*answer).starts_with('y') || text_of(*answer).starts_with('Y'));
+  return ask_yes_or_no("Stopped: after " + std::to_string(progress.next) +
+                       " trials the best needs " + std::to_string(progress.chain_steps) +
+                       " chain steps. Sign with it?")
+      .value_or(false);
 }
 
 // A key of the local store. It asks for the passphrase only once every other check has passed.

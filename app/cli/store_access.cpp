@@ -98,12 +98,6 @@ void check_allowed(const Arguments& arguments, const sign::ParameterSet& paramet
               "add --experimental if you mean to use a set that nothing else reads"};
 }
 
-std::string describe_lock(const state::KeyInfo& key) {
-  if (key.hsm) return "in the HSM, as " + in_quotes(*key.hsm);
-  if (key.custody.quorum > 0) return "opened by any " + key.custody.in_words();
-  return key.sealed == false ? "not sealed" : "sealed under a passphrase";
-}
-
 std::string describe_range(std::uint64_t first, std::uint64_t end) {
   if (first >= end) return "no indices";
   if (first + 1 == end) return "index " + std::to_string(first);
@@ -144,10 +138,10 @@ void report_ranges(const std::vector<state::Key>& chosen, Fields fields,
 }
 
 void reseal_ranges(const state::Session& session, const std::vector<state::Key>& chosen,
-                   const state::Lock& lock) {
+                   const state::Lock& lock, const state::Author& author) {
   // The named range comes last, so that after a failure the same command covers the rest.
   for (auto range = chosen.rbegin(); range != chosen.rend(); ++range)
-    state::change_lock(session, *range, lock);
+    state::change_lock(session, *range, lock, author);
   if (!lock.is_open() && !state::purge_old_seals(chosen.front())) {
     warn(std::string{"the server's files, write-ahead log and backups may still hold the "} +
          (session.lock().is_open() ? "unsealed seed" : "seed under its old seal"));

@@ -21,8 +21,6 @@ state::Session unlock(const Arguments& arguments, const state::Key& key);
 // Throws Error for a research variant, unless --experimental allows it.
 void check_allowed(const Arguments& arguments, const sign::ParameterSet& parameters);
 
-std::string describe_lock(const state::KeyInfo& key);  // "sealed under a passphrase".
-
 // "indices 8 to 15", or "no indices".
 std::string describe_range(std::uint64_t first, std::uint64_t end);
 
@@ -35,7 +33,7 @@ std::vector<state::Key> chosen_ranges(const Arguments& arguments);
 
 // Seals those anew under `lock`, and rids the store of their old seals.
 void reseal_ranges(const state::Session& session, const std::vector<state::Key>& chosen,
-                   const state::Lock& lock);
+                   const state::Lock& lock, const state::Author& author);
 
 // Reports a change to those, and names every range that it did not reach.
 void report_ranges(const std::vector<state::Key>& chosen, Fields fields,

@@ -34,4 +34,10 @@ std::optional<Secret> ask(const std::string& question, Echo echo) {
   return line;
 }
 
+std::optional<bool> ask_yes_or_no(const std::string& question) {
+  const std::optional<Secret> answer = ask(question + " [y/N] ", Echo::on);
+  if (!answer) return std::nullopt;
+  return text_of(*answer).starts_with('y') || text_of(*answer).starts_with('Y');
+}
+
 }  // namespace hbsign::app

@@ -3,6 +3,7 @@
 #include <set>
 
 #include <nlohmann/json.hpp>
+#include "app/cli/changes.hpp"
 #include "app/cli/checking.hpp"
 #include "app/cli/exported_log.hpp"
 #include "app/cli/input.hpp"
@@ -124,18 +125,29 @@ int audit_without_store(const Arguments& arguments) {
                  title);
 }
 
+std::uint64_t authenticate(const Arguments& arguments, const state::Key& key) {
+  const state::Unproven unproven = state::check_macs(unlock(arguments, key));
+  if (unproven.signatures > 0) {
+    warn(std::to_string(unproven.signatures) +
+         " of the signatures were logged as in store format 1, with no MAC, so nothing says who "
+         "made them");
+  }
+  for (const auto& [range, entry] : unproven.entries) {
+    warn("who made log entry " + std::to_string(entry) + " of " + in_quotes(range) +
+         " is unproven: a key can be retired or frozen without being opened");
+  }
+  return unproven.entries.size();
+}
+
 int audit_key(const Arguments& arguments, const state::Key& key) {
+  Fields subject{{"key", key.info().name}};
   const auto add_logs = [&](state::Audit& audit) {
-    state::audit_store(audit, key);
-    if (!arguments.has("--authenticate")) return;
-    const std::uint64_t anonymous = state::check_macs(unlock(arguments, key));
-    if (anonymous == 0) return;
-    warn(std::to_string(anonymous) +
-         " of the signatures were logged as in store format 1, with no " +
-         "MAC, so nothing says who made them");
+    state::audit_store(audit, key, author_from(arguments));
+    if (arguments.has("--authenticate"))
+      subject.emplace_back("unproven", authenticate(arguments, key));
   };
-  return run_one(arguments, key.info().public_key, arguments.all("SIG"), add_logs,
-                 {{"key", key.info().name}}, "Key " + in_quotes(key.info().name));
+  return run_one(arguments, key.info().public_key, arguments.all("SIG"), add_logs, subject,
+                 "Key " + in_quotes(key.info().name));
 }
 
 // One key's trouble does not hide another's. A key's audit covers all of its ranges.
@@ -180,8 +192,7 @@ Command audit_command() {
        {"--complete", "", "Every logged signature must be among the files", Takes::nothing},
        since_option(),
        until_option(),
-       {"--authenticate", "", "Unlock the key, and check who wrote each signed log entry",
-        Takes::nothing},
+       {"--authenticate", "", "Unlock the key, and check who wrote each log entry", Takes::nothing},
        {"--pub", "FILE", "Use no store: check this key's log in --witness, or in --log"},
        {"--log", "FILE", "An exported log; needs --head and --pub"},
        {"--head", "HEX", "That log's head, from the witness or someone whom you trust"},

@@ -1,3 +1,4 @@
+#include "app/cli/changes.hpp"
 #include "app/cli/passphrase.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
@@ -10,6 +11,7 @@ int run_custodians(const Arguments& arguments) {
     throw Error{Failure::usage, "no change of custodians was asked for",
                 "give --add, --remove or --quorum; \"hbsign status NAME\" lists the custodians"};
   }
+  const state::Author author = author_from(arguments);
   const std::vector<state::Key> ranges = chosen_ranges(arguments);
   const state::KeyInfo& key = ranges.front().info();
   state::require_seed(key, state::NeedsSeed::resealing);
@@ -17,7 +19,7 @@ int run_custodians(const Arguments& arguments) {
   const state::Session session = unlock(arguments, ranges.front());
   const state::Lock lock = changed_lock(arguments, "--add", key.name, session.lock());
   try {
-    reseal_ranges(session, ranges, lock);
+    reseal_ranges(session, ranges, lock, author);
   } catch (const Error& error) {
     if (error.failure() != Failure::retry) throw;
     throw error.with_hint(
@@ -48,6 +50,7 @@ Command key_custodians_command() {
             "A new custodian, whose passphrase is in FILE or is typed twice", Takes::many},
            {"--remove", "NAME", "A custodian who leaves", Takes::many},
            quorum_option(),
+           note_option(),
            {"--this-range", "", "Leave the key's other ranges in this store as they are",
             Takes::nothing}},
           {"hbsign key custodians root --add ann --add bob --add eve --quorum 2",

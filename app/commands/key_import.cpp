@@ -1,3 +1,4 @@
+#include "app/cli/changes.hpp"
 #include "app/cli/checking.hpp"
 #include "app/cli/input.hpp"
 #include "app/cli/passphrase.hpp"
@@ -88,7 +89,7 @@ state::Key import_from_file(const Arguments& arguments, state::NewKey key) {
 
 int run_import(const Arguments& arguments) {
   const std::string name = arguments.required("NAME");
-  state::NewKey wanted{name, resources_from(arguments)};
+  state::NewKey wanted{name, resources_from(arguments), author_from(arguments)};
   if (const auto path = arguments.text("--pub"))
     wanted.expected_public_key = read_file(*path, "public key", max_key_file);
   wanted.moved = arguments.has("--moved");
@@ -126,7 +127,8 @@ Command key_import_command() {
        {"--signed", "N", "How often that key has signed, if the token cannot be believed on it"},
        no_passphrase_option(),
        quorum_option(),
-       formats_option()},
+       formats_option(),
+       note_option()},
       {"hbsign key import release release.bundle",
        "hbsign key import old old.prv --from hash-sigs --pub old.pub --margin 100",
        "hbsign key import boot --hsm 'pkcs11:token=firmware;object=boot'"},

@@ -1,3 +1,4 @@
+#include "app/cli/changes.hpp"
 #include "app/cli/passphrase.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
@@ -6,18 +7,19 @@ namespace hbsign::app {
 namespace {
 
 int run_passwd(const Arguments& arguments) {
+  const state::Author author = author_from(arguments);
   const std::vector<state::Key> ranges = chosen_ranges(arguments);
   const state::KeyInfo& key = ranges.front().info();
   state::require_seed(key, state::NeedsSeed::resealing);
   if (key.custody.quorum > 0 && !arguments.has("--no-custodians")) {
-    throw Error{Failure::usage, "key " + in_quotes(key.name) + " is " + describe_lock(key),
+    throw Error{Failure::usage, "key " + in_quotes(key.name) + " is " + key.describe_lock(),
                 "\"hbsign key custodians\" with --remove and --add of one name changes that "
                 "custodian's passphrase; to do without custodians, add --no-custodians"};
   }
   const state::Session session = unlock(arguments, ranges.front());
   const state::Lock lock{
       choose_passphrase(arguments, key.name, {"--new-passphrase-file", "HBSIGN_NEW_PASSPHRASE"})};
-  reseal_ranges(session, ranges, lock);
+  reseal_ranges(session, ranges, lock, author);
   report_ranges(
       ranges, {{"key", key.name}, {"sealed", !lock.is_open()}},
       {"Key " + in_quotes(key.name) + (lock.is_open() ? " is unsealed" : " has a new passphrase")});
@@ -36,6 +38,7 @@ Command key_passwd_command() {
        {"--new-passphrase-file", "FILE",
         "Read the new passphrase from this file (default: $HBSIGN_NEW_PASSPHRASE, or a prompt)"},
        no_passphrase_option(),
+       note_option(),
        {"--no-custodians", "", "Take the key from its custodians, a quorum of whom must open it",
         Takes::nothing},
        {"--all-ranges", "", "Cover every range of the key in this store (the default)",

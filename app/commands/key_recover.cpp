@@ -1,3 +1,4 @@
+#include "app/cli/changes.hpp"
 #include "app/cli/log_options.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
@@ -24,7 +25,10 @@ int run_recover(const Arguments& arguments) {
                 "give an index beyond all that were ever used, and the start of the lowest range "
                 "ever split off from this one, or else this range's end"};
   }
-  const state::KeyInfo key = state::recover(named_key(arguments), recovery);
+  const state::Author author = author_from(arguments);
+  const state::Key range = named_key(arguments);
+  confirm_loss(arguments, range.info().name, [&] { return state::indices_lost(range, recovery); });
+  const state::KeyInfo key = state::recover(unlock(arguments, range), recovery, author);
   report(key_fields(key), {"Recovered key " + in_quotes(key.name) + ", which now has " +
                            describe_range(key.next_index, key.end_index)});
   warn_of_risks(key);
@@ -49,7 +53,9 @@ Command key_recover_command() {
         Takes::nothing},
        {"--head", "HEX", "With --moved: the head that \"hbsign status\" showed at the old place"},
        {"--accept-reuse", "", "Let a key that has used an index twice sign its successor's update",
-        Takes::nothing}},
+        Takes::nothing},
+       note_option(),
+       yes_option()},
       {"hbsign key recover release", "hbsign key recover release --moved --head \"$HEAD\"",
        "hbsign key recover release --to 2000 --end 16384 --no-witness"},
       run_recover};

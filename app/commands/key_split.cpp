@@ -1,3 +1,4 @@
+#include "app/cli/changes.hpp"
 #include "app/cli/input.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/resources.hpp"
@@ -13,7 +14,7 @@ state::SplitOrder order_from(const Arguments& arguments) {
                 "add --again, or leave it out to split off the top of the range"};
   }
   return {arguments.number("--count", 1).value(), arguments.required("--for"),
-          arguments.has("--again"), arguments.number("--first-index")};
+          arguments.has("--again"), arguments.number("--first-index"), author_from(arguments)};
 }
 
 std::optional<state::KeyInfo> bundle_at(const std::string& path) {
@@ -102,6 +103,7 @@ Command key_split_command() {
            {"--again", "", "Write the latest such split's bundle again, and split nothing",
             Takes::nothing},
            {"--first-index", "INDEX", "With --again, take the split that starts at this index"},
+           note_option(),
            force_option()},
           {"hbsign key split release --count 8192 --for \"$backup_id\" -o release.bundle"},
           run_split};

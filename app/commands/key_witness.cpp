@@ -1,3 +1,4 @@
+#include "app/cli/changes.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
 
@@ -5,7 +6,9 @@ namespace hbsign::app {
 namespace {
 
 int run_witness(const Arguments& arguments) {
-  const state::KeyInfo key = state::move_witness(named_key(arguments), arguments.required("--to"));
+  const state::Author author = author_from(arguments);
+  const state::KeyInfo key = state::move_witness(unlock(arguments, named_key(arguments)),
+                                                 arguments.required("--to"), author);
   Fields fields = key_fields(key);
   std::vector<std::string> lines{"Key " + in_quotes(key.name) + " has moved to its new witness",
                                  "  From now on, name that one with --witness or HBSIGN_WITNESS"};
@@ -30,7 +33,8 @@ Command key_witness_command() {
           "freezes. If this is interrupted, run the same command again.",
           {key_name_argument(),
            {"--to", "LOCATION", "A directory, a postgresql:// URL or s3://BUCKET/PREFIX",
-            Takes::one, true}},
+            Takes::one, true},
+           note_option()},
           {"hbsign key witness release --to s3://signing/witness"},
           run_witness};
 }

@@ -1,3 +1,4 @@
+#include "app/cli/changes.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/passphrase.hpp"
 #include "app/cli/resources.hpp"
@@ -16,6 +17,7 @@ int run_keygen(const Arguments& arguments) {
   const sign::Resources resources = resources_from(arguments);
   sign::check_device(resources, parameters);
 
+  const state::NewKey wanted{name, resources, author_from(arguments)};
   const std::optional<std::string> uri = arguments.text("--hsm");
   const state::NewPassphrase lock = uri ? nullptr : choose_lock(arguments, name);
   const state::Store store = open_or_create_store(arguments);
@@ -26,10 +28,10 @@ int run_keygen(const Arguments& arguments) {
   output.refuse_if_blocked();
   if (uri) {
     with_pin(arguments, name, [&](const state::Credentials& pin) {
-      state::generate_in_hsm(store, {name, resources}, *uri, parameters, allowed, pin);
+      state::generate_in_hsm(store, wanted, *uri, parameters, allowed, pin);
     });
   } else {
-    state::generate(store, {name, resources}, parameters, allowed, lock);
+    state::generate(store, wanted, parameters, allowed, lock);
   }
   const state::KeyInfo key = store.key(name).info();
 
@@ -44,7 +46,7 @@ int run_keygen(const Arguments& arguments) {
   fields.emplace_back("store", store_name(arguments));
   report(fields, {"Created key " + in_quotes(name) + ": " + parameters.name() + ", " +
                       std::to_string(key.remaining()) + " signatures",
-                  "  fingerprint " + key.fingerprint(), "  " + describe_lock(key),
+                  "  fingerprint " + key.fingerprint(), "  " + key.describe_lock(),
                   "  in the store " + in_quotes(store_name(arguments)),
                   "  wrote " + in_quotes(output.path()),
                   "Back up the store, but never the witness; \"hbsign key recover\" brings a "
@@ -66,6 +68,7 @@ Command keygen_command() {
            no_passphrase_option(),
            quorum_option(),
            formats_option(),
+           note_option(),
            force_option()},
           {"hbsign keygen release", "hbsign keygen boot --params XMSS-SHA2_10_256 --formats image",
            "hbsign keygen nightly --params 10/4,10/4 --passphrase-file secret.txt",

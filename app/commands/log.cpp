@@ -53,6 +53,24 @@ std::string log_row(const std::string& number, const std::string& time, const st
   return padded(number, 5) + padded(time, 20) + padded(event, 7);
 }
 
+// Whoever writes the store can add entries, so no text in one may pass for the name of an author.
+std::string describe_author(const state::LogEntry& entry, const Json& line) {
+  if (member(line, "by").is_null()) {
+    const bool stray = !entry.detail.empty() &&
+                       (entry.event == state::event::sign || entry.detail.starts_with("by"));
+    return stray ? "note " + in_safe_quotes(entry.detail) : entry.detail;
+  }
+  std::string text = "by " + describe_by(member(line, "by"));
+  if (!text_at(object_or_null(entry.detail), "mac")) text += " (unproven)";
+  const char* separator = "  custodians ";
+  for (const Json& name : list_at(line, "custodians"))
+    text += std::exchange(separator, ", ") + in_safe_quotes(as_text(name).value_or(""));
+  if (const auto note = text_at(line, "note")) text += "  note " + in_safe_quotes(*note);
+  if (const auto change = text_at(line, "change")) text += "  " + *change;
+  if (member(line, "older_seal") == true) text += ", with an older seal";
+  return text;
+}
+
 std::string describe_entry(const state::LogEntry& entry, const Json& line) {
   std::string text = log_row(std::to_string(entry.sequence), utc_text(entry.time_us), entry.event);
   if (entry.count != 0) text += describe_range(entry.index, entry.index + entry.count) + "  ";
@@ -61,11 +79,7 @@ std::string describe_entry(const state::LogEntry& entry, const Json& line) {
             "  ";
   }
   if (!entry.request_id.empty()) text += "request " + in_safe_quotes(entry.request_id) + "  ";
-  // Nothing but a JSON object says who signed, so other text must not pass for that.
-  const bool stray = entry.event == state::event::sign && !entry.detail.empty();
-  text += !member(line, "by").is_null() ? "by " + describe_by(member(line, "by"))
-          : stray                       ? "note " + in_safe_quotes(entry.detail)
-                                        : entry.detail;
+  text += describe_author(entry, line);
   for (const Json& approver : list_at(line, "approved_by")) {
     text += "  approved by " + in_quotes(as_text(approver).value_or(""));
   }

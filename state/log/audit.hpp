@@ -104,11 +104,7 @@ class Audit {
 
 // These add the log of every range of the key that the store or the witness has, and throw Error
 // (unsafe) if its state is. A signature that is reused or unknown freezes the key in a store.
-void audit_store(Audit& audit, const Key& key);
+void audit_store(Audit& audit, const Key& key, const Author& author = {});
 void audit_witness(Audit& audit, const std::string& location, const Hooks& hooks);
-
-// Whoever can write the store can add entries, but only the key's holder can make their MACs.
-// Throws Error if one has none. Returns how many signatures are from before there were MACs.
-std::uint64_t check_macs(const Session& session);
 
 }  // namespace hbsign::state

@@ -6,8 +6,6 @@
 #include "state/log/history.hpp"
 #include "state/protocol/key_change.hpp"
 #include "state/protocol/remedies.hpp"
-#include "state/secret/seal.hpp"
-#include "state/secret/signing_key.hpp"
 #include "state/store/schema.hpp"
 
 namespace hbsign::state {
@@ -95,25 +93,26 @@ void audit_range(Audit& audit, const Key& range, bool is_named, History& history
 // skipping past them would give up all below. The recovery then checks them against the operator's
 // bounds.
 void freeze(const Key& range, const std::string& cause, bool reused,
-            const std::set<std::uint64_t>& strays) {
+            const std::set<std::uint64_t>& strays, const Author& author) {
   KeyChange change{range.pool(), range.info()};
   KeyRecord& key = change.key();
   if (key.state == KeyState::retired && !reused) return;
   if (key.state != KeyState::retired) {
-    if (!strays.empty() && change.is_proven()) change.skip_stray(*strays.rbegin());
+    if (!strays.empty() && change.is_proven()) change.skip_stray(*strays.rbegin(), author);
     for (const std::uint64_t index : change.is_proven() ? std::set<std::uint64_t>{} : strays)
-      change.log(
-          {.event = event::freeze, .index = index, .count = 1, .detail = "unknown to the log"});
+      change.log_change(
+          {.event = event::freeze, .index = index, .count = 1, .detail = "unknown to the log"},
+          author);
     key.state = KeyState::frozen;
   }
   if (reused) key.reuse = Reuse::proven;
-  change.log({.event = event::freeze, .detail = cause});
+  change.log_change({.event = event::freeze, .detail = cause}, author);
   change.commit();
 }
 
 // A reuse marks every range. An unknown signature freezes the one that could still use its index.
 void freeze_if_unsafe(const Audit& audit, const std::vector<Key>& ranges,
-                      const std::vector<History>& histories) try {
+                      const std::vector<History>& histories, const Author& author) try {
   audit.require_safe();
 } catch (const Error& finding) {
   const bool reused = audit.count(Finding::reused) > 0;
@@ -125,7 +124,7 @@ void freeze_if_unsafe(const Audit& audit, const std::vector<Key>& ranges,
       if (histories[at].is_open(index)) strays.insert(index);
     }
     try {
-      if (reused || !strays.empty()) freeze(ranges[at], finding.what(), reused, strays);
+      if (reused || !strays.empty()) freeze(ranges[at], finding.what(), reused, strays, author);
     } catch (const Error& error) {
       failure = error.what();
     }
@@ -138,35 +137,10 @@ void freeze_if_unsafe(const Audit& audit, const std::vector<Key>& ranges,
               reused ? remedy::reuse_proven : remedy::frozen_by_audit};
 }
 
-std::uint64_t check_macs_of(const Key& range, const MacKey& mac_key) {
-  std::vector<std::uint64_t> forged;
-  std::uint64_t anonymous = 0;
-  bool macs_began = false;  // Signatures of store format 1 have neither detail nor MAC.
-  range.read_log([&](const LogEntry& entry) {
-    const bool names_someone =
-        entry.event == event::request || entry.event == event::approve ||
-        entry.event == event::admit || entry.detail.starts_with('{') ||
-        (entry.event == event::sign && (macs_began || !entry.detail.empty()));
-    if (!names_someone) {
-      anonymous += entry.event == event::sign ? 1U : 0U;
-    } else if (has_valid_mac(entry, mac_key)) {
-      macs_began = true;
-    } else {
-      forged.push_back(entry.sequence);
-    }
-  });
-  if (forged.empty()) return anonymous;
-  throw Error{Failure::unsafe,
-              std::to_string(forged.size()) +
-                  " of the log's entries were written without the key; the first is entry " +
-                  std::to_string(forged.front()) + " of " + in_quotes(range.info().name),
-              "they count for nothing, but find out who can write to the store"};
-}
-
 }  // namespace
 
 // What the signatures prove freezes the key even if something else is wrong as well.
-void audit_store(Audit& audit, const Key& key) {
+void audit_store(Audit& audit, const Key& key, const Author& author) {
   std::vector<Key> ranges = key.other_ranges();
   ranges.insert(ranges.begin(), key);
   std::vector<History> histories(ranges.size());
@@ -178,7 +152,7 @@ void audit_store(Audit& audit, const Key& key) {
       if (!failure) failure = error;
     }
   }
-  freeze_if_unsafe(audit, ranges, histories);
+  freeze_if_unsafe(audit, ranges, histories, author);
   if (failure) throw Error{*failure};
 
   const BorrowedConnection connection = key.pool().borrow();
@@ -218,14 +192,6 @@ void audit_witness(Audit& audit, const std::string& location, const Hooks& hooks
   }
   audit.require_safe();
   if (failure) throw Error{*failure};
-}
-
-std::uint64_t check_macs(const Session& session) {
-  session.signing_key().check();  // A planted seed signs nothing, but would vouch for entries.
-  std::uint64_t anonymous = check_macs_of(session.key(), session.secrets().mac);
-  for (const Key& range : session.key().other_ranges())
-    anonymous += check_macs_of(range, session.secrets().mac);
-  return anonymous;
 }
 
 }  // namespace hbsign::state

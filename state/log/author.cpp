@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "core/support/error.hpp"
-#include "core/support/json.hpp"
 #include "core/support/printable.hpp"
+#include "state/secret/mac_key.hpp"
 
 namespace hbsign::state {
 
@@ -17,9 +17,30 @@ Author::Author(std::string evidence, const std::string& note) : evidence_{std::m
                 "give up to " + std::to_string(longest) +
                     " bytes of UTF-8 text, and refer to a document for more"};
   }
-  Json with_note = Json::parse(evidence_);
-  with_note["note"] = note;
-  evidence_ = json_line(with_note);
+  *this = with("note", note);
+}
+
+Author Author::with(const std::string& name, const Json& value) const {
+  Json evidence = Json::parse(evidence_);
+  evidence[name] = value;
+  Author more{*this};
+  more.evidence_ = json_line(evidence);
+  return more;
+}
+
+Author Author::holding(const MacKey& mac_key, const std::vector<std::string>& custodians) const {
+  Author holder = custodians.empty() ? *this : with("custodians", custodians);
+  holder.mac_key_ = std::make_shared<MacKey>(mac_key);
+  return holder;
+}
+
+std::string Author::record_of(const std::string& change) const {
+  return with("change", change).evidence_;
+}
+
+std::string LogEntry::change() const {
+  if (!detail.starts_with('{')) return detail;
+  return text_at(object_or_null(detail), "change").value_or("");
 }
 
 }  // namespace hbsign::state

@@ -25,7 +25,7 @@ void History::add(const LogEntry& entry) {
 
   if (entry.event == event::recover || entry.event == event::retire) void_below = range.next_index;
   // Nothing is missing if the witness's head, which is the evidence, was the store's own.
-  const bool was_at_head = entry.detail == recovered::by_head &&
+  const bool was_at_head = entry.event == event::recover && entry.change() == recovered::by_head &&
                            entry.evidence == (before_skip_.empty() ? entry.previous : before_skip_);
   if (entry.is_break() && !was_at_head) ++gaps;
   before_skip_ = entry.event == event::skip ? entry.previous : Bytes{};

@@ -21,6 +21,7 @@ inline constexpr const char* passwd = "passwd";
 inline constexpr const char* custodians = "custodians";
 inline constexpr const char* freeze = "freeze";
 inline constexpr const char* retire = "retire";
+inline constexpr const char* pin = "pin";
 inline constexpr const char* witness = "witness";  // Evidence: the token in the new witness.
 inline constexpr const char* resync = "resync";    // The witness caught up after a crash.
 
@@ -37,12 +38,12 @@ inline constexpr const char* reject = "reject";
 inline constexpr const char* admit =
     "admit";  // A grant is charged for the reservations that follow.
 
-inline constexpr std::array all{keygen,  imported, reserve,    bind,   sign,    skip,    split,
-                                recover, passwd,   freeze,     retire, resync,  request, approve,
-                                reject,  admit,    custodians, unlock, witness, intent,  fail};
+inline constexpr std::array all{
+    keygen, imported, reserve, bind,   sign,  skip,       split,  recover, passwd,  freeze, retire,
+    resync, request,  approve, reject, admit, custodians, unlock, pin,     witness, intent, fail};
 }  // namespace event
 
-// The detail of a `recover` entry. After the first three, the log is known to lack nothing.
+// The change() of a `recover` entry. After the first three, the log is known to lack nothing.
 namespace recovered {
 inline constexpr const char* in_step = "in step with the witness";
 inline constexpr const char* after_move = "after a move";
@@ -76,10 +77,19 @@ struct LogEntry {
            evidence.size();
   }
 
+  // What a change to the key did. Before store format 3, its detail said that and no more.
+  std::string change() const;
+
+  // Whether the key may have another seal from here on. A recovery keeps that of its own store.
+  bool sets_seal() const {
+    return event == event::keygen || event == event::imported || event == event::passwd ||
+           event == event::custodians || event == event::recover;
+  }
+
   // Whether it is a recovery before which the witness may have had other entries than this log has.
   bool is_break() const {
-    return event == event::recover && detail != recovered::in_step &&
-           detail != recovered::after_move && detail != recovered::from_log;
+    return event == event::recover && change() != recovered::in_step &&
+           change() != recovered::after_move && change() != recovered::from_log;
   }
 };
 

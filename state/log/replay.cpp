@@ -6,6 +6,7 @@ void Replay::apply(const LogEntry& entry) {
   if (head.empty()) *this = {entry.previous, entry.index, entry.index + entry.count};
   chained &= entry.previous == head;
   head = entry.hash();
+  resealed |= entry.sets_seal();
 
   lawful &= entry.size() <= max_entry_size;
   const std::uint64_t left = end_index - next_index;

@@ -10,8 +10,9 @@ struct Replay {
   std::uint64_t next_index;
   std::uint64_t end_index;
 
-  bool chained = true;  // Every entry named the one before.
-  bool lawful = true;   // Every entry took only indices that were left, and gave none back.
+  bool chained = true;    // Every entry named the one before.
+  bool lawful = true;     // Every entry took only indices that were left, and gave none back.
+  bool resealed = false;  // Some entry may have given the key another seal.
 
   // For a whole log, whose first entry says what the range is.
   static Replay from_start() { return {{}, 0, 0}; }

@@ -1,8 +1,10 @@
 #include "state/protocol/key_change.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "state/protocol/remedies.hpp"
+#include "state/secret/seal.hpp"
 #include "state/store/migration.hpp"
 #include "state/store/schema.hpp"
 #include "state/store/sql/wait.hpp"
@@ -161,9 +163,19 @@ const LogEntry& KeyChange::log(LogEntry entry, const MacKey* mac_key) {
   return unwitnessed_.emplace_back(append_to_log(database(), key_, std::move(entry), mac_key));
 }
 
-void KeyChange::skip_to(std::uint64_t index) {
+void KeyChange::log_change(LogEntry entry, Author author) {
+  if (entry.sets_seal()) author = author.with("seal", to_hex(digest_of_seal(key_.sealed_seed)));
+  entry.detail = author.record_of(entry.detail);
+  log(std::move(entry), author.mac_key());
+}
+
+void KeyChange::skip_to(std::uint64_t index, const Author& author) {
   if (index <= key_.next_index) return;
-  log({event::skip, key_.next_index, index - key_.next_index});
+  log_change({.event = event::skip,
+              .index = key_.next_index,
+              .count = index - key_.next_index,
+              .detail = "given up"},
+             author);
   key_.next_index = index;
 }
 
@@ -172,9 +184,9 @@ void KeyChange::void_reservations() {
   schema().searches.erase(database(), "WHERE key_id = $1", {key_.id});
 }
 
-void KeyChange::skip_stray(std::uint64_t index) {
+void KeyChange::skip_stray(std::uint64_t index, const Author& author) {
   stray_ = index;
-  skip_to(std::min(index + 1, key_.end_index));
+  skip_to(std::min(index + 1, key_.end_index), author);
 }
 
 void KeyChange::commit() {

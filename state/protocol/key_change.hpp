@@ -13,6 +13,7 @@
 // appends.
 #pragma once
 
+#include "state/log/author.hpp"
 #include "state/log/log.hpp"
 #include "state/store/connection.hpp"
 #include "state/witness/standing.hpp"
@@ -69,12 +70,17 @@ class KeyChange {
 
   // With `mac_key`, the entry's detail is a JSON object, and gains a MAC.
   const LogEntry& log(LogEntry entry, const MacKey* mac_key = nullptr);
-  void skip_to(std::uint64_t index);  // Gives up every unused index below it.
-  void void_reservations();           // None that is unsigned can be signed any more.
+
+  // For all that is not signing. The entry's detail says what changes, and becomes the author's
+  // record of that. A new seal must be in key() by now.
+  void log_change(LogEntry entry, Author author);
+
+  void skip_to(std::uint64_t index, const Author& author);  // Gives up every unused index below it.
+  void void_reservations();  // None that is unsigned can be signed any more.
 
   // Like skip_to(), for an index that has signed without this store, and all below. Even a store
   // that is out of date tells its witness, so that the current one does not use that index.
-  void skip_stray(std::uint64_t index);
+  void skip_stray(std::uint64_t index, const Author& author);
 
   // Steps 4 and 5. A store in trouble can only freeze or retire its own copy.
   void commit();

@@ -80,7 +80,8 @@ void check_not_held(Connection& store, const KeyRecord& key) {
 
 // `wanted.moved` answers for this one import.
 Key add_key(const Store& store, const NewKey& wanted, KeyRecord key,
-            const std::vector<Bytes>& top_tree, const Links& links, LogEntry origin) {
+            const std::vector<Bytes>& top_tree, const Links& links, LogEntry origin,
+            const Author& holder) {
   key.sealed = needs_passphrase(key.sealed_seed);
   key.custody = custody_of(key.sealed_seed);
   key.head = key.anchor = empty_log_head(key);
@@ -106,7 +107,8 @@ Key add_key(const Store& store, const NewKey& wanted, KeyRecord key,
   ++row.id;
   origin.index = row.first_index;
   origin.count = row.end_index - row.first_index;
-  change.log(origin);
+  origin.detail += "; " + row.describe_lock();
+  change.log_change(origin, holder);
   put_nodes(change.database(), row.id, {0, 0}, top_tree);
   for (const auto& [child, link] : links) put_link(change.database(), row.id, child, link);
   change.commit();
@@ -164,15 +166,15 @@ KeyInfo whole_range(const NewKey& key, const sign::ParameterSet& parameters,
 }
 
 KeyRecord origin_key(const NewKey& key, const sign::PrivateKey& secret,
-                     const std::vector<std::string>& allowed, const Lock& lock,
+                     const std::vector<std::string>& allowed, const Lock& lock, const MacKey& mac,
                      std::uint64_t first_index, bool witnessed) {
   const KeyInfo range =
       whole_range(key, secret.parameters, secret.public_key, allowed, first_index, witnessed);
-  return {range, seal({secret.seed, MacKey::random(), seed_signs, lock}, range)};
+  return {range, seal({secret.seed, mac, seed_signs, lock}, range)};
 }
 
 KeyRecord key_in_token(const NewKey& key, const HsmSetup& token, const KnownOfKey& known,
-                       const std::vector<std::string>& allowed, bool witnessed) {
+                       const std::vector<std::string>& allowed, const MacKey& mac, bool witnessed) {
   const HsmKeyFacts found = token.describe(known.parameters, known.signatures_made);
   check_root(key, found.public_key);
   check_formats_fit(allowed, found.parameters);
@@ -183,7 +185,7 @@ KeyRecord key_in_token(const NewKey& key, const HsmSetup& token, const KnownOfKe
   KeyInfo range =
       whole_range(key, found.parameters, found.public_key, allowed, found.next_index, witnessed);
   range.hsm = token.uri();
-  return {range, token.seal(range, found.counts)};
+  return {range, token.seal(range, found.counts, mac)};
 }
 
 void check_is_standard(const std::optional<sign::ParameterSet>& set) {
@@ -205,9 +207,11 @@ Key generate(const Store& store, const NewKey& key, const sign::ParameterSet& pa
   const Lock chosen = passphrase();
   const sign::GeneratedKey made =
       sign::generate_key(parameters, random_secret(sign::seed_size(parameters)), key.resources);
-  const KeyRecord record = origin_key(key, made.key, formats, chosen, 0, witnessed);
+  const MacKey mac = MacKey::random();
+  const KeyRecord record = origin_key(key, made.key, formats, chosen, mac, 0, witnessed);
   return add_key(store, key, record, made.top_tree, {},
-                 {.event = event::keygen, .detail = parameters.name()});
+                 {.event = event::keygen, .detail = parameters.name()},
+                 key.author.holding(mac, chosen.custody().names()));
 }
 
 Key take_over(const Store& store, const NewKey& key, const LegacyKey& old, std::uint64_t margin,
@@ -225,10 +229,12 @@ Key take_over(const Store& store, const NewKey& key, const LegacyKey& old, std::
                       "keys differently; it cannot be imported"};
   }
   check_root(key, made.key.public_key);
-  const KeyRecord record = origin_key(key, made.key, formats, chosen, first, witnessed);
+  const MacKey mac = MacKey::random();
+  const KeyRecord record = origin_key(key, made.key, formats, chosen, mac, first, witnessed);
   const std::string origin = old.signer + " key at index " + std::to_string(old.next_index);
   return add_key(store, key, record, made.top_tree, {},
-                 {.event = event::imported, .file = key.file, .detail = origin});
+                 {.event = event::imported, .file = key.file, .detail = origin},
+                 key.author.holding(mac, chosen.custody().names()));
 }
 
 // The log gets no hash of the bundle, as of nothing that holds a seed.
@@ -259,7 +265,8 @@ Key import_bundle(const Store& store, const NewKey& key, ByteView file,
   check_root(key, bundle.key.public_key);
   const std::string origin = "bundle of range " + bundle.key.range_id;
   return add_key(store, key, bundle.key, rebuilt.top_tree, bundle.links,
-                 {.event = event::imported, .file = key.file, .detail = origin});
+                 {.event = event::imported, .file = key.file, .detail = origin},
+                 key.author.holding(secrets.mac, secrets.opened_by));
 }
 
 Key generate_in_hsm(const Store& store, const NewKey& key, const std::string& uri,
@@ -270,9 +277,11 @@ Key generate_in_hsm(const Store& store, const NewKey& key, const std::string& ur
   const bool witnessed = check_new_key(*store.pool(), key);
   const HsmSetup token{uri, store.pool()->hsm(), store.pool()->hooks(), credentials};
   token.generate(parameters);
+  const MacKey mac = MacKey::random();
   try {
-    return add_key(store, key, key_in_token(key, token, {parameters, 0}, formats, witnessed), {},
-                   {}, {.event = event::keygen, .detail = parameters.name()});
+    return add_key(store, key, key_in_token(key, token, {parameters, 0}, formats, mac, witnessed),
+                   {}, {}, {.event = event::keygen, .detail = parameters.name()},
+                   key.author.holding(mac, {}));
   } catch (const Error& error) {
     throw error.with_hint("the key stays in the token, where \"hbsign key import\" can adopt it");
   }
@@ -284,9 +293,11 @@ Key adopt_from_hsm(const Store& store, const NewKey& key, const std::string& uri
   check_is_standard(known.parameters);
   const bool witnessed = check_new_key(*store.pool(), key);
   const HsmSetup token{uri, store.pool()->hsm(), store.pool()->hooks(), credentials};
-  const KeyRecord record = key_in_token(key, token, known, formats, witnessed);
+  const MacKey mac = MacKey::random();
+  const KeyRecord record = key_in_token(key, token, known, formats, mac, witnessed);
   const std::string origin = "key in an HSM at index " + std::to_string(record.first_index);
-  return add_key(store, key, record, {}, {}, {.event = event::imported, .detail = origin});
+  return add_key(store, key, record, {}, {}, {.event = event::imported, .detail = origin},
+                 key.author.holding(mac, {}));
 }
 
 }  // namespace hbsign::state

@@ -6,6 +6,7 @@
 // original.
 #pragma once
 
+#include "state/log/author.hpp"
 #include "state/secret/legacy_key.hpp"
 #include "state/store/store.hpp"
 
@@ -14,6 +15,7 @@ namespace hbsign::state {
 struct NewKey {
   std::string name;
   sign::Resources resources;
+  Author author = {};
   std::string file = {};                          // What it is imported from, for the log.
   std::optional<Bytes> expected_public_key = {};  // A key file that it must match.
   bool moved = false;  // The operator answers that no copy of the store has imported this key.

@@ -54,7 +54,7 @@ void check_no_loader(Database& database, const KeyRecord& key, const std::string
   read_log_backwards(database, key, [&](const LogEntry& entry) {
     const bool is_reserve = entry.event == event::reserve;
     const bool from_wolfboot =
-        entry.event == event::imported && entry.detail.starts_with("wolfBoot");
+        entry.event == event::imported && entry.change().starts_with("wolfBoot");
     if (!from_wolfboot && !(is_reserve && lists(loaders, entry.detail)))
       return !(is_reserve && entry.detail.ends_with(digest_mark));
     throw Error{Failure::usage,

@@ -1,11 +1,13 @@
 #include "state/protocol/recovery.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "state/protocol/key_change.hpp"
 #include "state/protocol/rebuild.hpp"
 #include "state/protocol/remedies.hpp"
 #include "state/protocol/token_history.hpp"
+#include "state/secret/seal.hpp"
 #include "state/store/schema.hpp"
 
 namespace hbsign::state {
@@ -197,11 +199,11 @@ void refuse_if_closed(KeyChange& change, const std::optional<WitnessedLog>& log)
   throw said->state == KeyState::retired ? retired_for_good(key) : change.trouble().value();
 }
 
-void warn_of_losses(const Key& range, const LogEntry& recovery, const Fetched& fetched) {
+void warn_of_losses(const Key& range, const LogEntry& recovery, bool older_seal) {
   const auto warn = [&](const char* text) { range.pool().hooks().log(Level::warning, text); };
   if (recovery.is_break())
     warn("the log may lack entries from before this recovery, as audits will say");
-  if (fetched.has_later_seal) {
+  if (older_seal) {
     warn(
         "this copy opens with the passphrase or custodians of its own time, which were changed "
         "since; change them again");
@@ -215,10 +217,62 @@ void settle_store_record(Connection& connection, StoreRecord::Trust trust) {
     record->change({StoreRecord::Trust::displaced}, trust);
 }
 
+struct Plan {
+  std::uint64_t to;
+  std::uint64_t end;
+  std::uint64_t lost;  // Unused indices that it gives up.
+};
+
+Plan plan_of(KeyChange& change, const Recovery& recovery, const Fetched& fetched) {
+  const KeyRecord& key = change.key();
+  const Bounds bounds = bounds_of(change, key, fetched.log && !fetched.lacks_entries);
+  check_may_recover(change, recovery, bounds);
+  if (change.standing() == Standing::store_stale && !fetched.log && !recovery.to) {
+    throw Error{Failure::usage,
+                "the witness has only the head of key " + in_quotes(key.name) +
+                    ", so the entries that this store lacks are lost",
+                "use a later copy of the store if there is one; otherwise add --to " +
+                    std::to_string(bounds.least) + " or more, to go on with a gap in the log"};
+  }
+  if (recovery.end) check_end(change, *recovery.end, bounds);
+
+  // Another copy may have split off, or spent, all that this one had left.
+  const std::uint64_t spent =
+      fetched.log ? change.witness_head().value().next_index : key.next_index;
+  const std::uint64_t end = std::max(recovery.end.value_or(bounds.end), spent);
+  // The copy that reused an index will have gone on from there.
+  const std::uint64_t margin =
+      key.reuse == Reuse::proven && end > bounds.least ? (end - bounds.least) / 2 : 0;
+  const std::uint64_t to = recovery.to.value_or(bounds.least + margin);
+  check_target(to, bounds.least, std::max(end, bounds.least));
+  check_token_can_skip(key, bounds.least, to);
+  check_audited_indices(change, to, end);
+  const std::uint64_t left = bounds.end - std::min(bounds.least, bounds.end);
+  return {to, end, left - std::min(left, end - std::min(to, end))};
+}
+
+// A backup has the seal of its day, and the witness holds no secret from which to mend that.
+bool has_older_seal(KeyChange& change) {
+  const std::optional<WitnessHead>& said = change.witness_head();
+  return change.standing() == Standing::store_stale && said && !said->seal.empty() &&
+         said->seal != digest_of_seal(change.key().sealed_seed);
+}
+
 }  // namespace
 
-KeyInfo recover(const Key& range, const Recovery& recovery) {
+std::uint64_t indices_lost(const Key& range, const Recovery& recovery) {
+  const Fetched fetched = fetch_log(range, recovery);
+  KeyChange view{range.pool(), range.info(), Intent::read};
+  const std::optional<WitnessHead>& said = view.witness_head();
+  const bool closed = said && (said->left || said->state == KeyState::retired);
+  if (closed || view.key().state == KeyState::retired) return 0;
+  return plan_of(view, recovery, fetched).lost;
+}
+
+KeyInfo recover(const Session& session, const Recovery& recovery, const Author& author) {
+  const Key& range = session.key();
   range.pool().borrow()->database().check_integrity();
+  const Author holder = session.vouch_for(author);
   const Fetched fetched = fetch_log(range, recovery);
   const std::optional<WitnessedLog>& log = fetched.log;
   KeyChange change{range.pool(), range.info()};
@@ -232,29 +286,10 @@ KeyInfo recover(const Key& range, const Recovery& recovery) {
   }
   refuse_if_closed(change, log);
 
-  const Bounds bounds = bounds_of(change, key, log && !fetched.lacks_entries);
-  check_may_recover(change, recovery, bounds);
-  if (change.standing() == Standing::store_stale && !log && !recovery.to) {
-    throw Error{Failure::usage,
-                "the witness has only the head of key " + in_quotes(key.name) +
-                    ", so the entries that this store lacks are lost",
-                "use a later copy of the store if there is one; otherwise add --to " +
-                    std::to_string(bounds.least) + " or more, to go on with a gap in the log"};
-  }
-  if (recovery.end) check_end(change, *recovery.end, bounds);
-
-  // Another copy may have split off, or spent, all that this one had left.
-  const std::uint64_t spent = log ? said.value().next_index : key.next_index;
-  const std::uint64_t end = std::max(recovery.end.value_or(bounds.end), spent);
-  // The copy that reused an index will have gone on from there.
-  const std::uint64_t margin =
-      key.reuse == Reuse::proven && end > bounds.least ? (end - bounds.least) / 2 : 0;
-  const std::uint64_t to = recovery.to.value_or(bounds.least + margin);
-  check_target(to, bounds.least, std::max(end, bounds.least));
-  check_token_can_skip(key, bounds.least, to);
-  check_audited_indices(change, to, end);
+  const Plan plan = plan_of(change, recovery, fetched);
   if (recovery.without_witness) settle_store_record(change.connection(), StoreRecord::Trust::lost);
 
+  const bool older_seal = fetched.has_later_seal || has_older_seal(change);
   const bool was_displaced = change.standing() == Standing::witness_moved;
   LogEntry entry{.event = event::recover,
                  .detail = grounds_of(change, recovery, fetched),
@@ -265,16 +300,16 @@ KeyInfo recover(const Key& range, const Recovery& recovery) {
     schema().splits.erase(change.database(), "WHERE key_id = $1 AND written = 0", {key.id});
 
   change.take_over();
-  key.end_index = end;
-  change.skip_to(std::min(to, end));
+  key.end_index = plan.end;
+  change.skip_to(std::min(plan.to, plan.end), holder);
   change.void_reservations();
   key.state = KeyState::active;
   if (key.reuse == Reuse::proven) key.reuse = Reuse::accepted;
   entry.index = key.next_index;
   entry.count = key.remaining();
-  change.log(entry);
+  change.log_change(entry, older_seal ? holder.with("older_seal", true) : holder);
   change.commit();
-  warn_of_losses(range, entry, fetched);
+  warn_of_losses(range, entry, older_seal);
   if (recovery.moved_from && was_displaced)
     settle_store_record(change.connection(), StoreRecord::Trust::whole);
   return key;

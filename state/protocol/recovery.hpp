@@ -1,7 +1,7 @@
 // Making a store a key's one state again.
 #pragma once
 
-#include "state/store/key.hpp"
+#include "state/protocol/session.hpp"
 
 namespace hbsign::state {
 
@@ -18,6 +18,9 @@ struct Recovery {
 
 // Takes from the witness the entries that the store lacks, and voids pending reservations. The
 // range only ever shrinks, to what both the store and the witness allow.
-KeyInfo recover(const Key& range, const Recovery& recovery);
+KeyInfo recover(const Session& session, const Recovery& recovery, const Author& author);
+
+// How many unused indices that would give up. It changes nothing, and throws what recover() would.
+std::uint64_t indices_lost(const Key& range, const Recovery& recovery);
 
 }  // namespace hbsign::state

@@ -32,11 +32,10 @@ Session::Session(const Key& key, const Credentials& credentials) : key_{key} {
 
 const Lock& Session::lock() const { return secrets_->lock; }
 
-std::string Session::with_custodians(const std::string& evidence) const {
-  if (secrets_->opened_by.empty()) return evidence;
-  Json object = Json::parse(evidence);
-  object["custodians"] = secrets_->opened_by;
-  return json_line(object);
+// Whoever writes the store can plant a seal that needs no passphrase, but not the key's seed in it.
+Author Session::vouch_for(const Author& author) const {
+  signing_key_->check();
+  return author.holding(secrets_->mac, secrets_->opened_by);
 }
 
 void Session::sign(Order& order, const std::function<void(const Signed&)>& release) const {
@@ -45,7 +44,11 @@ void Session::sign(Order& order, const std::function<void(const Signed&)>& relea
 
   const Request& request = order.request();
   const Hooks& hooks = key_.pool().hooks();
-  order.context_.evidence = with_custodians(order.context_.evidence);
+  if (!secrets_->opened_by.empty()) {
+    Json evidence = Json::parse(order.context_.evidence);
+    evidence["custodians"] = secrets_->opened_by;
+    order.context_.evidence = json_line(evidence);
+  }
   Reservations store{order, secrets_->mac};
 
   std::vector<std::optional<sign::Reservation>> reservations = store.reserve(key_.info());

@@ -1,6 +1,7 @@
 // A key that is unlocked.
 #pragma once
 
+#include "state/log/author.hpp"
 #include "state/store/key.hpp"
 
 namespace hbsign::state {
@@ -23,12 +24,15 @@ class Session {
   // Runs `work` under the key's lock, and commits what it appends unless it throws.
   void amend(const std::function<void(const Journal&)>& work) const;
 
+  // The author, with the custodians who are present, for entries that get a MAC. Throws Error if
+  // the seal is not the key's own.
+  Author vouch_for(const Author& author) const;
+
   const Key& key() const { return key_; }
   const Lock& lock() const;
 
   // For the library itself.
-  const Bytes& sealed() const { return sealed_; }                  // What the secrets came out of.
-  std::string with_custodians(const std::string& evidence) const;  // Adds who opened the key.
+  const Bytes& sealed() const { return sealed_; }  // What the secrets came out of.
   const KeySecrets& secrets() const { return *secrets_; }
   const SigningKey& signing_key() const { return *signing_key_; }
 

@@ -24,7 +24,7 @@ void check_was_witnessed(KeyChange& change, const MacKey& mac_key, const Split& 
   read_log_backwards(change.database(), change.key(), [&](const LogEntry& entry) {
     proven |= entry.event == event::split && entry.index == split.first_index &&
               entry.count == split.end_index - split.first_index &&
-              entry.detail == detail_of(split);
+              entry.change() == detail_of(split);
     return !proven && !entry.is_break();
   });
   if (proven) return;
@@ -35,7 +35,8 @@ void check_was_witnessed(KeyChange& change, const MacKey& mac_key, const Split& 
               "split off another count"};
 }
 
-Split new_split(KeyChange& change, std::uint64_t count, const std::string& destination) {
+Split new_split(KeyChange& change, std::uint64_t count, const std::string& destination,
+                const Author& author) {
   change.require_active();
   KeyRecord& key = change.key();
   if (checked_id(destination) != destination) {
@@ -55,10 +56,11 @@ Split new_split(KeyChange& change, std::uint64_t count, const std::string& desti
               destination};
   key.end_index = split.first_index;
   save_split(change.database(), key, split);
-  change.log({.event = event::split,
-              .index = split.first_index,
-              .count = count,
-              .detail = detail_of(split)});
+  change.log_change({.event = event::split,
+                     .index = split.first_index,
+                     .count = count,
+                     .detail = detail_of(split)},
+                    author);
   return split;
 }
 
@@ -93,9 +95,10 @@ std::optional<Split> find_split(Connection& connection, const KeyInfo& key,
 }
 
 // The witness knows of the result.
-Split commit_split(ConnectionPool& pool, const KeyInfo& key, const MacKey& mac_key,
-                   const SplitOrder& order) {
-  KeyChange change{pool, key};
+Split commit_split(const Session& session, const SplitOrder& order) {
+  const KeyInfo& key = session.key().info();
+  const Author holder = session.vouch_for(order.author);
+  KeyChange change{session.key().pool(), key};
   change.require_unfrozen();
   if (change.key().reuse != Reuse::none) {
     throw Error{Failure::unsafe,
@@ -108,8 +111,9 @@ Split commit_split(ConnectionPool& pool, const KeyInfo& key, const MacKey& mac_k
     throw Error{Failure::usage, "key " + in_quotes(key.name) + " has no such split for this store",
                 "\"hbsign log\" lists its splits; leave --again out to make a new one"};
   }
-  if (split) check_was_witnessed(change, mac_key, *split);
-  if (!split) split = new_split(change, order.count, destination_of(change.connection(), order));
+  if (split) check_was_witnessed(change, session.secrets().mac, *split);
+  if (!split)
+    split = new_split(change, order.count, destination_of(change.connection(), order), holder);
   change.commit();
   return *split;
 }
@@ -128,7 +132,7 @@ Split split_off(const Session& session, const SplitOrder& order, const sign::Res
                 const std::function<void(ByteView)>& deliver) {
   const Key& key = session.key();
   const MacKey& mac_key = session.secrets().mac;
-  Split split = commit_split(key.pool(), key.info(), mac_key, order);
+  Split split = commit_split(session, order);
   Bundle bundle{KeyRecord{key.info(), session.sealed()}, split.destination,
                 session.signing_key().shared_links(split.first_index, split.end_index, resources)};
   bundle.key.range_id = split.range_id;

@@ -10,6 +10,7 @@ struct SplitOrder {
   std::string destination;                   // A store's id.
   bool again;                                // Never split: an earlier bundle is wanted,
   std::optional<std::uint64_t> first_index;  // the one that starts here, or else the latest.
+  Author author = {};
 };
 
 struct Split {

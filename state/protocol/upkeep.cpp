@@ -1,23 +1,41 @@
 #include "state/protocol/upkeep.hpp"
 
+#include <algorithm>
+
 #include "state/protocol/key_change.hpp"
 #include "state/protocol/token_history.hpp"
 #include "state/secret/seal.hpp"
-#include "state/secret/signing_key.hpp"
 
 namespace hbsign::state {
+namespace {
 
-KeyInfo advance(const Key& key, std::uint64_t to) {
-  KeyChange change{key.pool(), key.info()};
+// Like: removed "release"; added "operations"; now opened by any 2 of ...
+std::string describe_new_lock(const Custody& before, const KeyInfo& after) {
+  const auto missing = [](const char* verb, const Custody& from, const Custody& in) {
+    std::string text;
+    for (const Custodian& one : from.custodians) {
+      if (std::ranges::count(in.custodians, one) == 0) text += verb + in_quotes(one.name) + "; ";
+    }
+    return text;
+  };
+  return missing("removed ", before, after.custody) + missing("added ", after.custody, before) +
+         "now " + after.describe_lock();
+}
+
+}  // namespace
+
+KeyInfo advance(const Session& session, std::uint64_t to, const Author& author) {
+  const Author holder = session.vouch_for(author);
+  KeyChange change{session.key().pool(), session.key().info()};
   change.require_active();
   check_target(to, change.key().next_index, change.key().end_index);
   check_token_can_skip(change.key(), change.key().next_index, to);
-  change.skip_to(to);
+  change.skip_to(to, holder);
   change.commit();
   return change.key();
 }
 
-KeyInfo retire(const Key& key) {
+KeyInfo retire(const Key& key, const Author& author) {
   KeyChange change{key.pool(), key.info()};
   if (const std::optional<Error> trouble = change.trouble()) {
     throw Error{Failure::unsafe,
@@ -26,7 +44,11 @@ KeyInfo retire(const Key& key) {
                 trouble->hint() + "; then retire it"};
   }
   if (KeyRecord& row = change.key(); row.state != KeyState::retired) {
-    change.log({event::retire, row.next_index, row.remaining()});
+    change.log_change({.event = event::retire,
+                       .index = row.next_index,
+                       .count = row.remaining(),
+                       .detail = "retired for good"},
+                      author);
     row.state = KeyState::retired;
     change.void_reservations();
   }
@@ -34,18 +56,21 @@ KeyInfo retire(const Key& key) {
   return change.key();
 }
 
-bool pin(const Key& key) {
+bool pin(const Session& session, const Author& author) {
+  const Key& key = session.key();
+  const Author holder = session.vouch_for(author);
   KeyChange change{key.pool(), key.info()};
   if (const std::optional<Error> trouble = change.trouble()) throw Error{*trouble};
   if (!change.key().witnessed) {
     throw Error{Failure::usage, "key " + in_quotes(key.info().name) + " has no witness to pin",
                 "move it to a store that has one, with \"hbsign key split\""};
   }
+  change.log_change({.event = event::pin, .detail = "pinned to its witness"}, holder);
   change.commit();
   return !change.witness_head().value().placement.empty();
 }
 
-void change_lock(const Session& session, const Key& range, const Lock& lock) {
+void change_lock(const Session& session, const Key& range, const Lock& lock, const Author& author) {
   const Key& key = session.key();
   const KeyInfo& info = range.info();
   require_seed(key.info(), NeedsSeed::resealing);
@@ -61,6 +86,7 @@ void change_lock(const Session& session, const Key& range, const Lock& lock) {
                     in_quotes(key.info().name) + " has one",
                 "change each range by its own name, with --this-range"};
   }
+  const Author holder = session.vouch_for(author);
   KeySecrets secrets = session.secrets();
   secrets.lock = lock;
   Bytes resealed = seal(secrets, info);
@@ -74,8 +100,13 @@ void change_lock(const Session& session, const Key& range, const Lock& lock) {
     throw Error{Failure::retry, "key " + in_quotes(info.name) + " was sealed anew meanwhile",
                 "try again with its new passphrase or custodians"};
   }
-  change.key().sealed_seed = std::move(resealed);
-  change.log({lock.quorum > 0 ? event::custodians : event::passwd});
+  KeyRecord& row = change.key();
+  const Custody before = std::exchange(row.custody, lock.custody());
+  row.sealed = !lock.is_open();
+  row.sealed_seed = std::move(resealed);
+  change.log_change({.event = lock.quorum > 0 ? event::custodians : event::passwd,
+                     .detail = describe_new_lock(before, row)},
+                    holder);
   try {
     change.commit();
   } catch (const Error& error) {
@@ -93,10 +124,11 @@ void check_custodian(const Key& key, const PassphraseKey& present) {
 }
 
 void record_unlocking(const Session& session, const Author& author) {
-  session.signing_key().check();  // A planted seal must not take the true quorum's place.
-  session.amend([&](const Journal& journal) {
-    journal.append({.event = event::unlock, .detail = session.with_custodians(author.evidence())});
-  });
+  const Author holder = session.vouch_for(author);
+  KeyChange change{session.key().pool(), session.key().info()};
+  change.require_unfrozen();
+  change.log_change({.event = event::unlock, .detail = "opened for a service"}, holder);
+  change.commit();
 }
 
 bool purge_old_seals(const Key& key) { return key.pool().borrow()->database().purge(); }

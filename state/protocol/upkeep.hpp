@@ -6,17 +6,19 @@
 
 namespace hbsign::state {
 
-KeyInfo advance(const Key& key, std::uint64_t to);  // Gives up every unused index below `to`.
+// Gives up every unused index below `to`.
+KeyInfo advance(const Session& session, std::uint64_t to, const Author& author);
 
 // For good, and in the witness too. A store that disagrees with its witness is left as it is.
-KeyInfo retire(const Key& key);
+// It needs no session, but its entry has a MAC only if one has vouched for the author.
+KeyInfo retire(const Key& key, const Author& author);
 
 // Does now what a released key's next change would do: pins the witness's record, and gives it the
 // log. Returns false for a witness that has no pins.
-bool pin(const Key& key);
+bool pin(const Session& session, const Author& author);
 
 // Seals `range`, which is the session's own or another of the same key, anew.
-void change_lock(const Session& session, const Key& range, const Lock& lock);
+void change_lock(const Session& session, const Key& range, const Lock& lock, const Author& author);
 
 // For a service, to which custodians come one at a time. Both look at the seal as it is now.
 Custody current_custody(const Key& key);

@@ -12,7 +12,7 @@ void append_or_retry(bool appended) {
   if (!appended) throw Error{Failure::retry, "the new witness changed meanwhile", "try again"};
 }
 
-void close_old_record(const Key& key, Witness& to) {
+void close_old_record(const Key& key, Witness& to, const Author& author) {
   RangeRecord there{to, key.info().witness_name()};
   if (there.exists() && !(there.head() && there.head()->left)) {
     throw Error{
@@ -29,8 +29,9 @@ void close_old_record(const Key& key, Witness& to) {
 
   KeyChange change{key.pool(), key.info()};
   if (const std::optional<Error> trouble = change.trouble()) throw Error{*trouble};
-  change.log(
-      {.event = event::witness, .detail = "to " + to.facts().description, .evidence = token});
+  change.log_change(
+      {.event = event::witness, .detail = "to " + to.facts().description, .evidence = token},
+      author);
   change.leave_witness();
   change.commit();
 }
@@ -65,7 +66,8 @@ KeyInfo open_new_record(const Key& key, Witness& to) {
 
 }  // namespace
 
-KeyInfo move_witness(const Key& key, const std::string& location) {
+KeyInfo move_witness(const Session& session, const std::string& location, const Author& author) {
+  const Key& key = session.key();
   if (!key.info().witnessed || location == no_witness) {
     throw Error{Failure::usage,
                 "whether a key has a witness at all is fixed for the life of its range",
@@ -81,7 +83,7 @@ KeyInfo move_witness(const Key& key, const std::string& location) {
              [](const LogEntry&) {});  // The new witness needs it whole.
   }
   to->check_fit_for_new_key();
-  if (!has_left) close_old_record(key, *to);
+  if (!has_left) close_old_record(key, *to, session.vouch_for(author));
   return open_new_record(key, *to);
 }
 

@@ -155,7 +155,7 @@ HsmKeyFacts HsmSetup::describe(const std::optional<sign::ParameterSet>& expected
   });
 }
 
-Bytes HsmSetup::seal(const KeyInfo& key, bool counts) const {
+Bytes HsmSetup::seal(const KeyInfo& key, bool counts, const MacKey& mac) const {
   const Secret data_key = token_->run([key](const auto& session, const auto&) {
     if (data_keys_in(session, key).empty())
       create_data_object(session, data_key_object_of(key), random_secret(cipher_key_size));
@@ -168,7 +168,7 @@ Bytes HsmSetup::seal(const KeyInfo& key, bool counts) const {
     throw Error{Failure::usage, "the token does not give back the data object that it was given",
                 "let its user store and read private data objects, with the HSM's tools"};
   });
-  return seal_in_hsm({uri_, counts}, data_key, key);
+  return seal_in_hsm({uri_, counts}, data_key, key, mac);
 }
 
 }  // namespace hbsign::state

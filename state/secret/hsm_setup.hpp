@@ -29,7 +29,7 @@ class HsmSetup {
                        std::optional<std::uint64_t> signatures_made) const;
 
   // Leaves hbsign's two objects in the token, unless they are there, and gives the key's seal.
-  Bytes seal(const KeyInfo& key, bool counts) const;
+  Bytes seal(const KeyInfo& key, bool counts, const MacKey& mac) const;
 
  private:
   std::string uri_;

@@ -197,9 +197,10 @@ Bytes seal(const KeySecrets& secrets, const KeyInfo& range) {
   return made.closed(data_key, range, clear);
 }
 
-Bytes seal_in_hsm(const HsmSlot& slot, const Secret& data_key, const KeyInfo& range) {
+Bytes seal_in_hsm(const HsmSlot& slot, const Secret& data_key, const KeyInfo& range,
+                  const MacKey& mac) {
   const Slot only{hsm_slot, encode({slot.uri, std::uint64_t{slot.counts}})};
-  return Seal{hsm_signs, terms_of(range), {only}}.closed(data_key, range, MacKey::random().bytes());
+  return Seal{hsm_signs, terms_of(range), {only}}.closed(data_key, range, mac.bytes());
 }
 
 KeySecrets unseal_in_hsm(const KeyRecord& key, const std::vector<Secret>& data_keys) {
@@ -239,6 +240,14 @@ Custody custody_of(ByteView sealed_seed) {
 bool needs_passphrase(ByteView sealed_seed) {
   if (const auto sealed = read_seal(sealed_seed)) return sealed->slots.front().type != open_slot;
   return sealed_seed.empty() || sealed_seed[0] != bare_seed;
+}
+
+// Such a seal has a random data key in it, so its hash says nothing of the seed.
+Bytes digest_of_seal(ByteView sealed_seed) {
+  if (format_of_seal(sealed_seed) < with_slots) return {};
+  Bytes digest = hash_cells("hbsign seal", {to_bytes(sealed_seed)});
+  digest.resize(16);
+  return digest;
 }
 
 std::uint64_t format_of_seal(ByteView sealed_seed) {

@@ -28,7 +28,8 @@ struct HsmSlot {
   std::string uri;
   bool counts;  // Whether the token's count of what is left may be believed.
 };
-Bytes seal_in_hsm(const HsmSlot& slot, const Secret& data_key, const KeyInfo& range);
+Bytes seal_in_hsm(const HsmSlot& slot, const Secret& data_key, const KeyInfo& range,
+                  const MacKey& mac);
 KeySecrets unseal_in_hsm(const KeyRecord& key, const std::vector<Secret>& data_keys);  // Any one.
 
 // Throws Error unless this is the key of one of the custodians. It opens nothing.
@@ -38,6 +39,7 @@ void check_custodian(const KeyRecord& key, const PassphraseKey& present);
 bool needs_passphrase(ByteView sealed_seed);
 Custody custody_of(ByteView sealed_seed);
 std::optional<HsmSlot> hsm_slot_of(ByteView sealed_seed);
+Bytes digest_of_seal(ByteView sealed_seed);          // Empty for one from before store format 3.
 std::uint64_t format_of_seal(ByteView sealed_seed);  // The first store format that could read it.
 
 // Throws Error unless the seal names the row's formats, range and choice of witness. That it

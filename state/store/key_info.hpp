@@ -45,6 +45,7 @@ struct KeyInfo {
 
   std::vector<std::string> limited_to() const;  // Names of formats; empty if it has no limit.
   std::string fingerprint() const;              // SHA-256 of the raw public key, in hexadecimal.
+  std::string describe_lock() const;            // "sealed under a passphrase".
   std::string witness_name() const { return fingerprint() + "-" + range_id; }
 };
 
@@ -68,6 +69,8 @@ struct WitnessHead {
   std::uint64_t log_start = 0;
   std::uint64_t log_end = 0;
   std::uint64_t logged = 0;
+
+  Bytes seal = {};  // The digest of the key's seal, so that nobody can put an old one back.
 
   bool has_whole_log() const { return logged == sequence; }
 };

@@ -77,6 +77,12 @@ std::pair<KeyState, Reuse> read_state_word(std::string_view word) {
 
 std::string KeyInfo::fingerprint() const { return to_hex(sha256(public_key.bytes)); }
 
+std::string KeyInfo::describe_lock() const {
+  if (hsm) return "in the HSM, as " + in_quotes(*hsm);
+  if (custody.quorum > 0) return "opened by any " + custody.in_words();
+  return sealed == false ? "not sealed" : "sealed under a passphrase";
+}
+
 std::string KeyStatus::state() const {
   if (key.state == KeyState::retired) return "retired";
   if (frozen) return "frozen";

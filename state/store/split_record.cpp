@@ -42,8 +42,8 @@ std::optional<Split> split_in(const LogEntry& entry) {
   if (entry.event != event::split) return std::nullopt;
   Split split{entry.index, entry.index + entry.count, {}, {}, 1};
   std::string word;
-  std::istringstream{entry.detail} >> word >> split.range_id >> word >> word >> split.destination;
-  return detail_of(split) == entry.detail ? std::optional{split} : std::nullopt;
+  std::istringstream{entry.change()} >> word >> split.range_id >> word >> word >> split.destination;
+  return detail_of(split) == entry.change() ? std::optional{split} : std::nullopt;
 }
 
 }  // namespace hbsign::state

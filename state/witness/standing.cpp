@@ -1,5 +1,6 @@
 #include "state/witness/standing.hpp"
 
+#include "state/secret/seal.hpp"
 #include "state/witness/placement.hpp"
 
 namespace hbsign::state {
@@ -31,6 +32,9 @@ bool continues(const KeyRecord& row, const Observation& seen) {
   if (!since.lawful || since.next_index != row.next_index || since.end_index != row.end_index) {
     return false;
   }
+  // Some readers may not see the seal, and a retired copy may have caught up under an older one.
+  const bool seal_matters = !row.sealed_seed.empty() && row.state != KeyState::retired;
+  if (seal_matters && !since.resealed && digest_of_seal(row.sealed_seed) != said.seal) return false;
   if (row.head == said.head) return row.sequence == said.sequence && row.state == said.state;
   // Anyone can hide what the store has seen. It only tells an honest crash from a restored witness.
   return !seen.witness_had_more && row.sequence > said.sequence && row.state >= said.state;

@@ -48,7 +48,7 @@ def test_a_restored_home_directory_freezes_a_key_with_the_default_witness(at_hom
 
     at_home("key", "recover", "key", "--to", 8, "--end", 32, "--no-witness")
     assert sign(at_home, "b")["index"] == 8
-    assert at_home("log", "key", "--json").records[2]["detail"] == "without a witness"
+    assert at_home("log", "key", "--json").records[2]["change"] == "without a witness"
     assert status(at_home)["pinned"]
 
 

@@ -206,7 +206,7 @@ def test_a_flip_in_any_field_of_a_witness_file_freezes_the_key(hbsign):
     (path,) = hbsign.witness.glob("*-origin")
     record = path.read_bytes()
     word_ends = [at for at in range(len(record) - 1) if record[at] != ord(" ") == record[at + 1]]
-    assert len(word_ends) == 22
+    assert len(word_ends) == 24
     damaged = [record[:at] + flipped(record[at : at + 1]) + record[at + 1 :] for at in [*word_ends, 450, 511]]
     for content in [*damaged, record[:100], bytes(512), b""]:
         path.write_bytes(content)

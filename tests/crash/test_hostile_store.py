@@ -155,6 +155,8 @@ def test_the_formats_of_a_sealed_key_cannot_be_widened(user, forger):
     signer, _, *rest = decoded(forger.key()["sealed_seed"][1:])
     terms = hashlib.sha256(encoded("hbsign terms", "", "origin", 1)).digest()
     forger.edit_key(sealed_seed=b"\3" + encoded(signer, terms, *rest))
+    assert "frozen" in user("sign", "--key", "key", new_file(user), env=SEALED, code=4).stderr
+    forger.append("passwd", 0, 0, anchor=forger.key()["head"])  # So that the witness expects a new seal.
     assert "sealed seed" in user("sign", "--key", "key", new_file(user), env=SEALED, code=4).stderr
     forger.edit_key(sealed_seed=b"\1" + rest[-2][:19] + rest[-1])  # As a seal of format 1, which has no terms.
     user("sign", "--key", "key", new_file(user), env=SEALED, code=5)
@@ -240,6 +242,7 @@ def test_a_seed_that_was_planted_authenticates_no_entry(user, forger):
     entry = dict(zip(ENTRY, cells, strict=True)) | {"evidence": b"", "previous": forger.key()["head"]}
     mac = hmac.new(seed, checksum("hbsign log entry", entry), "sha256").hexdigest()
     forger.append("approve", 0, 0, anchor=entry["previous"], detail=f'{entry["detail"][:-1]},"mac":"{mac}"}}')
+    forger.append("passwd", 0, 0, anchor=entry["previous"])  # So that the witness expects a new seal.
     forger.edit_key(sealed_seed=b"\0" + seed)
     assert "seed does not give" in user("audit", "key", "--authenticate", code=4).stderr
 

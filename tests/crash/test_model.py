@@ -211,7 +211,7 @@ class Walk:
 
     def lose_witness(self):
         events = self.run(OK, "log", self.name).records
-        range_id = events[0]["detail"].split()[-1] if events[0]["event"] == "import" else "origin"
+        range_id = events[0]["change"].split(";")[0].split()[-1] if events[0]["event"] == "import" else "origin"
         for record in self.site.user.witness.glob(f"*-{range_id}"):
             if not record.name.startswith("store-"):
                 record.unlink()

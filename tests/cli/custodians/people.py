@@ -77,7 +77,10 @@ class Seal:
         return encoded("seed", self.terms, "custodians", slot)
 
     def put(self, user: Hbsign) -> None:
-        forger_of(user).edit_key(sealed_seed=b"\x03" + self.header() + encoded(self.box))
+        """With an entry that makes the witness expect a new seal, so that only the seal itself can object."""
+        forger = forger_of(user)
+        forger.append("custodians", 0, 0, anchor=forger.key()["anchor"])
+        forger.edit_key(sealed_seed=b"\x03" + self.header() + encoded(self.box))
 
     def share(self, name: str) -> bytes:
         _, settings, box = next(custodian for custodian in self.custodians if custodian[0] == name)

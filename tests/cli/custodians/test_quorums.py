@@ -28,7 +28,7 @@ def test_every_quorum_signs_and_no_smaller_set_does(hbsign, names, quorum):
         assert verify(hbsign, sign(hbsign, f"file-{index}", *present(hbsign, *reversed(some))))["index"] == index
 
 
-@pytest.mark.parametrize("names, quorum", [(THREE, 2), (FIVE, 3)])
+@pytest.mark.parametrize("names, quorum", [(THREE, 2), pytest.param(FIVE, 3, marks=pytest.mark.slow)])
 def test_botan_gets_the_data_key_from_every_quorum_of_shares_and_from_no_fewer(hbsign, pyhsslms, names, quorum):
     ceremony(hbsign, names=names, quorum=quorum)
     seal = Seal.of(hbsign)
@@ -74,22 +74,22 @@ def test_a_leaver_opens_nothing_even_with_an_old_share_and_the_absent_keep_their
     assert new.opened_with(combined(old.share("release"), new.share("security"))) is None
     assert new.opened_with(combined(old.share("release"), old.share("security"))) is None
     replace(new, custodians=[*new.custodians, old.custodians[1]]).put(hbsign)
-    sign(hbsign, "b", *present(hbsign, "security", "release"), code=4)
+    assert "sealed seed" in sign(hbsign, "b", *present(hbsign, "security", "release"), code=4)["error"]
 
 
 def test_a_writer_of_the_store_cannot_lower_the_quorum_or_add_a_custodian(hbsign):
     ceremony(hbsign)
     true = Seal.of(hbsign)
     replace(true, quorum=1).put(hbsign)
-    sign(hbsign, "a", *present(hbsign, "security"), code=4)
-    sign(hbsign, "a", *present(hbsign, "security", "release"), code=4)
+    for some in THREE[:1], THREE[:2]:
+        assert "sealed seed" in sign(hbsign, "a", *present(hbsign, *some), code=4)["error"]
 
     # The writer is a custodian too, and gives a second name a copy of that share.
     forged = Seal.of(hbsign)
     forged.quorum = 2
     forged.add("mallory", true.share("security"))
     forged.put(hbsign)
-    sign(hbsign, "a", *present(hbsign, "security", "mallory"), code=4)
+    assert "sealed seed" in sign(hbsign, "a", *present(hbsign, "security", "mallory"), code=4)["error"]
 
     for quorum in 0, 4:
         replace(true, quorum=quorum).put(hbsign)

@@ -10,6 +10,7 @@ import pytest
 
 from cli.hsm.keys import XMSS, keygen, skips
 from cli.steps import decoded, encoded, events, restore, sign, snapshot, status, verify
+from crash.forger import Forger
 from crash.ledger import HssLedger
 from crash.tables import Tables, checksum
 from harness.hsm import Token
@@ -331,6 +332,8 @@ def test_a_writer_of_the_store_can_neither_redirect_a_key_nor_give_it_a_seal_of_
         return b"\3" + encoded(signer, terms, kind, encoded(*cells), box)
 
     genuine = Tables(user.store, None).row("hbsign_keys", "id = 1")
+    forger = Forger(Tables(user.store, None))
+    forger.append("passwd", 0, 0, anchor=forger.key()["anchor"])  # So that the witness expects a new seal.
     for seal, code in [
         (slot(uri.replace("=key", "=root"), counted), 4),
         (slot(uri, 0), 4),

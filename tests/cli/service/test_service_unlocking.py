@@ -98,6 +98,7 @@ def test_wrong_tries_wait_for_each_other_and_keep_nobody_else_out(host, serve):
         assert not all(guess.done() for guess in guesses)
 
 
+@pytest.mark.slow
 def test_a_custodian_gets_in_behind_wrong_tries_with_the_same_token(host, serve, caller):
     service = serve(*GRANTS, under=clock_faster(4))
     user = caller(service, "security")
@@ -121,6 +122,7 @@ def test_a_leaver_who_has_come_no_longer_counts(host, serve):
     assert post(service, "quality", keys["quality"])[1]["locked"] is False
 
 
+@pytest.mark.slow
 def test_a_custodian_who_came_over_an_hour_ago_no_longer_counts(host, serve):
     offset = host.write("offset", "+0")
     service = serve(*GRANTS, under=[*clock_in(offset), "FAKETIME_DONT_FAKE_MONOTONIC=0"])

@@ -1,6 +1,5 @@
 """A proven reuse marks a key for good."""
 
-
 import pytest
 
 from cli.steps import NOWHERE, restore, sign, snapshot, split, status, whole_machine_clone

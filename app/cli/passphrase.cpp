@@ -62,7 +62,9 @@ Secret typed(const std::string& question, const std::string& whose, const std::s
   if (std::optional<Secret> answer = ask(question + " " + whose + ": ", Echo::off))
     return one_line(*answer);
   throw Error{Failure::passphrase,
-              "the passphrase " + whose + " is needed, and there is no terminal to ask at", hint};
+              (question.starts_with("New") ? "a new passphrase " : "the passphrase ") + whose +
+                  " is needed, and there is no terminal to ask at",
+              hint};
 }
 
 Secret typed_twice(const std::string& whose, const std::string& hint) {

@@ -50,7 +50,9 @@ void check_same_files(std::vector<Json> asked, const std::vector<std::string>& p
 
 void confirm_approval() {
   const std::optional<Secret> answer = ask("Approve this request? [y/N] ", Echo::on);
-  if (!answer || text_of(*answer).starts_with('y') || text_of(*answer).starts_with('Y')) return;
+  if (!answer)
+    throw Error{Failure::usage, "there is no terminal to ask at", "add --yes, or name the files"};
+  if (text_of(*answer).starts_with('y') || text_of(*answer).starts_with('Y')) return;
   throw Error{Failure::usage, "the request was not approved",
               "to refuse it for good, run \"hbsign reject\""};
 }

@@ -63,6 +63,17 @@ void check_stand_in(const Grant& lax, const Grant& strict, const state::KeyInfo&
   }
 }
 
+// The requester of a certificate chooses part of its body.
+void check_issuer(const Grant& issuer, const Grant& strict, const state::KeyInfo& key) {
+  for (const char* guarded : {"raw", "lms", "cms"}) {
+    if (!strict.allows(guarded) || !may_sign(key, formats::format_named(guarded))) continue;
+    throw unsafe_grant(issuer,
+                       "can stand in for the stricter grant " + in_quotes(strict.name) +
+                           ": a certificate's signature is also a " + guarded + " one on its body",
+                       "issue certificates with a key of their own");
+  }
+}
+
 }  // namespace
 
 std::size_t count_approvers(const Policy& policy, const Grant& requester, const std::string& key) {
@@ -97,6 +108,9 @@ void check_stand_ins(const Policy& policy, const state::KeyInfo& key) {
       if (strict.may(Right::sign, key.name) && lax.may(Right::sign, key.name) &&
           is_stricter(strict, lax))
         check_stand_in(lax, strict, key);
+      if (strict.may(Right::sign, key.name) && strict.approvals > 0 &&
+          lax.may(Right::issue, key.name))
+        check_issuer(lax, strict, key);
     }
   }
 }

@@ -31,6 +31,7 @@ std::uint64_t check_quota(const RecentLog& recent, const Admission& admission,
     charged_before |=
         charge.request_id == order.request().id && charge.fingerprint == order.fingerprint();
   }
+  if (charged_before && order.key().hsm) return 0;  // A token's retry finds no reservations.
   // Whoever writes the store can add reservations, so these make a retry only beside their charge.
   const std::uint64_t wanted = charged_before ? admission.new_indices : admission.unsigned_items;
   if (wanted == 0 || !limits.per_day || used + wanted <= *limits.per_day) return wanted;
@@ -119,13 +120,20 @@ void check_room_for_request(const RecentLog& recent, const Order& order,
                 "nothing was spent; sign at most " + most + " files at a time"};
   }
   std::size_t awaiting = 0;
+  std::size_t rejected = 0;  // These cost no quota, but fill the log.
   std::string oldest;
   for (const ApprovalRequest& other : recent.requests) {
-    if (!recent.is_open(other) || !other.is_waiting() ||
-        other.requester.grant != limits.requester.grant)
-      continue;
+    if (!recent.is_open(other) || other.requester.grant != limits.requester.grant) continue;
+    if (other.rejected_by) rejected += other.files.size();
+    if (!other.is_waiting()) continue;
     if (oldest.empty()) oldest = other.id;
     awaiting += other.files.size();
+  }
+  if (rejected >= 10 * max_awaiting_files) {
+    throw Error{Failure::denied,
+                "too many requests of grant " + in_quotes(limits.requester.grant) +
+                    " have been withdrawn or rejected",
+                "nothing was spent; ask again when they would have expired"};
   }
   if (awaiting + files <= max_awaiting_files) return;
   throw Error{Failure::denied, cause + std::to_string(awaiting) + " of earlier calls do so already",

@@ -99,7 +99,10 @@ void check_purpose(Database& database, const KeyRecord& key, const Order& order,
     check_content(key, order, item);
     if (is_unlimited_digest(order, item)) digest = &items[item];
   }
-  if (digest != nullptr) check_no_loader(database, key, digest->name);
+  if (digest == nullptr) return;
+  for (const KeyRecord& range : intact_keys(database)) {
+    if (range.public_key == key.public_key) check_no_loader(database, range, digest->name);
+  }
 }
 
 std::string purpose_of(const Order& order, std::size_t item) {

@@ -26,15 +26,20 @@ Error shared_passphrase(const std::string& one, const std::string& other) {
           "each custodian needs one that nobody else knows; nothing was changed"};
 }
 
-// Only their keys are known, so the newcomer's passphrase is tried under each one's salt.
-void check_differs(const CustodianPassphrase& newcomer, const std::vector<PassphraseKey>& staying,
+// From those who leave too, since they know theirs. Only their keys are known, so the newcomer's
+// passphrase is tried under each one's salt.
+void check_differs(const CustodianPassphrase& newcomer, const std::vector<PassphraseKey>& others,
                    unsigned threads) {
   std::vector<CustodianPassphrase> tries;
-  tries.reserve(staying.size());
-  for (const Custodian& other : staying) tries.push_back({other, newcomer.passphrase});
+  tries.reserve(others.size());
+  for (const Custodian& other : others) tries.push_back({other, newcomer.passphrase});
   const std::vector<PassphraseKey> keys = derive_keys(tries, threads);
   for (std::size_t at = 0; at < keys.size(); ++at) {
-    if (keys[at].key == staying[at].key) throw shared_passphrase(newcomer.name, staying[at].name);
+    if (keys[at].key != others[at].key) continue;
+    if (newcomer.name != others[at].name) throw shared_passphrase(newcomer.name, others[at].name);
+    throw Error{Failure::usage,
+                "that is the passphrase which " + in_quotes(newcomer.name) + " has now",
+                "choose a new one; nothing was changed"};
   }
 }
 
@@ -85,7 +90,7 @@ Lock Lock::changed(const CustodyChange& change,
       if (other.passphrase == newcomer.passphrase)
         throw shared_passphrase(other.name, newcomer.name);
     }
-    check_differs(newcomer, lock.keys, threads);
+    if (quorum > 0) check_differs(newcomer, keys, threads);
     newcomers.push_back(newcomer);
   }
   for (PassphraseKey& key : derive_keys(newcomers, threads)) lock.keys.push_back(std::move(key));

@@ -203,3 +203,10 @@ def test_a_quorum_issues_certificates(hbsign):
     hbsign(*call, *present(hbsign, "quality"), code=5)
     hbsign(*call, *present(hbsign, "quality", "release"))
     assert status(hbsign)["next_index"] == 1
+
+
+def test_the_passphrase_of_a_leaver_does_not_come_back(hbsign):
+    ceremony(hbsign)
+    change = ("key", "custodians", "key", *present(hbsign, "security", "release"), "--remove", "release")
+    assert "same passphrase" in hbsign.json(*change, "--add", "operations=release.pass", code=2)["error"]
+    assert "has now" in hbsign.json(*change, "--add", "release=release.pass", code=2)["error"]

@@ -7,6 +7,7 @@ import cbor2
 import pytest
 
 from cli.formats.layouts import LOADERS, SAMPLES, Image, Node, SignedData, pem_body, wolfboot_entries
+from cli.steps import split
 from harness.cli import Hbsign
 
 WOLFBOOT = ("--format", "wolfboot", "--header-size", 16384, "--image-version", 1)
@@ -104,3 +105,12 @@ def test_a_stored_key_for_raw_may_sign_wolfboot_and_a_new_one_may_not(hbsign, ne
     old.store, old.witness = old.dir / "store.db", old.dir / "witness"
     old("sign", "--key", "key", *WOLFBOOT, FIRMWARE, "-o", "app.img")
     old("verify", "--pub", "key.pub", "--format", "wolfboot", "app.img")
+
+
+def test_a_loader_that_one_range_has_signed_for_counts_in_the_others_of_its_store(hbsign, new_hbsign):
+    far = new_hbsign("far")
+    hbsign.keygen()
+    far("key", "import", "key", split(hbsign, far, 8))
+    hbsign("key", "import", "second", split(far, hbsign, 4))
+    hbsign("sign", "--key", "second", *WOLFBOOT, FIRMWARE, "-o", "theirs.img")
+    assert "has signed in the format wolfboot" in sign(hbsign, bytes(32), code=2)["error"]

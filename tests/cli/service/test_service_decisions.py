@@ -214,3 +214,11 @@ def test_a_faulty_webhook_delays_nothing(serve, caller, webhook, fault):
         wait_until(lambda: service.log.count("missed a notification") == 2, "both failures")
     assert service.stop() == 0 and "secret-path" not in service.log
     assert {path for path, *_ in webhook.heard.queue} <= {"/secret-path"}
+
+
+def test_asking_and_withdrawing_cannot_fill_the_log(serve, caller):
+    user = caller(serve(RELEASE, ANN))
+    call = ("sign", "--key", "key", *(user.write(f"file{number}", str(number)).name for number in range(100)))
+    for number in range(10):
+        user("reject", waiting(user, *call, "--request-id", number))
+    assert "withdrawn or rejected" in user.json(*call, code=7)["error"]

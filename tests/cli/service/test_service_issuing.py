@@ -127,3 +127,11 @@ def test_a_local_call_issues_all_its_requests_or_none(host):
     made = [certificate(host, line["signature_file"]) for line in first]
     assert [one.subject.rfc4514_string() for one in made] == [f"CN={name}" for name in names]
     assert len({one.serial_number for one in made}) == 3
+
+
+def test_a_station_cannot_stand_in_for_a_grant_that_needs_approvals(serve, host):
+    service = serve()
+    station, approver = factory(host), grant("ann", ["approve"])
+    for guarded, outcome in ("raw", "can stand in"), ("image", "is reloaded"):
+        service.reload({"grants": [station, approver, grant("release", formats=[guarded], approvals=1)]})
+        assert outcome in service.log.splitlines()[-1]

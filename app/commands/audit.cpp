@@ -155,6 +155,8 @@ int audit_every_key(const Arguments& arguments) {
   period_from(arguments);
   if (arguments.has("--complete"))
     throw Error{Failure::usage, "--complete needs a key and its files", "give NAME and the files"};
+  if (arguments.has("--authenticate"))
+    throw Error{Failure::usage, "--authenticate unlocks one key", "give its name"};
   int worst = 0;
   std::set<std::string> done;
   for (const state::Key& key : open_store(arguments).keys()) {

@@ -19,10 +19,10 @@ def test_an_audit_counts_what_it_could_not_check(hbsign):
     hbsign.keygen()
     image = hbsign.read(sign(hbsign, "a", "--format", "image")["signature_file"])
     files = ["a.img", hbsign.write("bad.img", image[:512] + b"?" + image[513:]), hbsign.write("other.zip", "PK")]
-    summary = hbsign("audit", "key", *files, "--json").records[-1]
+    summary = hbsign("audit", "key", *files, "--json", code=1).records[-1]
     assert (summary["clean"], summary["unverified"]) == (False, 2)
-    last = hbsign("audit", "key", *files).stdout.splitlines()[-1]
-    assert "2 of the files" in last and "clean" not in last
+    shown = hbsign("audit", "key", *files, code=1)
+    assert "could not be checked: 2" in shown.stderr and "clean" not in shown.stdout
 
 
 @pytest.mark.parametrize(

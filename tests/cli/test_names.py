@@ -27,7 +27,7 @@ def test_odd_names_of_keys_files_and_requests_come_back_as_text(site):
         site("verify", "--pub", f"{name}.pub", name)
 
         shown = [site("log", name), site("audit", name, f"{name}.sig"), site("sign", "--key", name, name, code=2)]
-        for result, count in zip(shown, (3, 2, 2), strict=True):
+        for result, count in zip(shown, (3, 3, 2), strict=True):
             lines = (result.output.decode() + result.stderr).split("\n")
             assert len(lines) == count + 1
             assert all(line.isprintable() and "\ufffd" not in line for line in lines)

@@ -150,6 +150,11 @@ class Descent {
 };
 
 // These are mistakes of the calling code: a command refuses such input before it reserves.
+void require_randomizer(const PrivateKey& key) {
+  if (key.parameters.scheme() != Scheme::hss)
+    throw std::invalid_argument{"only LMS takes a counter in its randomizer"};
+}
+
 const KeySlot& checked_slot(const Reservation& reservation, const PrivateKey& key,
                             const Message& message) {
   const KeySlot& slot = reservation.slot();
@@ -160,9 +165,7 @@ const KeySlot& checked_slot(const Reservation& reservation, const PrivateKey& ke
   if (message.counter_at && *message.counter_at + counter_size > message.tail.size()) {
     throw std::invalid_argument{"the counter lies outside the message"};
   }
-  if (slot.tuned == CounterPlace::randomizer && key.parameters.scheme() != Scheme::hss) {
-    throw std::invalid_argument{"only LMS takes a counter in its randomizer"};
-  }
+  if (slot.tuned == CounterPlace::randomizer) require_randomizer(key);
   return slot;
 }
 
@@ -193,6 +196,7 @@ SearchJob Signer::search_job(SignatureIndex index, const Message& message,
   const Bytes prefix = trees.message_prefix(trees.randomizer(), key_root(key_.public_key));
 
   if (!message.counter_at) {  // C ends the prefix (RFC 8554, Algorithm 3).
+    require_randomizer(key_);
     const auto before = [&](const Sink& sink) {
       sink(ByteView{prefix}.first(prefix.size() - counter_size));
     };

@@ -24,12 +24,14 @@ Error lagging(const std::string& cause, const KeyInfo& key) {
           "try again when it has caught up, or ask the primary"};
 }
 
-// Whether the log has the entry with the hash `to`, at or after the one of `from`.
+// Whether the log has the entry with the hash `to`, at or after the one of `from`. A break between
+// them may have put this log in the place of another, so the witness never took it in its time.
 bool leads_to(Database& database, const KeyInfo& key, const WitnessHead& from,
               const WitnessHead& to) {
   Replay replay{from.head, from.next_index, from.end_index};
   read_entries(database, reload_key(database, key), from.sequence, [&](const LogEntry& entry) {
     if (entry.sequence <= to.sequence) replay.apply(entry);
+    replay.chained &= entry.sequence > to.sequence || !entry.is_break();
     return entry.sequence < to.sequence;
   });
   return replay.chained && replay.head == to.head;

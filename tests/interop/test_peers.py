@@ -19,11 +19,11 @@ MESSAGE_SIZES = [0, 56, 70_001]
 
 
 def our_signatures(hbsign, scheme, *options):
-    """Signs three files in one call, and gives what a recipient would get."""
+    """Signs three files, one at a time so that the last index can be among them, and gives what a recipient would get."""
     encoding = "lms" if scheme == "lms" else "raw"
     public_key = hbsign("pubkey", "key", "--format", encoding).output
     files = [hbsign.write(f"{size}.bin", os.urandom(size)) for size in MESSAGE_SIZES]
-    records = hbsign("sign", "--json", "--force", "--key", "key", "--format", encoding, *files, *options).records
+    records = [hbsign.json("sign", "--force", "--key", "key", "--format", encoding, file, *options) for file in files]
     signed = [
         Signed(scheme, public_key, hbsign.read(record["signed_file"]), hbsign.read(record["signature_file"]))
         for record in records

@@ -2,8 +2,8 @@
  *
  * With HOSTILE there is one store, which an enemy writes anew for each step. Its log is any beginning
  * of the witness's, followed by up to FORGERIES other entries, and each cell that the step reads
- * has any value. With RESTORES the witness may be restored. With RACES, a command may act on an earlier
- * reading of the witness, and one append may be held back while others go on. With IMPORTS the range
+ * has any value. With RESTORES the witness may be restored. With RACES, one append may be held back while
+ * others go on, and with OLD_READS a command may act on an earlier reading of the witness. With IMPORTS the range
  * has yet to come into the stores, and with RETIREMENT it may be retired. */
 #ifdef HOSTILE
 #define COPIES 1
@@ -13,10 +13,13 @@
 
 #include "rules.pml"
 
-#ifdef RACES
+#ifdef OLD_READS
 Witness earlier; /* What a slow command has read. */
+#endif
+#ifdef RACES
 Witness held;    /* The log and bounds that a slow command has committed, and will append. */
 byte held_by, held_index, held_digest;
+bool broke;      /* Races multiply the states, so a history has at most one break. */
 #endif
 
 byte choice;
@@ -149,7 +152,13 @@ inline recover_store() {
   :: !agrees || retired && witness.displaced
   :: agrees && !(retired && witness.displaced) && verdict == stale && witness.log.length < LENGTH ->
      d_step { take_log(); recover() }
+#ifdef RACES
+  :: agrees && !(retired && witness.displaced) && verdict != healthy && broke
+  :: agrees && !(retired && witness.displaced) && (verdict == healthy || !broke) ->
+     d_step { broke = broke || verdict != healthy; recover() }
+#else
   :: agrees && !(retired && witness.displaced) -> d_step { recover() }
+#endif
   fi
 }
 
@@ -193,7 +202,8 @@ inline forge_log() {
      :: append(RECOVER, i, 0)
      fi
   :: break
-  od
+  od;
+  skip
 }
 #endif
 
@@ -212,10 +222,12 @@ active proctype world() {
        d_step { copy_witness(seen, witness) }
        if
        :: row.log.length < LENGTH -> command(false)
-#ifdef RACES
+#ifdef OLD_READS
        :: d_step { copy_witness(earlier, witness) }
        :: d_step { row.log.length < LENGTH -> begins_with(witness.log, earlier.log); copy_witness(seen, earlier) }
           if :: agrees -> command(true) :: else fi
+#endif
+#ifdef RACES
        :: d_step { held.log.length > 0 -> finish_held_append() }
 #endif
        :: compare(false)

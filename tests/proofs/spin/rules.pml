@@ -170,17 +170,23 @@ inline compare(anchor_lies) {
 #endif
     verdict = (seen.displaced -> unvouched : (agrees -> healthy : verdict));
     frozen_needlessly = latest[c] && verdict != healthy;
+    /* A command that read the witness before a break, and the store after it, is rightly refused. */
+    for (k : seen.log.length .. witness.log.length - 1) {
+      frozen_needlessly = frozen_needlessly && KIND(witness.log.entry[k]) != BREAK
+    }
     assert(!frozen_needlessly)
   }
 }
 
 /* Appends the log `ours`, which store `by` committed on the word of `read`, and sets `witnessed`. If
- * others have appended since, that is enough where they took all of it along; and if they took a
+ * others have appended since, that is enough where they took all of it along with no break; if they took a
  * part, the rest goes after that. A log that starts over needs the witness to be just as it was read. */
 inline tell_witness(by, ours, its_next, its_end, starts_over) {
   begins_with(witness.log, ours);
-  witnessed = agrees && !witness.displaced;
+  witnessed = agrees && !witness.displaced && !(starts_over);
+  for (k : ours.length .. witness.log.length - 1) { witnessed = witnessed && KIND(witness.log.entry[k]) != BREAK }
   begins_with(ours, witness.log);
+  agrees = agrees && witness.next <= its_next && its_end <= witness.end; /* The replay's bounds. */
 #ifdef NO_CONDITION
   agrees = true;
 #endif
@@ -198,7 +204,7 @@ inline tell_witness(by, ours, its_next, its_end, starts_over) {
      /* The latest stores are now those that have this log, and no other has a claim. */
      for (e : 0 .. COPIES - 1) {
        begins_with(store[e].log, witness.log);
-       latest[e] = agrees && (e == by || latest[e])
+       latest[e] = agrees && (e == by || latest[e] && !(starts_over))
      }
   :: else
   fi
@@ -373,7 +379,8 @@ inline recover() { /* If `seen` is the witness as it is. */
   row.end = MAX(end, row.next);
   row.next = MIN(next, row.end);
   e = (verdict == healthy -> RECOVER : BREAK);
-  append(e, row.next, 0);
+  end = MIN(row.end - row.next, 3); /* The entry says how many indices are left. */
+  append(e, row.next, end);
   commit()
 }
 

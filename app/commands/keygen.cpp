@@ -49,8 +49,7 @@ int run_keygen(const Arguments& arguments) {
                   "  fingerprint " + key.fingerprint(), "  " + key.describe_lock(),
                   "  in the store " + in_quotes(store_name(arguments)),
                   "  wrote " + in_quotes(output.path()),
-                  "Back up the store, but never the witness; \"hbsign key recover\" brings a "
-                  "backup up to date."});
+                  "Back up the store now, but never its witness; the runbook says how."});
   return 0;
 }
 

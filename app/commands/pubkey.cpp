@@ -75,6 +75,7 @@ int run_pubkey(const Arguments& arguments) {
   }
   std::vector<KeyToWrite> keys;
   std::vector<std::string> fingerprints;
+  fingerprints.reserve(names.size());
   for (const std::string& one : names)
     fingerprints.push_back(
         to_hex(sha256(keys.emplace_back(key_to_write(arguments, one)).key.bytes)));

@@ -52,10 +52,9 @@ void check_stand_in(const Grant& lax, const Grant& strict, const state::KeyInfo&
       if (own != guarded &&
           !formats::can_stand_in(formats::format_named(own), formats::format_named(guarded)))
         continue;
-      throw unsafe_grant(lax,
-                         "can stand in for the stricter grant " + in_quotes(strict.name) +
-                             ": with the format " + own + " it gets " + guarded +
-                             " signatures of key " + in_quotes(key.name),
+      std::string fault = "can stand in for the stricter grant " + in_quotes(strict.name);
+      fault.append(": with the format ").append(own).append(" it gets ").append(guarded);
+      throw unsafe_grant(lax, fault + " signatures of key " + in_quotes(key.name),
                          "give it other \"formats\", the same limits or a key of its own; if this "
                          "is meant, list " +
                              guarded + " among its \"formats\"");

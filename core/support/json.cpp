@@ -84,22 +84,22 @@ std::string json_line(const Json& value) {
   return with_valid_utf8(value).dump(-1, ' ', /*ensure_ascii=*/true);
 }
 
-const Json& member(const Json& object, const std::string& name) {
+const Json& member(const Json& object, std::string_view name) {
   static const Json null;
-  const auto found = object.find(name);
+  const auto found = object.find(std::string{name});
   return found != object.end() ? *found : null;
 }
 
-std::optional<std::string> text_at(const Json& object, const std::string& name) {
+std::optional<std::string> text_at(const Json& object, std::string_view name) {
   return as_text(member(object, name));
 }
 
-std::optional<std::uint64_t> whole_at(const Json& object, const std::string& name) {
+std::optional<std::uint64_t> whole_at(const Json& object, std::string_view name) {
   const Json& value = member(object, name);
   return value.is_number_unsigned() ? std::optional{value.get<std::uint64_t>()} : std::nullopt;
 }
 
-const Json& list_at(const Json& object, const std::string& name) {
+const Json& list_at(const Json& object, std::string_view name) {
   static const Json empty = Json::array();
   const Json& value = member(object, name);
   return value.is_array() ? value : empty;

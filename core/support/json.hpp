@@ -23,10 +23,10 @@ std::string json_line(const Json& value);
 
 // For values that others wrote, in which operator[] must not be used: `object` may be of any kind.
 // A member that is missing or of another kind gives null, nothing or an empty list.
-const Json& member(const Json& object, const std::string& name);
-std::optional<std::string> text_at(const Json& object, const std::string& name);
-std::optional<std::uint64_t> whole_at(const Json& object, const std::string& name);
-const Json& list_at(const Json& object, const std::string& name);
+const Json& member(const Json& object, std::string_view name);
+std::optional<std::string> text_at(const Json& object, std::string_view name);
+std::optional<std::uint64_t> whole_at(const Json& object, std::string_view name);
+const Json& list_at(const Json& object, std::string_view name);
 
 std::optional<std::string> as_text(const Json& value);
 

@@ -91,7 +91,8 @@ Container open_image(const Source& file, Scheme, const ContentFile& twin) {
     const std::string algorithm = entries[at].algorithm();
     const std::string key_hash = key_hash_before(entries, at);
     if (algorithm.empty()) continue;
-    descriptions.push_back(algorithm + (key_hash.empty() ? "" : " with key hash " + key_hash));
+    descriptions.push_back(algorithm);
+    if (!key_hash.empty()) descriptions.back() += " with key hash " + key_hash;
     if (const SignatureType* kind = entries[at].hash_based()) {
       container.signatures.push_back({.scheme = kind->scheme,
                                       .bytes = entries[at].value,

@@ -73,8 +73,8 @@ std::string to_c_header(const std::vector<PublicKey>& keys, std::string_view sym
       body += to_hex({&bytes[i], 1}) + ",";
     }
     body += "\n};\n\n";
-    const std::string key =
-        "{HBS_" + upper_case(name_of(scheme)) + ", " + array + ", sizeof " + array + "}";
+    std::string key = "{HBS_" + upper_case(name_of(scheme));
+    key.append(", ").append(array).append(", sizeof ").append(array).append("}");
     initialisers += is_table ? "    " + key + ", \\\n" : key;
   }
   if (is_table) {

@@ -51,7 +51,8 @@ bool is_x509_body(const Source& content, const BerElement& whole) {
   };
   skip(V_ASN1_CONTEXT_SPECIFIC);
   skip(V_ASN1_INTEGER);
-  const bool has_both = skip(V_ASN1_SEQUENCE) && skip(V_ASN1_SEQUENCE);
+  const bool has_first = skip(V_ASN1_SEQUENCE);
+  const bool has_both = has_first && skip(V_ASN1_SEQUENCE);
   return has_both ? part.tag != V_ASN1_BIT_STRING : part.indefinite;
 }
 

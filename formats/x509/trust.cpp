@@ -28,9 +28,9 @@ std::vector<Bytes> all_of_kind(ByteView file, const std::string& subject, const 
   std::vector<Bytes> found;
   for (Block& block : unarmour(file, subject)) {
     if (!is_of_kind(block)) {
-      const std::string what =
-          block.label.empty() ? "something" : "a block " + in_quotes(block.label);
-      throw Error{Failure::usage, subject + " holds " + what + " that is not a well-formed " + kind,
+      std::string cause = subject + " holds ";
+      cause += block.label.empty() ? "something" : "a block " + in_quotes(block.label);
+      throw Error{Failure::usage, cause.append(" that is not a well-formed ").append(kind),
                   "give a file of " + kind + "s alone, as PEM or DER"};
     }
     found.push_back(std::move(block.bytes));

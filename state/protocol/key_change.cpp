@@ -191,6 +191,24 @@ void KeyChange::skip_stray(std::uint64_t index, const Author& author) {
   skip_to(std::min(index + 1, key_.end_index), author);
 }
 
+// Usually the writer of what the witness lacks is alive, and is about to append it.
+bool KeyChange::witness_catches_up() {
+  using std::chrono::milliseconds;
+  const Wait wait{pool_.hooks(), milliseconds{100}};
+  do {
+    const RangeRecord now{*connection_->witness(), record_.name()};
+    const std::optional<WitnessHead>& said = now.head();
+    if (said && !said->left && !now.is_displaced() && said->head == key_.head &&
+        said->next_index == key_.next_index && said->state == key_.state &&
+        said->reuse == key_.reuse) {
+      record_ = now;
+      unwitnessed_.clear();
+      return true;
+    }
+  } while (wait.pause(milliseconds{5}));
+  return false;
+}
+
 void KeyChange::commit() {
   const bool healthy = is_healthy(standing_);
   if (!healthy && key_.state == KeyState::active) require_unfrozen();
@@ -198,7 +216,7 @@ void KeyChange::commit() {
 
   // Even a mere retry must not rely on a change that the witness lacks. The entry makes this a
   // real commit, which syncs that change too, in case its writer died before doing so.
-  if (!changed_ && standing_ == Standing::ahead) log({event::resync});
+  if (!changed_ && standing_ == Standing::ahead && !witness_catches_up()) log({event::resync});
   // Only a recovery may end trouble, so until then the row keeps the cells that betray it.
   if (changed_ && healthy) {
     const auto is_anchor = [&](const LogEntry& entry) { return entry.hash() == key_.anchor; };

@@ -91,6 +91,7 @@ class KeyChange {
  private:
   Observation ask_witness(const KeyInfo& key, Intent intent);
   void judge(Intent intent);
+  bool witness_catches_up();
   void pass_on_findings();
   void tell_witness();
   bool follow_witness();

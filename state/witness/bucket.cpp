@@ -157,7 +157,7 @@ Bucket::Answer Bucket::send(const std::string& path, const Bytes* content,
   for (std::chrono::milliseconds pause{10};; pause = std::min(2 * pause, decltype(pause){1000})) {
     std::string cause;
     try {
-      const Answer answer = send_once(path, content);
+      Answer answer = send_once(path, content);
       const std::string code = error_code(answer.status == 200 ? "" : answer.body);
       // Only that code says that an object is absent. Any other 404 may be of the bucket or a
       // proxy.
@@ -224,8 +224,8 @@ void Bucket::list(const std::string& prefix, bool by_folder,
   const std::string query = std::string{by_folder ? "delimiter=%2F&" : ""} + "list-type=2&" +
                             (by_folder ? "" : "max-keys=1&") +
                             "prefix=" + percent_encoded(prefix_ + prefix);
-  for (std::string from;;) {
-    const Answer page = send('?' + from + query, nullptr, {200});
+  for (std::string start_of_page = "?";;) {
+    const Answer page = send(start_of_page + query, nullptr, {200});
     if (page.body.find("<ListBucketResult") == page.body.npos) throw refusal(page);
     const std::size_t start = by_folder ? page.body.find("<CommonPrefixes>") : 0;
     for (const std::string& key : elements(page.body.substr(std::min(start, page.body.size())),
@@ -234,7 +234,7 @@ void Bucket::list(const std::string& prefix, bool by_folder,
     }
     const std::vector<std::string> next = elements(page.body, "<NextContinuationToken>");
     if (next.empty() || next[0].empty()) return;
-    from = "continuation-token=" + percent_encoded(next[0]) + '&';
+    start_of_page = "?continuation-token=" + percent_encoded(next[0]) + '&';
   }
 }
 

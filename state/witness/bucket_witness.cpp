@@ -90,7 +90,8 @@ class BucketWitness final : public Witness {
   // Some servers take the header and ignore it. They would let every copy of a store through.
   void check_fit_for_new_key() override {
     const auto creates = [&] { return bucket_.create("probe", to_bytes(bytes_of(unique_name()))); };
-    if (creates() && creates()) {
+    const bool made_first = creates();
+    if (made_first && creates()) {
       throw Error{Failure::unsafe,
                   bucket_.description() +
                       " ignores If-None-Match, so it could not stop two copies " +

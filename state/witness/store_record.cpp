@@ -65,12 +65,13 @@ void StoreRecord::pin() {
 // As for a range, the new record waits with a token, this one closes on that token, and only then
 // does the new one open. So of two moves at once, to whatever witnesses, one takes effect.
 void StoreRecord::hand_over(StoreRecord other) {
-  const std::string closed = other_witness;
+  const std::string awaits = std::string{other_witness} + " awaits ";
+  const std::string went_to = std::string{other_witness} + " to ";
   while (trust() == Trust::whole && other.trust() != Trust::whole) {
     if (const std::string token = other.word_after("awaits"); token.empty()) {
-      other.try_to_write(closed + " awaits " + to_hex(random_bytes(16)));
+      other.try_to_write(awaits + to_hex(random_bytes(16)));
     } else {
-      try_to_write(closed + " to " + token);
+      try_to_write(went_to + token);
     }
   }
   if (word_after("to").empty() || word_after("to") != other.word_after("awaits")) return;

@@ -19,7 +19,7 @@ FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.DOTALL | re.MULTILINE)
 CALL = re.compile(
     r"(?:^|[|;&(`]|\$ |\bdo |\bthen )\s*(?:sudo |\w+=\S* )*(?:\S*/)?hbsign (?!=)([^|;&)`\n]*)", re.MULTILINE
 )
-FIRST_LINES_OF_FILES = {"hbsign bundle", "hbsign search job 1"}
+STORED_LABELS = {"hbsign bundle", "hbsign search job 1", "hbsign seal FINGERPRINT", "hbsign mark FINGERPRINT"}
 
 
 def anchors(page):
@@ -82,7 +82,7 @@ def test_an_example_that_goes_wrong_is_noticed(hbsign, text, code):
 def command_lines(text):
     shell = [body for kind, body in FENCE.findall(text) if kind in ("sh", "console", "make")]
     spans = re.findall(r"`(hbsign [^`]*)`", FENCE.sub("", text))
-    for code in [*shell, *(span.replace("\n", " ") for span in spans if span not in FIRST_LINES_OF_FILES)]:
+    for code in [*shell, *(span.replace("\n", " ") for span in spans if span not in STORED_LABELS)]:
         code = re.sub(r"[$<]\((?!hbsign)[^()]*\)", "value", code.replace("\\\n", " "))
         for call in CALL.findall(code):
             with suppress(ValueError):  # A quoted operator has cut it short.

@@ -98,7 +98,7 @@ def test_a_killed_search_resumes_from_its_checkpoint_and_finds_the_same_winner(h
 
     whole = json.loads(hbsign.read("whole"))
     assert (resumed.record["counter"], resumed.record["chain_steps"]) == (
-        int(whole["counter"], 16),
+        whole["counter"],
         whole["chain_steps"],
     )
     assert verify(hbsign, resumed.record)["index"] == 0 and resumed.record["trials"] == 2**25

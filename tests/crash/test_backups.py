@@ -265,6 +265,7 @@ def test_an_entry_that_is_forged_in_one_range_shows_in_the_audit_of_another(hbsi
     assert "without the key" in hbsign.json("audit", "second", "--authenticate", code=4)["error"]
 
 
+@pytest.mark.slow
 def test_an_entry_too_large_to_come_back_never_reaches_the_witness(hbsign):
     ledger = new_key(hbsign)
     forger = Forger(Tables(hbsign.store, None))

@@ -152,8 +152,8 @@ def back_up(user, *options):
 
 
 def test_a_restore_over_the_top_is_noticed_within_one_tick_of_the_file_systems_clock(user):
-    new_key(user)
     user.env |= {name: str(value) for name, value in pretend(birth_tick=500_000_000).items()}
+    new_key(user)
     backups = back_up(user)
     user("key", "advance", "key", "--to", 1)
     for folder, backup in backups:

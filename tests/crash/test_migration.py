@@ -59,7 +59,7 @@ class SecondMigration(Migration):
     number = 2
 
 
-@pytest.mark.parametrize("kind", [Migration, SecondMigration])
+@pytest.mark.parametrize("kind", [pytest.param(Migration, marks=pytest.mark.slow), SecondMigration])
 def test_a_kill_or_power_cut_at_any_step_of_the_migration_loses_nothing(new_user, tmp_path, kind):
     bench = Bench(kind, new_user, tmp_path)
     for at in range(len(bench.steps)):
@@ -83,7 +83,7 @@ def test_a_reuse_that_the_first_release_proved_and_forgot_is_marked(new_user):
     assert status(user, "hss").items() >= {"state": "frozen", "reused": True}.items()
     sign(user, "new", key="xmssmt")
     assert format_of(user) == "3" and forger.key()["state"] == "active,reused"
-    user("key", "recover", "hss", "--accept-reuse")
+    user("key", "recover", "hss", "--accept-reuse", env={"HBSIGN_PASSPHRASE": PASSPHRASE})
     assert status(user, "hss").items() >= {"state": "active", "reused": True}.items()
 
 

@@ -196,7 +196,7 @@ class Walk:
         self.run(self.range.passwd(), "key", "passwd", self.name, "--no-passphrase")
 
     def retire(self):
-        self.run(self.range.retire(), "key", "retire", self.name)
+        self.run(self.range.retire(), "key", "retire", self.name, "--this-range")
 
     def audit(self):
         ranges = self.store.ranges.values()

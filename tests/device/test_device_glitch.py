@@ -37,7 +37,15 @@ def assert_never_boots(loader, name, choose):
 
 
 @pytest.mark.parametrize(
-    "name", ["changed-lms", "rolled-back", "misplaced", "changed-xmss", "revoked-key", "carried-stranger"]
+    "name",
+    [
+        "changed-lms",
+        "rolled-back",
+        "misplaced",
+        "revoked-key",
+        "carried-stranger",
+        pytest.param("changed-xmss", marks=pytest.mark.slow),
+    ],
 )
 def test_a_sample_of_the_skips_never_boots(loader, name):
     assert_never_boots(loader, name, sample)

@@ -3,9 +3,13 @@
 #include <fstream>
 #include <map>
 
+#include "core/kernels/host_backend.hpp"
 #include "core/support/error.hpp"
 #include "formats/keys/public_key.hpp"
 #include "tests/fuzz/targets.hpp"
+
+// No kernel is linked in, so the verifier hashes by itself.
+const hbs_backend* hbsign::kernels::host_backend() { return nullptr; }
 
 namespace hbsign::fuzz {
 namespace {

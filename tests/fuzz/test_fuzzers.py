@@ -8,6 +8,7 @@ import pytest
 
 from cli.formats.layouts import SAMPLES, Image, SignedData, pem_body, raw_key
 from cli.formats.spellings import SPELLINGS
+from cli.steps import NOWHERE
 from harness import ROOT, locked, vectors
 from harness.process import Process, run
 
@@ -83,7 +84,7 @@ def search_results(hbsign):
 
 def bundles(hbsign):
     hbsign.keygen("key", "5/8,5/8", "--formats", "raw,image")
-    hbsign("key", "split", "key", "--count", 5, "--for", "5a" * 16, "-o", "bundle")
+    hbsign("key", "split", "key", "--count", 5, "--for", NOWHERE, "-o", "bundle")
     return [hbsign.read("bundle")[:-32]]
 
 

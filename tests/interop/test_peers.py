@@ -19,7 +19,7 @@ MESSAGE_SIZES = [0, 56, 70_001]
 
 
 def our_signatures(hbsign, scheme, *options):
-    """Signs three files, one at a time so that the last index can be among them, and gives what a recipient would get."""
+    """What a recipient would get of three files. Each has its own call, since a batch leaves the last indices."""
     encoding = "lms" if scheme == "lms" else "raw"
     public_key = hbsign("pubkey", "key", "--format", encoding).output
     files = [hbsign.write(f"{size}.bin", os.urandom(size)) for size in MESSAGE_SIZES]

@@ -7,6 +7,7 @@
 
 namespace hbsign::app::server {
 
+// NOLINTNEXTLINE(bugprone-exception-escape): it sees a throw in Json's move that cannot be reached.
 class Jws {
  public:
   // Nothing unless `token` is one, with a JSON object for its payload.

@@ -110,7 +110,8 @@ def test_a_token_that_is_restored_under_the_service_freezes_the_key(user, token,
 
 def test_the_retry_after_a_lost_answer_is_not_charged_again(user, token, serve):
     keygen(user)
-    service, _ = serve(grant(per_day=1))
+    _, caller = serve(grant(per_day=1))
     token.switch("lose-answer")
-    assert post(service, "first")[0] == 503
-    assert [post(service, request_id)[0] for request_id in ("first", "second")] == [200, 403]
+    sign(caller, "fw", code=6)
+    sign(caller, "fw")
+    sign(caller, "other", code=7)

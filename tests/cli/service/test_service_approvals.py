@@ -233,6 +233,8 @@ def test_a_quorum_holds_exactly_when_two_services_race(serve, caller, site):
     assert race("ann", "bob") == race() == {202} and spent(site) == 0
     assert race("cat") <= {200, 202} and race() == {200}
     events = [entry["event"] for entry in site("--json", "log", "key").records]
+    assert events.count("resync") < 5, "only a writer that stalls needs another to tell the witness"
+    events = [event for event in events if event != "resync"]
     assert events == ["keygen", "request", "approve", "approve", "approve", "admit", "reserve", "sign"]
 
 

@@ -174,7 +174,11 @@ inline compare(anchor_lies) {
     for (k : seen.log.length .. witness.log.length - 1) {
       frozen_needlessly = frozen_needlessly && KIND(witness.log.entry[k]) != BREAK
     }
+#ifndef NO_CONDITION /* That freezes healthy keys too, but the check is to find the reuse. */
     assert(!frozen_needlessly)
+#else
+    skip
+#endif
   }
 }
 

@@ -193,7 +193,7 @@ class Walk:
         self.run(self.range.recover(to), *command)
 
     def passwd(self):
-        self.run(self.range.passwd(), "key", "passwd", self.name, "--no-passphrase")
+        self.run(self.range.passwd(), "key", "passwd", self.name, "--no-passphrase", "--this-range")
 
     def retire(self):
         self.run(self.range.retire(), "key", "retire", self.name, "--this-range")

@@ -112,6 +112,6 @@ def test_the_retry_after_a_lost_answer_is_not_charged_again(user, token, serve):
     keygen(user)
     _, caller = serve(grant(per_day=1))
     token.switch("lose-answer")
-    sign(caller, "fw", code=6)
-    sign(caller, "fw")
+    sign(caller, "fw", "--request-id", "r", code=6)
+    sign(caller, "fw", "--request-id", "r")
     sign(caller, "other", code=7)

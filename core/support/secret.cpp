@@ -14,12 +14,15 @@ namespace hbsign {
 
 void wipe(void* memory, std::size_t size) { OPENSSL_cleanse(memory, size); }
 
+// The sanitizer cannot see into that heap: it would miss overruns there, and report false leaks.
 void lock_memory_for_secrets() {
+#ifndef __SANITIZE_ADDRESS__
   constexpr rlim_t least = 64 << 10;  // What every Linux lets a process lock.
   constexpr rlim_t most = 512 << 10;  // Enough for the secrets of 3,000 keys.
   rlimit allowed{};
   getrlimit(RLIMIT_MEMLOCK, &allowed);
   CRYPTO_secure_malloc_init(std::bit_floor(std::clamp(allowed.rlim_cur, least, most)), 32);
+#endif
 }
 
 void* allocate_secret(std::size_t size) {

@@ -113,7 +113,9 @@ def test_what_the_released_binary_stored_opens_whole_and_signs_on(new_user, rele
         # Entries have gained keys, for audits without a store. Each released one keeps its value.
         for then, now in zip(log, user("log", key, "--json").records, strict=True):
             assert now.items() >= then.items()
-        assert_clean(user, key=key)
+        # The first release logged every recovery of a key with no witness as one that may have lost entries.
+        gaps = int(key == "xmssmt" and setup == UNWITNESSED and RELEASES[0] in str(released_binary))
+        assert user.json("audit", key, code=gaps)["gaps"] == gaps
     for output, call in RETRIES.items():
         then = user.read(output)
         (user.dir / output).unlink()

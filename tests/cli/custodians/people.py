@@ -25,8 +25,10 @@ def present(user: Hbsign, *names: str, option: str = "--custodian") -> list[str]
     return [word for name in names for word in (option, f"{name}={user.write(f'{name}.pass', passphrase(name))}")]
 
 
-def ceremony(user: Hbsign, *args: Argument, names: tuple[str, ...] = THREE, quorum: int = 2) -> None:
-    user("keygen", "key", "--params", "5/4", *present(user, *names), "--quorum", quorum, *args)
+def ceremony(
+    user: Hbsign, *args: Argument, names: tuple[str, ...] = THREE, quorum: int = 2, params: str = "5/4"
+) -> None:
+    user("keygen", "key", "--params", params, *present(user, *names), "--quorum", quorum, *args)
 
 
 def forger_of(user: Hbsign) -> Forger:

@@ -190,7 +190,7 @@ def test_another_signers_key_is_taken_over_by_custodians(hbsign, pyhsslms):
 @pytest.mark.slow
 @pytest.mark.parametrize("form", [*FORMS.values(), "--format lms", "--format cose", "--format mcuboot-lms"])
 def test_a_quorum_signs_in_every_format(site, form):
-    ceremony(site)
+    ceremony(site, params="10/8" if "mcuboot-lms" in form else "5/4")
     site.write("file", (SAMPLES / "hss.img").read_bytes()[0 if "--add-signature" in form else 1 :])
     sign(site, "file", *form.split(), *present(site, "quality"), code=5)
     assert sign(site, "file", *form.split(), *present(site, "quality", "release"))["index"] == 0

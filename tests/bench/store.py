@@ -93,14 +93,15 @@ def bucket(folder: Path) -> Table:
     with closing(S3Server()) as s3, closing(S3Proxy(s3)) as proxy:
         for entries in (1_000, 10_000, 100_000):
             user = with_log(folder, entries, s3)
-            proxy.calls.clear()
-            user("sign", "--key", "key", "firmware", env={"AWS_ENDPOINT_URL": proxy.url})
+            for _ in range(2):  # The first call to a new address also tests the server's condition.
+                proxy.calls.clear()
+                user("sign", "--key", "key", "firmware", "--force", env={"AWS_ENDPOINT_URL": proxy.url})
             writes, reads = proxy.calls["PUT"], proxy.calls["GET"]
             restore(user, user.dir / "first-day.db")
             started = time.perf_counter()
             memory = peak_mib(user, "key", "recover", "key")
             wall = time.perf_counter() - started
-            assert user.json("status", "key")["next_index"] == entries // 2 + 1
+            assert user.json("status", "key")["next_index"] == entries // 2 + 2
             costs = duration(wall), duration(wall / entries), table.judge(f"{memory:.0f} MiB", memory < 64)
             table.add(f"{entries:,}", *(table.judge(str(calls), calls <= 2) for calls in (writes, reads)), *costs)
     return table

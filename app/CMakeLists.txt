@@ -1,5 +1,5 @@
 find_package(CLI11 2.1 REQUIRED)
-find_package(spdlog 1.9 REQUIRED)
+find_package(fmt 8 REQUIRED)
 
 # Everything but main(), so that the manual's generator reads the same command descriptions.
 hbsign_library(hbsign_app
@@ -72,10 +72,10 @@ target_link_libraries(hbsign_app
     hbsign_formats
     hbsign_sign
     hbsign_state
-  PRIVATE CLI11::CLI11 spdlog::spdlog)
+  PRIVATE CLI11::CLI11 fmt::fmt)
 # It does no work worth optimising, and its templates are slow to compile.
 target_compile_options(hbsign_app PRIVATE -O0)
-set_source_files_properties(cli/command_line.cpp cli/report.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(cli/command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_subdirectory(server)
 
 add_executable(hbsign main.cpp)

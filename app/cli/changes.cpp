@@ -1,7 +1,5 @@
 #include "app/cli/changes.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include <pwd.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -15,9 +13,9 @@ std::string local_evidence() {
   const passwd* const user = getpwuid(geteuid());
   utsname system{};
   uname(&system);
-  const Fields by{{"user", user != nullptr ? user->pw_name : std::to_string(geteuid())},
-                  {"host", std::string{system.nodename}}};
-  return json_line(Json::object({{"by", json_of(by)}}));
+  const Json by{{"user", user != nullptr ? user->pw_name : std::to_string(geteuid())},
+                {"host", std::string{system.nodename}}};
+  return json_line(Json::object({{"by", by}}));
 }
 
 Option note_option() { return {"--note", "TEXT", "Why this is done, for the key's log"}; }
@@ -26,9 +24,7 @@ state::Author author_from(const Arguments& arguments) {
   return state::Author{local_evidence(), arguments.text("--note").value_or("")};
 }
 
-Option yes_option() {
-  return {"--yes", "", "Give indices up without asking at the terminal", Takes::nothing};
-}
+Option yes_option() { return {"--yes", "", "Give indices up without asking at the terminal"}; }
 
 void confirm_loss(const Arguments& arguments, const std::string& key,
                   const std::function<std::uint64_t()>& count) {

@@ -50,10 +50,9 @@ std::vector<TrustedKey> trusted_keys(const Arguments& arguments, formats::Format
   return keys;
 }
 
-void add_facts(Fields& fields, const formats::Facts& facts) {
-  for (const auto& [name, fact] : facts) {
-    fields.emplace_back(name, std::visit([](const auto& value) { return Value{value}; }, fact));
-  }
+void add_facts(Json& fields, const formats::Facts& facts) {
+  for (const auto& [name, fact] : facts)
+    fields[name] = std::visit([](const auto& value) { return Json(value); }, fact);
 }
 
 }  // namespace hbsign::app

@@ -24,6 +24,6 @@ struct TrustedKey {
 // The same for each --pub. Throws Error too if `format` has no place for one of them.
 std::vector<TrustedKey> trusted_keys(const Arguments& arguments, formats::Format format);
 
-void add_facts(Fields& fields, const formats::Facts& facts);
+void add_facts(Json& fields, const formats::Facts& facts);
 
 }  // namespace hbsign::app

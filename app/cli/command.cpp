@@ -1,5 +1,7 @@
 #include "app/cli/command.hpp"
 
+#include <algorithm>
+
 #include "core/support/error.hpp"
 #include "core/support/numbers.hpp"
 
@@ -40,6 +42,16 @@ std::optional<std::uint64_t> Arguments::number(const std::string& name, std::uin
 std::optional<double> Arguments::duration(const std::string& name) const {
   const auto given = text(name);
   return given ? std::optional{parse_duration(name, *given)} : std::nullopt;
+}
+
+void Arguments::refuse(const std::vector<std::string>& names, const std::string& fault,
+                       const std::string& hint) const {
+  const auto given = std::ranges::find_if(names, [&](const auto& name) { return has(name); });
+  if (given != names.end()) throw Error{Failure::usage, *given + " " + fault, hint};
+}
+
+void Arguments::refuse_both(const std::string& one, const std::string& other) const {
+  if (has(other)) refuse({one}, "contradicts " + other, "give only one");
 }
 
 }  // namespace hbsign::app

@@ -11,7 +11,7 @@
 
 namespace hbsign::app {
 
-enum class Takes { nothing, one, many };
+enum class Takes { one, many };
 
 struct Option {
   std::string name;        // "--key", or in capitals for a positional argument: "FILE".
@@ -22,6 +22,9 @@ struct Option {
   std::vector<std::string> choices = {};
   std::string short_name = {};   // "-o".
   std::string environment = {};  // The variable that gives its default.
+
+  bool is_positional() const { return !name.starts_with('-'); }
+  bool is_flag() const { return value_name.empty() && !is_positional(); }
 };
 
 // The parsed command line, global options included, by Option::name.
@@ -44,6 +47,11 @@ class Arguments {
 
   // "500ms", "30s", "5m", "2h" or "1d", in seconds. Throws Error.
   std::optional<double> duration(const std::string& name) const;
+
+  // If one of `names` is given, throws Error whose cause is that name and then `fault`.
+  void refuse(const std::vector<std::string>& names, const std::string& fault,
+              const std::string& hint) const;
+  void refuse_both(const std::string& one, const std::string& other) const;  // Throws Error.
 
  private:
   std::map<std::string, std::vector<std::string>> values_;

@@ -63,7 +63,7 @@ void declare(CLI::App& parser, const Option& option) {
   if (!option.choices.empty()) help += ". One of " + formats::in_words(option.choices, "or");
   if (!option.environment.empty()) help += " [$" + option.environment + "]";
   help = wrapped(help, help_width - help_column);
-  if (option.takes == Takes::nothing) {
+  if (option.is_flag()) {
     parser.add_flag(names, std::as_const(help))->disable_flag_override();
     return;
   }
@@ -200,7 +200,7 @@ Command program() {
           "forge. Keys therefore live in a store that hands out each index once, watched by a "
           "witness that notices if the store is restored or copied. Never copy or restore either: "
           "to back up a key, use \"hbsign key split\".",
-      .options = {{"--version", "", "Print the version, store format and kernel", Takes::nothing}},
+      .options = {{"--version", "", "Print the version, store format and kernel"}},
       .examples = {"hbsign keygen release", "hbsign sign --key release --tune 24 firmware.bin",
                    "hbsign verify --pub release.pub firmware.bin.tuned"},
       .run = nullptr};

@@ -213,8 +213,7 @@ Option quorum_option() {
 }
 
 Option no_passphrase_option() {
-  return {"--no-passphrase", "", "Keep the seed unsealed: whoever reads the store can sign",
-          Takes::nothing};
+  return {"--no-passphrase", "", "Keep the seed unsealed: whoever reads the store can sign"};
 }
 
 }  // namespace hbsign::app

@@ -83,7 +83,7 @@ std::vector<Option> options_in(const std::string& section, const std::vector<Com
 
 // None for a switch that is off.
 std::vector<std::string> values_of(const CLI::ConfigItem& item, const Option& option) {
-  if (option.takes == Takes::nothing) {
+  if (option.is_flag()) {
     if (item.inputs == std::vector<std::string>{"true"}) return item.inputs;
     if (item.inputs == std::vector<std::string>{"false"}) return {};
     throw Error{Failure::usage, item.name + " is neither true nor false", "write one of the two"};

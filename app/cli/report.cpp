@@ -1,13 +1,11 @@
 #include "app/cli/report.hpp"
 
-#include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_sinks.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
-#include <nlohmann/json.hpp>
 
 #include "app/cli/interrupt.hpp"
 
@@ -23,17 +21,10 @@ void erase_transient() {
   if (transient_shown.exchange(false)) std::fputs("\r\033[K", stderr);
 }
 
-void remark(spdlog::level::level_enum level, const std::string& text) {
-  static spdlog::logger logger = [] {
-    spdlog::logger made{"hbsign", std::make_shared<spdlog::sinks::stderr_sink_mt>()};
-    made.set_pattern("%n: %v");
-    return made;
-  }();
-  logger.set_level(style.quiet     ? spdlog::level::warn
-                   : style.verbose ? spdlog::level::debug
-                                   : spdlog::level::info);
-  if (logger.should_log(level)) erase_transient();
-  logger.log(level, spdlog::string_view_t{printable(text)});
+// One call of fputs, so that the lines of several threads do not mix.
+void remark(const std::string& text) {
+  erase_transient();
+  std::fputs(("hbsign: " + printable(text) + '\n').c_str(), stderr);
 }
 
 void print_line(const std::string& line) {
@@ -42,18 +33,6 @@ void print_line(const std::string& line) {
   std::fputs((line + '\n').c_str(), stream);
   if (std::fflush(stream) != 0 && errno == EPIPE) reader_left = true;
 }
-
-struct AsText {
-  std::string operator()(bool flag) const { return flag ? "yes" : "no"; }
-  std::string operator()(std::uint64_t number) const { return std::to_string(number); }
-  std::string operator()(double number) const { return fmt::format("{:.6g}", number); }
-  std::string operator()(const std::string& text) const { return text; }
-  std::string operator()(const std::vector<std::string>& list) const {
-    std::string joined;
-    for (const std::string& text : list) joined += (joined.empty() ? "" : ", ") + text;
-    return joined;
-  }
-};
 
 }  // namespace
 
@@ -65,24 +44,29 @@ bool reader_has_left() { return reader_left; }
 
 void yield_standard_output() { results_to_stderr = true; }
 
-void report(const Fields& fields, const std::vector<std::string>& lines) {
-  report_json(json_of(fields), lines);
+std::string plain_text(const Json& value) {
+  if (value.is_boolean()) return value == true ? "yes" : "no";
+  if (!value.is_array()) return as_text(value).value_or(json_line(value));
+  std::string text;
+  for (const Json& item : value) text += (text.empty() ? "" : ", ") + plain_text(item);
+  return text;
 }
 
-void report_json(const Json& object, const std::vector<std::string>& lines) {
+void report(const Json& result, const std::vector<std::string>& lines) {
   if (style.json) {
-    print_line(json_line(object));
+    print_line(json_line(result));
   } else if (!style.quiet) {
     for (const std::string& line : lines) print_line(printable(line));
   }
 }
 
-void report(const Fields& fields) {
-  report(fields, {});
+void report(const Json& result) {
+  report(result, {});
   std::vector<std::vector<std::string>> rows;
-  for (auto [name, value] : fields) {
+  for (const auto& [key, value] : result.items()) {
+    std::string name = key;
     std::ranges::replace(name, '_', ' ');
-    rows.push_back({name + ":", std::visit(AsText{}, value)});
+    rows.push_back({name + ":", plain_text(value)});
   }
   report_table(rows);
 }
@@ -105,11 +89,15 @@ void report_table(const std::vector<std::vector<std::string>>& rows) {
   }
 }
 
-void note(const std::string& text) { remark(spdlog::level::info, text); }
+void note(const std::string& text) {
+  if (!style.quiet) remark(text);
+}
 
-void detail(const std::string& text) { remark(spdlog::level::debug, text); }
+void detail(const std::string& text) {
+  if (style.verbose) note(text);
+}
 
-void warn(const std::string& text) { remark(spdlog::level::warn, "warning: " + text); }
+void warn(const std::string& text) { remark("warning: " + text); }
 
 void show_transient(const std::string& line) {
   std::fputs(("\r\033[K" + printable(line)).c_str(), stderr);
@@ -122,13 +110,10 @@ Hooks command_hooks() {
           }};
 }
 
-void report_error(const Error& error, const Fields& more) {
-  if (style.json) {
-    report(error_fields(error, more), {});
-    return;
-  }
-  remark(spdlog::level::err, "error: " + std::string{error.what()});
-  remark(spdlog::level::err, "hint: " + error.hint());
+void report_error(const Error& error, const Json& more) {
+  if (style.json) return report(error_fields(error, more), {});
+  remark("error: " + std::string{error.what()});
+  remark("hint: " + error.hint());
 }
 
 }  // namespace hbsign::app

@@ -3,6 +3,7 @@
 
 #include "app/wire/fields.hpp"
 #include "core/support/hooks.hpp"
+#include "core/support/numbers.hpp"
 #include "core/support/printable.hpp"
 
 namespace hbsign::app {
@@ -15,13 +16,13 @@ struct ReportStyle {
 void set_report_style(ReportStyle style);
 const ReportStyle& report_style();
 
-// One result: `fields` as a line of JSON under --json, otherwise `lines` for people (unless -q).
+// An object as a line of JSON under --json, and otherwise `lines` for people (unless -q).
 // Every string is escaped here, so pass users' text as it is.
-void report(const Fields& fields, const std::vector<std::string>& lines);
-void report_json(const Json& object, const std::vector<std::string>& lines);
+void report(const Json& result, const std::vector<std::string>& lines);
 
 // The same, shown to people as aligned "name: value" lines.
-void report(const Fields& fields);
+void report(const Json& result);
+std::string plain_text(const Json& value);  // "yes" for true, and a list with commas.
 
 // A table for people, with a heading row; nothing under --json.
 void report_table(const std::vector<std::vector<std::string>>& rows);
@@ -41,6 +42,6 @@ Hooks command_hooks();  // Those three and Ctrl-C, for the library.
 void show_transient(const std::string& line);
 
 // Under --json the line has `more`, then "error" and "hint".
-void report_error(const Error& error, const Fields& more = {});
+void report_error(const Error& error, const Json& more = {});
 
 }  // namespace hbsign::app

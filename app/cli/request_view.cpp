@@ -90,7 +90,7 @@ void report_request(const std::vector<Json>& files) {
   std::vector<std::string> lines = heading_of(files);
   for (const Json& file : files) {
     lines.push_back(line_of(file, is_narrow ? half_a_hash : std::string::npos));
-    report_json(file, std::exchange(lines, {}));
+    report(file, std::exchange(lines, {}));
   }
 }
 

@@ -7,9 +7,7 @@
 namespace hbsign::app {
 
 Option option_of(const RequestOption& row) {
-  const Takes takes = row.value_name.empty() ? Takes::nothing
-                      : row.repeats          ? Takes::many
-                                             : Takes::one;
+  const Takes takes = row.repeats ? Takes::many : Takes::one;
   return {"--" + row.name, row.value_name, row.help, takes, false, row.choices};
 }
 

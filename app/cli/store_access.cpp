@@ -1,7 +1,5 @@
 #include "app/cli/store_access.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include <unistd.h>
 
 #include <algorithm>
@@ -114,7 +112,7 @@ std::vector<state::Key> chosen_ranges(const Arguments& arguments) {
   return ranges;
 }
 
-void report_ranges(const std::vector<state::Key>& chosen, Fields fields,
+void report_ranges(const std::vector<state::Key>& chosen, Json fields,
                    std::vector<std::string> lines) {
   std::vector<std::string> covered;
   std::vector<std::string> others;
@@ -132,8 +130,7 @@ void report_ranges(const std::vector<state::Key>& chosen, Fields fields,
     others.push_back(range.info().name);
     lines.push_back("  The key's range " + in_quotes(others.back()) + " is left as it was");
   }
-  fields.insert(fields.end(),
-                {{"ranges", covered}, {"other_ranges", others}, {"split_off", split_off}});
+  fields.update({{"ranges", covered}, {"other_ranges", others}, {"split_off", split_off}});
   report(fields, lines);
 }
 
@@ -149,7 +146,7 @@ void reseal_ranges(const state::Session& session, const std::vector<state::Key>&
 }
 
 void warn_of_risks(const state::KeyInfo& key) {
-  warn_of_risks(json_of(status_fields({key, {}, {}, false})));
+  warn_of_risks(status_fields({key, {}, {}, false}));
 }
 
 void warn_of_risks(const Json& status) {

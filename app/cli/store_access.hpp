@@ -36,7 +36,7 @@ void reseal_ranges(const state::Session& session, const std::vector<state::Key>&
                    const state::Lock& lock, const state::Author& author);
 
 // Reports a change to those, and names every range that it did not reach.
-void report_ranges(const std::vector<state::Key>& chosen, Fields fields,
+void report_ranges(const std::vector<state::Key>& chosen, Json fields,
                    std::vector<std::string> lines);
 
 Option formats_option();

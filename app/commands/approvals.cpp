@@ -123,7 +123,7 @@ Command approve_command() {
       with_server_options(
           {id_argument(),
            {"FILE", "", "Your own copy of each of the request's files", Takes::many},
-           {"--yes", "", "Do not ask on a terminal", Takes::nothing}}),
+           {"--yes", "", "Do not ask on a terminal"}}),
       {"hbsign approve 3f2a9c0d5e7b41a8b6c1d0e9f8a7b6c5 app.bin --server https://sign.example.com"},
       run_approve};
 }

@@ -33,11 +33,11 @@ void add_file(state::Audit& audit, const std::string& path, const Arguments& arg
 
 void report_lines(const state::Audit& audit) {
   for (const state::AuditLine& line : audit.lines()) {
-    Fields fields{{"file", line.file}, {"finding", name_of(line.finding)}};
+    Json fields{{"file", line.file}, {"finding", name_of(line.finding)}};
     if (line.index) {
-      fields.emplace_back("index", *line.index);
+      fields["index"] = *line.index;
     } else {
-      fields.emplace_back("reason", line.reason);
+      fields["reason"] = line.reason;
     }
     report(fields, {in_safe_quotes(line.file) + ": " +
                     (line.index ? "index " + std::to_string(*line.index) + ", " : "") +
@@ -45,10 +45,10 @@ void report_lines(const state::Audit& audit) {
   }
 }
 
-int report_summary(const state::Audit& audit, const Fields& subject, const std::string& title) {
+int report_summary(const state::Audit& audit, const Json& subject, const std::string& title) {
   const state::AuditSummary& summary = audit.summary();
   const std::optional<Error> shortfall = audit.shortfall();
-  Json record = json_of(subject);
+  Json record = subject;
   record.update({{"clean", !shortfall},
                  {"unverified", audit.count(state::Finding::unverified)},
                  {"log_entries", summary.entries},
@@ -68,15 +68,15 @@ int report_summary(const state::Audit& audit, const Fields& subject, const std::
     lines.push_back("  This does not cover " + describe_range(first, end) +
                     ", whose log is elsewhere");
   }
-  if (shortfall) record.update(json_of(error_fields(*shortfall)));
-  report_json(record, lines);
+  if (shortfall) record.update(error_fields(*shortfall));
+  report(record, lines);
   if (shortfall && !report_style().json) report_error(*shortfall);
   return shortfall ? static_cast<int>(shortfall->failure()) : 0;
 }
 
 // What the readable files prove counts, and freezes the key, even if another cannot be read.
 int run_one(const Arguments& arguments, const PublicKey& key, const std::vector<std::string>& files,
-            const std::function<void(state::Audit&)>& add_logs, const Fields& subject,
+            const std::function<void(state::Audit&)>& add_logs, const Json& subject,
             const std::string& title) {
   state::Audit audit{key, {arguments.has("--complete"), period_from(arguments)}};
   std::optional<Error> unread;
@@ -140,11 +140,10 @@ std::uint64_t authenticate(const Arguments& arguments, const state::Key& key) {
 }
 
 int audit_key(const Arguments& arguments, const state::Key& key) {
-  Fields subject{{"key", key.info().name}};
+  Json subject{{"key", key.info().name}};
   const auto add_logs = [&](state::Audit& audit) {
     state::audit_store(audit, key, author_from(arguments));
-    if (arguments.has("--authenticate"))
-      subject.emplace_back("unproven", authenticate(arguments, key));
+    if (arguments.has("--authenticate")) subject["unproven"] = authenticate(arguments, key);
   };
   return run_one(arguments, key.info().public_key, arguments.all("SIG"), add_logs, subject,
                  "Key " + in_quotes(key.info().name));
@@ -191,10 +190,10 @@ Command audit_command() {
        {"SIG", "", "Published signatures, images or containers", Takes::many},
        request_option("prehash"),
        {"--plain", "FILE", "The clear twin of an encrypted image; may be repeated", Takes::many},
-       {"--complete", "", "Every logged signature must be among the files", Takes::nothing},
+       {"--complete", "", "Every logged signature must be among the files"},
        since_option(),
        until_option(),
-       {"--authenticate", "", "Unlock the key, and check who wrote each log entry", Takes::nothing},
+       {"--authenticate", "", "Unlock the key, and check who wrote each log entry"},
        {"--pub", "FILE", "Use no store: check this key's log in --witness, or in --log"},
        {"--log", "FILE", "An exported log; needs --head and --pub"},
        {"--head", "HEX", "That log's head, from the witness or someone whom you trust"},

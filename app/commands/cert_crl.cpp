@@ -57,10 +57,9 @@ Command cert_crl_command() {
           "then.",
       .options = with_signing_options(
           {issuer_option(),
-           {"--first", "", "The issuer has made no list before", Takes::nothing},
+           {"--first", "", "The issuer has made no list before"},
            {"--previous", "FILE", "The issuer's last list"},
-           {"--from-log", "", "In place of --previous: take that list from the key's log",
-            Takes::nothing},
+           {"--from-log", "", "In place of --previous: take that list from the key's log"},
            {"--revoke", "FILE", "Revoke each certificate in this file, which must not be a chain",
             Takes::many},
            {"--next-update", "DATE",

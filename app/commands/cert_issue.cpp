@@ -1,5 +1,3 @@
-#include <nlohmann/json.hpp>
-
 #include "app/cli/checking.hpp"
 #include "app/cli/input.hpp"
 #include "app/cli/resources.hpp"
@@ -114,7 +112,7 @@ Command cert_issue_command() {
       {"--subject-key", "FILE", "In place of REQUEST: a public key, which --subject names"},
       scheme_option("The scheme of a raw --subject-key"),
       {"--subject", "DN", "The key's holder (default: the one that the request names)"},
-      {"--ca", "", "Let the new certificate issue others", Takes::nothing},
+      {"--ca", "", "Let the new certificate issue others"},
       output_dir_option()};
   const std::string days = std::to_string(formats::leaf_days) + ", or " +
                            std::to_string(formats::ca_days) +

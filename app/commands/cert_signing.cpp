@@ -1,7 +1,5 @@
 #include "app/commands/cert_signing.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "app/cli/input.hpp"
 #include "app/cli/report.hpp"
 #include "app/cli/sign_request.hpp"
@@ -95,7 +93,7 @@ void report_written(const Draft& draft, const Output& output, const Json& result
     object["revoked_subjects"].push_back(revoked);
     lines.push_back("it revokes the certificate of " + in_quotes(revoked));
   }
-  report_json(object, lines);
+  report(object, lines);
 }
 
 int sign_drafts(const Arguments& arguments, Signer& signer, const std::vector<Draft>& drafts,
@@ -122,12 +120,12 @@ int sign_drafts(const Arguments& arguments, Signer& signer, const std::vector<Dr
   sign_or_say_how_to_resume(signer, order, [&] {
     signer.sign(order, [&](const state::Signed& made) {
       outputs[made.item].write([&](const Sink& sink) { made.write(sink); });
-      Fields result = content_fields(*made.envelope);
-      result.insert(result.end(), {{"key", order.key().name},
-                                   {"index", made.index()},
-                                   {"remaining", order.key().remaining()},
-                                   {"request_id", order.request().id}});
-      report_written(drafts[made.item], outputs[made.item], json_of(result));
+      Json result = content_fields(*made.envelope);
+      result.update({{"key", order.key().name},
+                     {"index", made.index()},
+                     {"remaining", order.key().remaining()},
+                     {"request_id", order.request().id}});
+      report_written(drafts[made.item], outputs[made.item], result);
     });
   });
   return 0;
@@ -143,7 +141,7 @@ std::vector<Option> with_signing_options(std::vector<Option> options, const std:
                                   .value_name = "FILE",
                                   .help = "Where to write it (default: " + output + ")",
                                   .short_name = "-o"},
-                                 {"--der", "", "Write DER instead of PEM", Takes::nothing},
+                                 {"--der", "", "Write DER instead of PEM"},
                                  request_option("request-id"),
                                  force_option()});
   return options;

@@ -14,9 +14,7 @@ Option key_option() {
           .environment = "HBSIGN_KEY"};
 }
 
-Option force_option() {
-  return {"--force", "", "Replace an output file that exists", Takes::nothing};
-}
+Option force_option() { return {"--force", "", "Replace an output file that exists"}; }
 
 std::vector<Option> global_options() {
   return {
@@ -53,11 +51,10 @@ std::vector<Option> global_options() {
        .value_name = "FILE",
        .help = "A project file in TOML, with default options for each command",
        .environment = "HBSIGN_CONFIG"},
-      {"--experimental", "", "Allow the research variants, which follow no standard",
-       Takes::nothing},
-      {"--json", "", "Print one JSON object a line, errors too", Takes::nothing},
-      {"--quiet", "", "Print only warnings and errors", Takes::nothing, false, {}, "-q"},
-      {"--verbose", "", "Explain each step on standard error", Takes::nothing, false, {}, "-v"},
+      {"--experimental", "", "Allow the research variants, which follow no standard"},
+      {"--json", "", "Print one JSON object a line, errors too"},
+      {"--quiet", "", "Print only warnings and errors", Takes::one, false, {}, "-q"},
+      {"--verbose", "", "Explain each step on standard error", Takes::one, false, {}, "-v"},
   };
 }
 

@@ -36,7 +36,7 @@ std::string time_text(double seconds) {
 
 // Each figure once for programs and once for people.
 struct Estimate {
-  Fields fields;
+  Json fields;
   std::vector<std::string> lines;
 
   void say(std::string label, const std::string& text) {
@@ -49,8 +49,8 @@ void add_sizes(Estimate& out, const ParameterSet& set) {
   const std::uint64_t cache = sign::cache_size(set.at(0));
   out.fields = {{"params", set.name()},
                 {"capacity", set.capacity()},
-                {"signature_size", std::uint64_t{set.signature_size()}},
-                {"public_key_size", std::uint64_t{set.public_key_size()}},
+                {"signature_size", set.signature_size()},
+                {"public_key_size", set.public_key_size()},
                 {"cache_size", cache}};
   out.say("set:", set.name());
   out.say("capacity:", to_string(set.capacity()) + " signatures");
@@ -60,7 +60,7 @@ void add_sizes(Estimate& out, const ParameterSet& set) {
 
 void add_tree_times(Estimate& out, const ParameterSet& set, const sign::Resources& resources) {
   double tree = sign::seconds_per_tree(set.at(0), resources);
-  out.fields.emplace_back("keygen_seconds", tree);
+  out.fields["keygen_seconds"] = tree;
   out.say("key generation:", time_text(tree) + " on this machine");
   if (set.levels() == 1) return;
 
@@ -72,7 +72,7 @@ void add_tree_times(Estimate& out, const ParameterSet& set, const sign::Resource
     }
     lower += 2 * tree;  // A lower tree is built twice over.
   }
-  out.fields.emplace_back("lower_trees_seconds", lower);
+  out.fields["lower_trees_seconds"] = lower;
   out.say("lower trees:", time_text(lower) + " at the first signature, then " +
                               time_text(2 * tree) + " every " +
                               to_string(1U << set.bottom().height));
@@ -85,8 +85,8 @@ std::uint64_t add_search(Estimate& out, std::optional<std::uint64_t> tune,
                            : static_cast<std::uint64_t>(std::clamp(rate * budget.value_or(0), 1.0,
                                                                    std::ldexp(1.0, max_tune)));
   const double seconds = static_cast<double>(trials) / rate;
-  out.fields.emplace_back("trials_per_second", static_cast<std::uint64_t>(rate));
-  out.fields.emplace_back("search_seconds", seconds);
+  out.fields["trials_per_second"] = static_cast<std::uint64_t>(rate);
+  out.fields["search_seconds"] = seconds;
   out.say("search:", "2^" + rounded(std::log2(trials)) + " trials in " + time_text(seconds) +
                          ", at " + rounded(rate / 1e6) + " million a second");
   return trials;
@@ -102,14 +102,14 @@ void add_chain_steps(Estimate& out, const hbs_params& params, std::uint64_t coun
   const double theorem = model.theorem4(trials);
   const double checksum = digits.checksum_digits() * digits.top_digit();
 
-  out.fields.insert(out.fields.end(), {{"trials", count},
-                                       {"untuned_chain_steps", untuned},
-                                       {"expected_chain_steps", mean},
-                                       {"chain_steps_deviation", model.deviation(trials)},
-                                       {"likely_worst_chain_steps", likely_worst},
-                                       {"worst_chain_steps", std::uint64_t{model.worst()}},
-                                       {"theorem4_chain_steps", theorem + checksum / 2},
-                                       {"theorem4_upper_chain_steps", theorem + checksum}});
+  out.fields.update({{"trials", count},
+                     {"untuned_chain_steps", untuned},
+                     {"expected_chain_steps", mean},
+                     {"chain_steps_deviation", model.deviation(trials)},
+                     {"likely_worst_chain_steps", likely_worst},
+                     {"worst_chain_steps", model.worst()},
+                     {"theorem4_chain_steps", theorem + checksum / 2},
+                     {"theorem4_upper_chain_steps", theorem + checksum}});
   const std::string saving =
       ", " + rounded(100 * (1 - mean / untuned)) + " % fewer than " + rounded(untuned) + " untuned";
   out.say("chain steps:", rounded(mean) + " expected (deviation " +

@@ -26,7 +26,7 @@ void attempt(const std::function<void()>& action) {
   }
 }
 
-Fields describe_key(const Arguments& arguments, const Source& file) {
+Json describe_key(const Arguments& arguments, const Source& file) {
   const Bytes bytes = read_all(file);
   std::optional<Scheme> scheme = scheme_from(arguments);
   if (const auto fitting = formats::schemes_that_fit(bytes); !scheme && fitting.size() == 1) {
@@ -40,25 +40,24 @@ Fields describe_key(const Arguments& arguments, const Source& file) {
           ? read_big_endian(ByteView{stored_form.bytes}.first(formats::hss_prefix_size))
           : set.levels();
 
-  Fields fields{{"kind", std::string{"public key"}},
-                {"scheme", formats::name_of(key.scheme)},
-                {"params", set.name()},
-                {"levels", levels},
-                {"key_size", key.bytes.size()}};
+  Json fields{{"kind", "public key"},
+              {"scheme", formats::name_of(key.scheme)},
+              {"params", set.name()},
+              {"levels", levels},
+              {"key_size", key.bytes.size()}};
   // An HSS key names only its top level.
   if (levels == set.levels()) {
-    fields.emplace_back(
-        "signature_size",
-        set.signature_size() - (key.scheme == Scheme::lms ? formats::hss_prefix_size : 0));
-    fields.emplace_back("capacity", set.capacity());
+    fields["signature_size"] =
+        set.signature_size() - (key.scheme == Scheme::lms ? formats::hss_prefix_size : 0);
+    fields["capacity"] = set.capacity();
   }
-  fields.emplace_back("experimental", set.experimental());
-  fields.emplace_back("fingerprint", to_hex(sha256(stored_form.bytes)));
+  fields["experimental"] = set.experimental();
+  fields["fingerprint"] = to_hex(sha256(stored_form.bytes));
   return fields;
 }
 
 // Says only what all readings agree on.
-void add_readings(Fields& fields, const std::vector<Reading>& readings) {
+void add_readings(Json& fields, const std::vector<Reading>& readings) {
   std::set<Scheme> schemes;
   std::set<sign::SignatureIndex> indices;
   std::vector<std::string> sets;
@@ -67,11 +66,10 @@ void add_readings(Fields& fields, const std::vector<Reading>& readings) {
     indices.insert(reading.facts.index);
     sets.push_back(reading.facts.params);
   }
-  if (schemes.size() == 1) fields.emplace_back("scheme", formats::name_of(*schemes.begin()));
-  if (sets.size() == 1) fields.emplace_back("params", sets.front());
-  if (sets.size() > 1) fields.emplace_back("possible_params", sets);
-  if (indices.size() == 1)
-    fields.emplace_back("index", static_cast<std::uint64_t>(*indices.begin()));
+  if (schemes.size() == 1) fields["scheme"] = formats::name_of(*schemes.begin());
+  if (sets.size() == 1) fields["params"] = sets.front();
+  if (sets.size() > 1) fields["possible_params"] = sets;
+  if (indices.size() == 1) fields["index"] = static_cast<std::uint64_t>(*indices.begin());
 }
 
 class Inspection {
@@ -83,7 +81,7 @@ class Inspection {
     if (const auto path = arguments.text("--plain")) content_.emplace(*path, "clear twin");
   }
 
-  Fields describe() {
+  Json describe() {
     if (file_.size() == 0) {
       throw Error{Failure::usage, in_quotes(path_) + " is empty", "check what was to write it"};
     }
@@ -135,25 +133,25 @@ class Inspection {
     return [&content = *content_]() -> const Source& { return content; };
   }
 
-  Fields describe_bundle() const {
+  Json describe_bundle() const {
     Secret bundle(std::min<std::uint64_t>(file_.size(), state::max_bundle_size));
     file_.read(0, bundle);
     const state::KeyInfo key = state::describe_bundle(bundle);
-    return {{"kind", std::string{"bundle"}},
+    return {{"kind", "bundle"},
             {"params", key.parameters.name()},
             {"fingerprint", key.fingerprint()},
             {"first_index", key.first_index},
             {"end_index", key.end_index}};
   }
 
-  Fields describe_container(Format format) {
+  Json describe_container(Format format) {
     formats::Container container =
         formats::open_container(format, file_, key_ ? key_->scheme : Scheme::hss, content());
     auto& all = container.signatures;
     if (all.empty()) {
-      Fields fields{{"kind", std::string{"container"}},
-                    {"format", std::string{format == Format::wolfboot ? "wolfboot" : "mcuboot"}},
-                    {"hash_based", false}};
+      Json fields{{"kind", "container"},
+                  {"format", format == Format::wolfboot ? "wolfboot" : "mcuboot"},
+                  {"hash_based", false}};
       add_facts(fields, container.layout);
       return fields;
     }
@@ -172,7 +170,7 @@ class Inspection {
     return describe_signatures(found.format.value_or(format), container, readings);
   }
 
-  Fields describe_x509() {
+  Json describe_x509() {
     std::optional<PublicKey> subject_key;
     attempt([&] { subject_key = formats::read_public_key(read_all(file_), std::nullopt); });
     std::optional<formats::Container> container;
@@ -188,26 +186,24 @@ class Inspection {
         self_signed_ = true;
       });
     }
-    Fields fields = describe_container(Format::x509);
+    Json fields = describe_container(Format::x509);
     if (subject_key) {
-      attempt([&] { fields.emplace_back("subject_params", sign::key_params(*subject_key)); });
-      fields.emplace_back("subject_fingerprint", to_hex(sha256(subject_key->bytes)));
+      attempt([&] { fields["subject_params"] = sign::key_params(*subject_key); });
+      fields["subject_fingerprint"] = to_hex(sha256(subject_key->bytes));
     }
     return fields;
   }
 
-  Fields describe_signatures(Format format, const formats::Container& container,
-                             const std::vector<Reading>& readings) const {
+  Json describe_signatures(Format format, const formats::Container& container,
+                           const std::vector<Reading>& readings) const {
     const formats::FoundSignature& found = container.signatures.front();
     const bool is_raw = row_of(format).kind == formats::FormatKind::bare;
-    Fields fields{{"kind", std::string{is_raw ? "signature" : "container"}},
-                  {"format", std::string{formats::name_of(format)}}};
+    Json fields{{"kind", is_raw ? "signature" : "container"}, {"format", formats::name_of(format)}};
     add_readings(fields, readings);
-    fields.emplace_back("signature_size", found.bytes.size());
-    if (container.signatures.size() > 1)
-      fields.emplace_back("signers", container.signatures.size());
+    fields["signature_size"] = found.bytes.size();
+    if (container.signatures.size() > 1) fields["signers"] = container.signatures.size();
     if (const std::optional<std::uint64_t> steps = chain_steps(found)) {
-      fields.emplace_back("chain_steps", *steps);
+      fields["chain_steps"] = *steps;
     } else {
       note(
           "chain steps need the signer's key (--pub) and the very bytes that it signed "
@@ -216,9 +212,9 @@ class Inspection {
     add_facts(fields, found.facts);
     add_facts(fields, found.layout);
     add_facts(fields, container.layout);
-    fields.emplace_back("signed_fields", container.signed_fields);
-    if (!is_raw) fields.emplace_back("unsigned_fields", container.unsigned_fields);
-    if (self_signed_) fields.emplace_back("self_signed", true);
+    fields["signed_fields"] = container.signed_fields;
+    if (!is_raw) fields["unsigned_fields"] = container.unsigned_fields;
+    if (self_signed_) fields["self_signed"] = true;
     return fields;
   }
 

@@ -51,8 +51,7 @@ Command key_custodians_command() {
            {"--remove", "NAME", "A custodian who leaves", Takes::many},
            quorum_option(),
            note_option(),
-           {"--this-range", "", "Leave the key's other ranges in this store as they are",
-            Takes::nothing}},
+           {"--this-range", "", "Leave the key's other ranges in this store as they are"}},
           {"hbsign key custodians root --add ann --add bob --add eve --quorum 2",
            "hbsign key custodians root --add joe --remove bob --custodian ann --custodian eve"},
           run_custodians};

@@ -31,14 +31,14 @@ int run_retire(const Arguments& arguments) {
   confirm_loss(arguments, ranges.front().info().name, [&] { return remaining; });
   const state::Author holder = vouched_if_offered(arguments, ranges.front(), author);
 
-  Fields fields;
+  Json fields;
   std::vector<std::string> lines;
   for (const state::Key& range : ranges) {
     const state::KeyInfo key = state::retire(range, holder);
     if (fields.empty()) fields = key_fields(key);
     lines.push_back("Retired key " + in_quotes(key.name));
   }
-  fields.emplace_back("state", std::string{"retired"});
+  fields["state"] = "retired";
   report_ranges(ranges, fields, lines);
   return 0;
 }
@@ -52,8 +52,8 @@ Command key_retire_command() {
           "are\nretired in their own stores. It needs no passphrase, but with one the log proves "
           "who did it.",
           {key_name_argument(),
-           {"--all-ranges", "", "Retire every range of the key in this store", Takes::nothing},
-           {"--this-range", "", "Retire only this one, if the store has several", Takes::nothing},
+           {"--all-ranges", "", "Retire every range of the key in this store"},
+           {"--this-range", "", "Retire only this one, if the store has several"},
            note_option(),
            yes_option()},
           {"hbsign key retire release-2025"},

@@ -9,7 +9,7 @@ int run_witness(const Arguments& arguments) {
   const state::Author author = author_from(arguments);
   const state::KeyInfo key = state::move_witness(unlock(arguments, named_key(arguments)),
                                                  arguments.required("--to"), author);
-  Fields fields = key_fields(key);
+  Json fields = key_fields(key);
   std::vector<std::string> lines{"Key " + in_quotes(key.name) + " has moved to its new witness",
                                  "  From now on, name that one with --witness or HBSIGN_WITNESS"};
   std::vector<std::string> others;
@@ -19,7 +19,7 @@ int run_witness(const Arguments& arguments) {
     others.push_back(other.info().name);
     lines.push_back("  Key " + in_quotes(others.back()) + " is still at the old one; move it too");
   }
-  fields.emplace_back("still_to_move", others);
+  fields["still_to_move"] = others;
   report(fields, lines);
   return 0;
 }

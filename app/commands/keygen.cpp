@@ -41,9 +41,9 @@ int run_keygen(const Arguments& arguments) {
     throw Error{error.failure(), error.what(),
                 "the key is safe in the store; \"hbsign pubkey\" writes its public half"};
   }
-  Fields fields = key_fields(key);
-  fields.emplace_back("public_key_file", output.path());
-  fields.emplace_back("store", store_name(arguments));
+  Json fields = key_fields(key);
+  fields["public_key_file"] = output.path();
+  fields["store"] = store_name(arguments);
   report(fields, {"Created key " + in_quotes(name) + ": " + parameters.name() + ", " +
                       std::to_string(key.remaining()) + " signatures",
                   "  fingerprint " + key.fingerprint(), "  " + key.describe_lock(),

@@ -137,7 +137,7 @@ int run_log(const Arguments& arguments) {
       }
       if (!named) line["key"] = name;
       lines.push_back((named ? "" : name + "  ") + describe_entry(entry, line));
-      report_json(line, std::exchange(lines, {}));
+      report(line, std::exchange(lines, {}));
     });
   }
   return 0;

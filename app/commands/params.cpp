@@ -49,17 +49,17 @@ int run_params(const Arguments& arguments) {
   std::vector<std::vector<std::string>> table{
       {"set", "short", "signatures", "signature bytes", "key bytes"}};
   for (const ParameterSet& set : sets) {
-    Fields fields{{"params", set.name()},
-                  {"scheme", scheme_name(set)},
-                  {"hash", std::string{sign::find_hash(set.at(0).hash)->name}},
-                  {"hash_size", std::uint64_t{set.node_size()}},
-                  {"levels", std::uint64_t{set.levels()}},
-                  {"height", std::uint64_t{set.total_height()}},
-                  {"capacity", set.capacity()},
-                  {"signature_size", std::uint64_t{set.signature_size()}},
-                  {"public_key_size", std::uint64_t{set.public_key_size()}},
-                  {"experimental", set.experimental()}};
-    if (const auto short_name = set.short_name()) fields.emplace_back("short", *short_name);
+    Json fields{{"params", set.name()},
+                {"scheme", scheme_name(set)},
+                {"hash", sign::find_hash(set.at(0).hash)->name},
+                {"hash_size", set.node_size()},
+                {"levels", set.levels()},
+                {"height", set.total_height()},
+                {"capacity", set.capacity()},
+                {"signature_size", set.signature_size()},
+                {"public_key_size", set.public_key_size()},
+                {"experimental", set.experimental()}};
+    if (const auto short_name = set.short_name()) fields["short"] = *short_name;
     report(fields, {});
     table.push_back({set.name(), set.short_name().value_or(""), std::to_string(set.capacity()),
                      std::to_string(set.signature_size()), std::to_string(set.public_key_size())});

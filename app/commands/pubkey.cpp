@@ -84,11 +84,11 @@ int run_pubkey(const Arguments& arguments) {
 
   const bool is_text = format == "pem" || format == "c" || format == "mcuboot";
   const std::string path = arguments.text("--output").value_or("-");
-  Fields fields{{"key", name}, {"format", format}, {"fingerprint", fingerprints.front()}};
+  Json fields{{"key", name}, {"format", format}, {"fingerprint", fingerprints.front()}};
   if (names.size() > 1)
     fields = {{"keys", names}, {"format", format}, {"fingerprints", fingerprints}};
   if (report_style().json && !arguments.has("--output")) {
-    fields.emplace_back("public_key", is_text ? std::string{text_of(encoded)} : to_hex(encoded));
+    fields["public_key"] = is_text ? std::string{text_of(encoded)} : to_hex(encoded);
     report(fields, {});
     return 0;
   }
@@ -97,7 +97,7 @@ int run_pubkey(const Arguments& arguments) {
   if (output.blocked() && !output.holds(stream_of(encoded))) output.refuse_if_blocked();
   output.write(encoded);
   if (path == "-") return 0;
-  fields.emplace_back("public_key_file", path);
+  fields["public_key_file"] = path;
   report(fields, {"wrote " +
                   (names.size() > 1 ? "a table of " + std::to_string(names.size()) + " keys"
                                     : "the public key of " + in_quotes(name)) +

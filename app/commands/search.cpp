@@ -85,11 +85,9 @@ int run_search(const Arguments& arguments) {
                     in_quotes(path) + " records",
                 "run the same command again to carry on"};
   }
-  Bytes counter;
-  append_big_endian(counter, static_cast<std::uint64_t>(result.progress.best), counter_size);
   report({{"result_file", path},
-          {"counter", to_hex(counter)},
-          {"chain_steps", std::uint64_t{result.progress.chain_steps}},
+          {"counter", counter_text(result.progress.best)},
+          {"chain_steps", result.progress.chain_steps},
           {"trials", trials}});
   return 0;
 }

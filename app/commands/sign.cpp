@@ -52,17 +52,18 @@ void open_inputs(state::Request& request) {
   }
 }
 
-Fields item_fields(const state::Order& order, std::size_t item, Fields more) {
-  more.insert(more.begin(), {{"key", order.key().name},
-                             {"remaining", order.key().remaining()},
-                             {"sha256", to_hex(order.sha256(item))}});
-  std::ranges::move(content_fields(order.envelope(item)), std::back_inserter(more));
-  return more;
+Json item_fields(const state::Order& order, std::size_t item, const Json& more) {
+  Json fields{{"key", order.key().name},
+              {"remaining", order.key().remaining()},
+              {"sha256", to_hex(order.sha256(item))}};
+  fields.update(more);
+  fields.update(content_fields(order.envelope(item)));
+  return fields;
 }
 
 // With the version and counter of an image.
 std::string title_of(const state::Order& order, std::size_t item) {
-  const std::string facts = describe_image(json_of(content_fields(order.envelope(item))));
+  const std::string facts = describe_image(content_fields(order.envelope(item)));
   return in_safe_quotes(order.request().items[item].name) + facts + (facts.empty() ? "" : ",");
 }
 
@@ -98,11 +99,11 @@ void write_signature(const state::Order& order, const state::Signed& made,
     write(*outputs.tuned_file, [&](const Sink& sink) { made.write_message(sink); });
   write(outputs.signature, [&](const Sink& sink) { made.write(sink); });
 
-  Fields fields = item_fields(order, made.item, signature_fields(made));
-  fields.insert(fields.end(), {{"signed_file", outputs.signed_file},
-                               {"signature_file", outputs.signature.path()},
-                               {"request_id", order.request().id}});
-  if (key.reuse != state::Reuse::none) fields.emplace_back("reused", true);
+  Json fields = item_fields(order, made.item, signature_fields(made));
+  fields.update({{"signed_file", outputs.signed_file},
+                 {"signature_file", outputs.signature.path()},
+                 {"request_id", order.request().id}});
+  if (key.reuse != state::Reuse::none) fields["reused"] = true;
   report(fields, lines);
 }
 
@@ -110,24 +111,24 @@ void write_signature(const state::Order& order, const state::Signed& made,
 void report_dry_run(const state::Order& order, std::size_t item, const SignOutputs& all,
                     std::uint64_t approvals_needed) {
   const ItemOutputs& outputs = all.items[item];
-  Fields fields = item_fields(order, item,
-                              {{"dry_run", true},
-                               {"signed_file", outputs.signed_file},
-                               {"signature_file", outputs.signature.path()}});
+  Json fields = item_fields(order, item,
+                            {{"dry_run", true},
+                             {"signed_file", outputs.signed_file},
+                             {"signature_file", outputs.signature.path()}});
   std::vector<std::string> lines{"Would sign " + title_of(order, item) + " with key " +
                                  in_quotes(order.key().name) + "; no index was spent"};
   if (approvals_needed > 0) {
-    fields.emplace_back("approvals_needed", approvals_needed);
+    fields["approvals_needed"] = approvals_needed;
     lines.push_back("  would first wait for approvals: " + std::to_string(approvals_needed));
   }
   if (all.job) {
-    fields.emplace_back("job_file", all.job->path());
+    fields["job_file"] = all.job->path();
     lines.push_back("  would first write the job " + in_quotes(all.job->path()));
   }
   const auto measure = [&](const char* field, const Output& output, const Stream& content) {
     std::uint64_t size = 0;
     content([&](ByteView piece) { size += piece.size(); });
-    fields.emplace_back(field, size);
+    fields[field] = size;
     lines.push_back("  would write " + in_quotes(output.path()) + " (" + std::to_string(size) +
                     " bytes)");
   };

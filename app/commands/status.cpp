@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include <nlohmann/json.hpp>
 #include "app/cli/signers.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
@@ -16,7 +15,7 @@ void for_each_status(const Arguments& arguments, const Remote::Visit& visit) {
   }
   const state::Store store = open_store(arguments);
   for (const state::Key& key : name ? std::vector{store.key(*name)} : store.keys()) {
-    visit(json_of(status_fields(key.status())));
+    visit(status_fields(key.status()));
   }
 }
 
@@ -45,8 +44,8 @@ int run_status(const Arguments& arguments) {
   for_each_status(arguments, [&](const Json& status) {
     worst = std::max(worst, code_for_check(status, named));
     table.push_back(status_row(status));
-    if (!named) return report_json(status, {});
-    report(fields_in(status));
+    if (!named) return report(status, {});
+    report(status);
     warn_of_risks(status);
   });
   if (!named) report_table(table);
@@ -63,8 +62,7 @@ Command status_command() {
           with_server_options({{"NAME", "", "One key, in full (default: all)"},
                                {"--check", "",
                                 "Exit with 3 if a key is low or exhausted, 4 if one is frozen, and "
-                                "6 if a service has one locked",
-                                Takes::nothing}}),
+                                "6 if a service has one locked"}}),
           {"hbsign status", "hbsign status release --json", "hbsign status --check --quiet"},
           run_status};
 }

@@ -1,5 +1,3 @@
-#include <nlohmann/json.hpp>
-
 #include <algorithm>
 
 #include "app/cli/passphrase.hpp"
@@ -58,9 +56,9 @@ int run_unlock(const Arguments& arguments) {
   progress.erase("scrypt");
   const std::string so_far = std::to_string(list_at(progress, "present").size()) + " of the " +
                              std::to_string(custody.quorum) + " custodians that it needs";
-  report_json(progress, {"Key " + in_quotes(key) +
-                         (member(progress, "locked") == true ? " is still locked, with " + so_far
-                                                             : " is unlocked")});
+  report(progress, {"Key " + in_quotes(key) +
+                    (member(progress, "locked") == true ? " is still locked, with " + so_far
+                                                        : " is unlocked")});
   return 0;
 }
 

@@ -229,14 +229,14 @@ class Verification {
   std::optional<Output> extract_;
 };
 
-void report_valid(Fields fields, const formats::Verified& verified, bool lacks_path) {
+void report_valid(Json fields, const formats::Verified& verified, bool lacks_path) {
   if (!verified.params.empty()) {  // A classical signature has none of these.
-    fields.insert(fields.end(), {{"params", verified.params},
-                                 {"index", verified.index},
-                                 {"chain_steps", verified.chain_steps}});
+    fields.update({{"params", verified.params},
+                   {"index", verified.index},
+                   {"chain_steps", verified.chain_steps}});
   }
   add_facts(fields, verified.facts);
-  if (lacks_path) fields.emplace_back("path_validated", false);
+  if (lacks_path) fields["path_validated"] = false;
   report(fields);
 }
 
@@ -251,21 +251,20 @@ int run_verify(const Arguments& arguments) {
 
   std::vector<Failure> failures;
   for (const std::string& path : paths) {
-    Fields fields;
-    if (is_batch) fields.emplace_back("file", path);
+    Json fields;
+    if (is_batch) fields["file"] = path;
     try {
       Verification verification{arguments, format, trust, keys, path};
       const formats::Verified verified = verification.run();
-      fields.emplace_back("valid", true);
+      fields["valid"] = true;
       if (const TrustedKey* signer = verification.signer(); signer != nullptr && is_batch) {
-        fields.emplace_back("public_key_file", signer->path);
-        fields.emplace_back("fingerprint",
-                            to_hex(sha256(formats::with_hss_prefix(signer->key).bytes)));
+        fields["public_key_file"] = signer->path;
+        fields["fingerprint"] = to_hex(sha256(formats::with_hss_prefix(signer->key).bytes));
       }
       report_valid(fields, verified, lacks_path);
     } catch (const Error& error) {
       if (error.failure() == Failure::interrupted) throw;
-      if (error.failure() == Failure::invalid) fields.emplace_back("valid", false);
+      if (error.failure() == Failure::invalid) fields["valid"] = false;
       const std::string where = is_batch ? in_quotes(path) + ": " : "";
       report_error({error.failure(), where + error.what(), error.hint()}, fields);
       failures.push_back(error.failure());
@@ -303,10 +302,8 @@ Command verify_command() {
            option_of({"format", "FORMAT", "What was signed, and how (default: raw)",
                       formats::format_names()}),
            scheme_option("The scheme of a raw public key"),
-           {"--attached", "", "FILE is a cms container, though not named .p7m, .p7s, .cms or .der",
-            Takes::nothing},
-           {"--detached", "", "FILE is the payload of a cose message, by default FILE.cose",
-            Takes::nothing},
+           {"--attached", "", "FILE is a cms container, though not named .p7m, .p7s, .cms or .der"},
+           {"--detached", "", "FILE is the payload of a cose message, by default FILE.cose"},
            request_option("prehash"),
            {"--min-security-counter", "N",
             "Reject an image whose security counter, or wolfBoot version, is lower"},

@@ -20,7 +20,7 @@ std::vector<std::string> member_names(const Command& group) {
 
 bool takes_paths(const Command& command) {
   return std::ranges::any_of(command.options, [](const Option& option) {
-    return is_positional(option) && is_path(option);
+    return option.is_positional() && is_path(option);
   });
 }
 
@@ -73,7 +73,7 @@ complete -F _hbsign hbsign
 
 // Empty for a flag, else the choices, ":path" or ":text".
 std::string bash_value(const Option& option) {
-  if (option.takes == Takes::nothing) return "";
+  if (option.is_flag()) return "";
   if (!option.choices.empty()) return joined(option.choices, " ");
   return is_path(option) ? ":path" : ":text";
 }
@@ -84,12 +84,12 @@ std::vector<std::string> zsh_specifications(const Option& option) {
   const std::string action = !option.choices.empty() ? "(" + joined(option.choices, " ") + ")"
                              : is_path(option)       ? "_files"
                                                      : " ";
-  if (is_positional(option)) return {repeat + ":" + option.name + ":" + action};
+  if (option.is_positional()) return {repeat + ":" + option.name + ":" + action};
 
   std::vector<std::string> specifications;
   for (const std::string& name : spellings(option)) {
     std::ostringstream out;
-    const bool valued = option.takes != Takes::nothing;
+    const bool valued = !option.is_flag();
     out << repeat << name << (valued && name.starts_with("--") ? "=" : "") << '['
         << escaped(first_sentence(option.help), "[]:\\") << ']';
     if (valued) out << ':' << escaped(option.value_name, ":") << ':' << action;
@@ -131,7 +131,7 @@ complete -c hbsign -f
 std::string fish_option(const Option& option) {
   std::string line = " -l " + option.name.substr(2);
   if (!option.short_name.empty()) line += " -s " + option.short_name.substr(1);
-  if (option.takes != Takes::nothing) line += is_path(option) ? " -r -F" : " -x";
+  if (!option.is_flag()) line += is_path(option) ? " -r -F" : " -x";
   if (!option.choices.empty()) line += " -a " + fish_quoted(joined(option.choices, " "));
   return line + " -d " + fish_quoted(first_sentence(option.help));
 }
@@ -147,7 +147,7 @@ std::string bash_completion() {
         << ")\n      commands=" << sh_quoted(joined(member_names(command), " "))
         << " paths=" << (takes_paths(command) ? "yes" : "''") << "\n      values=(\n";
     for (const Option& option : accepted_options(command)) {
-      if (is_positional(option)) continue;
+      if (option.is_positional()) continue;
       for (const std::string& name : spellings(option)) {
         out << "        [" << name << "]=" << sh_quoted(bash_value(option)) << '\n';
       }
@@ -183,7 +183,7 @@ std::string fish_completion() {
   for (const Command& command : all_commands()) out << ' ' << fish_quoted(command.name);
   out << "\nset -g __hbsign_valued";
   for (const Option& option : global_options()) {
-    if (option.takes != Takes::nothing) out << ' ' << joined(spellings(option), " ");
+    if (!option.is_flag()) out << ' ' << joined(spellings(option), " ");
   }
   out << '\n' << fish_logic;
 
@@ -194,7 +194,7 @@ std::string fish_completion() {
       out << start << " -a " << last_word(member) << " -d " << fish_quoted(member.summary) << '\n';
     }
     for (const Option& option : accepted_options(command)) {
-      if (!is_positional(option)) out << start << fish_option(option) << '\n';
+      if (!option.is_positional()) out << start << fish_option(option) << '\n';
     }
     if (takes_paths(command)) out << start << " -F\n";
   }

@@ -20,10 +20,9 @@ std::string italic(const std::string& text) { return "\\fI" + roff(text) + "\\fR
 std::string link_to(const Command& command) { return bold(full_name(command, "-")) + "(1)"; }
 
 std::string usage(const Option& option) {
-  if (is_positional(option))
+  if (option.is_positional())
     return italic(option.name) + (option.takes == Takes::many ? "..." : "");
-  return bold(option.name) +
-         (option.takes == Takes::nothing ? "" : " " + italic(option.value_name));
+  return bold(option.name) + (option.is_flag() ? "" : " " + italic(option.value_name));
 }
 
 void write_entry(std::ostream& out, const std::string& heading, const std::string& text) {
@@ -36,7 +35,7 @@ void write_synopsis(std::ostream& out, const Command& command) {
   for (const Option& option : command.options) {
     if (option.required) {
       out << ' ' << usage(option);
-    } else if (is_positional(option)) {
+    } else if (option.is_positional()) {
       out << " [" << usage(option) << ']';
     }
   }

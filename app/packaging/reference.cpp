@@ -23,7 +23,7 @@ std::vector<Command> members(const Command& group) {
 
 std::vector<Option> common_options() {
   std::vector<Option> options = global_options();
-  options.push_back({"--help", "", "Show help and examples", Takes::nothing, false, {}, "-h"});
+  options.push_back({"--help", "", "Show help and examples", Takes::one, false, {}, "-h"});
   return options;
 }
 
@@ -41,11 +41,9 @@ std::string full_name(const Command& command, std::string_view separator) {
   return replaced(command.name.empty() ? "hbsign" : "hbsign " + command.name, " ", separator);
 }
 
-bool is_positional(const Option& option) { return !option.name.starts_with('-'); }
-
 bool is_path(const Option& option) {
   static const std::set<std::string> paths{"FILE", "JOB", "REQUEST", "SIG"};
-  return paths.contains(is_positional(option) ? option.name : option.value_name);
+  return paths.contains(option.is_positional() ? option.name : option.value_name);
 }
 
 std::string escaped(std::string_view text, std::string_view characters) {

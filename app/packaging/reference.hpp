@@ -27,7 +27,6 @@ std::string last_word(const Command& command);
 // "hbsign", then the command's words, joined by `separator`.
 std::string full_name(const Command& command, std::string_view separator);
 
-bool is_positional(const Option& option);
 bool is_path(const Option& option);
 
 // Every one of `characters` in `text` gets a backslash in front.

@@ -1,7 +1,5 @@
 #include "app/server/routes.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "app/server/approvals.hpp"
 #include "app/server/signing.hpp"
 #include "app/wire/fields.hpp"
@@ -28,7 +26,7 @@ Json status_line(const ServedKey& served) {
     status.frozen = Error{Failure::unsafe, "key " + in_quotes(status.key.name) + " is frozen",
                           "run \"hbsign status\" on the service's machine, which says why"};
   }
-  Json line = json_of(status_fields(status));
+  Json line = status_fields(status);
   line["state"] = served.state_of(status);
   if (status.key.custody.quorum > 0) line["locked"] = served.unlocking->is_locked();
   return line;

@@ -14,7 +14,7 @@ namespace {
 
 constexpr int search_niceness = 10;
 
-Json result_line(const state::Order& order, std::size_t item, const Fields& more) {
+Json result_line(const state::Order& order, std::size_t item, const Json& more) {
   Json line = Json::object({{"key", order.key().name},
                             {"reused", order.key().reuse != state::Reuse::none},
                             {"remaining", order.key().remaining()},
@@ -22,14 +22,14 @@ Json result_line(const state::Order& order, std::size_t item, const Fields& more
                             {"file", order.request().items[item].name},
                             {"sha256", to_hex(order.sha256(item))},
                             {"request_id", order.callers_id()}});
-  line.update(json_of(content_fields(order.envelope(item))));
-  line.update(json_of(more));
+  line.update(content_fields(order.envelope(item)));
+  line.update(more);
   return line;
 }
 
 // The calls that release no signature.
 void answer_question(const ReceivedCall& call, GrantedCall& granted, const Say& say) {
-  Fields fields;
+  Json fields;
   if (call.is_dry_run() && !call.asks_earlier()) {
     fields = {{"dry_run", true}, {"approvals_needed", granted.dry_run()}};
   } else if (!call.asks_earlier()) {
@@ -75,11 +75,11 @@ std::size_t answer_order(Exchange& exchange, const ReceivedCall& call, GrantedCa
   }
   answer_lines(exchange, [&](const Say& say) {
     granted.sign([&](const state::Signed& made) {
-      Fields fields = signature_fields(made);
+      Json fields = signature_fields(made);
       Bytes certificate;
       if (call.issues()) made.write([&](ByteView piece) { append(certificate, piece); });
-      fields.emplace_back(call.issues() ? "certificate" : "signature",
-                          to_hex(call.issues() ? certificate : made.signature.bytes));
+      fields[call.issues() ? "certificate" : "signature"] =
+          to_hex(call.issues() ? certificate : made.signature.bytes);
       say(result_line(granted.order(), made.item, fields));
     });
   });

@@ -1,23 +1,20 @@
-// Results by name, as --json prints them and the service sends them.
+// Results by name, as --json prints them and the service sends them. Each is a JSON object.
 #pragma once
+
+#include <nlohmann/json.hpp>
 
 #include "core/support/json.hpp"
 #include "state/protocol/request.hpp"
 
 namespace hbsign::app {
 
-using Value = std::variant<bool, std::uint64_t, double, std::string, std::vector<std::string>>;
-using Fields = std::vector<std::pair<std::string, Value>>;
-
-Json json_of(const Fields& fields);
-Fields fields_in(const Json& object);
-
-Fields error_fields(const Error& error, Fields fields = {});  // It adds to `fields`.
-Fields content_fields(const formats::Envelope& envelope);     // Such as an image's version.
-Fields signature_fields(const state::Signed& made);
+Json error_fields(const Error& error, Json fields = {});  // It adds to `fields`.
+Json content_fields(const formats::Envelope& envelope);   // Such as an image's version.
+Json signature_fields(const state::Signed& made);
+std::string counter_text(Counter counter);
 
 // The key's name, set, fingerprint and range.
-Fields key_fields(const state::KeyInfo& key);
-Fields status_fields(const state::KeyStatus& status);  // Those, and all else that `status` shows.
+Json key_fields(const state::KeyInfo& key);
+Json status_fields(const state::KeyStatus& status);  // Those, and all else that `status` shows.
 
 }  // namespace hbsign::app

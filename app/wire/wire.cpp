@@ -1,7 +1,5 @@
 #include "app/wire/wire.hpp"
 
-#include <nlohmann/json.hpp>
-
 namespace hbsign::app {
 namespace {
 
@@ -17,7 +15,7 @@ Json error_line(const Error& error) {
   // It is the service that was interrupted, and not its caller.
   const Failure failure =
       error.failure() == Failure::interrupted ? Failure::retry : error.failure();
-  Json line = json_of(error_fields(error));
+  Json line = error_fields(error);
   line["exit"] = static_cast<std::uint64_t>(failure);
   return line;
 }

@@ -34,4 +34,8 @@ double parse_duration(const std::string& name, const std::string& text) {
               "give a time of at most a year, such as 500ms, 30s, 5m, 2h or 1d"};
 }
 
+std::string counted(std::uint64_t count, const std::string& noun, const std::string& plural) {
+  return std::to_string(count) + ' ' + (count == 1 ? noun : plural.empty() ? noun + 's' : plural);
+}
+
 }  // namespace hbsign

@@ -1,4 +1,4 @@
-// Numbers and times as people write them. Each throws Error, which calls the value `name`.
+// Numbers and times as people write them. A parser throws Error, which calls the value `name`.
 #pragma once
 
 #include <cstdint>
@@ -12,5 +12,8 @@ std::uint64_t parse_number(const std::string& name, const std::string& text, std
 
 // "500ms", "30s", "5m", "2h" or "1d", in seconds.
 double parse_duration(const std::string& name, const std::string& text);
+
+// "1 signature" or "2 signatures". Give `plural` if it is not the noun with an s.
+std::string counted(std::uint64_t count, const std::string& noun, const std::string& plural = {});
 
 }  // namespace hbsign

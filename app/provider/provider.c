@@ -1,5 +1,7 @@
-/* The provider's names, and its start and end. Its context is a library context that serves only
- * to turn the core's streams into BIOs. */
+/* The provider's names, and its start and end. Its context is a library context of its own, which
+ * turns the core's streams into BIOs and supplies hashes. That is no child of the program's and
+ * reads no configuration, so it holds libcrypto's default provider alone and never calls back into
+ * this one. */
 #include "hbs/provider.h"
 
 #include <openssl/core_names.h>

@@ -3,30 +3,30 @@
  * No parameter can be set, on purpose. For CMS without signed attributes, libcrypto names a digest
  * and then offers the content's digest as the message. RFC 9708 signs the content itself, so to go
  * along would let any signature on 32 bytes pass for a signature on the file that they hash. */
-#include <openssl/buffer.h>
 #include <openssl/crypto.h>
 #include <openssl/err.h>
 #include <openssl/proverr.h>
-#include <string.h>
 
 #include "parts.h"
 
 typedef struct verification {
+  OSSL_LIB_CTX* library;
   hbs_held_key key;
   /* The message's hash starts with a randomizer from the signature, which libcrypto gives last.
    * So a message that comes in pieces has to be kept. Null once a piece has been lost. */
-  BUF_MEM* message;
+  hbs_message* message;
 } verification;
 
 static void* new_verification(void* provider, const char* properties) {
-  (void)provider;
   (void)properties;
-  return OPENSSL_zalloc(sizeof(verification));
+  verification* v = OPENSSL_zalloc(sizeof *v);
+  if (v != NULL) v->library = provider;
+  return v;
 }
 
 static void free_verification(void* context) {
   verification* v = context;
-  if (v != NULL) BUF_MEM_free(v->message);
+  if (v != NULL) hbs_message_free(v->message);
   OPENSSL_free(v);
 }
 
@@ -42,8 +42,8 @@ static int begin(void* context, void* key, const OSSL_PARAM params[]) {
     ERR_raise(ERR_LIB_PROV, PROV_R_NO_KEY_SET);
     return 0;
   }
-  BUF_MEM_free(v->message);
-  v->message = BUF_MEM_new();
+  hbs_message_free(v->message);
+  v->message = hbs_message_new();
   return v->message != NULL;
 }
 
@@ -56,38 +56,28 @@ static int begin_with_digest(void* context, const char* digest, void* key,
 
 static int verify(void* context, const unsigned char* signature, size_t signature_size,
                   const unsigned char* message, size_t message_size) {
-  const hbs_held_key* held = &((const verification*)context)->key;
-  if (held->size == 0) return 0;
-  const hbs_key key = {held->algorithm->scheme, held->bytes, held->size};
-  return hbs_verify(&key, message, message_size, signature, signature_size, NULL).status ==
-         HBS_VALID;
+  const verification* v = context;
+  return v->key.size != 0 && hbs_held_key_verifies(&v->key, v->library, message, message_size,
+                                                   signature, signature_size);
 }
 
 static int absorb(void* context, const unsigned char* piece, size_t size) {
   verification* v = context;
-  if (v->message == NULL) return 0;
-  if (size == 0) return 1;
-  const size_t kept = v->message->length;
-  if (size > SIZE_MAX - kept || BUF_MEM_grow(v->message, kept + size) == 0) {
-    BUF_MEM_free(v->message);
-    v->message = NULL;
-    return 0;
-  }
-  memcpy(v->message->data + kept, piece, size);
-  return 1;
+  v->message = hbs_message_extend(v->message, piece, size);
+  return v->message != NULL;
 }
 
 static int verify_absorbed(void* context, const unsigned char* signature, size_t signature_size) {
-  const BUF_MEM* message = ((const verification*)context)->message;
-  return message != NULL && verify(context, signature, signature_size,
-                                   (const unsigned char*)message->data, message->length);
+  const hbs_message* message = ((const verification*)context)->message;
+  return message != NULL &&
+         verify(context, signature, signature_size, message->bytes, message->size);
 }
 
 /* EVP_DigestVerify() may follow EVP_DigestVerifyUpdate(), and then gives only the last piece. */
 static int verify_rest(void* context, const unsigned char* signature, size_t signature_size,
                        const unsigned char* rest, size_t size) {
-  const BUF_MEM* kept = ((const verification*)context)->message;
-  if (kept != NULL && kept->length == 0) {
+  const hbs_message* kept = ((const verification*)context)->message;
+  if (kept != NULL && kept->size == 0) {
     return verify(context, signature, signature_size, rest, size);
   }
   return absorb(context, rest, size) && verify_absorbed(context, signature, signature_size);
@@ -95,15 +85,9 @@ static int verify_rest(void* context, const unsigned char* signature, size_t sig
 
 static void* copy_verification(void* context) {
   const verification* original = context;
-  verification* copy = new_verification(NULL, NULL);
-  if (copy == NULL) return NULL;
-  copy->key = original->key;
-  const BUF_MEM* message = original->message;
-  if (message == NULL) return copy;
-  copy->message = BUF_MEM_new();
-  if (absorb(copy, (const unsigned char*)message->data, message->length)) return copy;
-  free_verification(copy);
-  return NULL;
+  verification* copy = OPENSSL_memdup(original, sizeof *original);
+  if (copy != NULL) copy->message = hbs_message_share(original->message);
+  return copy;
 }
 
 const OSSL_DISPATCH hbs_signature_calls[] = {

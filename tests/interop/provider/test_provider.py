@@ -1,6 +1,7 @@
 """Unmodified OpenSSL verifies through the provider. With --slow, so do conda-forge's 3.5 and 4.0."""
 
 import hashlib
+import random
 import re
 import ssl
 from pathlib import Path
@@ -228,6 +229,17 @@ def test_smime_refuses_what_cms_accepts_as_the_manual_says(openssl, hbsign):
     options = ["-verify", "-noverify", "-binary", "-inform", "DER", "-in", "file.p7s"]
     assert openssl("cms", *options, "-content", "file", cwd=hbsign.dir).output == CONTENT
     assert "signature failure" in openssl("smime", *options, "-content", "file", cwd=hbsign.dir, code=4).stderr
+
+
+@pytest.mark.parametrize("params", ["5/4", "LMS_SHAKE_M24_H5/LMOTS_SHAKE_N24_W4"])
+def test_a_long_message_verifies_though_the_program_has_loaded_no_hashes(openssl, hbsign, params):
+    public = hbsign.keygen("key", params)
+    content = random.Random(1).randbytes((5 << 20) + 3)
+    hbsign("sign", "--key", "key", hbsign.write("file", content))
+    providers = ["-provider-path", openssl.modules, "-provider", "base", "-provider", "hbsign"]
+    pkeyutl = [openssl.prefix / "bin/openssl", "pkeyutl", *providers, "-verify", "-rawin", "-pubin", "-inkey", public]
+    run(*pkeyutl, "-sigfile", "file.sig", "-in", "file", cwd=hbsign.dir)
+    run(*pkeyutl, "-sigfile", "file.sig", "-in", hbsign.write("other", flipped(content, -1)), cwd=hbsign.dir, code=1)
 
 
 def test_it_cannot_sign_or_make_keys(openssl, hbsign):

@@ -31,14 +31,15 @@ static int at_once(EVP_PKEY* key, field message, field signature) {
   return verdict;
 }
 
-/* The second half goes to a copy of the context, which outlives the original. */
+/* The second half goes to a copy of the context, which outlives the original and never sees
+ * what that took after it. */
 static int in_pieces(EVP_PKEY* key, field message, field signature) {
   const size_t half = message.size / 2;
   EVP_MD_CTX* first = EVP_MD_CTX_new();
   EVP_MD_CTX* second = EVP_MD_CTX_new();
   if (EVP_DigestVerifyInit(first, NULL, EVP_sha256(), NULL, key) != 1 ||
       EVP_DigestVerifyUpdate(first, message.data, half) != 1 ||
-      EVP_MD_CTX_copy(second, first) != 1) {
+      EVP_MD_CTX_copy(second, first) != 1 || EVP_DigestVerifyUpdate(first, "stray", 5) != 1) {
     abort();
   }
   EVP_MD_CTX_free(first);

@@ -14,9 +14,13 @@ namespace hbsign::kernels {
 namespace {
 
 // Overwrites the frames that a routine has just left, and so every copy that the compiler made of
-// a secret. The deepest routine takes under half of this; a test looks for leftovers.
+// a secret. The deepest routine of each kind takes under half of its size below; a test looks for
+// leftovers.
+constexpr std::size_t stack_of_leaves = 256 << 10, stack_of_chains = 128 << 10;
+
+template <std::size_t Size>
 [[gnu::noinline]] void wipe_stack() {
-  std::uint8_t frames[128 * 1024];
+  std::uint8_t frames[Size];
   std::memset(frames, 0, sizeof frames);
   asm volatile("" : : "r"(frames) : "memory");
 }
@@ -58,7 +62,7 @@ bool CpuKernel::leaves(const TreeView& tree, std::uint32_t first,
   if (!is_standard(tree)) return false;
   const unsigned count = checked_row(tree, Seeds::both, 0, first, out.size());
   routines(tree.ots.hash).leaves(tree, first, count, out.data());
-  wipe_stack();
+  wipe_stack<stack_of_leaves>();
   return true;
 }
 
@@ -79,7 +83,7 @@ bool CpuKernel::chains(const TreeView& tree, std::uint32_t leaf, ByteView digits
   ChainOrder order = by_rising_digit(digits, tree.ots.digit_bits);
   std::reverse(order.begin(), order.begin() + count);
   routines(tree.ots.hash).walk(tree, {leaf, digits.data(), order.data(), count, out.data()});
-  wipe_stack();
+  wipe_stack<stack_of_chains>();
   return true;
 }
 

@@ -1,4 +1,5 @@
 // Which kernels this CPU can run, and which one to use.
+#include <algorithm>
 #include <cstdlib>
 #include <string>
 #include <vector>
@@ -39,7 +40,10 @@ std::vector<CpuKernel> detect() {
                     __builtin_cpu_supports("bmi2");
   const bool avx512 =
       avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl");
-  if (avx512) found.emplace_back("avx512", avx512_routines);
+  if (avx512) {
+    found.emplace_back("avx512", avx512_routines.one_stream);
+    found.emplace_back("avx512x2", avx512_routines.two_streams);
+  }
   if (has_sha_ni()) {
     Routines sha256 = sha_ni_routines;
     if (__builtin_cpu_supports("avx")) {  // Some Atoms lack it.
@@ -69,11 +73,12 @@ const std::vector<CpuKernel>& detected() {
   return kernels;
 }
 
-// Only the order of these two depends on the core.
+// Only the order of the kernels before "avx2" depends on the core.
 const Kernel& fastest() {
-  const std::vector<CpuKernel>& kernels = detected();
-  if (kernels[0].name() != "avx512" || kernels[1].name() != "sha-ni") return kernels[0];
-  static const RacedKernel raced{kernels[0], kernels[1]};
+  const std::span<const Kernel* const> kernels = cpu_kernels();
+  if (kernels[0]->name() != "avx512") return *kernels[0];
+  static const RacedKernel raced{
+      *kernels[0], {kernels.begin() + 1, std::ranges::find(kernels, "avx2", &Kernel::name)}};
   return raced;
 }
 

@@ -77,7 +77,7 @@ class Kernel {
 
   // Writes out.size() / n consecutive leaf nodes, starting with leaf `first`: T[2^h + q] of
   // RFC 8554, Section 5.3, or the L-tree root of RFC 8391, Section 4.1.5. Any count works; a CPU
-  // is fastest with multiples of 16, a GPU with 2^16 or more.
+  // is fastest with multiples of 32, a GPU with 2^16 or more.
   [[nodiscard]] virtual bool leaves(const TreeView& tree, std::uint32_t first,
                                     std::span<std::uint8_t> out) const = 0;
 

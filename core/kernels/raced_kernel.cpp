@@ -14,26 +14,36 @@ double seconds_to_search(const Kernel& kernel, const SearchInput& job) {
   return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
 }
 
-const Kernel& RacedKernel::winner(Race& race, Hash hash) const {
-  if (hash != Hash::sha256) return usual_;
-  std::call_once(race.run, [&] {
-    Midstate prefix{Hash::sha256};
-    prefix.update(Bytes(race.counter_offset));
-    const SearchInput job = make_job({}, prefix, {});
-    // Each side's best turn counts, since a turn may be interrupted or find its unit asleep.
-    double usual = std::numeric_limits<double>::max(), rival = usual;
-    for (int turn = 0; turn < 4; ++turn) {
-      usual = std::min(usual, stopwatch_(usual_, job));
-      rival = std::min(rival, stopwatch_(rival_, job));
-    }
-    race.winner = rival < 0.95 * usual ? &rival_ : &usual_;
-  });
+const Kernel& RacedKernel::winner(Hash hash, Race& for_sha256) const {
+  if (hash != Hash::sha256 && hash != Hash::sha512) return usual_;
+  Race& race = hash == Hash::sha256 ? for_sha256 : sha512_;
+  std::call_once(race.run, [&] { race.winner = &run(race); });
   return *race.winner;
+}
+
+const Kernel& RacedKernel::run(const Race& race) const {
+  Midstate prefix{race.hash};
+  prefix.update(Bytes(race.counter_offset));
+  const SearchInput job = make_job({race.hash, race.hash == Hash::sha512 ? 64U : 32U}, prefix, {});
+  // Each kernel's best turn counts, since a turn may be interrupted or find its unit asleep.
+  double usual = std::numeric_limits<double>::max(), fastest = usual;
+  const Kernel* best_rival = &usual_;
+  for (int turn = 0; turn < 4; ++turn) {
+    usual = std::min(usual, stopwatch_(usual_, job));
+    for (const Kernel* rival : rivals_) {
+      const double seconds = stopwatch_(*rival, job);
+      if (seconds >= fastest) continue;
+      fastest = seconds;
+      best_rival = rival;
+    }
+  }
+  return fastest < 0.95 * usual ? *best_rival : usual_;
 }
 
 bool RacedKernel::leaves(const TreeView& tree, std::uint32_t first,
                          std::span<std::uint8_t> out) const {
-  return winner(whole_block_, tree.ots.hash).leaves(tree, first, out);
+  const bool few = (leaves_asked_ += out.size() / std::max(tree.ots.n, 1U)) < leaves_before_race;
+  return (few ? usual_ : winner(tree.ots.hash, whole_block_)).leaves(tree, first, out);
 }
 
 std::optional<Trial> RacedKernel::search(const SearchInput& job, CounterRange range) const {
@@ -41,7 +51,7 @@ std::optional<Trial> RacedKernel::search(const SearchInput& job, CounterRange ra
   const std::size_t last_byte = job.counter_offset + counter_size - 1;
   Race* race = last_byte % block < block / 2 ? &whole_block_ : &late_counter_;
   if ((job.remaining.size() + least_padding - 1) / block > last_byte / block) race = &fixed_tail_;
-  return winner(*race, job.ots.hash).search(job, range);
+  return winner(job.ots.hash, *race).search(job, range);
 }
 
 }  // namespace hbsign::kernels

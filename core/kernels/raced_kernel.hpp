@@ -1,8 +1,10 @@
-// Two kernels of one CPU, each used for the jobs at which it is faster.
+// Several kernels of one CPU, each used for the jobs at which it is fastest.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <mutex>
+#include <vector>
 
 #include "core/kernels/kernel.hpp"
 
@@ -11,15 +13,19 @@ namespace hbsign::kernels {
 // The time that a few thousand trials take.
 double seconds_to_search(const Kernel& kernel, const SearchInput& job);
 
-// Whether AVX-512 or the SHA extensions hash faster depends on the core and on the job, and no
-// feature bit tells. So the first long SHA-256 job of each kind times both, on public input.
-// `usual` takes all else, and every job at which `rival` is not clearly faster.
+// Whether one stream of AVX-512, two, or the SHA extensions hash fastest depends on the core and on
+// the job, and no feature bit tells. So the first long SHA-2 job of each kind times them all, on
+// public input. `usual` takes all else, and every job at which no rival is clearly faster.
 class RacedKernel final : public Kernel {
  public:
   using Stopwatch = std::function<double(const Kernel&, const SearchInput&)>;
 
-  RacedKernel(const Kernel& usual, const Kernel& rival, Stopwatch stopwatch = seconds_to_search)
-      : usual_{usual}, rival_{rival}, stopwatch_{std::move(stopwatch)} {}
+  // A race costs about as much as 50 leaves. The few of one signature would not repay that.
+  static constexpr std::uint64_t leaves_before_race = 256;
+
+  RacedKernel(const Kernel& usual, std::vector<const Kernel*> rivals,
+              Stopwatch stopwatch = seconds_to_search)
+      : usual_{usual}, rivals_{std::move(rivals)}, stopwatch_{std::move(stopwatch)} {}
 
   std::string_view name() const override { return usual_.name(); }
   bool leaves(const TreeView& tree, std::uint32_t first,
@@ -41,19 +47,24 @@ class RacedKernel final : public Kernel {
 
  private:
   struct Race {
-    std::size_t counter_offset = 0;  // Of the search that stands for this kind of job.
+    Hash hash = Hash::sha256;        // Of the search that stands for this kind of job,
+    std::size_t counter_offset = 0;  // and its place for the counter.
     std::once_flag run = {};
     const Kernel* winner = nullptr;
   };
 
-  const Kernel& winner(Race& race, Hash hash) const;
+  // `for_sha256` is the race that decides if `hash` is that one.
+  const Kernel& winner(Hash hash, Race& for_sha256) const;
+  const Kernel& run(const Race& race) const;
 
   const Kernel& usual_;
-  const Kernel& rival_;
+  std::vector<const Kernel*> rivals_;
   Stopwatch stopwatch_;
-  mutable Race whole_block_{0};    // As in a chain, hardly a round is skipped.
-  mutable Race late_counter_{47};  // One block, of which many are.
-  mutable Race fixed_tail_{54};    // Further blocks follow, whose schedule is constant.
+  mutable std::atomic<std::uint64_t> leaves_asked_ = 0;
+  mutable Race whole_block_{Hash::sha256, 0};    // As in a chain, hardly a round is skipped.
+  mutable Race late_counter_{Hash::sha256, 47};  // One block, of which many are.
+  mutable Race fixed_tail_{Hash::sha256, 54};  // Further blocks follow, whose schedule is constant.
+  mutable Race sha512_{Hash::sha512, 0};
 };
 
 }  // namespace hbsign::kernels

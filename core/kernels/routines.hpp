@@ -64,11 +64,15 @@ struct ShaNiLoops {
   AbsorbStreams absorb_streams;
 };
 
+struct Avx512Routines {
+  RoutineSet one_stream, two_streams;
+};
+
 // Defined in cpu/. Check the CPU before calling through any but the first.
 extern const RoutineSet portable_routines;
 #if defined(__x86_64__)
 extern const RoutineSet avx2_routines;
-extern const RoutineSet avx512_routines;
+extern const Avx512Routines avx512_routines;
 extern const Routines sha_ni_routines;
 extern const ShaNiLoops sha_ni_avx_routines;
 #elif defined(__aarch64__)

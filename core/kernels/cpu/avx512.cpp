@@ -3,6 +3,7 @@
 
 namespace hbsign::kernels {
 
-constinit const RoutineSet avx512_routines = routine_set_for<64>();
+constinit const Avx512Routines avx512_routines{routine_set_for<64>(),
+                                               interleaved_routine_set_for<64, 2>()};
 
 }  // namespace hbsign::kernels

@@ -126,8 +126,10 @@ struct EntryPoints {
     work(Xmss<F>{});
   }
 
-  HBSIGN_CLEAR_REGISTERS static void leaves(const TreeView& tree, std::uint32_t first,
-                                            unsigned count, std::uint8_t* out) {
+  // Out of line, or its registers would not be cleared.
+  [[gnu::noinline]] HBSIGN_CLEAR_REGISTERS static void leaves(const TreeView& tree,
+                                                              std::uint32_t first, unsigned count,
+                                                              std::uint8_t* out) {
     with_scheme(tree, [&]<class S>(S) { make_leaves<F, S>(tree, first, count, out); });
     clear_upper_registers();
   }
@@ -150,12 +152,41 @@ constexpr Routines routines_for() {
   return {Entry::leaves, Entry::parents, Entry::walk, search_run<F>};
 }
 
+// The last leaves go to the narrow routine if they fit its lanes.
+template <unsigned NarrowLanes, auto narrow, unsigned WideLanes, auto wide>
+void share_leaves(const TreeView& tree, std::uint32_t first, unsigned count, std::uint8_t* out) {
+  const unsigned last = count % WideLanes <= NarrowLanes ? count % WideLanes : 0;
+  const unsigned most = count - last;
+  if (most != 0) wide(tree, first, most, out);
+  if (last != 0) narrow(tree, first + most, last, out + std::size_t{most} * tree.ots.n);
+}
+
+// Leaves and searches in the streams of `Wide`. All else is too short to fill them.
+template <class F, class Wide, bool WithLms = true>
+constexpr Routines interleaved_routines_for() {
+  Routines routines = routines_for<F, WithLms>();
+  routines.leaves = share_leaves<F::lanes, EntryPoints<F, WithLms>::leaves, Wide::lanes,
+                                 EntryPoints<Wide, WithLms>::leaves>;
+  routines.search = search_run<Wide>;
+  return routines;
+}
+
 // Every hash in vectors of `Size` bytes.
 template <std::size_t Size>
 constexpr RoutineSet routine_set_for() {
   return {routines_for<Sha256Lanes<Size>>(), routines_for<Sha512Lanes<Size>, false>(),
           routines_for<Shake128Lanes<Size>, false>(), routines_for<Shake256Lanes<Size>>(),
           keccak_permute<std::uint64_t>};
+}
+
+// The same, with SHA-2 in several streams. A round of Keccak has work enough for every unit, and
+// its 25 words leave no registers for a second state.
+template <std::size_t Size, unsigned Streams>
+constexpr RoutineSet interleaved_routine_set_for() {
+  RoutineSet set = routine_set_for<Size>();
+  set.sha256 = interleaved_routines_for<Sha256Lanes<Size>, Sha256Lanes<Size, Streams>>();
+  set.sha512 = interleaved_routines_for<Sha512Lanes<Size>, Sha512Lanes<Size, Streams>, false>();
+  return set;
 }
 
 }  // namespace

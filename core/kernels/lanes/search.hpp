@@ -23,7 +23,7 @@ template <class F>
 void search_run(const SearchRun& run, Trial& best) {
   using Word = typename F::Word;
   using V = typename F::V;
-  constexpr unsigned vectors = 2;  // At a time, for the sake of compress_fixed().
+  constexpr unsigned vectors = F::streams == 1 ? 2 : 1;  // compress_fixed() wants two at a time.
   V start[F::state_words], states[vectors * F::state_words], block[F::block_words];
   for (unsigned i = 0; i < F::state_words; ++i) {
     start[i] = F::all(Words<F>::read(run.state + i * F::word_size));

@@ -6,6 +6,7 @@
 //   - expand() once and compress_fixed() often, for one that never changes, even between lanes.
 #pragma once
 
+#include "core/kernels/lanes/interleaved.hpp"
 #include "core/kernels/lanes/sha2_functions.hpp"
 
 // GCC would reorder the sums of a round, and lengthen its critical path.
@@ -18,10 +19,10 @@
 namespace hbsign::kernels {
 namespace {
 
-template <class W, std::size_t Size>
-struct Sha2 : Lanes<W, Size> {
+template <class W, std::size_t Size, unsigned Streams>
+struct Sha2 : Lanes<W, Size, Streams> {
   using Word = W;
-  using V = typename Lanes<W, Size>::V;
+  using V = typename Lanes<W, Size, Streams>::V;
   using Functions = Sha2Functions<Word, V>;
 
   static constexpr bool big_endian = true;
@@ -72,7 +73,7 @@ struct Sha2 : Lanes<W, Size> {
                                                               const V* block,
                                                               const Shortcuts& known) {
     const unsigned first_round = known.first_round;
-    const std::uint32_t varying = known.varying;
+    std::uint32_t varying = known.varying;
     const V* start = first_round == 0 ? state : known.working;
     V v[8], w[16];
     HBSIGN_UNROLL
@@ -82,22 +83,15 @@ struct Sha2 : Lanes<W, Size> {
       w[t] = block[t];
       if (usually(t >= first_round)) Functions::round(v, t, w[t] + constants.round[t]);
     }
-    HBSIGN_UNROLL
-    for (unsigned t = 16; t < 32; ++t) {
-      V& word = w[t % 16];
-      word += w[(t - 7) % 16];
-      word += usually(varying >> (t - 15) & 1) ? Functions::sigma0(w[(t - 15) % 16])
-                                               : known.sigma0[t - 16];
-      word += usually(varying >> (t - 2) & 1) ? Functions::sigma1(w[(t - 2) % 16])
-                                              : known.sigma1[t - 16];
-      Functions::round(v, t, word + constants.round[t]);
+    const Word* k = constants.round + 16;
+    // Several streams keep to one loop, since more code would not stay in the instruction cache.
+    if constexpr (Streams == 1) {
+      sixteen_rounds(v, w, k, known, varying);
+      k += 16;
+      varying = ~0U;
     }
-    for (const Word* k = constants.round + 32; k != constants.round + rounds; k += 16) {
-      HBSIGN_UNROLL
-      for (unsigned t = 0; t < 16; ++t) {
-        w[t] = Functions::next_word(w, t);
-        Functions::round(v, t, w[t] + k[t]);
-      }
+    for (; k != constants.round + rounds; k += 16, varying = ~0U) {
+      sixteen_rounds(v, w, k, known, varying);
     }
     HBSIGN_UNROLL
     for (unsigned i = 0; i < 8; ++i) out[i] = state[i] + v[i];
@@ -131,13 +125,29 @@ struct Sha2 : Lanes<W, Size> {
     HBSIGN_UNROLL
     for (unsigned i = 0; i < 8 * Count; ++i) states[i] += v[i];
   }
+
+ private:
+  // With their words of the schedule. `varying` is that of `known` in rounds 16 to 31, and all ones
+  // after them.
+  static HBSIGN_INLINE void sixteen_rounds(V* v, V* w, const Word* k, const Shortcuts& known,
+                                           std::uint32_t varying) {
+    HBSIGN_UNROLL
+    for (unsigned t = 0; t < 16; ++t) {
+      w[t] +=
+          usually(varying >> (t + 1) & 1) ? Functions::sigma0(w[(t + 1) % 16]) : known.sigma0[t];
+      w[t] += w[(t + 9) % 16];
+      w[t] +=
+          usually(varying >> (t + 14) & 1) ? Functions::sigma1(w[(t + 14) % 16]) : known.sigma1[t];
+      Functions::round(v, t, w[t] + k[t]);
+    }
+  }
 };
 
-template <std::size_t Size>
-using Sha256Lanes = Sha2<std::uint32_t, Size>;
+template <std::size_t Size, unsigned Streams = 1>
+using Sha256Lanes = Sha2<std::uint32_t, Size, Streams>;
 
-template <std::size_t Size>
-using Sha512Lanes = Sha2<std::uint64_t, Size>;
+template <std::size_t Size, unsigned Streams = 1>
+using Sha512Lanes = Sha2<std::uint64_t, Size, Streams>;
 
 }  // namespace
 }  // namespace hbsign::kernels

@@ -45,6 +45,17 @@ HBSIGN_INLINE constexpr Sha2Constants<Word> sha2_constants() {
   return cut;
 }
 
+template <class V>
+HBSIGN_INLINE V majority(V a, V b, V c) {
+#if defined(__AVX512F__)
+  if constexpr (sizeof(V) == 64) {  // One instruction, where GCC finds two.
+    asm("vpternlogd $0xe8, %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
+    return c;
+  }
+#endif
+  return b ^ ((a ^ b) & (c ^ b));
+}
+
 struct PlainAddition {
   template <class V>
   static HBSIGN_INLINE V add(V a, V b) {
@@ -68,16 +79,6 @@ struct Sha2Functions : Addition {
   }
   static HBSIGN_INLINE V sigma1(V x) {
     return rotr(x, 17, 19) ^ rotr(x, 19, 61) ^ (x >> (narrow ? 10 : 6));
-  }
-
-  static HBSIGN_INLINE V majority(V a, V b, V c) {
-#if defined(__AVX512F__)
-    if constexpr (sizeof(V) == 64) {  // One instruction, where GCC finds two.
-      asm("vpternlogd $0xe8, %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
-      return c;
-    }
-#endif
-    return b ^ ((a ^ b) & (c ^ b));
   }
 
   // W[t] of Section 6.2.2, step 1, from a window in which W[i] is w[i % 16].

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 // For the few lines that must dissolve into their caller, with its constants, on a CPU or a GPU.
 #if defined(__CUDACC__)
@@ -36,13 +37,18 @@ struct VectorOf<Word, 0> {
   using type = Word;
 };
 
+template <class Word, std::size_t Size, unsigned Streams>
+struct Interleaved;  // In interleaved.hpp.
+
 // The part of a hash family (sha2.hpp, keccak.hpp) that says how its words sit in lanes.
-template <class W, std::size_t Size>
+template <class W, std::size_t Size, unsigned Streams = 1>
 struct Lanes {
   using Word = W;
-  using V = typename VectorOf<W, Size>::type;
+  using V = std::conditional_t<Streams == 1, typename VectorOf<W, Size>::type,
+                               Interleaved<W, Size, Streams>>;
+  static constexpr unsigned streams = Streams;
   static constexpr unsigned word_size = sizeof(W);
-  static constexpr unsigned lanes = Size == 0 ? 1 : Size / sizeof(W);
+  static constexpr unsigned lanes = Size == 0 ? 1 : Streams * Size / sizeof(W);
 
   static HBSIGN_INLINE V all(Word word) { return V{} + word; }
 

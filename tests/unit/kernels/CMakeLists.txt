@@ -1,6 +1,8 @@
 hbsign_unit_tests(kernels LIBRARIES hbsign_kernels
                   SOURCES backend_test.cpp cuda_test.cpp race_test.cpp reference.cpp search_test.cpp
-                          side_by_side_test.cpp trees_test.cpp)
+                          side_by_side_test.cpp streams_test.cpp trees_test.cpp)
+# Its vectors are wider than the registers, and never leave that file.
+set_source_files_properties(streams_test.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)
 
 # The CUDA module on a stand-in runtime. Unoptimised, since it holds twenty unrolled kernels.
 set(module_source ${PROJECT_SOURCE_DIR}/core/kernels/cuda/module.cu)

@@ -126,9 +126,9 @@ TEST_CASE("HBSIGN_KERNEL chooses a kernel by name, and a wrong name lists the ri
   }
   unsetenv("HBSIGN_KERNEL");
   CHECK(hint.ends_with("portable"));
-  // With both AVX-512 and SHA-NI it is a race of the two, which goes by the first one's name.
+  // With AVX-512 it is a race of several, which goes by the first one's name.
   const auto kernels = cpu_kernels();
-  const bool races = kernels[0]->name() == "avx512" && kernels[1]->name() == "sha-ni";
+  const bool races = kernels[0]->name() == "avx512";
   CHECK(best_kernel().name() == kernels[0]->name());
   CHECK((&best_kernel() == kernels[0]) == !races);
 }
@@ -162,12 +162,14 @@ TEST_CASE("nothing that depends on the secret seed stays on the stack", "[kernel
       if (tree.ots.digit_bits != 4 || tree.ots.n == 24) continue;
       INFO(kernel->name() << ' ' << describe(tree));
       const Bytes digits = reference_digits(tree.ots, pattern(tree.ots.n, 3));
-      Bytes leaf(tree.ots.n), values(digits.size() * leaf.size()), seed(leaf.size());
+      // Two streams take only what one has no room for.
+      const std::size_t n = tree.ots.n, count = kernel->name() == "avx512x2" ? 32 : 1;
+      Bytes leaves(count * n), values(digits.size() * n), seed(n);
       tree.secret_seed = seed;
       for (const bool signing : {false, true}) {
         std::function<void()> work = [&] {
           std::ignore =
-              signing ? kernel->chains(tree, 0, digits, values) : kernel->leaves(tree, 0, leaf);
+              signing ? kernel->chains(tree, 0, digits, values) : kernel->leaves(tree, 0, leaves);
         };
         work();  // Binds library calls, which saves registers on the stack.
         run_on(stack, work);

@@ -10,6 +10,7 @@
 
 #include "app/cli/interrupt.hpp"
 #include "app/cli/store_access.hpp"
+#include "core/support/background.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
 #include "core/support/url.hpp"
@@ -114,7 +115,7 @@ void InputFile::read(std::uint64_t offset, std::span<std::uint8_t> out) const {
 }
 
 void InputFile::stream(const Sink& sink) const {
-  Source::stream(sink);
+  stream_reading_ahead(*this, sink);
   check_size_and_name();
 }
 

@@ -1,0 +1,56 @@
+#include "core/support/background.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+namespace hbsign {
+namespace {
+
+constexpr auto on_a_thread_if_possible = std::launch::async | std::launch::deferred;
+
+}  // namespace
+
+void stream_reading_ahead(const Source& source, const Sink& sink) {
+  const std::uint64_t total = source.size();
+  if (total <= 2 * background_piece) return source.Source::stream(sink);
+  Bytes current(background_piece), next;
+  source.read(0, current);
+  for (std::uint64_t offset = current.size(); offset < total; offset += current.size()) {
+    next.resize(std::min<std::uint64_t>(background_piece, total - offset));
+    auto read = std::async(on_a_thread_if_possible, [&] { source.read(offset, next); });
+    sink(current);
+    read.get();
+    std::swap(current, next);
+  }
+  sink(current);
+}
+
+void BackgroundWriter::write(ByteView bytes) {
+  while (!bytes.empty()) {
+    const std::size_t taken = std::min(bytes.size(), background_piece - filling_.size());
+    append(filling_, bytes.first(taken));
+    bytes = bytes.subspan(taken);
+    if (filling_.size() < background_piece) return;
+    wait();
+    std::swap(filling_, writing_);
+    filling_.clear();
+    written_ = std::async(on_a_thread_if_possible, [this] {
+      file_.write(writing_);
+#ifdef SYNC_FILE_RANGE_WRITE  // Only a hint: it waits for nothing, and leaves errors for the sync.
+      sync_file_range(file_.descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
+#endif
+    });
+  }
+}
+
+void BackgroundWriter::finish() {
+  wait();
+  file_.write(std::exchange(filling_, {}));
+}
+
+void BackgroundWriter::wait() {
+  if (written_.valid()) written_.get();
+}
+
+}  // namespace hbsign

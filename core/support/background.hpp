@@ -1,0 +1,36 @@
+// Long reads and writes on a second thread, so that the first is left to hash. Short ones, and any
+// for which the system has no thread to give, stay on the calling thread.
+#pragma once
+
+#include <future>
+
+#include "core/support/file.hpp"
+#include "core/support/stream.hpp"
+
+namespace hbsign {
+
+// Each piece has a thread of its own, which costs about a fiftieth of hashing it.
+inline constexpr std::size_t background_piece = 2 << 20;
+
+// As Source::stream(), reading each piece while `sink` takes the one before it.
+void stream_reading_ahead(const Source& source, const Sink& sink);
+
+// Fills a new file, which must outlive it. The disk starts on each piece at once, so that the sync
+// at the end has little to wait for. Both calls throw std::system_error, perhaps for earlier bytes.
+class BackgroundWriter {
+ public:
+  explicit BackgroundWriter(const File& file) : file_{file} {}
+  BackgroundWriter(const BackgroundWriter&) = delete;
+
+  void write(ByteView bytes);
+  void finish();  // Writes the rest. The sync is the caller's.
+
+ private:
+  void wait();
+
+  const File& file_;
+  Bytes filling_, writing_;
+  std::future<void> written_;  // Last, so that it is waited for before the bytes go.
+};
+
+}  // namespace hbsign

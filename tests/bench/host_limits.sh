@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Sets key generation and the search against the ceiling, and signing 256 MiB against
+# Sets key generation and the search against the ceiling, and signing and verifying 256 MiB against
 # `openssl dgst`, as each side's best of several turns. It takes under a minute after the build.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
@@ -12,7 +12,7 @@ install_missing "${packages[@]}" catch2 openssl python3
 mkdir -p build/bench
 {
   cmake --preset release -DHBSIGN_TESTS=ON --log-level=WARNING
-  cmake --build --preset release --target hbsign bench_hbsign
+  cmake --build --preset release --target hbsign hbsign_module bench_hbsign
   g++ -O3 -march=native -std=c++20 tests/support/tools/sha256_limit.cpp -o build/bench/sha256_limit
 } >&2
 

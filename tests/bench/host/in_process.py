@@ -16,9 +16,9 @@ XMSS_H10 = (1 << 10) * (67 * (2 + 15 * 4) + 67 * 6)
 
 # What is measured, its arguments, the compressions or trials in it, and its least share.
 AGAINST_THE_CEILING: list[tuple[str, tuple[str | int, ...], int, float | None]] = [
-    ("LMS H15/W4 key", ("keygen", "15/4"), LMS_H15_W4, 0.90),
-    ("XMSS-SHA2_10_256 key", ("keygen", "XMSS-SHA2_10_256"), XMSS_H10, 0.95),
-    ("Search, counter last in its block", ("search", 47, 0), 1, 1.00),
+    ("LMS H15/W4 key", ("keygen", "15/4"), LMS_H15_W4, 0.95),
+    ("XMSS-SHA2_10_256 key", ("keygen", "XMSS-SHA2_10_256"), XMSS_H10, 1.00),
+    ("Search, counter last in its block", ("search", 47, 0), 1, 1.10),
     ("Search, counter first in its block", ("search", 0, 0), 1, 0.75),
     ("Search, counter across two blocks", ("search", 60, 0), 1, 0.75),
     ("Search, padding in a second block", ("search", 54, 0), 1, 0.75),
@@ -49,11 +49,12 @@ def ceiling(_hbsign: Hbsign) -> Table:
 
 def kernels(_hbsign: Hbsign) -> Table:
     def times(kernel: str) -> Iterator[float]:
-        for name in ("10/4", "XMSS-SHA2_10_256", lms_set("SHAKE", 32, 4)):
+        for name in ("10/4", "XMSS-SHA2_10_256", "XMSS-SHA2_10_512", lms_set("SHAKE", 32, 4)):
             yield seconds(OURS, "keygen", name, kernel=kernel)
         yield seconds(OURS, "search", 47, 0, kernel=kernel)
 
-    table = Table(["Kernel", "LMS H10/W4 key", "XMSS-SHA2_10_256 key", "LMS SHAKE H10/W4 key", "Trials a second"])
+    sets = ("LMS H10/W4", "XMSS-SHA2_10_256", "XMSS-SHA2_10_512", "LMS SHAKE H10/W4")
+    table = Table(["Kernel", *(f"{name} key" for name in sets), "Trials a second"])
     for kernel in run(OURS, "kernels").stdout.split():
         *keys, trial = medians(3, partial(times, kernel))
         table.add(f"`{kernel}`", *map(duration, keys), f"{1e-6 / trial:.1f} M")

@@ -18,16 +18,13 @@ hbsign_library(hbsign_app
     cli/passphrase.cpp
     cli/project_file.cpp
     cli/report.cpp
-    cli/request_view.cpp
     cli/resources.cpp
     cli/sign_outputs.cpp
     cli/sign_request.cpp
     cli/signers.cpp
     cli/store_access.cpp
     cli/terminal.cpp
-    cli/trust_options.cpp
     client/remote.cpp
-    client/remote_issuer.cpp
     client/remote_signer.cpp
     commands/approvals.cpp
     commands/audit.cpp
@@ -40,13 +37,12 @@ hbsign_library(hbsign_app
     commands/init.cpp
     commands/inspect.cpp
     commands/key_advance.cpp
-    commands/key_custodians.cpp
     commands/key_import.cpp
-    commands/key_passwd.cpp
     commands/key_pin.cpp
     commands/key_recover.cpp
     commands/key_witness.cpp
     commands/key_retire.cpp
+    commands/key_seal.cpp
     commands/key_split.cpp
     commands/keygen.cpp
     commands/log.cpp
@@ -72,7 +68,8 @@ target_link_libraries(hbsign_app
     hbsign_formats
     hbsign_sign
     hbsign_state
-  PRIVATE CLI11::CLI11 fmt::fmt)
+    fmt::fmt
+  PRIVATE CLI11::CLI11)
 # It does no work worth optimising, and its templates are slow to compile.
 target_compile_options(hbsign_app PRIVATE -O0)
 set_source_files_properties(cli/command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -18,13 +18,9 @@ std::string local_evidence() {
   return json_line(Json::object({{"by", by}}));
 }
 
-Option note_option() { return {"--note", "TEXT", "Why this is done, for the key's log"}; }
-
 state::Author author_from(const Arguments& arguments) {
   return state::Author{local_evidence(), arguments.text("--note").value_or("")};
 }
-
-Option yes_option() { return {"--yes", "", "Give indices up without asking at the terminal"}; }
 
 void confirm_loss(const Arguments& arguments, const std::string& key,
                   const std::function<std::uint64_t()>& count) {

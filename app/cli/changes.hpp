@@ -10,10 +10,10 @@ namespace hbsign::app {
 
 std::string local_evidence();  // A JSON object whose "by" names this user and host.
 
-Option note_option();
+inline const Option note_option{"--note", "TEXT", "Why this is done, for the key's log"};
 state::Author author_from(const Arguments& arguments);  // Throws Error for a bad --note.
 
-Option yes_option();
+inline const Option yes_option{"--yes", "", "Give indices up without asking at the terminal"};
 
 // On a terminal, and without --yes, calls `count` and asks whether that many indices of the key
 // are to be given up, unless there are none. Throws Error if the answer is not yes.

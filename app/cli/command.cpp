@@ -4,8 +4,18 @@
 
 #include "core/support/error.hpp"
 #include "core/support/numbers.hpp"
+#include "core/support/url.hpp"
+#include "formats/format.hpp"
 
 namespace hbsign::app {
+
+void Option::check_choices(const std::vector<std::string>& values) const {
+  for (const std::string& value : values) {
+    if (choices.empty() || std::ranges::count(choices, value) > 0) continue;
+    throw Error{Failure::usage, name + " cannot be " + in_quotes(without_credentials(value)),
+                "choose " + formats::in_words(choices, "or")};
+  }
+}
 
 void Arguments::set(const std::string& name, std::vector<std::string> values) {
   values_[name] = std::move(values);

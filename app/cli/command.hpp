@@ -25,6 +25,7 @@ struct Option {
 
   bool is_positional() const { return !name.starts_with('-'); }
   bool is_flag() const { return value_name.empty() && !is_positional(); }
+  void check_choices(const std::vector<std::string>& values) const;  // Throws Error.
 };
 
 // The parsed command line, global options included, by Option::name.
@@ -59,7 +60,7 @@ class Arguments {
 };
 
 struct Command {
-  std::string name;  // "sign", or "key split" for one of a group.
+  std::string name;  // "sign", "key split" for one of a group, or empty for hbsign itself.
   std::string summary;
   std::string description;
   std::vector<Option> options;
@@ -67,12 +68,16 @@ struct Command {
 
   // Returns the exit code, or throws Error. Null for a group, such as "key".
   int (*run)(const Arguments&);
+
+  std::string title() const { return name.empty() ? "hbsign" : "hbsign " + name; }
+  std::string last_word() const { return name.substr(name.find(' ') + 1); }
+  std::string group() const { return name == last_word() ? "" : name.substr(0, name.find(' ')); }
 };
 
 // Options that every command takes, before or after its name.
 std::vector<Option> global_options();
 
-// In the order of --help; a group comes before its members.
+// In the order of --help. A group comes before its members, and so hbsign itself is the first.
 std::vector<Command> all_commands();
 
 }  // namespace hbsign::app

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
+#include <span>
 #include <sstream>
 #include <utility>
 
@@ -77,27 +78,21 @@ void declare(CLI::App& parser, const Option& option) {
     declared->expected(1, -1)->allow_extra_args();
 }
 
-std::string title_of(const Command* command) {
-  return command != nullptr ? "hbsign " + command->name : "hbsign";
-}
-
-std::string see_help(const Command* command) {
-  return "see " + in_quotes(title_of(command) + " --help");
+std::string see_help(const Command& command) {
+  return "see " + in_quotes(command.title() + " --help");
 }
 
 std::string cause_of(const CLI::ParseError& error) {
   const std::string text = error.what();
+  if (error.get_name() != "ArgumentMismatch") return text;
   const std::size_t colon = text.find(':');
-  if (colon != text.npos && error.get_name() == "ArgumentMismatch")
-    return text.substr(0, colon) + " needs a value";
-  return error.get_name() == "ArgumentMismatch"
-             ? "--" + text.substr(0, text.find(' ')) + " takes no value"
-             : text;
+  return colon != text.npos ? text.substr(0, colon) + " needs a value"
+                            : "--" + text.substr(0, text.find(' ')) + " takes no value";
 }
 
 // The first word that the parser could not place. All that follows it may be misread.
 void refuse_unknown_word(const std::vector<std::string>& words, const CLI::App& root,
-                         const Command* command) {
+                         const Command& command) {
   if (root.remaining_size(true) == 0) return;
   const std::vector<std::string> left = root.remaining(true);
   const auto word = std::ranges::find_if(words, [&](const std::string& one) {
@@ -106,28 +101,28 @@ void refuse_unknown_word(const std::vector<std::string>& words, const CLI::App& 
   std::string unknown = word != words.end() ? *word : left.back();  // Or else a part of "-qx".
   const bool is_option = unknown.size() > 1 && unknown.starts_with('-');
   if (is_option) unknown = unknown.substr(0, unknown.find('='));
-  const bool is_group = command == nullptr || command->run == nullptr;
-  const std::string what = is_option  ? "has no such option"
-                           : is_group ? "has no such command"
-                                      : "takes no further argument";
+  const std::string what = is_option                ? "has no such option"
+                           : command.run == nullptr ? "has no such command"
+                                                    : "takes no further argument";
   throw Error{Failure::usage, "not expected: " + without_credentials(unknown),
-              in_quotes(title_of(command)) + " " + what + "; " + see_help(command)};
+              in_quotes(command.title()) + " " + what + "; " + see_help(command)};
 }
 
 // A script takes exit 0 for a signature made or checked, so a stray option must not earn it.
 void refuse_unless_idle(const CLI::Success& request, const Command& command,
                         const CLI::App& parser) {
   if (request.get_name() == "CallForVersion") {
-    throw Error{Failure::usage, "--version is no option of \"hbsign " + command.name + '"',
+    throw Error{Failure::usage, "--version is no option of " + in_quotes(command.title()),
                 "an image's version is set with \"sign --image-version\"; \"hbsign --version\" "
                 "prints hbsign's own"};
   }
   const bool gives_verdict =
       command.name == "sign" || command.name == "verify" || command.name == "audit";
   if (gives_verdict && parser.count(command.options.at(0).name) > 0) {
-    throw Error{
-        Failure::usage, "--help came with something to " + command.name + ", and that was not done",
-        "run \"hbsign " + command.name + " --help\" alone, or put -- before a file of that name"};
+    throw Error{Failure::usage,
+                "--help came with something to " + command.name + ", and that was not done",
+                "run " + in_quotes(command.title() + " --help") +
+                    " alone, or put -- before a file of that name"};
   }
 }
 
@@ -137,7 +132,7 @@ void collect(const CLI::App& parser, const std::vector<Option>& options, Argumen
     for (std::string& value : values) value = unshielded(value);
     if (option.takes == Takes::one && values.size() > 1)
       throw Error{Failure::usage, option.name + " was given more than once", "give it once"};
-    check_choices(option, values);
+    option.check_choices(values);
     if (!values.empty()) arguments.set(option.name, std::move(values));
   }
 }
@@ -162,7 +157,7 @@ void add_defaults(const Command& command, std::vector<Option> options, Arguments
   for (const Option& option : options) {
     arguments.set_default(option.name, project.all(option.name));
     if (option.required && !arguments.has(option.name))
-      throw Error{Failure::usage, option.name + " is required", see_help(&command)};
+      throw Error{Failure::usage, option.name + " is required", see_help(command)};
   }
 }
 
@@ -179,32 +174,6 @@ std::string footer(const Command& command) {
 }
 
 }  // namespace
-
-void check_choices(const Option& option, const std::vector<std::string>& values) {
-  for (const std::string& value : values) {
-    if (option.choices.empty() || std::ranges::count(option.choices, value) > 0) continue;
-    throw Error{Failure::usage, option.name + " cannot be " + in_quotes(without_credentials(value)),
-                "choose " + formats::in_words(option.choices, "or")};
-  }
-}
-
-Command program() {
-  return {
-      .name = "",
-      .summary = "Sign firmware with LMS/HSS and XMSS/XMSS^MT",
-      .description =
-          "hbsign makes keys for the stateful hash-based signatures of RFC 8554 and RFC 8391, and "
-          "signs and verifies with them. It can search for a counter that makes a signature "
-          "cheaper to verify.\n\n"
-          "Each signature spends one index of its key, and an index that signs twice lets anyone "
-          "forge. Keys therefore live in a store that hands out each index once, watched by a "
-          "witness that notices if the store is restored or copied. Never copy or restore either: "
-          "to back up a key, use \"hbsign key split\".",
-      .options = {{"--version", "", "Print the version, store format and kernel"}},
-      .examples = {"hbsign keygen release", "hbsign sign --key release --tune 24 firmware.bin",
-                   "hbsign verify --pub release.pub firmware.bin.tuned"},
-      .run = nullptr};
-}
 
 std::vector<std::pair<int, const char*>> exit_codes() {
   const auto code = [](Failure failure) { return static_cast<int>(failure); };
@@ -223,20 +192,19 @@ std::vector<std::pair<int, const char*>> exit_codes() {
 
 std::optional<Invocation> parse_command_line(const std::vector<std::string>& words,
                                              std::string (*version)()) {
-  const Command whole = program();
+  const std::vector<Command> commands = all_commands();
+  const Command& whole = commands.front();
   CLI::App root{whole.summary, "hbsign"};
   root.fallthrough()->require_subcommand(0, 1)->footer(footer(whole));
   root.set_version_flag("--version", version, whole.options.at(0).help);
   const std::vector<Option> globals = global_options();
   for (const Option& option : globals) declare(root, option);
 
-  const std::vector<Command> commands = all_commands();
   std::map<std::string, CLI::App*> parsers{{"", &root}};
-  for (const Command& command : commands) {
-    const std::size_t space = command.name.find(' ');
-    CLI::App* group = parsers.at(space == std::string::npos ? "" : command.name.substr(0, space));
-    CLI::App* parser = group->add_subcommand(command.name.substr(space + 1),
-                                             wrapped(command.summary, help_width - help_column));
+  for (const Command& command : std::span{commands}.subspan(1)) {
+    CLI::App* parser = parsers.at(command.group())
+                           ->add_subcommand(command.last_word(),
+                                            wrapped(command.summary, help_width - help_column));
     parsers[command.name] = parser->group("Commands");
     // Declaring the options of every command would take a tenth of a signing process's time.
     if (std::ranges::count(words, parser->get_name()) == 0) continue;
@@ -245,18 +213,14 @@ std::optional<Invocation> parse_command_line(const std::vector<std::string>& wor
   }
 
   // The innermost command named so far.
-  const auto chosen = [&]() -> const Command* {
-    const Command* last = nullptr;
-    for (const Command& command : commands) {
-      if (parsers.at(command.name)->parsed()) last = &command;
-    }
-    return last;
+  const auto chosen = [&]() -> const Command& {
+    const auto is_named = [&](const Command& one) { return parsers.at(one.name)->parsed(); };
+    return *std::find_if(commands.rbegin(), commands.rend() - 1, is_named);
   };
   Arguments arguments;
   const auto collect_all = [&] {
     collect(root, globals, arguments);
-    if (const Command* const command = chosen())
-      collect(*parsers.at(command->name), command->options, arguments);
+    if (chosen().run != nullptr) collect(*parsers.at(chosen().name), chosen().options, arguments);
   };
 
   refuse_empty_values(words);
@@ -269,8 +233,7 @@ std::optional<Invocation> parse_command_line(const std::vector<std::string>& wor
   try {
     root.parse(reversed);
   } catch (const CLI::Success& request) {
-    if (const Command* const command = chosen())
-      refuse_unless_idle(request, *command, *parsers.at(command->name));
+    if (&chosen() != &whole) refuse_unless_idle(request, chosen(), *parsers.at(chosen().name));
     refuse_unknown_word(words, root, chosen());
     root.exit(request);
     return std::nullopt;
@@ -280,13 +243,11 @@ std::optional<Invocation> parse_command_line(const std::vector<std::string>& wor
     throw Error{Failure::usage, without_credentials(cause_of(error)), see_help(chosen())};
   }
 
-  const Command* const command = chosen();
-  if (command == nullptr || command->run == nullptr) {
+  if (chosen().run == nullptr)
     throw Error{Failure::usage, "a command is missing", see_help(chosen())};
-  }
   collect_all();
-  add_defaults(*command, globals, arguments);
-  return Invocation{*command, arguments};
+  add_defaults(chosen(), globals, arguments);
+  return Invocation{chosen(), arguments};
 }
 
 }  // namespace hbsign::app

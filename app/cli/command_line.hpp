@@ -12,13 +12,8 @@ struct Invocation {
   Arguments arguments;
 };
 
-// hbsign itself, as the group of all commands. Its name is empty.
-Command program();
-
 // Each with its meaning, for --help and the manual page.
 std::vector<std::pair<int, const char*>> exit_codes();
-
-void check_choices(const Option& option, const std::vector<std::string>& values);  // Throws Error.
 
 // Returns nothing after answering --help or --version. Throws Error for bad usage.
 std::optional<Invocation> parse_command_line(const std::vector<std::string>& words,

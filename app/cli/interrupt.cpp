@@ -6,7 +6,7 @@
 #include <csignal>
 #include <ctime>
 
-#include "core/support/error.hpp"
+#include "core/support/hooks.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -40,10 +40,6 @@ bool interrupted() { return first_signal_ms != 0; }
 
 void forget_interrupt() { first_signal_ms = 0; }
 
-void stop_if_interrupted() {
-  if (interrupted()) {
-    throw Error{Failure::interrupted, "interrupted", "nothing is damaged; run the command again"};
-  }
-}
+void stop_if_interrupted() { Hooks{interrupted}.stop_if_cancelled(); }
 
 }  // namespace hbsign::app

@@ -19,12 +19,6 @@ Bytes head_from(const Arguments& arguments) {
               "give the head that \"hbsign status NAME\" showed"};
 }
 
-Option since_option() {
-  return {"--since", "DATE", "From this day or moment on: 2030-01-31 or 2030-01-31T12:00:00Z"};
-}
-
-Option until_option() { return {"--until", "DATE", "Up to the end of this day or second, in UTC"}; }
-
 state::Period period_from(const Arguments& arguments) {
   state::Period period;
   if (const auto since = arguments.text("--since"))

@@ -162,10 +162,8 @@ bool offers_passphrase(const Arguments& arguments) {
 
 std::optional<Secret> choose_passphrase(const Arguments& arguments, const std::string& name,
                                         const PassphraseSource& source) {
-  if (arguments.has("--no-passphrase")) {
-    if (!arguments.has(source.option)) return std::nullopt;
-    throw Error{Failure::usage, "--no-passphrase contradicts " + source.option, "give only one"};
-  }
+  arguments.refuse_both("--no-passphrase", source.option);
+  if (arguments.has("--no-passphrase")) return std::nullopt;
   if (std::optional<Secret> given = without_asking(arguments, source)) return given;
   const std::string hint =
       "give " + source.option + ", set " + source.variable + ", or add --no-passphrase";
@@ -174,11 +172,8 @@ std::optional<Secret> choose_passphrase(const Arguments& arguments, const std::s
 
 void with_pin(const Arguments& arguments, const std::string& name,
               const std::function<void(const state::Credentials&)>& use) {
-  for (const std::string option : {"--no-passphrase", "--custodian", "--quorum"}) {
-    if (!arguments.has(option)) continue;
-    throw Error{Failure::usage, option + " contradicts --hsm",
-                "leave it out, since only the token's PIN opens a key in an HSM"};
-  }
+  arguments.refuse({"--no-passphrase", "--custodian", "--quorum"}, "contradicts --hsm",
+                   "leave it out, since only the token's PIN opens a key in an HSM");
   with_passphrase(arguments, name, use);
 }
 
@@ -201,19 +196,9 @@ state::NewPassphrase choose_lock(const Arguments& arguments, const std::string& 
   if (!arguments.has("--custodian") && !arguments.has("--quorum"))
     return [=] { return state::Lock{choose_passphrase(arguments, name)}; };
   custody_change(arguments, "--custodian").applied_to({});
-  for (const std::string other : {"--no-passphrase", "--passphrase-file"}) {
-    if (arguments.has(other))
-      throw Error{Failure::usage, other + " contradicts --custodian", "give only one"};
-  }
+  arguments.refuse({"--no-passphrase", "--passphrase-file"}, "contradicts --custodian",
+                   "give only one");
   return [=] { return changed_lock(arguments, "--custodian", name, {}); };
-}
-
-Option quorum_option() {
-  return {"--quorum", "N", "How many of the custodians must be present to open the key"};
-}
-
-Option no_passphrase_option() {
-  return {"--no-passphrase", "", "Keep the seed unsealed: whoever reads the store can sign"};
 }
 
 }  // namespace hbsign::app

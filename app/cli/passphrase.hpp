@@ -50,7 +50,9 @@ state::Lock changed_lock(const Arguments& arguments, const std::string& adding,
 // options at once, and asks nobody until the result is called.
 state::NewPassphrase choose_lock(const Arguments& arguments, const std::string& name);
 
-Option quorum_option();
-Option no_passphrase_option();
+inline const Option quorum_option{"--quorum", "N",
+                                  "How many of the custodians must be present to open the key"};
+inline const Option no_passphrase_option{
+    "--no-passphrase", "", "Keep the seed unsealed: whoever reads the store can sign"};
 
 }  // namespace hbsign::app

@@ -7,7 +7,6 @@
 #include <set>
 #include <sstream>
 
-#include "app/cli/command_line.hpp"
 #include "app/cli/input.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
@@ -94,7 +93,7 @@ std::vector<std::string> values_of(const CLI::ConfigItem& item, const Option& op
   }
   if (std::ranges::count(item.inputs, "") > 0)
     throw Error{Failure::usage, item.name + " has an empty value", "give one, or leave it out"};
-  check_choices(option, item.inputs);
+  option.check_choices(item.inputs);
   return item.inputs;
 }
 

@@ -1,7 +1,5 @@
 #include "app/cli/report.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cerrno>

@@ -1,6 +1,8 @@
 // Everything that a command says: results on standard output, remarks on standard error.
 #pragma once
 
+#include <fmt/format.h>
+
 #include "app/wire/fields.hpp"
 #include "core/support/hooks.hpp"
 #include "core/support/numbers.hpp"

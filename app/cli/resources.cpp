@@ -20,18 +20,9 @@ unsigned processors() {
   return static_cast<unsigned>(CPU_COUNT(&allowed));
 }
 
-std::string roughly(double seconds) {
-  if (seconds < 120) return std::to_string(std::lround(std::ceil(seconds))) + " s";
-  if (seconds < 7200) return std::to_string(std::lround(seconds / 60)) + " min";
-  if (seconds < 172800) return std::to_string(std::lround(seconds / 3600)) + " h";
-  return std::to_string(std::lround(seconds / 86400)) + " days";
-}
-
 std::string bar_of(double share) {
   constexpr std::size_t width = 24;
-  std::string bar(static_cast<std::size_t>(share * width), '#');
-  bar.resize(width, '.');
-  return " [" + bar + "] ";
+  return fmt::format("[{:.<{}}]", std::string(static_cast<std::size_t>(share * width), '#'), width);
 }
 
 bool shows_bars() { return isatty(STDERR_FILENO) != 0 && !report_style().quiet; }
@@ -60,15 +51,15 @@ class Progress {
 
     const double share = static_cast<double>(done) / static_cast<double>(total);
     const double rate = static_cast<double>(done - first_done_) / elapsed;
-    const double left = static_cast<double>(total - done) / rate;
+    const double left = std::ceil(static_cast<double>(total - done) / rate);
     if (!on_terminal_) {
       constexpr double long_work = 600;
       if (elapsed < 2 || left < long_work || std::exchange(announced_, true)) return;
-      return warn(task_ + " will take about " + roughly(left) +
+      return warn(task_ + " will take about " + time_text(left, 0) +
                   "; \"hbsign estimate\" compares choices");
     }
-    show_transient(task_ + bar_of(share) + std::to_string(static_cast<int>(share * 100)) + "%, " +
-                   roughly(left) + " left");
+    show_transient(fmt::format("{} {} {}%, {} left", task_, bar_of(share),
+                               static_cast<int>(share * 100), time_text(left, 0)));
   }
 
  private:
@@ -94,9 +85,15 @@ sign::Resources resources_from(const Arguments& arguments) {
 void show_batch_progress(std::size_t done, std::size_t total) {
   if (total < 2 || !shows_bars()) return;
   const std::string bar = bar_of(static_cast<double>(done) / static_cast<double>(total));
-  show_transient(done == total ? ""
-                               : "Signing" + bar + std::to_string(done) + " of " +
-                                     std::to_string(total) + " files");
+  show_transient(done == total ? "" : fmt::format("Signing {} {} of {} files", bar, done, total));
+}
+
+std::string time_text(double seconds, int decimals) {
+  if (seconds < 1) return fmt::format("{:.{}f} ms", seconds * 1000, decimals);
+  if (seconds < 120) return fmt::format("{:.{}f} s", seconds, decimals);
+  if (seconds < 7200) return fmt::format("{:.{}f} min", seconds / 60, decimals);
+  if (seconds < 172800) return fmt::format("{:.{}f} h", seconds / 3600, decimals);
+  return fmt::format("{:.{}f} days", seconds / 86400, decimals);
 }
 
 }  // namespace hbsign::app

@@ -11,4 +11,6 @@ sign::Resources resources_from(const Arguments& arguments);
 // On a terminal, how many of several files are signed.
 void show_batch_progress(std::size_t done, std::size_t total);
 
+std::string time_text(double seconds, int decimals);  // In the unit that suits it.
+
 }  // namespace hbsign::app

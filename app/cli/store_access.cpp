@@ -103,11 +103,10 @@ std::string describe_range(std::uint64_t first, std::uint64_t end) {
 }
 
 std::vector<state::Key> chosen_ranges(const Arguments& arguments) {
-  const bool alone = arguments.has("--this-range");
-  if (alone && arguments.has("--all-ranges"))
-    throw Error{Failure::usage, "--this-range contradicts --all-ranges", "give only one"};
+  arguments.refuse_both("--this-range", "--all-ranges");
   const state::Key named = named_key(arguments);
-  std::vector<state::Key> ranges = alone ? std::vector<state::Key>{} : named.other_ranges();
+  std::vector<state::Key> ranges =
+      arguments.has("--this-range") ? std::vector<state::Key>{} : named.other_ranges();
   ranges.insert(ranges.begin(), named);
   return ranges;
 }
@@ -134,17 +133,6 @@ void report_ranges(const std::vector<state::Key>& chosen, Json fields,
   report(fields, lines);
 }
 
-void reseal_ranges(const state::Session& session, const std::vector<state::Key>& chosen,
-                   const state::Lock& lock, const state::Author& author) {
-  // The named range comes last, so that after a failure the same command covers the rest.
-  for (auto range = chosen.rbegin(); range != chosen.rend(); ++range)
-    state::change_lock(session, *range, lock, author);
-  if (!lock.is_open() && !state::purge_old_seals(chosen.front())) {
-    warn(std::string{"the server's files, write-ahead log and backups may still hold the "} +
-         (session.lock().is_open() ? "unsealed seed" : "seed under its old seal"));
-  }
-}
-
 void warn_of_risks(const state::KeyInfo& key) {
   warn_of_risks(status_fields({key, {}, {}, false}));
 }
@@ -157,8 +145,8 @@ void warn_of_risks(const Json& status) {
   }
   if (member(status, "low") != true || member(status, "state") == "retired") return;
   warn(name + " is running low, with " + std::to_string(number("remaining")) + " of " +
-       std::to_string(number("end_index") - number("first_index")) +
-       " signatures remaining; get a successor's public key onto your devices");
+       counted(number("end_index") - number("first_index"), "signature") +
+       " remaining; get a successor's public key onto your devices");
 }
 
 Option formats_option() {

@@ -31,10 +31,6 @@ void warn_of_risks(const Json& status);
 // The key that NAME names and, unless --this-range is given, its other ranges in the store.
 std::vector<state::Key> chosen_ranges(const Arguments& arguments);
 
-// Seals those anew under `lock`, and rids the store of their old seals.
-void reseal_ranges(const state::Session& session, const std::vector<state::Key>& chosen,
-                   const state::Lock& lock, const state::Author& author);
-
 // Reports a change to those, and names every range that it did not reach.
 void report_ranges(const std::vector<state::Key>& chosen, Json fields,
                    std::vector<std::string> lines);

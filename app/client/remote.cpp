@@ -1,6 +1,5 @@
 #include "app/client/remote.hpp"
 
-#include <nlohmann/json.hpp>
 #include <thread>
 
 #include "app/wire/wire.hpp"
@@ -13,6 +12,32 @@ constexpr unsigned max_retries = 7;
 constexpr Seconds long_try{20};  // Such a try moved the work on, so the count starts again.
 constexpr unsigned max_fresh_starts = 100;
 constexpr std::size_t max_line = 16 << 20;
+
+// Sources end to end.
+class JoinedSource final : public Source {
+ public:
+  void add(std::shared_ptr<const Source> part) {
+    ends_.push_back(size() + part->size());
+    parts_.push_back(std::move(part));
+  }
+
+  std::uint64_t size() const override { return ends_.empty() ? 0 : ends_.back(); }
+  void read(std::uint64_t offset, std::span<std::uint8_t> out) const override {
+    while (!out.empty()) {
+      const auto at =
+          static_cast<std::size_t>(std::ranges::upper_bound(ends_, offset) - ends_.begin());
+      const std::uint64_t left = ends_.at(at) - offset;
+      const std::size_t count = std::min<std::uint64_t>(out.size(), left);
+      parts_[at]->read(parts_[at]->size() - left, out.first(count));
+      offset += count;
+      out = out.subspan(count);
+    }
+  }
+
+ private:
+  std::vector<std::shared_ptr<const Source>> parts_;
+  std::vector<std::uint64_t> ends_;
+};
 
 // The statuses with which the service, or a proxy before it, asks to be called again.
 bool asks_for_retry(unsigned status, bool from_service) {
@@ -42,8 +67,7 @@ Remote::Remote(const std::string& url, const std::optional<std::string>& ca_file
       client_{ca_file, [copy = hooks_] { copy.stop_if_cancelled(); }} {}
 
 state::KeyInfo Remote::key(const std::string& name) {
-  Json line;
-  get(path_of_key(name) + "/public", [&](const Json& answer) { line = answer; });
+  const Json line = get(path_of_key(name) + "/public").back();
   const sign::ParameterSet parameters = sign::ParameterSet::parse(text_in(line, "params"));
   const std::uint64_t first = whole_in(line, "first_index");
   return {.name = name,
@@ -72,10 +96,38 @@ void Remote::get(const std::string& path, const Visit& visit, Lines lines) {
   call({.url = url_ + path}, visit, lines);
 }
 
-void Remote::post(const std::string& path, const Source& body, const Visit& visit,
-                  bool may_take_long) {
+std::vector<Json> Remote::get(const std::string& path) {
+  std::vector<Json> lines;
+  get(path, [&](const Json& line) { lines.push_back(line); });
+  return lines;
+}
+
+std::vector<Json> Remote::post(const std::string& path, const Source& body) {
+  std::vector<Json> lines;
+  call({.url = url_ + path, .body = &body, .body_type = call_type},
+       [&](const Json& line) { lines.push_back(line); });
+  return lines;
+}
+
+std::vector<Json> Remote::post_call(
+    const std::string& path, const Json& manifest, ByteView attachments,
+    const std::vector<state::Item>& items, bool may_take_long,
+    const std::function<void(std::size_t item, const Json&)>& visit) {
+  JoinedSource body;
+  body.add(std::make_shared<MemorySource>(to_bytes(bytes_of(json_line(manifest) + '\n'))));
+  body.add(std::make_shared<MemorySource>(to_bytes(attachments)));
+  for (const state::Item& item : items) body.add(item.content);
+
+  std::vector<Json> lines;
+  const auto take = [&](const Json& line) {
+    if (lines.size() == items.size()) throw unexpected_answer("has too many results");
+    visit(lines.size(), line);
+    lines.push_back(line);
+  };
   call({.url = url_ + path, .body = &body, .body_type = call_type, .may_take_long = may_take_long},
-       visit, Lines::some);
+       take);
+  if (lines.size() != items.size()) throw unexpected_answer("lacks a result");
+  return lines;
 }
 
 void Remote::call(HttpRequest request, const Visit& visit, Lines lines) {

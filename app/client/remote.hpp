@@ -4,7 +4,7 @@
 #include "core/support/hooks.hpp"
 #include "core/support/http_client.hpp"
 #include "core/support/json.hpp"
-#include "state/store/key_info.hpp"
+#include "state/protocol/request.hpp"
 
 namespace hbsign::app {
 
@@ -21,11 +21,17 @@ class Remote {
   Remote(const std::string& url, const std::optional<std::string>& ca_file,
          std::function<std::string()> token, Hooks hooks);
 
-  // Both visit each line of the answer once. The request is repeated after a lost connection, so it
-  // must be one that can be.
+  // Each gives every line of the answer once. The request is repeated after a lost connection, so
+  // it must be one that can be.
   void get(const std::string& path, const Visit& visit, Lines lines = Lines::some);
-  void post(const std::string& path, const Source& body, const Visit& visit,
-            bool may_take_long = false);
+  std::vector<Json> get(const std::string& path);
+  std::vector<Json> post(const std::string& path, const Source& body);
+
+  // Sends the manifest, the files of its options and then the items. The answer must have one line
+  // for each item, which `visit` sees as it arrives.
+  std::vector<Json> post_call(const std::string& path, const Json& manifest, ByteView attachments,
+                              const std::vector<state::Item>& items, bool may_take_long,
+                              const std::function<void(std::size_t item, const Json&)>& visit);
 
   static std::string path_of_key(const std::string& name);
   state::KeyInfo key(const std::string& name);  // It does not tell how much is left.
@@ -34,7 +40,7 @@ class Remote {
   void pause_for(Seconds time) const;
 
  private:
-  void call(HttpRequest request, const Visit& visit, Lines lines);
+  void call(HttpRequest request, const Visit& visit, Lines lines = Lines::some);
   void try_once(const HttpRequest& request, const Visit& visit);
 
   std::string url_;

@@ -1,39 +1,11 @@
 #include "app/client/remote_signer.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "app/wire/request_json.hpp"
 #include "app/wire/wire.hpp"
 #include "core/sign/verification.hpp"
 
 namespace hbsign::app {
 namespace {
-
-// Sources end to end.
-class JoinedSource final : public Source {
- public:
-  void add(std::shared_ptr<const Source> part) {
-    ends_.push_back(size() + part->size());
-    parts_.push_back(std::move(part));
-  }
-
-  std::uint64_t size() const override { return ends_.empty() ? 0 : ends_.back(); }
-  void read(std::uint64_t offset, std::span<std::uint8_t> out) const override {
-    while (!out.empty()) {
-      const auto at =
-          static_cast<std::size_t>(std::ranges::upper_bound(ends_, offset) - ends_.begin());
-      const std::uint64_t left = ends_.at(at) - offset;
-      const std::size_t count = std::min<std::uint64_t>(out.size(), left);
-      parts_[at]->read(parts_[at]->size() - left, out.first(count));
-      offset += count;
-      out = out.subspan(count);
-    }
-  }
-
- private:
-  std::vector<std::shared_ptr<const Source>> parts_;
-  std::vector<std::uint64_t> ends_;
-};
 
 state::Signed verified_answer(const state::Order& order, std::size_t item, const Json& line) {
   state::Signed made{item, {}, {}, {std::shared_ptr<void>{}, &order.envelope(item)}};
@@ -121,32 +93,25 @@ std::vector<Json> RemoteSigner::call(state::Order& order, Action action) {
   if (!has_own_id_) manifest["options"].erase("request-id");
   if (action == Action::dry_run) manifest["options"]["dry-run"] = Json::array();
   if (action == Action::export_job) manifest["options"]["export-job"] = Json::array();
-  JoinedSource body;
-  body.add(std::make_shared<MemorySource>(to_bytes(bytes_of(json_line(manifest) + '\n'))));
-  body.add(std::make_shared<MemorySource>(std::move(attachments)));
-  for (const state::Item& item : items) body.add(item.content);
 
-  std::vector<Json> lines;
-  const auto take = [&](const Json& line) {
-    if (lines.size() == items.size()) throw unexpected_answer("has too many results");
-    if (text_in(line, "sha256") != to_hex(order.sha256(lines.size())))
-      throw changed_while_read(items[lines.size()].name);
+  bool answered = false;
+  const auto take = [&](std::size_t item, const Json& line) {
+    if (text_in(line, "sha256") != to_hex(order.sha256(item)))
+      throw changed_while_read(items[item].name);
     learn_range(key_, line);
     order.learn(key_, has_own_id_ ? order.request().id : text_in(line, "request_id"));
-    lines.push_back(line);
-    if (action == Action::sign) progress_(lines.size(), items.size());
+    answered = true;
+    if (action == Action::sign) progress_(item + 1, items.size());
   };
-  while (lines.empty()) {
+  for (;;) {
     try {
-      remote_.post(Remote::path_of_key(key_.name) + "/sign", body, take,
-                   action == Action::sign && may_take_long(order));
+      return remote_.post_call(Remote::path_of_key(key_.name) + "/sign", manifest, attachments,
+                               items, action == Action::sign && may_take_long(order), take);
     } catch (const Error& error) {
-      if (error.reason() != Reason::awaits_approval || !lines.empty()) throw;
+      if (error.reason() != Reason::awaits_approval || answered) throw;
       await(error);
     }
   }
-  if (lines.size() != items.size()) throw unexpected_answer("lacks a result");
-  return lines;
 }
 
 // Returns when the call is worth sending again, and throws `waiting` when the time is up.

@@ -43,14 +43,14 @@ std::vector<Command> cert_commands() {
           {.name = "cert self-sign",
            .summary = "Make a root certificate",
            .description = "Makes a self-signed CA certificate for a key of the store.",
-           .options = with_common_options(
+           .options = with_signing_options(
                with_certificate_options({subject}, std::to_string(formats::root_days)), "NAME.crt"),
            .examples = {"hbsign cert self-sign --key root --subject 'CN=Boot root,O=Example'"},
            .run = self_sign},
           {.name = "cert request",
            .summary = "Make a certification request",
            .description = "Makes a PKCS #10 request for a key of the store, signed by that key.",
-           .options = with_common_options({subject}, "NAME.csr"),
+           .options = with_signing_options({subject, extension_option}, "NAME.csr"),
            .examples = {"hbsign cert request --key signer --subject 'CN=Release signer,O=Example'"},
            .run = make_request},
           cert_issue_command(),

@@ -1,6 +1,6 @@
+#include "app/cli/checking.hpp"
 #include "app/cli/signers.hpp"
 #include "app/cli/store_access.hpp"
-#include "app/cli/trust_options.hpp"
 #include "app/commands/cert_signing.hpp"
 #include "app/commands/commands.hpp"
 #include "formats/x509/certificate.hpp"
@@ -56,7 +56,7 @@ Command cert_crl_command() {
           "the number. Verifiers refuse a list after its next update, so issue another before "
           "then.",
       .options = with_signing_options(
-          {issuer_option(),
+          {{"--issuer", "FILE", "The signing key's own certificate", Takes::one, true},
            {"--first", "", "The issuer has made no list before"},
            {"--previous", "FILE", "The issuer's last list"},
            {"--from-log", "", "In place of --previous: take that list from the key's log"},

@@ -1,12 +1,12 @@
 #include "app/cli/checking.hpp"
 #include "app/cli/input.hpp"
 #include "app/cli/resources.hpp"
-#include "app/cli/sign_request.hpp"
 #include "app/cli/signers.hpp"
 #include "app/cli/store_access.hpp"
-#include "app/client/remote_issuer.hpp"
 #include "app/commands/cert_signing.hpp"
 #include "app/commands/commands.hpp"
+#include "app/wire/request_json.hpp"
+#include "app/wire/wire.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -21,15 +21,12 @@ void check_subject_options(const Arguments& arguments) {
     throw Error{Failure::usage, "--subject-key needs --subject, since a key names nobody",
                 "add, say, --subject 'CN=Release signer,O=Example'"};
   }
-  for (const std::string option : {"--subject", "--serial"}) {
-    if (!arguments.has(option) || arguments.all("REQUEST").size() < 2) continue;
-    throw Error{Failure::usage, option + " goes with one request only",
-                "leave it out, or issue them one by one"};
+  if (arguments.all("REQUEST").size() > 1) {
+    arguments.refuse({"--subject", "--serial"}, "goes with one request only",
+                     "leave it out, or issue them one by one");
   }
-  if (!has_key && arguments.has("--scheme")) {
-    throw Error{Failure::usage, "--scheme means nothing to a request",
-                "it is for a raw --subject-key"};
-  }
+  if (!has_key)
+    arguments.refuse({"--scheme"}, "means nothing to a request", "it is for a raw --subject-key");
 }
 
 std::string output_for(const std::string& path) {
@@ -68,6 +65,7 @@ int issue_here(const Arguments& arguments, const std::vector<std::string>& paths
   return sign_drafts(arguments, *signer, drafts, paths);
 }
 
+// The service drafts the certificates itself. None is written until all have verified.
 int issue_at_service(const Arguments& arguments, const std::vector<std::string>& paths) {
   Json form = certificate_form(arguments);
   if (const auto issuer = arguments.text("--issuer"))
@@ -80,19 +78,39 @@ int issue_at_service(const Arguments& arguments, const std::vector<std::string>&
         {path, std::make_shared<MemorySource>(read_applicant(arguments, path))});
     outputs.push_back(claim_output(arguments, files, output_for(path)));
   }
-  RemoteIssuer service{remote_from(arguments), arguments.required("--key"), std::move(request),
-                       std::move(form)};
+  if (request.id.empty()) request.id = "auto-" + unique_name();
+
+  Remote remote = remote_from(arguments);
+  state::KeyInfo key = remote.key(arguments.required("--key"));
+  const auto call = [&](bool asks_earlier, const auto& visit) {
+    Json manifest = request_to_json(request, {});
+    manifest.update({{"certificate", form}, {"asks_earlier", asks_earlier}});
+    return remote.post_call(Remote::path_of_key(key.name) + "/issue", manifest, {}, request.items,
+                            /*may_take_long=*/key.parameters.levels() > 1, visit);
+  };
   if (files.any_in_the_way()) {
-    const std::vector<Bytes> hashes = service.earlier_hashes();
-    for (std::size_t item = 0; item < outputs.size(); ++item)
-      files.refuse_stranger(outputs[item], hashes[item]);
+    call(/*asks_earlier=*/true, [&](std::size_t item, const Json& line) {
+      files.refuse_stranger(outputs[item], bytes_in(line, "output_sha256"));
+    });
   }
-  const std::vector<IssuedCertificate> issued = service.issue(show_batch_progress);
+  std::vector<Json> issued;
+  try {
+    issued = call(/*asks_earlier=*/false, [&](std::size_t item, const Json& line) {
+      formats::verify(formats::Format::x509, key.public_key,
+                      MemorySource{bytes_in(line, "certificate")});
+      learn_range(key, line);
+      show_batch_progress(item + 1, outputs.size());
+    });
+  } catch (const Error& error) {
+    if (error.failure() != Failure::retry && error.failure() != Failure::interrupted) throw;
+    throw error.with_hint("with --request-id " + in_quotes(request.id) +
+                          " this call goes on where it stopped");
+  }
   for (std::size_t item = 0; item < outputs.size(); ++item) {
-    outputs[item].write(issued[item].file);
-    report_written({"certificate", {}, {}}, outputs[item], issued[item].line);
+    outputs[item].write(bytes_in(issued[item], "certificate"));
+    report_written({"certificate", {}, {}}, outputs[item], issued[item]);
   }
-  warn_of_risks(service.key());
+  warn_of_risks(key);
   return 0;
 }
 
@@ -126,8 +144,8 @@ Command cert_issue_command() {
           "from the grant, and never from the request. --subject-key needs no signature from the "
           "subject, so make sure whose key it is.",
       .options = with_server_options(
-          with_common_options(with_certificate_options(options, days),
-                              "REQUEST or the key's file, with the suffix .crt")),
+          with_signing_options(with_certificate_options(options, days),
+                               "REQUEST or the key's file, with the suffix .crt")),
       .examples = {"hbsign cert issue --key root --issuer root.crt signer.csr "
                    "--extension extendedKeyUsage=codeSigning",
                    "hbsign cert issue --key root --issuer root.crt --subject-key boot.pub "

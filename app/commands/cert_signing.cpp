@@ -84,11 +84,11 @@ void report_written(const Draft& draft, const Output& output, const Json& result
     if (result.contains(name)) object[name] = result.at(name);
   }
   const std::optional<std::string> subject = text_at(result, "subject");
-  std::vector<std::string> lines{
-      "wrote the " + draft.noun + " " + output.path() +
-      (subject ? " for " + in_safe_quotes(*subject) : "") + " with index " +
-      std::to_string(whole_in(result, "index")) + " of key " + in_quotes(text_in(result, "key")) +
-      "; " + std::to_string(whole_in(result, "remaining")) + " signatures remain"};
+  const std::uint64_t left = whole_in(result, "remaining");
+  std::vector lines{fmt::format("wrote the {} {}{} with index {} of key {}; {}", draft.noun,
+                                output.path(), subject ? " for " + in_safe_quotes(*subject) : "",
+                                whole_in(result, "index"), in_quotes(text_in(result, "key")),
+                                counted(left, "signature remains", "signatures remain"))};
   for (const std::string& revoked : draft.revoked_subjects) {
     object["revoked_subjects"].push_back(revoked);
     lines.push_back("it revokes the certificate of " + in_quotes(revoked));
@@ -131,26 +131,13 @@ int sign_drafts(const Arguments& arguments, Signer& signer, const std::vector<Dr
   return 0;
 }
 
-Option issuer_option() {
-  return {"--issuer", "FILE", "The signing key's own certificate", Takes::one, true};
-}
-
 std::vector<Option> with_signing_options(std::vector<Option> options, const std::string& output) {
-  options.insert(options.begin(), key_option());
-  options.insert(options.end(), {{.name = "--output",
-                                  .value_name = "FILE",
-                                  .help = "Where to write it (default: " + output + ")",
-                                  .short_name = "-o"},
+  options.insert(options.begin(), key_option);
+  options.insert(options.end(), {output_option("Where to write it (default: " + output + ")"),
                                  {"--der", "", "Write DER instead of PEM"},
                                  request_option("request-id"),
-                                 force_option()});
+                                 force_option});
   return options;
-}
-
-std::vector<Option> with_common_options(std::vector<Option> options, const std::string& output) {
-  options.push_back({"--extension", "NAME=VALUE",
-                     "Add or replace an extension, written as for openssl -addext", Takes::many});
-  return with_signing_options(std::move(options), output);
 }
 
 std::vector<Option> with_certificate_options(std::vector<Option> options, const std::string& days) {
@@ -160,7 +147,8 @@ std::vector<Option> with_certificate_options(std::vector<Option> options, const 
        {"--not-before", "DATE", "When it becomes valid, as 2030-01-31[T12:00:00Z] (default: now)"},
        {"--not-after", "DATE", "When it expires, instead of --days"},
        {"--serial", "N", "Its serial number, decimal or after 0x (default: 128 random bits)"},
-       {"--path-length", "N", "How many CAs may stand below this one (default: any number)"}});
+       {"--path-length", "N", "How many CAs may stand below this one (default: any number)"},
+       extension_option});
   return options;
 }
 

@@ -36,12 +36,12 @@ void report_written(const Draft& draft, const Output& output, const Json& result
 int sign_drafts(const Arguments& arguments, Signer& signer, const std::vector<Draft>& drafts,
                 const std::vector<std::string>& inputs = {});
 
-Option issuer_option();
+inline const Option extension_option{"--extension", "NAME=VALUE",
+                                     "Add or replace an extension, written as for openssl -addext",
+                                     Takes::many};
 
 // Adds those that sign_drafts() reads. `output` describes the default path.
 std::vector<Option> with_signing_options(std::vector<Option> options, const std::string& output);
-std::vector<Option> with_common_options(std::vector<Option> options,
-                                        const std::string& output);  // And --extension.
 std::vector<Option> with_certificate_options(std::vector<Option> options, const std::string& days);
 
 }  // namespace hbsign::app

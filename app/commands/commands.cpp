@@ -1,20 +1,27 @@
 #include "app/commands/commands.hpp"
 
 namespace hbsign::app {
+namespace {
 
-Option key_name_argument() {
-  return {.name = "NAME", .value_name = "", .help = "The key's name", .required = true};
+Command program() {
+  return {
+      .name = "",
+      .summary = "Sign firmware with LMS/HSS and XMSS/XMSS^MT",
+      .description =
+          "hbsign makes keys for the stateful hash-based signatures of RFC 8554 and RFC 8391, and "
+          "signs and verifies with them. It can search for a counter that makes a signature "
+          "cheaper to verify.\n\n"
+          "Each signature spends one index of its key, and an index that signs twice lets anyone "
+          "forge. Keys therefore live in a store that hands out each index once, watched by a "
+          "witness that notices if the store is restored or copied. Never copy or restore either: "
+          "to back up a key, use \"hbsign key split\".",
+      .options = {{"--version", "", "Print the version, store format and kernel"}},
+      .examples = {"hbsign keygen release", "hbsign sign --key release --tune 24 firmware.bin",
+                   "hbsign verify --pub release.pub firmware.bin.tuned"},
+      .run = nullptr};
 }
 
-Option key_option() {
-  return {.name = "--key",
-          .value_name = "NAME",
-          .help = "The key that signs",
-          .required = true,
-          .environment = "HBSIGN_KEY"};
-}
-
-Option force_option() { return {"--force", "", "Replace an output file that exists"}; }
+}  // namespace
 
 std::vector<Option> global_options() {
   return {
@@ -60,6 +67,7 @@ std::vector<Option> global_options() {
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands{
+      program(),
       keygen_command(),
       sign_command(),
       verify_command(),

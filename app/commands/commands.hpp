@@ -1,4 +1,4 @@
-// One function a command, each in the file of its name.
+// One function a command, in the file of its name or of the job that it shares with others.
 #pragma once
 
 #include "app/cli/command.hpp"
@@ -41,8 +41,16 @@ Command cert_issue_command();
 Command cert_crl_command();
 
 // Options that several commands share.
-Option key_name_argument();
-Option key_option();
-Option force_option();
+inline const Option key_name_argument{"NAME", "", "The key's name", Takes::one, true};
+inline const Option key_option{.name = "--key",
+                               .value_name = "NAME",
+                               .help = "The key that signs",
+                               .required = true,
+                               .environment = "HBSIGN_KEY"};
+inline const Option force_option{"--force", "", "Replace an output file that exists"};
+
+inline Option output_option(const std::string& help, bool required = false) {
+  return {"--output", "FILE", help, Takes::one, required, {}, "-o"};
+}
 
 }  // namespace hbsign::app

@@ -1,7 +1,5 @@
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <cstdio>
 
 #include "app/cli/report.hpp"
 #include "app/cli/resources.hpp"
@@ -16,32 +14,19 @@ namespace hbsign::app {
 namespace {
 
 using sign::ParameterSet;
-using std::to_string;
 
 constexpr double one_in_a_million = 1e-6;
 
-std::string rounded(double value, int decimals = 1) {
-  std::array<char, 64> text{};
-  std::snprintf(text.data(), text.size(), "%.*f", decimals, value);
-  return text.data();
-}
-
-std::string time_text(double seconds) {
-  if (seconds < 1) return rounded(seconds * 1000) + " ms";
-  if (seconds < 120) return rounded(seconds) + " s";
-  if (seconds < 7200) return rounded(seconds / 60) + " min";
-  if (seconds < 172800) return rounded(seconds / 3600) + " h";
-  return rounded(seconds / 86400) + " days";
-}
-
 // Each figure once for programs and once for people.
+// NOLINTNEXTLINE(bugprone-exception-escape): it sees a throw in Json's move that cannot be reached.
 struct Estimate {
   Json fields;
   std::vector<std::string> lines;
 
-  void say(std::string label, const std::string& text) {
-    label.resize(20, ' ');
-    lines.push_back(label + text);
+  template <typename... Figures>
+  void say(const char* label, fmt::format_string<const Figures&...> text,
+           const Figures&... figures) {
+    lines.push_back(fmt::format("{:<20}", label) + fmt::format(text, figures...));
   }
 };
 
@@ -52,16 +37,16 @@ void add_sizes(Estimate& out, const ParameterSet& set) {
                 {"signature_size", set.signature_size()},
                 {"public_key_size", set.public_key_size()},
                 {"cache_size", cache}};
-  out.say("set:", set.name());
-  out.say("capacity:", to_string(set.capacity()) + " signatures");
-  out.say("sizes:", "signature " + to_string(set.signature_size()) + " bytes, public key " +
-                        to_string(set.public_key_size()) + ", node cache " + to_string(cache));
+  out.say("set:", "{}", set.name());
+  out.say("capacity:", "{} signatures", set.capacity());
+  out.say("sizes:", "signature {} bytes, public key {}, node cache {}", set.signature_size(),
+          set.public_key_size(), cache);
 }
 
 void add_tree_times(Estimate& out, const ParameterSet& set, const sign::Resources& resources) {
   double tree = sign::seconds_per_tree(set.at(0), resources);
   out.fields["keygen_seconds"] = tree;
-  out.say("key generation:", time_text(tree) + " on this machine");
+  out.say("key generation:", "{} on this machine", time_text(tree, 1));
   if (set.levels() == 1) return;
 
   double lower = 0;
@@ -73,9 +58,8 @@ void add_tree_times(Estimate& out, const ParameterSet& set, const sign::Resource
     lower += 2 * tree;  // A lower tree is built twice over.
   }
   out.fields["lower_trees_seconds"] = lower;
-  out.say("lower trees:", time_text(lower) + " at the first signature, then " +
-                              time_text(2 * tree) + " every " +
-                              to_string(1U << set.bottom().height));
+  out.say("lower trees:", "{} at the first signature, then {} every {}", time_text(lower, 1),
+          time_text(2 * tree, 1), 1U << set.bottom().height);
 }
 
 // Returns the number of trials.
@@ -87,8 +71,8 @@ std::uint64_t add_search(Estimate& out, std::optional<std::uint64_t> tune,
   const double seconds = static_cast<double>(trials) / rate;
   out.fields["trials_per_second"] = static_cast<std::uint64_t>(rate);
   out.fields["search_seconds"] = seconds;
-  out.say("search:", "2^" + rounded(std::log2(trials)) + " trials in " + time_text(seconds) +
-                         ", at " + rounded(rate / 1e6) + " million a second");
+  out.say("search:", "2^{:.1f} trials in {}, at {:.1f} million a second", std::log2(trials),
+          time_text(seconds, 1), rate / 1e6);
   return trials;
 }
 
@@ -111,14 +95,13 @@ void add_chain_steps(Estimate& out, const hbs_params& params, std::uint64_t coun
                      {"theorem4_chain_steps", theorem + checksum / 2},
                      {"theorem4_upper_chain_steps", theorem + checksum}});
   const std::string saving =
-      ", " + rounded(100 * (1 - mean / untuned)) + " % fewer than " + rounded(untuned) + " untuned";
-  out.say("chain steps:", rounded(mean) + " expected (deviation " +
-                              rounded(model.deviation(trials)) + ")" + (count > 1 ? saving : ""));
-  out.say("worst case:", "over " + to_string(likely_worst) + " less than once in a million; " +
-                             "never over " + to_string(model.worst()));
-  out.say("Bos et al., Thm 4:", rounded(theorem + checksum / 2) +
-                                    " with average checksum chains, " +
-                                    rounded(theorem + checksum) + " with the longest");
+      fmt::format(", {:.1f} % fewer than {:.1f} untuned", 100 * (1 - mean / untuned), untuned);
+  out.say("chain steps:", "{:.1f} expected (deviation {:.1f}){}", mean, model.deviation(trials),
+          count > 1 ? saving : "");
+  out.say("worst case:", "over {} less than once in a million; never over {}", likely_worst,
+          model.worst());
+  out.say("Bos et al., Thm 4:", "{:.1f} with average checksum chains, {:.1f} with the longest",
+          theorem + checksum / 2, theorem + checksum);
 }
 
 int run_estimate(const Arguments& arguments) {

@@ -52,7 +52,7 @@ Json describe_key(const Arguments& arguments, const Source& file) {
     fields["capacity"] = set.capacity();
   }
   fields["experimental"] = set.experimental();
-  fields["fingerprint"] = to_hex(sha256(stored_form.bytes));
+  fields["fingerprint"] = fingerprint_of(key);
   return fields;
 }
 

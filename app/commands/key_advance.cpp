@@ -25,10 +25,10 @@ Command key_advance_command() {
   return {"key advance",
           "Skip indices",
           "Gives up every unused index below INDEX. This cannot be undone.",
-          {key_name_argument(),
+          {key_name_argument,
            {"--to", "INDEX", "The next index to use", Takes::one, true},
-           note_option(),
-           yes_option()},
+           note_option,
+           yes_option},
           {"hbsign key advance release --to 1024"},
           run_advance};
 }

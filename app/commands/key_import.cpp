@@ -9,20 +9,16 @@
 namespace hbsign::app {
 namespace {
 
-state::Key import_from_bundle(const Arguments& arguments, const state::NewKey& key) {
-  for (const std::string option :
-       {"--margin", "--formats", "--no-passphrase", "--quorum", "--scheme"}) {
-    if (!arguments.has(option)) continue;
-    throw Error{Failure::usage, option + " does not apply to a bundle",
-                "leave it out, or add --from for another signer's key"};
-  }
+void import_from_bundle(const Arguments& arguments, const state::NewKey& key) {
+  arguments.refuse({"--margin", "--formats", "--no-passphrase", "--quorum", "--scheme"},
+                   "does not apply to a bundle",
+                   "leave it out, or add --from for another signer's key");
   const Secret file = read_secret_file(key.file, "bundle", state::max_bundle_size);
   state::describe_bundle(file);  // A wrong file is a likelier mistake than a missing store.
   const state::Store store = open_store(arguments);
   with_passphrase(arguments, key.name, [&](const auto& passphrase) {
     state::import_bundle(store, key, file, passphrase);
   });
-  return store.key(key.name);
 }
 
 state::LegacyKey read_legacy_key(const Arguments& arguments, const std::string& signer,
@@ -33,8 +29,8 @@ state::LegacyKey read_legacy_key(const Arguments& arguments, const std::string& 
   return state::read_xmss_reference_key(file, scheme_from(arguments));
 }
 
-state::Key import_legacy(const Arguments& arguments, const state::NewKey& key,
-                         const std::string& signer) {
+void import_legacy(const Arguments& arguments, const state::NewKey& key,
+                   const std::string& signer) {
   if ((signer == "hash-sigs" || signer == "pyhsslms") && !key.expected_public_key) {
     throw Error{Failure::usage, "a " + signer + " private key holds no root to check it against",
                 "give its public key with --pub"};
@@ -51,20 +47,14 @@ state::Key import_legacy(const Arguments& arguments, const state::NewKey& key,
   }
   const std::vector<std::string> allowed = allowed_formats(arguments);
   const state::NewPassphrase lock = choose_lock(arguments, key.name);
-  state::Key imported =
-      state::take_over(open_or_create_store(arguments), key, old, *margin, allowed, lock);
+  state::take_over(open_or_create_store(arguments), key, old, *margin, allowed, lock);
   warn("destroy " + in_quotes(key.file) + " and every copy of it now: if " + signer +
        " signs with it again, it will reuse indices and allow forgeries");
-  return imported;
 }
 
-state::Key import_from_hsm(const Arguments& arguments, const state::NewKey& key,
-                           const std::string& uri) {
-  for (const std::string option : {"FILE", "--from", "--margin", "--scheme"}) {
-    if (!arguments.has(option)) continue;
-    throw Error{Failure::usage, option + " does not apply to a key in an HSM",
-                "leave it out; --signed says how often the key has signed"};
-  }
+void import_from_hsm(const Arguments& arguments, const state::NewKey& key, const std::string& uri) {
+  arguments.refuse({"FILE", "--from", "--margin", "--scheme"}, "does not apply to a key in an HSM",
+                   "leave it out; --signed says how often the key has signed");
   state::KnownOfKey known{std::nullopt, arguments.number("--signed")};
   if (const auto set = arguments.text("--params"))
     known.parameters = sign::ParameterSet::parse(*set);
@@ -73,14 +63,10 @@ state::Key import_from_hsm(const Arguments& arguments, const state::NewKey& key,
   with_pin(arguments, key.name, [&](const state::Credentials& pin) {
     state::adopt_from_hsm(store, key, uri, known, allowed, pin);
   });
-  return store.key(key.name);
 }
 
-state::Key import_from_file(const Arguments& arguments, state::NewKey key) {
-  for (const std::string option : {"--params", "--signed"}) {
-    if (arguments.has(option))
-      throw Error{Failure::usage, option + " applies only with --hsm", "leave it out"};
-  }
+void import_from_file(const Arguments& arguments, state::NewKey key) {
+  arguments.refuse({"--params", "--signed"}, "applies only with --hsm", "leave it out");
   key.file = arguments.required("FILE");
   const std::string source = arguments.text("--from").value_or("bundle");
   return source == "bundle" ? import_from_bundle(arguments, key)
@@ -94,8 +80,8 @@ int run_import(const Arguments& arguments) {
     wanted.expected_public_key = read_file(*path, "public key", max_key_file);
   wanted.moved = arguments.has("--moved");
   const std::optional<std::string> uri = arguments.text("--hsm");
-  const state::KeyInfo key =
-      (uri ? import_from_hsm(arguments, wanted, *uri) : import_from_file(arguments, wanted)).info();
+  uri ? import_from_hsm(arguments, wanted, *uri) : import_from_file(arguments, wanted);
+  const state::KeyInfo key = named_key(arguments).info();
   report(key_fields(key), {"Imported key " + in_quotes(name) + " with " +
                                describe_range(key.next_index, key.end_index),
                            "  fingerprint " + key.fingerprint()});
@@ -110,7 +96,7 @@ Command key_import_command() {
       "Take in a bundle, or take over a key from another signer or an HSM",
       "The public key is recomputed, which takes as long as generating the key did. Taking a "
       "key over\nis one-way: destroy its file afterwards.",
-      {key_name_argument(),
+      {key_name_argument,
        {"FILE", "", "The bundle or private key, unless --hsm is given"},
        {.name = "--from",
         .value_name = "KIND",
@@ -124,10 +110,10 @@ Command key_import_command() {
        {"--hsm", "URI", "Adopt the key in an HSM that this PKCS #11 URI names"},
        {"--params", "SET", "That key's set, if the token does not show all its levels"},
        {"--signed", "N", "How often that key has signed, if the token cannot be believed on it"},
-       no_passphrase_option(),
-       quorum_option(),
+       no_passphrase_option,
+       quorum_option,
        formats_option(),
-       note_option()},
+       note_option},
       {"hbsign key import release release.bundle",
        "hbsign key import old old.prv --from hash-sigs --pub old.pub --margin 100",
        "hbsign key import boot --hsm 'pkcs11:token=firmware;object=boot'"},

@@ -22,7 +22,7 @@ Command key_pin_command() {
           "Give a key of an earlier release its pin, and its witness the log, now",
           "A key's next change does the same. A pin ties the witness's record to the very file or "
           "row that holds it, so that a restore of the witness is noticed.",
-          {key_name_argument(), note_option()},
+          {key_name_argument, note_option},
           {"hbsign key pin release"},
           run_pin};
 }

@@ -44,15 +44,15 @@ Command key_recover_command() {
       "Takes the entries that this store lacks from the witness, and makes it the key's only "
       "state; other copies freeze. It voids pending reservations, and never takes back a range "
       "that was split off.",
-      {key_name_argument(),
+      {key_name_argument,
        {"--to", "INDEX", "The next index to use (default: the first that is unused)"},
        {"--end", "INDEX", "The first index that this store does not own"},
        {"--no-witness", "", "There is no witness to ask, so you answer for --to and --end"},
        {"--moved", "", "Store and witness were moved, and the originals will never sign again"},
        {"--head", "HEX", "With --moved: the head that \"hbsign status\" showed at the old place"},
        {"--accept-reuse", "", "Let a key that has used an index twice sign its successor's update"},
-       note_option(),
-       yes_option()},
+       note_option,
+       yes_option},
       {"hbsign key recover release", "hbsign key recover release --moved --head \"$HEAD\"",
        "hbsign key recover release --to 2000 --end 16384 --no-witness"},
       run_recover};

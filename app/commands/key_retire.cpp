@@ -51,11 +51,11 @@ Command key_retire_command() {
           "Voids pending reservations. The public key and the log stay. Ranges that were split off "
           "are\nretired in their own stores. It needs no passphrase, but with one the log proves "
           "who did it.",
-          {key_name_argument(),
+          {key_name_argument,
            {"--all-ranges", "", "Retire every range of the key in this store"},
            {"--this-range", "", "Retire only this one, if the store has several"},
-           note_option(),
-           yes_option()},
+           note_option,
+           yes_option},
           {"hbsign key retire release-2025"},
           run_retire};
 }

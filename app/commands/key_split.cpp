@@ -63,9 +63,9 @@ int run_split(const Arguments& arguments) {
       const Output now{output.path(), Content::bundle,
                        arguments.has("--force") && std::filesystem::exists(output.path())};
       check_output(output, state::describe_bundle(bundle).range_id);
-      const Output::Writer writer = [&](const Sink& sink) { sink(bundle); };
-      if (now.blocked() && !now.holds(writer)) now.refuse_if_blocked();
-      now.write(writer);
+      if (now.blocked() && !now.holds([&](const Sink& sink) { sink(bundle); }))
+        now.refuse_if_blocked();
+      now.write(bundle);
     });
   } catch (const Error& error) {
     if (error.failure() != Failure::retry) throw;
@@ -95,15 +95,15 @@ Command key_split_command() {
           "Hand the top of a key's range to another store, as a backup or second site",
           "The indices leave this store for good, in a bundle that only the named store imports, "
           "and only\nonce. If writing the bundle fails, run the same command again.",
-          {key_name_argument(),
+          {key_name_argument,
            {"--count", "N", "How many indices to hand over", Takes::one, true},
            {"--for", "STORE_ID", "The destination, as \"hbsign init\" prints it there", Takes::one,
             true},
-           {"--output", "FILE", "Where the bundle goes", Takes::one, true, {}, "-o"},
+           output_option("Where the bundle goes", /*required=*/true),
            {"--again", "", "Write the latest such split's bundle again, and split nothing"},
            {"--first-index", "INDEX", "With --again, take the split that starts at this index"},
-           note_option(),
-           force_option()},
+           note_option,
+           force_option},
           {"hbsign key split release --count 8192 --for \"$backup_id\" -o release.bundle"},
           run_split};
 }

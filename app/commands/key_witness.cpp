@@ -31,10 +31,10 @@ Command key_witness_command() {
           "Move a key to another witness, with its log",
           "Stop the key's signers first. Every copy of the store that still names the old witness "
           "freezes. If this is interrupted, run the same command again.",
-          {key_name_argument(),
+          {key_name_argument,
            {"--to", "LOCATION", "A directory, a postgresql:// URL or s3://BUCKET/PREFIX",
             Takes::one, true},
-           note_option()},
+           note_option},
           {"hbsign key witness release --to s3://signing/witness"},
           run_witness};
 }

@@ -45,7 +45,7 @@ int run_keygen(const Arguments& arguments) {
   fields["public_key_file"] = output.path();
   fields["store"] = store_name(arguments);
   report(fields, {"Created key " + in_quotes(name) + ": " + parameters.name() + ", " +
-                      std::to_string(key.remaining()) + " signatures",
+                      counted(key.remaining(), "signature"),
                   "  fingerprint " + key.fingerprint(), "  " + key.describe_lock(),
                   "  in the store " + in_quotes(store_name(arguments)),
                   "  wrote " + in_quotes(output.path()),
@@ -60,15 +60,15 @@ Command keygen_command() {
           "Create a key, and the store if it is missing",
           "A set is a name from \"hbsign params\", or HEIGHT/W for LMS with SHA-256, with commas "
           "between\nHSS levels. A key signs 2^HEIGHT times in all.",
-          {key_name_argument(),
+          {key_name_argument,
            {"--params", "SET", "The parameter set (default: 15/4)"},
            {"--pub", "FILE", "Where the public key goes, as PEM (default: NAME.pub)"},
            {"--hsm", "URI", "Make the key in an HSM, as the object that this PKCS #11 URI names"},
-           no_passphrase_option(),
-           quorum_option(),
+           no_passphrase_option,
+           quorum_option,
            formats_option(),
-           note_option(),
-           force_option()},
+           note_option,
+           force_option},
           {"hbsign keygen release", "hbsign keygen boot --params XMSS-SHA2_10_256 --formats image",
            "hbsign keygen nightly --params 10/4,10/4 --passphrase-file secret.txt",
            "hbsign keygen root --custodian ann --custodian bob --custodian eve --quorum 2",

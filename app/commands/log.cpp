@@ -159,10 +159,10 @@ Command log_command() {
                 .choices = {state::event::all.begin(), state::event::all.end()}},
                {"--request-id", "ID", "Only the entries of this request"},
                {"--index", "N", "Only the entries that concern this index"},
-               since_option(),
-               until_option(),
+               since_option,
+               until_option,
                {"--export", "FILE", "Write the whole log for an auditor, and report its head"},
-               force_option()}),
+               force_option}),
           {"hbsign log release", "hbsign log release --event sign --json",
            "hbsign log release --export release.log"},
           run_log};

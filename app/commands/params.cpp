@@ -1,22 +1,15 @@
-#include <algorithm>
-#include <cctype>
+#include <cstring>
 
 #include "app/cli/report.hpp"
 #include "app/commands/commands.hpp"
 #include "core/sign/hashes.hpp"
 #include "core/sign/parameters.hpp"
+#include "formats/keys/public_key.hpp"
 
 namespace hbsign::app {
 namespace {
 
 using sign::ParameterSet;
-
-bool mentions(std::string_view text, std::string_view word) {
-  const auto same = [](unsigned char a, unsigned char b) {
-    return std::toupper(a) == std::toupper(b);
-  };
-  return std::search(text.begin(), text.end(), word.begin(), word.end(), same) != text.end();
-}
 
 // The one set that `word` names, or else all those with `word` in their names.
 std::vector<ParameterSet> matching(const std::string& word, bool experimental) {
@@ -30,13 +23,10 @@ std::vector<ParameterSet> matching(const std::string& word, bool experimental) {
   if (experimental) {
     for (const ParameterSet& set : ParameterSet::experimental_sets()) sets.push_back(set);
   }
-  std::erase_if(sets, [&](const ParameterSet& set) { return !mentions(set.name(), word); });
+  std::erase_if(sets, [&](const ParameterSet& set) {
+    return strcasestr(set.name().c_str(), word.c_str()) == nullptr;
+  });
   return sets;
-}
-
-std::string scheme_name(const ParameterSet& set) {
-  if (set.scheme() == Scheme::hss) return "hss";
-  return set.scheme() == Scheme::xmss ? "xmss" : "xmssmt";
 }
 
 int run_params(const Arguments& arguments) {
@@ -50,7 +40,7 @@ int run_params(const Arguments& arguments) {
       {"set", "short", "signatures", "signature bytes", "key bytes"}};
   for (const ParameterSet& set : sets) {
     Json fields{{"params", set.name()},
-                {"scheme", scheme_name(set)},
+                {"scheme", formats::name_of(set.scheme())},
                 {"hash", sign::find_hash(set.at(0).hash)->name},
                 {"hash_size", set.node_size()},
                 {"levels", set.levels()},

@@ -6,8 +6,6 @@
 #include "app/cli/signers.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
-#include "core/sign/verification.hpp"
-#include "core/support/sha256.hpp"
 #include "formats/keys/public_key.hpp"
 
 namespace hbsign::app {
@@ -75,10 +73,10 @@ int run_pubkey(const Arguments& arguments) {
   }
   std::vector<KeyToWrite> keys;
   std::vector<std::string> fingerprints;
-  fingerprints.reserve(names.size());
-  for (const std::string& one : names)
-    fingerprints.push_back(
-        to_hex(sha256(keys.emplace_back(key_to_write(arguments, one)).key.bytes)));
+  for (const std::string& one : names) {
+    keys.push_back(key_to_write(arguments, one));
+    fingerprints.push_back(fingerprint_of(keys.back().key));
+  }
   const Bytes encoded =
       format == "c" ? c_header(arguments, keys, name) : encode_key(keys.front().key, format);
 
@@ -98,10 +96,9 @@ int run_pubkey(const Arguments& arguments) {
   output.write(encoded);
   if (path == "-") return 0;
   fields["public_key_file"] = path;
-  report(fields, {"wrote " +
-                  (names.size() > 1 ? "a table of " + std::to_string(names.size()) + " keys"
-                                    : "the public key of " + in_quotes(name)) +
-                  " to " + path});
+  const std::string what = names.size() > 1 ? "a table of " + counted(names.size(), "key")
+                                            : "the public key of " + in_quotes(name);
+  report(fields, {"wrote " + what + " to " + path});
   return 0;
 }
 
@@ -123,13 +120,10 @@ Command pubkey_command() {
             .value_name = "FORMAT",
             .help = "The encoding (default: pem)",
             .choices = {"pem", "der", "raw", "lms", "c", "cose", "mcuboot"}},
-           {.name = "--output",
-            .value_name = "FILE",
-            .help = "Where to write it (default: standard output)",
-            .short_name = "-o"},
+           output_option("Where to write it (default: standard output)"),
            {"--symbol", "PREFIX", "For c: how its names start (default: the first key's name)"},
            scheme_option("The scheme of a raw --from key. For c, lms gives the bare form"),
-           force_option()}),
+           force_option}),
       .examples = {"hbsign pubkey boot", "hbsign pubkey boot --format c -o boot_key.h",
                    "hbsign pubkey boot spare1 spare2 --format c -o boot_keys.h",
                    "hbsign pubkey boot --format raw -o boot.raw",

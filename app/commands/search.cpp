@@ -31,7 +31,7 @@ sign::SearchJob chosen_shard(const sign::SearchJob& job, std::string_view text) 
   }
   const std::uint64_t counters = job.end() - job.begin();
   if (*count > counters) {
-    throw Error{Failure::usage, "the job has only " + std::to_string(counters) + " counters",
+    throw Error{Failure::usage, "the job has only " + counted(counters, "counter"),
                 "use no more shards than that"};
   }
   return job.shard(*number % *count, *count).value();
@@ -45,10 +45,9 @@ std::optional<sign::SearchProgress> earlier_progress(const std::string& path,
   try {
     const std::string text = read_text(path, "search result", state::max_result_file);
     const state::SearchResult earlier = state::result_from_json(text, path);
-    if (earlier.job == shard.job && earlier.begin == shard.begin && earlier.end == shard.end) {
-      return earlier.progress;
-    }
-    return std::nullopt;
+    const bool is_same =
+        earlier.job == shard.job && earlier.begin == shard.begin && earlier.end == shard.end;
+    return is_same ? std::optional{earlier.progress} : std::nullopt;
   } catch (const Error&) {
     return std::nullopt;  // Some other file, which Output then protects.
   }
@@ -80,10 +79,10 @@ int run_search(const Arguments& arguments) {
 
   const std::uint64_t trials = result.progress.next - result.begin;
   if (result.progress.next < result.end) {
-    throw Error{Failure::interrupted,
-                "interrupted after " + std::to_string(trials) + " trials, which " +
-                    in_quotes(path) + " records",
-                "run the same command again to carry on"};
+    throw Error{
+        Failure::interrupted,
+        "interrupted after " + counted(trials, "trial") + ", which " + in_quotes(path) + " records",
+        "run the same command again to carry on"};
   }
   report({{"result_file", path},
           {"counter", counter_text(result.progress.best)},
@@ -105,8 +104,8 @@ Command search_command() {
       .options = {{.name = "JOB", .value_name = "", .help = "The job file", .required = true},
                   {"--shard", "I/N",
                    "Search part I of N, counted from 0 or from 1 (default: the whole job)"},
-                  {"--output", "FILE", "Where the result goes", Takes::one, true, {}, "-o"},
-                  force_option()},
+                  output_option("Where the result goes", /*required=*/true),
+                  force_option},
       .examples = {"hbsign search job.json --shard 3/8 -o result-3.json",
                    "hbsign search job.json --device cuda -o result.json"},
       .run = run_search};

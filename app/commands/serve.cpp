@@ -22,41 +22,33 @@ server::TlsContext tls_from(const Arguments& arguments) {
   return server::load_tls(arguments.required("--tls-cert"), arguments.required("--tls-key"));
 }
 
-// It can be read only once, so the first key leaves it here for the others, until the start is
-// over.
-class UsualPassphrase {
- public:
-  explicit UsualPassphrase(const Arguments& arguments) : arguments_{arguments} {}
-
-  state::Session unlock(const state::Key& key) {
-    if (forgotten_) return key.unlock(refuse);
-    if (kept_) return key.unlock([&] { return kept_.value(); });
-    std::optional<state::Session> session;
-    with_passphrase(arguments_, key.info().name, [&](const state::Credentials& given) {
-      const state::Passphrase& ask = key.info().hsm ? given.pin : given.passphrase;
-      session = key.unlock([&] { return kept_.emplace(ask()); });
+// The usual passphrase can be read only once, so the first key leaves it in `usual` for the others.
+state::Session unlock_served(const Arguments& arguments, const state::Key& key,
+                             const server::KeySettings& settings, state::Passphrase& usual) {
+  if (settings.passphrase_file) {
+    Arguments own;
+    own.set(usual_source.option, {*settings.passphrase_file});
+    return unlock(own, key);
+  }
+  if (usual) return key.unlock(usual);
+  std::optional<state::Session> session;
+  with_passphrase(arguments, key.info().name, [&](const state::Credentials& given) {
+    session = key.unlock([&] {
+      usual = [kept = key.info().hsm ? given.pin() : given.passphrase()] { return kept; };
+      return usual();
     });
-    return session.value();
-  }
+  });
+  return session.value();
+}
 
-  void forget() {
-    kept_.reset();
-    forgotten_ = true;
-  }
-
- private:
-  static Secret refuse() {
-    throw Error{Failure::passphrase, "a key that is new to the policy needs a passphrase",
-                "give it a \"passphrase_file\", or restart the service"};
-  }
-
-  const Arguments& arguments_;
-  std::optional<Secret> kept_;
-  bool forgotten_ = false;
-};
+// It takes the usual passphrase's place once the start is over.
+Secret refuse_new_key() {
+  throw Error{Failure::passphrase, "a key that is new to the policy needs a passphrase",
+              "give it a \"passphrase_file\", or restart the service"};
+}
 
 server::ServiceSettings settings_from(const Arguments& arguments, bool is_on_loopback,
-                                      UsualPassphrase& usual) {
+                                      state::Passphrase& usual) {
   return {
       .store = open_store(arguments),
       .resources = resources_from(arguments),
@@ -66,13 +58,8 @@ server::ServiceSettings settings_from(const Arguments& arguments, bool is_on_loo
       .read_file = [](const std::string& path,
                       const std::string& role) { return read_file(path, role, limits::text_file); },
       .check_key = [&](const state::KeyInfo& key) { check_allowed(arguments, key.parameters); },
-      .unlock =
-          [&](const state::Key& key, const server::KeySettings& settings) {
-            if (!settings.passphrase_file) return usual.unlock(key);
-            Arguments own;
-            own.set(usual_source.option, {*settings.passphrase_file});
-            return unlock(own, key);
-          }};
+      .unlock = [&](const auto& key,
+                    const auto& own) { return unlock_served(arguments, key, own, usual); }};
 }
 
 // From now on these signals reach no thread, and are read from the file.
@@ -107,9 +94,9 @@ int run_serve(const Arguments& arguments) {
   const std::string address = arguments.required("--listen");
   const server::TlsContext tls = tls_from(arguments);
   const bool is_on_loopback = server::check_address(address, tls);
-  UsualPassphrase usual{arguments};
+  state::Passphrase usual;
   server::Routes routes{settings_from(arguments, is_on_loopback, usual)};
-  usual.forget();
+  usual = refuse_new_key;
   server::Server listener{address, tls};
   const File signals = hold_signals({SIGHUP, SIGINT, SIGTERM});
   stop_if_interrupted();

@@ -176,14 +176,11 @@ int run_sign(const Arguments& arguments) {
 Command sign_command() {
   std::vector<Option> options{
       {"FILE", "", "The files to sign; - is standard input", Takes::many, true},
-      key_option(),
-      {.name = "--output",
-       .value_name = "FILE",
-       .help = "Where the signature of one file goes; - is standard output",
-       .short_name = "-o"},
+      key_option,
+      output_option("Where the signature of one file goes; - is standard output"),
       output_dir_option(),
       {"--expect-pub", "FILE", "Refuse to sign with any key but this one"},
-      force_option(),
+      force_option,
       wait_option()};
   for (const RequestOption& row : request_options()) options.push_back(option_of(row));
   return {

@@ -37,9 +37,7 @@ int run_unlock(const Arguments& arguments) {
   arguments.required("--custodian");
   Remote remote = remote_from(arguments);
   const std::string path = Remote::path_of_key(key) + "/unlock";
-  Json progress;
-  const auto keep = [&](const Json& line) { progress = line; };
-  remote.get(path, keep);
+  Json progress = remote.get(path).back();
 
   const state::Custody custody = custody_in(progress);
   const std::vector<CustodianOption> present = custodians_of(arguments, "--custodian");
@@ -49,13 +47,13 @@ int run_unlock(const Arguments& arguments) {
     // scrypt runs here, so that the service never learns a passphrase.
     const std::vector<state::PassphraseKey> derived =
         state::derive_keys({{custody.named(key, one.name), one.passphrase(key)}}, 1);
-    remote.post(path + "?custodian=" + percent_encoded(one.name), SecretSource{derived.front().key},
-                keep);
+    const SecretSource body{derived.front().key};
+    progress = remote.post(path + "?custodian=" + percent_encoded(one.name), body).back();
   }
 
   progress.erase("scrypt");
   const std::string so_far = std::to_string(list_at(progress, "present").size()) + " of the " +
-                             std::to_string(custody.quorum) + " custodians that it needs";
+                             counted(custody.quorum, "custodian") + " that it needs";
   report(progress, {"Key " + in_quotes(key) +
                     (member(progress, "locked") == true ? " is still locked, with " + so_far
                                                         : " is unlocked")});

@@ -5,9 +5,7 @@
 #include "app/cli/input.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/sign_request.hpp"
-#include "app/cli/trust_options.hpp"
 #include "app/commands/commands.hpp"
-#include "core/support/sha256.hpp"
 #include "formats/codec/armour.hpp"
 #include "formats/keys/public_key.hpp"
 #include "formats/verify.hpp"
@@ -39,16 +37,13 @@ void check_options(const Arguments& arguments, Format format) {
   only_for("--hex-address", [](auto& row) { return row.kind == FormatKind::image; });
   only_for("--plain", [](auto& row) { return row.kind == FormatKind::image; });
   only_for("--extract", [](auto& row) { return row.kind == FormatKind::container; });
-  if (arguments.has("--attached") && arguments.has("--sig")) {
-    throw Error{Failure::usage,
-                "--attached says that FILE holds its signature, but --sig names one",
-                "leave out one of the two"};
+  if (arguments.has("--sig")) {
+    arguments.refuse({"--attached"}, "says that FILE holds its signature, but --sig names one",
+                     "leave out one of the two");
   }
-
-  for (const std::string option : {"--sig", "--plain", "--extract"}) {
-    if (arguments.all("FILE").size() == 1 || !arguments.has(option)) continue;
-    throw Error{Failure::usage, option + " is for one file only",
-                "verify each file by itself, or leave it out"};
+  if (arguments.all("FILE").size() > 1) {
+    arguments.refuse({"--sig", "--plain", "--extract"}, "is for one file only",
+                     "verify each file by itself, or leave it out");
   }
 
   int from_input = 0;
@@ -259,7 +254,7 @@ int run_verify(const Arguments& arguments) {
       fields["valid"] = true;
       if (const TrustedKey* signer = verification.signer(); signer != nullptr && is_batch) {
         fields["public_key_file"] = signer->path;
-        fields["fingerprint"] = to_hex(sha256(formats::with_hss_prefix(signer->key).bytes));
+        fields["fingerprint"] = fingerprint_of(signer->key);
       }
       report_valid(fields, verified, lacks_path);
     } catch (const Error& error) {
@@ -275,10 +270,8 @@ int run_verify(const Arguments& arguments) {
         "one signature was checked: this is not path validation, which also checks names, "
         "constraints and revocation; --ca does that");
   }
-  if (paths.size() > 1) {
-    note(std::to_string(paths.size() - failures.size()) + " of " + std::to_string(paths.size()) +
-         " files are valid");
-  }
+  if (paths.size() > 1)
+    note(fmt::format("{} of {} files are valid", paths.size() - failures.size(), paths.size()));
   // A file that is not valid counts for more than one that could not be judged.
   return failures.empty() ? 0 : static_cast<int>(std::ranges::min(failures));
 }
@@ -286,13 +279,13 @@ int run_verify(const Arguments& arguments) {
 }  // namespace
 
 Command verify_command() {
-  Command command{
+  return {
       .name = "verify",
       .summary = "Check a signature",
       .description =
           "Runs the same verifier as the device, and needs no store. Exits with 0 if every file's "
-          "signature "
-          "is valid and with 1 if one is not. What it reports comes from the signed bytes alone.",
+          "signature is valid and with 1 if one is not. What it reports comes from the signed "
+          "bytes alone.",
       .options =
           {{"FILE", "", "The signed file; or the image or container that holds what was signed",
             Takes::many, true},
@@ -311,15 +304,23 @@ Command verify_command() {
             "The clear twin of an encrypted image, whose body is verified in its place"},
            {"--hex-address", "ADDRESS", "Reject an image that starts at another address"},
            {"--extract", "FILE", "If valid, write the content of a cose or cms container here"},
-           force_option()},
+           force_option,
+           {"--ca", "FILE",
+            "In place of --pub, for cms and x509: trust these roots, and use any lists beside them",
+            Takes::many},
+           {"--crl", "FILE", "With --ca: revocation lists, of which every CA then needs one",
+            Takes::many},
+           {"--at", "DATE", "With --ca: judge dates as of 2030-01-31[T12:00:00Z] (default: now)"},
+           {.name = "--purpose",
+            .value_name = "PURPOSE",
+            .help = "With --ca: what the chain must allow (default: code for cms, any for x509)",
+            .choices = {"code", "email", "any"}}},
       .examples = {"hbsign verify --pub boot.pub firmware.bin",
                    "hbsign verify --pub boot.pub --format image --min-security-counter 7 app.img",
                    "hbsign verify --pub 2027.pub --pub 2028.pub --format image a.img b.img",
                    "hbsign verify --pub key.bin --scheme xmss --sig release.sig release.tar",
                    "hbsign verify --ca root.crt --crl root.crl --format cms firmware.bin"},
       .run = run_verify};
-  for (const Option& option : trust_options()) command.options.push_back(option);
-  return command;
 }
 
 }  // namespace hbsign::app

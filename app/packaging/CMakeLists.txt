@@ -6,8 +6,9 @@ install(FILES hbsign.service DESTINATION lib/systemd/system)
 
 # The generator has to run here, so a cross build needs an emulator to get these.
 if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
-  add_executable(hbsign_reference completions.cpp generate.cpp manual.cpp reference.cpp)
+  add_executable(hbsign_reference completions.cpp generate.cpp manual.cpp)
   target_link_libraries(hbsign_reference PRIVATE hbsign_app)
+  target_include_directories(hbsign_reference SYSTEM PRIVATE ${BEAST_INCLUDE_DIR})
   target_compile_options(hbsign_reference PRIVATE -O0)
   set_target_properties(hbsign_reference PROPERTIES UNITY_BUILD ON)
 

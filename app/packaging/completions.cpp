@@ -14,8 +14,13 @@ std::vector<std::string> spellings(const Option& option) {
 
 std::vector<std::string> member_names(const Command& group) {
   std::vector<std::string> names;
-  for (const Command& member : members(group)) names.push_back(last_word(member));
+  for (const Command& member : members(group)) names.push_back(member.last_word());
   return names;
+}
+
+bool is_path(const Option& option) {
+  const std::string& kind = option.is_positional() ? option.name : option.value_name;
+  return kind == "FILE" || kind == "JOB" || kind == "REQUEST" || kind == "SIG";
 }
 
 bool takes_paths(const Command& command) {
@@ -25,11 +30,20 @@ bool takes_paths(const Command& command) {
 }
 
 std::string first_sentence(const std::string& text) {
-  return replaced(text.substr(0, text.find(". ")), "\n", " ");
+  return boost::replace_all_copy(text.substr(0, text.find(". ")), "\n", " ");
 }
 
-std::string sh_quoted(const std::string& text) { return "'" + replaced(text, "'", "'\\''") + "'"; }
-std::string fish_quoted(const std::string& text) { return "'" + escaped(text, "'\\") + "'"; }
+// Every one of `characters` gets a backslash in front. A backslash must be the first of them.
+std::string escaped(std::string text, std::string_view characters) {
+  for (const char one : characters)
+    boost::replace_all(text, std::string{one}, std::string{'\\', one});
+  return text;
+}
+
+std::string sh_quoted(const std::string& text) {
+  return "'" + boost::replace_all_copy(text, "'", "'\\''") + "'";
+}
+std::string fish_quoted(const std::string& text) { return "'" + escaped(text, "\\'") + "'"; }
 
 constexpr std::string_view bash_logic = R"bash(
 _hbsign() {
@@ -74,14 +88,14 @@ complete -F _hbsign hbsign
 // Empty for a flag, else the choices, ":path" or ":text".
 std::string bash_value(const Option& option) {
   if (option.is_flag()) return "";
-  if (!option.choices.empty()) return joined(option.choices, " ");
+  if (!option.choices.empty()) return boost::join(option.choices, " ");
   return is_path(option) ? ":path" : ":text";
 }
 
 // The specifications of one option or argument, as _arguments reads them.
 std::vector<std::string> zsh_specifications(const Option& option) {
   const std::string repeat = option.takes == Takes::many ? "*" : "";
-  const std::string action = !option.choices.empty() ? "(" + joined(option.choices, " ") + ")"
+  const std::string action = !option.choices.empty() ? "(" + boost::join(option.choices, " ") + ")"
                              : is_path(option)       ? "_files"
                                                      : " ";
   if (option.is_positional()) return {repeat + ":" + option.name + ":" + action};
@@ -91,7 +105,7 @@ std::vector<std::string> zsh_specifications(const Option& option) {
     std::ostringstream out;
     const bool valued = !option.is_flag();
     out << repeat << name << (valued && name.starts_with("--") ? "=" : "") << '['
-        << escaped(first_sentence(option.help), "[]:\\") << ']';
+        << escaped(first_sentence(option.help), "\\[]:") << ']';
     if (valued) out << ':' << escaped(option.value_name, ":") << ':' << action;
     specifications.push_back(out.str());
   }
@@ -102,7 +116,7 @@ std::vector<std::string> zsh_specifications(const Option& option) {
 void write_zsh_dispatch(std::ostream& out, const Command& group) {
   out << " \\\n    ': :->member' '*:: :->rest' && return\n  local -a members=(\n";
   for (const Command& member : members(group)) {
-    out << "    " << sh_quoted(last_word(member) + ":" + member.summary) << '\n';
+    out << "    " << sh_quoted(member.last_word() + ":" + member.summary) << '\n';
   }
   out << "  )\n  case $state in\n    member) _describe command members ;;\n"
       << "    rest) (($+functions[$0-$words[1]])) && $0-$words[1] ;;\n  esac";
@@ -132,7 +146,7 @@ std::string fish_option(const Option& option) {
   std::string line = " -l " + option.name.substr(2);
   if (!option.short_name.empty()) line += " -s " + option.short_name.substr(1);
   if (!option.is_flag()) line += is_path(option) ? " -r -F" : " -x";
-  if (!option.choices.empty()) line += " -a " + fish_quoted(joined(option.choices, " "));
+  if (!option.choices.empty()) line += " -a " + fish_quoted(boost::join(option.choices, " "));
   return line + " -d " + fish_quoted(first_sentence(option.help));
 }
 
@@ -142,11 +156,11 @@ std::string bash_completion() {
   std::ostringstream out;
   out << "# shellcheck shell=bash\n# bash completion for hbsign\n\n"
       << "_hbsign_describe() {\n  case $1 in\n";
-  for (const Command& command : command_tree()) {
+  for (const Command& command : all_commands()) {
     out << "    " << sh_quoted(command.name)
-        << ")\n      commands=" << sh_quoted(joined(member_names(command), " "))
+        << ")\n      commands=" << sh_quoted(boost::join(member_names(command), " "))
         << " paths=" << (takes_paths(command) ? "yes" : "''") << "\n      values=(\n";
-    for (const Option& option : accepted_options(command)) {
+    for (const Option& option : with_common(command.options)) {
       if (option.is_positional()) continue;
       for (const std::string& name : spellings(option)) {
         out << "        [" << name << "]=" << sh_quoted(bash_value(option)) << '\n';
@@ -161,11 +175,11 @@ std::string bash_completion() {
 std::string zsh_completion() {
   std::ostringstream out;
   out << "#compdef hbsign\n";
-  for (const Command& command : command_tree()) {
-    out << "\n_" << full_name(command, "-") << "() {\n"
+  for (const Command& command : all_commands()) {
+    out << "\n_" << page_name(command) << "() {\n"
         << "  local curcontext=$curcontext state state_descr line\n  local -A opt_args\n"
         << "  _arguments -C -S";
-    for (const Option& option : accepted_options(command)) {
+    for (const Option& option : with_common(command.options)) {
       for (const std::string& specification : zsh_specifications(option)) {
         out << " \\\n    " << sh_quoted(specification);
       }
@@ -180,20 +194,22 @@ std::string zsh_completion() {
 std::string fish_completion() {
   std::ostringstream out;
   out << "# fish completion for hbsign\n\nset -g __hbsign_commands";
-  for (const Command& command : all_commands()) out << ' ' << fish_quoted(command.name);
+  for (const Command& command : all_commands()) {
+    if (!command.name.empty()) out << ' ' << fish_quoted(command.name);
+  }
   out << "\nset -g __hbsign_valued";
   for (const Option& option : global_options()) {
-    if (!option.is_flag()) out << ' ' << joined(spellings(option), " ");
+    if (!option.is_flag()) out << ' ' << boost::join(spellings(option), " ");
   }
   out << '\n' << fish_logic;
 
-  for (const Command& command : command_tree()) {
+  for (const Command& command : all_commands()) {
     const std::string start = "complete -c hbsign -n " + fish_quoted("__hbsign_at " + command.name);
     out << '\n';
     for (const Command& member : members(command)) {
-      out << start << " -a " << last_word(member) << " -d " << fish_quoted(member.summary) << '\n';
+      out << start << " -a " << member.last_word() << " -d " << fish_quoted(member.summary) << '\n';
     }
-    for (const Option& option : accepted_options(command)) {
+    for (const Option& option : with_common(command.options)) {
       if (!option.is_positional()) out << start << fish_option(option) << '\n';
     }
     if (takes_paths(command)) out << start << " -F\n";

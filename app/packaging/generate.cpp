@@ -21,8 +21,8 @@ int main(int argc, char** argv) try {
   using namespace hbsign::app;
   if (argc != 3) throw std::invalid_argument{"give the folder to write to, and the version"};
   const std::filesystem::path folder{argv[1]};
-  for (const Command& command : command_tree()) {
-    write(folder / "man1" / (full_name(command, "-") + ".1"), manual_page(command, argv[2]));
+  for (const Command& command : all_commands()) {
+    write(folder / "man1" / (page_name(command) + ".1"), manual_page(command, argv[2]));
   }
   write(folder / "hbsign", bash_completion());
   write(folder / "_hbsign", zsh_completion());

@@ -9,15 +9,21 @@ namespace {
 
 // Running text as roff shows it literally. An empty line starts a paragraph.
 std::string roff(const std::string& text) {
-  std::string out = escaped(replaced(text, "\\", "\\e"), "-");
-  out = replaced(replaced(replaced(out, "'", "\\(aq"), "`", "\\(ga"), "^", "\\(ha");
-  out = replaced(replaced("\n" + out, "\n.", "\n\\&."), "\n\n", "\n.PP\n");
+  std::string out = "\n" + text;
+  for (const auto& [plain, escape] : {std::pair{"\\", "\\e"},
+                                      {"-", "\\-"},
+                                      {"'", "\\(aq"},
+                                      {"`", "\\(ga"},
+                                      {"^", "\\(ha"},
+                                      {"\n.", "\n\\&."},
+                                      {"\n\n", "\n.PP\n"}})
+    boost::replace_all(out, plain, escape);
   return out.substr(1);
 }
 
 std::string bold(const std::string& text) { return "\\fB" + roff(text) + "\\fR"; }
 std::string italic(const std::string& text) { return "\\fI" + roff(text) + "\\fR"; }
-std::string link_to(const Command& command) { return bold(full_name(command, "-")) + "(1)"; }
+std::string link_to(const Command& command) { return bold(page_name(command)) + "(1)"; }
 
 std::string usage(const Option& option) {
   if (option.is_positional())
@@ -30,7 +36,7 @@ void write_entry(std::ostream& out, const std::string& heading, const std::strin
 }
 
 void write_synopsis(std::ostream& out, const Command& command) {
-  out << ".SH SYNOPSIS\n" << bold(full_name(command, " ")) << " [" << italic("OPTION") << "...]";
+  out << ".SH SYNOPSIS\n" << bold(command.title()) << " [" << italic("OPTION") << "...]";
   if (!command.run) out << ' ' << italic("COMMAND");
   for (const Option& option : command.options) {
     if (option.required) {
@@ -48,15 +54,10 @@ void write_options(std::ostream& out, const char* title, const std::vector<Optio
     const std::string also = option.short_name.empty() ? "" : bold(option.short_name) + ", ";
     write_entry(out, also + usage(option), option.help);
     if (!option.choices.empty())
-      out << ".br\nOne of: " << roff(joined(option.choices, ", ")) << '\n';
+      out << ".br\nOne of: " << roff(boost::join(option.choices, ", ")) << '\n';
     if (!option.environment.empty())
       out << ".br\nEnvironment: " << bold(option.environment) << '\n';
   }
-}
-
-void write_exit_codes(std::ostream& out) {
-  out << ".SH EXIT STATUS\n";
-  for (const auto& [code, meaning] : exit_codes()) write_entry(out, std::to_string(code), meaning);
 }
 
 }  // namespace
@@ -64,9 +65,9 @@ void write_exit_codes(std::ostream& out) {
 std::string manual_page(const Command& command, std::string_view version) {
   std::ostringstream out;
   // No date, so that builds are reproducible. No hyphenation, which would split options' names.
-  out << ".TH " << roff(full_name(command, "-")) << " 1 \"\" \"hbsign " << version
+  out << ".TH " << roff(page_name(command)) << " 1 \"\" \"hbsign " << version
       << "\" \"hbsign manual\"\n.nh\n.ad l\n.SH NAME\n"
-      << roff(full_name(command, "-")) << " \\- " << roff(command.summary) << '\n';
+      << roff(page_name(command)) << " \\- " << roff(command.summary) << '\n';
   write_synopsis(out, command);
   if (!command.description.empty()) out << ".SH DESCRIPTION\n" << roff(command.description) << '\n';
 
@@ -74,11 +75,15 @@ std::string manual_page(const Command& command, std::string_view version) {
   for (const Command& member : members(command)) write_entry(out, link_to(member), member.summary);
 
   write_options(out, "OPTIONS", command.options);
-  write_options(out, "GLOBAL OPTIONS", common_options());
+  write_options(out, "GLOBAL OPTIONS", with_common({}));
 
-  if (command.name.empty()) write_exit_codes(out);
+  if (command.name.empty()) {
+    out << ".SH EXIT STATUS\n";
+    for (const auto& [code, meaning] : exit_codes())
+      write_entry(out, std::to_string(code), meaning);
+  }
   if (!command.examples.empty()) {
-    out << ".SH EXAMPLES\n.EX\n" << roff(joined(command.examples, "\n")) << "\n.EE\n";
+    out << ".SH EXAMPLES\n.EX\n" << roff(boost::join(command.examples, "\n")) << "\n.EE\n";
   }
   out << ".SH SEE ALSO\n";
   if (!command.name.empty()) out << bold("hbsign") << "(1), ";

@@ -1,5 +1,5 @@
 find_package(CLI11 2.1 REQUIRED)
-find_package(fmt 8 REQUIRED)
+find_package(spdlog 1.9 REQUIRED)
 
 # Everything but main(), so that the manual's generator reads the same command descriptions.
 hbsign_library(hbsign_app
@@ -68,7 +68,7 @@ target_link_libraries(hbsign_app
     hbsign_formats
     hbsign_sign
     hbsign_state
-    fmt::fmt
+    spdlog::spdlog
   PRIVATE CLI11::CLI11)
 # It does no work worth optimising, and its templates are slow to compile.
 target_compile_options(hbsign_app PRIVATE -O0)

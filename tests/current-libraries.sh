@@ -32,7 +32,7 @@ environment() {
 
 # These are apart because conda-forge's CMake itself still needs OpenSSL 3.
 environment "$tools" gcc=15 gxx=15 cmake=4.4 ninja
-environment "$libraries" openssl=4 cli11=2.7 libboost-headers libcbor libsqlite nlohmann_json fmt
+environment "$libraries" openssl=4 cli11=2.7 libboost-headers libcbor libsqlite nlohmann_json spdlog
 # Later builds of libelf bring OpenSSL 3 along, and this one would hold SQLite back.
 environment "$libraries-elf" elfutils=0.176
 

@@ -1,5 +1,8 @@
 #include "app/cli/report.hpp"
 
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
@@ -19,10 +22,17 @@ void erase_transient() {
   if (transient_shown.exchange(false)) std::fputs("\r\033[K", stderr);
 }
 
-// One call of fputs, so that the lines of several threads do not mix.
-void remark(const std::string& text) {
-  erase_transient();
-  std::fputs(("hbsign: " + printable(text) + '\n').c_str(), stderr);
+void remark(spdlog::level::level_enum level, const std::string& text) {
+  static spdlog::logger logger = [] {
+    spdlog::logger made{"hbsign", std::make_shared<spdlog::sinks::stderr_sink_mt>()};
+    made.set_pattern("%n: %v");
+    return made;
+  }();
+  logger.set_level(style.quiet     ? spdlog::level::warn
+                   : style.verbose ? spdlog::level::debug
+                                   : spdlog::level::info);
+  if (logger.should_log(level)) erase_transient();
+  logger.log(level, spdlog::string_view_t{printable(text)});
 }
 
 void print_line(const std::string& line) {
@@ -87,15 +97,11 @@ void report_table(const std::vector<std::vector<std::string>>& rows) {
   }
 }
 
-void note(const std::string& text) {
-  if (!style.quiet) remark(text);
-}
+void note(const std::string& text) { remark(spdlog::level::info, text); }
 
-void detail(const std::string& text) {
-  if (style.verbose) note(text);
-}
+void detail(const std::string& text) { remark(spdlog::level::debug, text); }
 
-void warn(const std::string& text) { remark("warning: " + text); }
+void warn(const std::string& text) { remark(spdlog::level::warn, "warning: " + text); }
 
 void show_transient(const std::string& line) {
   std::fputs(("\r\033[K" + printable(line)).c_str(), stderr);
@@ -110,8 +116,8 @@ Hooks command_hooks() {
 
 void report_error(const Error& error, const Json& more) {
   if (style.json) return report(error_fields(error, more), {});
-  remark("error: " + std::string{error.what()});
-  remark("hint: " + error.hint());
+  remark(spdlog::level::err, "error: " + std::string{error.what()});
+  remark(spdlog::level::err, "hint: " + error.hint());
 }
 
 }  // namespace hbsign::app

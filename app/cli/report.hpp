@@ -1,7 +1,7 @@
 // Everything that a command says: results on standard output, remarks on standard error.
 #pragma once
 
-#include <fmt/format.h>
+#include <spdlog/fmt/fmt.h>
 
 #include "app/wire/fields.hpp"
 #include "core/support/hooks.hpp"

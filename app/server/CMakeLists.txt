@@ -32,5 +32,5 @@ target_compile_options(hbsign_server PRIVATE -O0)
 target_include_directories(hbsign_server PRIVATE $<TARGET_PROPERTY:hbsign_app,INCLUDE_DIRECTORIES>)
 target_include_directories(hbsign_server SYSTEM PRIVATE
                            ${CJOSE_INCLUDE_DIR} ${BEAST_INCLUDE_DIR})
-target_link_libraries(hbsign_server PRIVATE hbsign_state OpenSSL::Crypto fmt::fmt)
+target_link_libraries(hbsign_server PRIVATE hbsign_state OpenSSL::Crypto spdlog::spdlog)
 target_sources(hbsign_app PRIVATE $<TARGET_OBJECTS:hbsign_server>)

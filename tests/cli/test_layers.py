@@ -20,7 +20,7 @@ def test_no_front_end_touches_a_table():
 
 
 def test_the_library_has_no_signal_and_prints_nothing():
-    forbidden = r"\b(?:sigaction|alarm|signal|f?printf|f?puts)\((?=[^)])|std::c(?:out|err)|fmt::print"
+    forbidden = r"\b(?:sigaction|alarm|signal|f?printf|f?puts)\((?=[^)])|std::c(?:out|err)|spdlog|fmt::print"
     assert matches("app", forbidden)
     assert matches("state", forbidden) + matches("formats", forbidden) == []
 

@@ -14,5 +14,5 @@ def test_the_sources_parse_with_gcc_15_and_openssl_4():
     summary = run(ROOT / "tests/current-libraries.sh", "--syntax-only").stdout
     assert re.search(r"^\d{2,} units parse with GCC 15\.\S+ and OpenSSL 4\.", summary, re.MULTILINE), summary
     found = (ROOT / "build/current/CMakeCache.txt").read_text()
-    for name in "OPENSSL_INCLUDE_DIR", "CLI11_DIR", "SQLite3_INCLUDE_DIR", "fmt_DIR":
+    for name in "OPENSSL_INCLUDE_DIR", "CLI11_DIR", "SQLite3_INCLUDE_DIR", "spdlog_DIR":
         assert re.search(rf"^{name}:PATH=.*/build/conda/libraries/", found, re.MULTILINE), name

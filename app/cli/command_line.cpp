@@ -130,7 +130,7 @@ void collect(const CLI::App& parser, const std::vector<Option>& options, Argumen
   for (const Option& option : options) {
     std::vector<std::string> values = parser.get_option(option.name)->results();
     for (std::string& value : values) value = unshielded(value);
-    if (option.takes == Takes::one && values.size() > 1)
+    if (option.takes == Takes::one && !option.is_flag() && values.size() > 1)
       throw Error{Failure::usage, option.name + " was given more than once", "give it once"};
     option.check_choices(values);
     if (!values.empty()) arguments.set(option.name, std::move(values));

@@ -25,3 +25,8 @@ ISSUE = ("cert", "issue", "--key", "k", "--issuer", "k.crt")
 def test_the_first_unknown_word_is_named(hbsign, words, named, why):
     refusal = hbsign.json(*words, code=2)
     assert refusal["error"] == f"not expected: {named}" and why in refusal["hint"]
+
+
+def test_a_flag_may_be_repeated(hbsign):
+    """As when a wrapper adds one that its caller has given too."""
+    assert hbsign("--json", "params", "5/4", "--json").output == hbsign("--json", "params", "5/4").output != b""

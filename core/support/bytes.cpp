@@ -16,10 +16,22 @@ Bytes to_bytes(ByteView bytes) { return {bytes.begin(), bytes.end()}; }
 
 void append(Bytes& out, ByteView more) { out.insert(out.end(), more.begin(), more.end()); }
 
+Bytes concat(Parts parts) {
+  Bytes whole;
+  for (const ByteView part : parts) append(whole, part);
+  return whole;
+}
+
 void append_big_endian(Bytes& out, std::uint64_t value, std::size_t width) {
   for (std::size_t i = width; i-- > 0;) {
     out.push_back(static_cast<std::uint8_t>(i < sizeof value ? value >> (8 * i) : 0));
   }
+}
+
+Bytes big_endian(std::uint64_t value, std::size_t width) {
+  Bytes bytes;
+  append_big_endian(bytes, value, width);
+  return bytes;
 }
 
 std::uint64_t read_big_endian(ByteView bytes) {

@@ -20,8 +20,12 @@ Bytes to_bytes(ByteView bytes);
 
 void append(Bytes& out, ByteView more);
 
+using Parts = std::initializer_list<ByteView>;
+Bytes concat(Parts parts);  // What the RFCs write as a || b || c.
+
 // Appends `value` in `width` bytes, most significant first: toByte() of RFC 8391, Section 2.4.
 void append_big_endian(Bytes& out, std::uint64_t value, std::size_t width);
+Bytes big_endian(std::uint64_t value, std::size_t width);
 
 // The value of at most 8 bytes, most significant first.
 std::uint64_t read_big_endian(ByteView bytes);

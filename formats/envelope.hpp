@@ -95,20 +95,25 @@ class Envelope {
   Envelope& operator=(const Envelope&) = delete;
   virtual ~Envelope() = default;
 
-  virtual const Message& message() const = 0;
-
-  virtual ImageFacts facts() const { return {}; }
-  virtual OtherUses other_uses() const { return {}; }
+  const Message& message() const { return message_; }
+  const ImageFacts& facts() const { return facts_; }
+  const OtherUses& other_uses() const { return other_uses_; }
 
   // Why no index must be spent on this content. It is not thrown, since a retry still gets the
   // signature that an earlier release has made of it.
-  virtual std::optional<Error> refusal() const { return {}; }
+  std::optional<Error> refusal() const { return refusal_; }
 
   // Writes the signature file or container. `signature` is for options.key, so never bare LMS.
   virtual void write(std::optional<Counter> counter, ByteView signature, const Sink& out) const = 0;
 
   // The hash of what write() gives.
   virtual Sha256Digest output_sha256(std::optional<Counter> counter, ByteView signature) const;
+
+ protected:
+  Message message_;
+  ImageFacts facts_;
+  OtherUses other_uses_;
+  std::optional<Error> refusal_;
 };
 
 // Borrows `content`. Throws Error for everything that can be refused before an index is reserved.

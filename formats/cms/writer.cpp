@@ -102,8 +102,6 @@ class CmsEnvelope final : public Envelope {
     message_ = signed_attributes(digest_content(hash_, shake256_size, stream_of(content)), options);
   }
 
-  const Message& message() const override { return message_; }
-
   void write(std::optional<Counter> counter, ByteView signature, const Sink& out) const override {
     Bytes attributes;
     message_.stream(counter, [&](ByteView piece) { append(attributes, piece); });
@@ -139,7 +137,6 @@ class CmsEnvelope final : public Envelope {
   const Source* attached_;
   ContentHash hash_;
   SignerName name_;
-  Message message_;
 };
 
 }  // namespace

@@ -59,8 +59,6 @@ class CoseEnvelope final : public Envelope {
     };
   }
 
-  const Message& message() const override { return message_; }
-
   void write(std::optional<Counter>, ByteView signature, const Sink& out) const override {
     Writer start;
     start.tag(tag_sign1).array(4).bytes(header_);
@@ -75,7 +73,6 @@ class CoseEnvelope final : public Envelope {
   bool detached_;
   Bytes header_;
   Bytes key_id_;
-  Message message_;
 };
 
 // Reads a map whose labels must not repeat (RFC 9052, Sections 3 and 9). `visit` gets each label

@@ -12,9 +12,6 @@ void check_firmware_size(const Source& content, const FormatOptions& given);
 
 class FirmwareEnvelope : public Envelope {
  public:
-  const Message& message() const final { return message_; }
-  ImageFacts facts() const final { return facts_; }
-  std::optional<Error> refusal() const final { return refusal_; }
   void write(std::optional<Counter> counter, ByteView signature, const Sink& out) const final;
 
  protected:
@@ -36,10 +33,6 @@ class FirmwareEnvelope : public Envelope {
 
   // Ends construction. The image has `size` bytes; any input beyond them follows it as it was.
   void finish(const EnvelopeOptions& options, std::uint64_t size);
-
-  Message message_;
-  ImageFacts facts_;
-  std::optional<Error> refusal_;
 
  private:
   std::shared_ptr<const Firmware> decode() const;

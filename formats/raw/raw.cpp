@@ -10,8 +10,8 @@ namespace {
 class RawEnvelope final : public Envelope {
  public:
   RawEnvelope(const Source& content, const EnvelopeOptions& options)
-      : dropped_prefix_{options.format == Format::lms ? hss_prefix_size : 0},
-        other_uses_{other_uses_of(content, options)} {
+      : dropped_prefix_{options.format == Format::lms ? hss_prefix_size : 0} {
+    other_uses_ = other_uses_of(content, options);
     if (const std::optional<std::string>& hash = options.given.prehash) {
       if (options.with_counter)
         throw no_place_for_counter("a digest has no place for a tuning counter", options.key, 0);
@@ -25,17 +25,12 @@ class RawEnvelope final : public Envelope {
     }
   }
 
-  const Message& message() const override { return message_; }
-  OtherUses other_uses() const override { return other_uses_; }
-
   void write(std::optional<Counter>, ByteView signature, const Sink& out) const override {
     out(signature.subspan(dropped_prefix_));
   }
 
  private:
   std::size_t dropped_prefix_;
-  OtherUses other_uses_;
-  Message message_;
 };
 
 }  // namespace
@@ -77,8 +72,7 @@ std::vector<Reading> readings_of(ByteView signature, const std::vector<Scheme>& 
     } else if (readings.empty() || readings.front().scheme == Scheme::xmss) {
       for (const sign::ParameterSet& set : sign::ParameterSet::standard_sets()) {
         if (set.scheme() != scheme) continue;
-        PublicKey stand_in{scheme, {}};
-        append_big_endian(stand_in.bytes, set.at(0).type, 4);
+        PublicKey stand_in{scheme, big_endian(set.at(0).type, 4)};
         stand_in.bytes.resize(set.public_key_size());
         read_with(stand_in);
       }

@@ -25,9 +25,6 @@ class X509Envelope final : public Envelope {
     }
   }
 
-  const Message& message() const override { return message_; }
-  ImageFacts facts() const override { return facts_; }
-
   void write(std::optional<Counter>, ByteView signature, const Sink& out) const override {
     const Bytes der = asn1::sequence({message_.tail, algorithm_, asn1::bit_string(signature)});
     as_pem_ ? out(bytes_of(armour(label_, der))) : out(der);
@@ -36,9 +33,7 @@ class X509Envelope final : public Envelope {
  private:
   Bytes algorithm_;
   bool as_pem_;
-  Message message_;
   std::string label_;
-  ImageFacts facts_;
 };
 
 }  // namespace

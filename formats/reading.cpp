@@ -1,6 +1,6 @@
 #include "formats/reading.hpp"
 
-#include "core/support/sha256.hpp"
+#include "formats/codec/fields.hpp"
 
 namespace hbsign::formats {
 namespace {
@@ -8,12 +8,6 @@ namespace {
 Error not_valid(const std::string& cause) {
   return {Failure::invalid, cause,
           "check that key, file and signature belong together; do not use the file as it is"};
-}
-
-Sha256Digest hash_of(const Stream& content) {
-  Sha256 hash;
-  content([&](ByteView piece) { hash.update(piece); });
-  return hash.finish();
 }
 
 Verified accept_one(const FoundSignature& found, const PublicKey& key) {
@@ -58,8 +52,8 @@ void check_extractable(const Stream& attached, const VerifyOptions& options) {
 }
 
 void check_same_content(const Stream& attached, const VerifyOptions& options) {
-  if (!attached || !options.content || hash_of(attached) == hash_of(stream_of(options.content())))
-    return;
+  if (!attached || !options.content) return;
+  if (digest_of("sha256", attached) == digest_of("sha256", stream_of(options.content()))) return;
   throw Error{Failure::invalid, "the file differs from the content inside its signature",
               "check that the signature belongs to this file; do not use the file as it is"};
 }

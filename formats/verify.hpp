@@ -58,7 +58,7 @@ struct FoundSignature {
 struct Container {
   std::vector<FoundSignature> signatures;  // Empty only for an image.
   Stream attached = {};
-  std::vector<std::string> signed_fields;
+  std::vector<std::string> signed_fields = {};
   std::vector<std::string> unsigned_fields = {};
   Facts layout = {};  // For display only: anyone can change these.
 };

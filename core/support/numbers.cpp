@@ -7,14 +7,19 @@
 
 namespace hbsign {
 
-std::uint64_t parse_number(const std::string& name, const std::string& text, std::uint64_t least,
-                           std::uint64_t most) {
+std::optional<std::uint64_t> whole_number(std::string_view text, std::uint64_t most) {
   const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
   const char* const end = text.data() + text.size();
   std::uint64_t value = 0;
   const auto [stop, problem] =
       std::from_chars(text.data() + (hexadecimal ? 2 : 0), end, value, hexadecimal ? 16 : 10);
-  if (problem == std::errc{} && stop == end && least <= value && value <= most) return value;
+  return problem == std::errc{} && stop == end && value <= most ? std::optional{value}
+                                                                : std::nullopt;
+}
+
+std::uint64_t parse_number(const std::string& name, const std::string& text, std::uint64_t least,
+                           std::uint64_t most) {
+  if (const auto value = whole_number(text, most); value && *value >= least) return *value;
   throw Error{Failure::usage, name + " cannot be " + in_quotes(text),
               "give a whole number from " + std::to_string(least) + " to " + std::to_string(most)};
 }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace hbsign {
 
 // Decimal, or hexadecimal after "0x".
+std::optional<std::uint64_t> whole_number(std::string_view text, std::uint64_t most);
 std::uint64_t parse_number(const std::string& name, const std::string& text, std::uint64_t least,
                            std::uint64_t most);
 

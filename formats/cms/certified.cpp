@@ -1,6 +1,5 @@
 // The verdict on CMS whose signer is known only by a certificate.
 #include "formats/cms/signed_data.hpp"
-#include "formats/x509/name.hpp"
 #include "formats/x509/path.hpp"
 #include "formats/x509/x509.hpp"
 
@@ -50,7 +49,7 @@ Verified accept_signer(CMS_SignerInfo* signer, X509* certificate, const SignedDa
   const X509_PUBKEY* info = X509_get_X509_PUBKEY(certificate);
   Verified verified{"", 0, 0, found.facts};
   if (const auto key = asn1::key_of(info)) {
-    verified = accept_any({.signatures = {found}, .signed_fields = {}}, *key);
+    verified = accept_any({.signatures = {found}}, *key);
   } else {
     check_classical(signer, certificate, data);
   }

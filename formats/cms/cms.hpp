@@ -8,9 +8,6 @@ namespace hbsign::formats {
 // The attribute that carries a tuning counter: randomNonce of PKCS #9.
 inline constexpr const char* random_nonce_oid = "1.2.840.113549.1.9.25.3";
 
-// RFC 5652, Section 5.4: attributes are signed as a SET, but carried under the tag [0].
-inline constexpr std::uint8_t signed_attributes_tag = 0xa0;
-
 // A signature with signed attributes. It names its key by issuer and serial number if it encloses
 // a certificate, and otherwise by subject key identifier.
 std::unique_ptr<Envelope> make_cms_envelope(const Source& content, const EnvelopeOptions& options);
@@ -28,10 +25,7 @@ Verified verify_certified_cms(const PathValidator& validator, const Source& file
                               const VerifyOptions& options);
 
 // RFC 9708, Section 5: content is digested with the hash function of the key's tree.
-enum class ContentHash { sha256, shake256 };
-ContentHash content_hash_of(const PublicKey& key);
-
-// The first `size` bytes of the digest, or all that there is.
-Bytes digest_content(ContentHash hash, std::size_t size, const Stream& content);
+// This is its name for digest_of().
+const char* content_hash_of(const PublicKey& key);
 
 }  // namespace hbsign::formats

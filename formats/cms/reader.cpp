@@ -3,12 +3,12 @@
 
 #include "formats/cms/signed_data.hpp"
 #include "formats/codec/armour.hpp"
+#include "formats/codec/fields.hpp"
 #include "formats/x509/x509.hpp"
 
 namespace hbsign::formats {
 namespace {
 
-constexpr std::uint8_t set_tag = 0x31;
 constexpr std::size_t max_attributes = 64;
 constexpr std::size_t max_attributes_size = 1 << 20;
 constexpr std::size_t max_parsed_content = 64 << 10;  // Each signer has it parsed anew.
@@ -25,11 +25,22 @@ Error not_signed_data() { return malformed("the signature is not well-formed CMS
 void check_element_count(ByteView ber) {
   constexpr std::size_t max_pieces = 1 << 18;
   constexpr std::size_t max_others = 1 << 14;
-  const auto count = asn1::count_elements(ber, max_pieces + max_others + 1);
-  if (!count) throw not_signed_data();
-  if (count->octet_strings > max_pieces || count->others > max_others) {
-    throw malformed("the CMS message has more than " + std::to_string(max_pieces) +
-                    " octet strings or " + std::to_string(max_others) + " other ASN.1 elements");
+  std::size_t pieces = 0;
+  std::size_t others = 0;
+  // Where each open element ends. One of indefinite length is bounded by its parent.
+  std::vector<std::size_t> ends{ber.size()};
+  for (std::size_t at = 0; at < ber.size();) {
+    while (at == ends.back()) ends.pop_back();
+    const std::optional<asn1::Header> header = asn1::read_header(ber.subspan(at, ends.back() - at));
+    // A bad header, or an element that outruns its parent, could hide the elements that follow.
+    if (!header || header->value_size > ends.back() - at - header->size) throw not_signed_data();
+    at += header->size + (header->constructed ? 0 : header->value_size);
+    if (header->constructed && !header->indefinite) ends.push_back(at + header->value_size);
+    ++(header->tag == V_ASN1_OCTET_STRING ? pieces : others);
+    if (pieces > max_pieces || others > max_others) {
+      throw malformed("the CMS message has more than " + std::to_string(max_pieces) +
+                      " octet strings or " + std::to_string(max_others) + " other ASN.1 elements");
+    }
   }
 }
 
@@ -39,21 +50,18 @@ void free_items(ASN1_SEQUENCE_ANY* items) { sk_ASN1_TYPE_pop_free(items, ASN1_TY
 // Whether `size` bytes that begin with `start` could be some signer's signed attributes. What is
 // too large to parse counts if it is framed as one SET.
 bool could_be_attributes(ByteView start, std::uint64_t size) {
-  if (start.empty() || start[0] != set_tag) return false;
+  if (start.empty() || start[0] != asn1::set_tag) return false;
   if (size > start.size()) {
     const std::optional<asn1::Header> header = asn1::read_header(start);
     return header && header->size + header->value_size == size;
   }
   const auto items = asn1::decode(start, d2i_ASN1_SET_ANY, free_items);
-  for (int i = 0; i < sk_ASN1_TYPE_num(items.get()); ++i) {
-    const Bytes item = asn1::encode(sk_ASN1_TYPE_value(items.get(), i), i2d_ASN1_TYPE);
-    const auto attribute = asn1::decode(item, d2i_X509_ATTRIBUTE, X509_ATTRIBUTE_free);
-    if (attribute &&
-        OBJ_obj2nid(X509_ATTRIBUTE_get0_object(attribute.get())) == NID_pkcs9_messageDigest) {
-      return true;
-    }
-  }
-  return false;
+  return std::ranges::any_of(asn1::members<ASN1_TYPE>(items.get()), [](const ASN1_TYPE* item) {
+    const Bytes der = asn1::encode(item, i2d_ASN1_TYPE);
+    const auto attribute = asn1::decode(der, d2i_X509_ATTRIBUTE, X509_ATTRIBUTE_free);
+    return attribute &&
+           OBJ_obj2nid(X509_ATTRIBUTE_get0_object(attribute.get())) == NID_pkcs9_messageDigest;
+  });
 }
 
 // Nothing signed says whether a signer used attributes, so anyone can strip them and present their
@@ -87,13 +95,11 @@ Bytes encode_attributes(const CMS_SignerInfo* signer, ByteView file) {
     append(attributes, asn1::encode(CMS_signed_get_attr(signer, i), i2d_X509_ATTRIBUTE));
   }
   if (attributes.size() > max_attributes_size) throw malformed("signed attributes exceed 1 MiB");
-  Bytes encoded = asn1::set({attributes});
-  encoded[0] = signed_attributes_tag;
-  if (memmem(file.data(), file.size(), encoded.data(), encoded.size()) == nullptr) {
+  const Bytes carried = element(asn1::constructed0, {attributes});
+  if (memmem(file.data(), file.size(), carried.data(), carried.size()) == nullptr) {
     throw malformed("the signed attributes are not in DER");
   }
-  encoded[0] = set_tag;
-  return encoded;
+  return asn1::set({attributes});
 }
 
 // RFC 5652, Sections 11.1 and 11.2: each of these comes once, with one value.
@@ -114,7 +120,7 @@ void check_digest(const PublicKey& key, const Bytes& digest, const Stream& conte
   if (digest.size() < (params ? params->n : shortest_digest)) {
     throw forbidden("the CMS message-digest is shorter than the key's hash");
   }
-  if (digest_content(content_hash_of(key), digest.size(), content) != digest) {
+  if (!text_of(digest_of(content_hash_of(key), content)).starts_with(text_of(digest))) {
     throw Error{Failure::invalid, "the content does not have the signed message-digest",
                 "check that the signature belongs to this file; do not use the file as it is"};
   }
@@ -127,9 +133,8 @@ SignedData parse_cms(const Source& file) {
   if (!cms || OBJ_obj2nid(CMS_get0_type(cms.get())) != NID_pkcs7_signed) throw not_signed_data();
   SignedData data{std::move(der), std::move(cms)};
   const asn1::Owned<STACK_OF(X509)> enclosed{CMS_get1_certs(data.cms.get()), free_certificates};
-  for (int i = 0; i < sk_X509_num(enclosed.get()); ++i) {
-    data.certificates.push_back(asn1::encode(sk_X509_value(enclosed.get(), i), i2d_X509));
-  }
+  for (const X509* certificate : asn1::members<X509>(enclosed.get()))
+    data.certificates.push_back(asn1::encode(certificate, i2d_X509));
   return data;
 }
 
@@ -176,10 +181,7 @@ FoundSignature signature_of(CMS_SignerInfo* signer, const SignedData& data) {
 
 SignedData read_signed_data(const Source& file, const ContentFile& content) {
   SignedData data = parse_cms(file);
-  const STACK_OF(CMS_SignerInfo)* signers = CMS_get0_SignerInfos(data.cms.get());
-  for (int i = 0; i < sk_CMS_SignerInfo_num(signers); ++i) {
-    data.signers.push_back(sk_CMS_SignerInfo_value(signers, i));
-  }
+  data.signers = asn1::members<CMS_SignerInfo>(CMS_get0_SignerInfos(data.cms.get()));
   if (data.signers.empty()) throw malformed("the CMS message has no signer");
   if (data.signers.size() > max_signers) {
     throw malformed("the CMS message has more than " + std::to_string(max_signers) + " signers");
@@ -219,9 +221,8 @@ Container open_cms(const Source& file, Scheme, const ContentFile& content) {
 std::vector<Bytes> enclosed_in_cms(const Source& file) {
   SignedData data = parse_cms(file);
   const asn1::Owned<STACK_OF(X509_CRL)> lists{CMS_get1_crls(data.cms.get()), free_lists};
-  for (int i = 0; i < sk_X509_CRL_num(lists.get()); ++i) {
-    data.certificates.push_back(asn1::encode(sk_X509_CRL_value(lists.get(), i), i2d_X509_CRL));
-  }
+  for (const X509_CRL* list : asn1::members<X509_CRL>(lists.get()))
+    data.certificates.push_back(asn1::encode(list, i2d_X509_CRL));
   return std::move(data.certificates);
 }
 

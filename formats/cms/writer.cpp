@@ -1,19 +1,15 @@
-#include <openssl/evp.h>
-
-#include <array>
 #include <set>
 
-#include "core/support/sha256.hpp"
 #include "formats/cms/cms.hpp"
+#include "formats/codec/fields.hpp"
 #include "formats/x509/path.hpp"
 #include "formats/x509/x509.hpp"
 
 namespace hbsign::formats {
 namespace {
 
-using asn1::object, asn1::octet_string, asn1::sequence, asn1::set;
+using asn1::constructed0, asn1::object, asn1::octet_string, asn1::sequence, asn1::set;
 
-constexpr std::size_t shake256_size = 64;  // What NID_shake256 stands for: RFC 8702, Section 3.1.
 // RFC 5652, Sections 5.1 and 5.3.
 constexpr std::uint8_t version_with_issuer_and_serial = 1;
 constexpr std::uint8_t version_with_key_identifier = 3;
@@ -50,8 +46,7 @@ SignerName name_by_certificate(const PublicKey& key, ByteView file) {
   for (const Bytes& der : read_certificates(file, "the certificate file")) {
     chain.insert(bare_certificate(der));
     const auto certificate = decode_certificate(der);
-    if (!identifier.empty() || asn1::key_of(X509_get_X509_PUBKEY(certificate.get())) != key)
-      continue;
+    if (!identifier.empty() || key_in(certificate.get()) != key) continue;
     identifier =
         sequence({asn1::encode(X509_get_issuer_name(certificate.get()), i2d_X509_NAME),
                   asn1::encode(X509_get0_serialNumber(certificate.get()), i2d_ASN1_INTEGER)});
@@ -66,13 +61,13 @@ SignerName name_by_certificate(const PublicKey& key, ByteView file) {
     throw Error{Failure::usage, "CMS encloses at most 32 certificates, of 768 KiB in all",
                 "give only the signer's certificate and those between it and its root"};
   }
-  return {version_with_issuer_and_serial, identifier, asn1::tagged(0, {all})};
+  return {version_with_issuer_and_serial, identifier, element(constructed0, {all})};
 }
 
 SignerName name_signer(const EnvelopeOptions& options) {
   if (options.given.cert) return name_by_certificate(options.key, bytes_of(*options.given.cert));
   return {version_with_key_identifier,
-          asn1::tagged_primitive(0, asn1::key_identifier(options.key.bytes))};
+          element(asn1::primitive0, {asn1::key_identifier(options.key.bytes)})};
 }
 
 // The DER around content that is not in memory, built from the inside out.
@@ -81,15 +76,10 @@ struct Surround {
   Bytes before = {};
   Bytes after = {};
 
-  void wrap(int tag_class, int tag, ByteView first = {}, ByteView last = {}) {
-    before.insert(before.begin(), first.begin(), first.end());
+  void wrap(asn1::Tag tag, ByteView first = {}, ByteView last = {}) {
     append(after, last);
-    const int constructed = tag_class == V_ASN1_UNIVERSAL && tag == V_ASN1_OCTET_STRING ? 0 : 1;
-    const auto size = static_cast<int>(before.size() + content_size + after.size());
-    std::array<unsigned char, 8> header{};
-    unsigned char* end = header.data();
-    ASN1_put_object(&end, constructed, size, tag, tag_class);
-    before.insert(before.begin(), header.data(), end);
+    const std::size_t size = first.size() + before.size() + content_size + after.size();
+    before = concat({header(tag, size), first, before});
   }
 };
 
@@ -99,35 +89,31 @@ class CmsEnvelope final : public Envelope {
       : attached_{options.given.attached ? &content : nullptr},
         hash_{content_hash_of(options.key)},
         name_{name_signer(options)} {
-    message_ = signed_attributes(digest_content(hash_, shake256_size, stream_of(content)), options);
+    message_ = signed_attributes(digest_of(hash_, stream_of(content)), options);
   }
 
   void write(std::optional<Counter> counter, ByteView signature, const Sink& out) const override {
     Bytes attributes;
     message_.stream(counter, [&](ByteView piece) { append(attributes, piece); });
-    attributes.at(0) = signed_attributes_tag;
+    // RFC 5652, Section 5.4: they are signed as a SET, but carried under the tag [0].
+    attributes.at(0) = constructed0;
 
     const Bytes version = asn1::small_integer(name_.version);
-    const Bytes digest =
-        sequence({object(hash_ == ContentHash::sha256 ? NID_sha256 : NID_shake256)});
+    const Bytes digest = sequence({object(OBJ_ln2nid(hash_))});
     const Bytes signer =
         sequence({version, name_.identifier, digest, attributes,
                   asn1::algorithm_identifier(Scheme::hss), octet_string(signature)});
-    Bytes first = version;
-    append(first, set({digest}));
-    Bytes last = name_.certificates;
-    append(last, set({signer}));
 
     Surround der{attached_ != nullptr ? attached_->size() : 0};
     if (attached_ != nullptr) {
-      der.wrap(V_ASN1_UNIVERSAL, V_ASN1_OCTET_STRING);
-      der.wrap(V_ASN1_CONTEXT_SPECIFIC, 0);
+      der.wrap(asn1::octet_string_tag);
+      der.wrap(constructed0);
     }
-    der.wrap(V_ASN1_UNIVERSAL, V_ASN1_SEQUENCE,
-             object(NID_pkcs7_data));                          // EncapsulatedContentInfo.
-    der.wrap(V_ASN1_UNIVERSAL, V_ASN1_SEQUENCE, first, last);  // SignedData.
-    der.wrap(V_ASN1_CONTEXT_SPECIFIC, 0);
-    der.wrap(V_ASN1_UNIVERSAL, V_ASN1_SEQUENCE, object(NID_pkcs7_signed));  // ContentInfo.
+    der.wrap(asn1::sequence_tag, object(NID_pkcs7_data));  // EncapsulatedContentInfo.
+    der.wrap(asn1::sequence_tag, concat({version, set({digest})}),
+             concat({name_.certificates, set({signer})}));  // SignedData.
+    der.wrap(constructed0);
+    der.wrap(asn1::sequence_tag, object(NID_pkcs7_signed));  // ContentInfo.
     out(der.before);
     if (attached_ != nullptr) attached_->stream(out);
     out(der.after);
@@ -135,7 +121,7 @@ class CmsEnvelope final : public Envelope {
 
  private:
   const Source* attached_;
-  ContentHash hash_;
+  const char* hash_;
   SignerName name_;
 };
 
@@ -145,26 +131,9 @@ std::unique_ptr<Envelope> make_cms_envelope(const Source& content, const Envelop
   return std::make_unique<CmsEnvelope>(content, options);
 }
 
-ContentHash content_hash_of(const PublicKey& key) {
+const char* content_hash_of(const PublicKey& key) {
   const std::optional<hbs_params> params = standard_params(key);
-  return params && params->hash == &hbs_shake256 ? ContentHash::shake256 : ContentHash::sha256;
-}
-
-Bytes digest_content(ContentHash hash, std::size_t size, const Stream& content) {
-  if (hash == ContentHash::sha256) {
-    Sha256 context;
-    content([&](ByteView piece) { context.update(piece); });
-    const Sha256Digest digest = context.finish();
-    return to_bytes(ByteView{digest}.first(std::min(size, digest.size())));
-  }
-  const auto context = asn1::own(EVP_MD_CTX_new(), EVP_MD_CTX_free);
-  asn1::must(EVP_DigestInit_ex(context.get(), EVP_shake256(), nullptr) == 1);
-  content([&](ByteView piece) {
-    asn1::must(EVP_DigestUpdate(context.get(), piece.data(), piece.size()) == 1);
-  });
-  Bytes digest(std::min(size, shake256_size));
-  asn1::must(EVP_DigestFinalXOF(context.get(), digest.data(), digest.size()) == 1);
-  return digest;
+  return params && params->hash == &hbs_shake256 ? "shake256" : "sha256";
 }
 
 }  // namespace hbsign::formats

@@ -4,7 +4,6 @@
 #include <openssl/x509.h>
 
 #include <functional>
-#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -48,6 +47,15 @@ Bytes encode(T* object, Encoder i2d) {
   return der;
 }
 
+// What a STACK_OF(T) holds, borrowed. A null stack is an empty one.
+template <typename T>
+std::vector<T*> members(const void* stack) {
+  const auto* list = static_cast<const OPENSSL_STACK*>(stack);
+  std::vector<T*> all(static_cast<std::size_t>(std::max(OPENSSL_sk_num(list), 0)));
+  for (int i = 0; auto& one : all) one = static_cast<T*>(OPENSSL_sk_value(list, i++));
+  return all;
+}
+
 // What `print` writes to a BIO.
 std::string printed(const std::function<void(BIO*)>& print);
 
@@ -55,43 +63,48 @@ ByteView view(const ASN1_STRING* string);
 std::string dotted(const ASN1_OBJECT* oid);
 std::string name_of(const ASN1_OBJECT* oid);  // libcrypto's long name, or else dotted.
 
-// The tag and length that start `bytes`. The value may reach beyond them.
+// The tag and length that start some BER. The value may reach beyond it.
 struct Header {
+  int tag;  // With its class, so that of [1] is V_ASN1_CONTEXT_SPECIFIC | 1.
+  bool constructed;
+  bool indefinite;
   std::size_t size;
   std::uint64_t value_size;
 };
-std::optional<Header> read_header(ByteView bytes);  // Nothing for an indefinite length.
+std::optional<Header> read_header(ByteView ber);
 
-// How many elements `ber` has at all depths, up to `most` in all. Nothing if a header is bad or
-// an element outruns its parent, either of which could hide the elements that follow.
-struct ElementCount {
-  std::size_t octet_strings = 0;
-  std::size_t others = 0;
+// libcrypto fills in no structure for an algorithm that it does not implement, so what is signed
+// is put together from DER, in the order of its definition. A Tag is an element's first byte.
+enum Tag : std::uint8_t {
+  integer_tag = 0x02,
+  bit_string_tag = 0x03,
+  octet_string_tag = 0x04,
+  sequence_tag = 0x30,
+  set_tag = 0x31,
+  primitive0 = 0x80,  // [0]
+  constructed0 = 0xa0,
+  constructed3 = 0xa3,
 };
-std::optional<ElementCount> count_elements(ByteView ber, std::size_t most);
-
-// DER values that libcrypto cannot build for an algorithm that it does not implement.
-using Parts = std::initializer_list<ByteView>;
-Bytes sequence(Parts parts);
-Bytes set(Parts parts);  // The caller sorts them.
-Bytes tagged(int tag, Parts parts);
-Bytes tagged_primitive(int tag, ByteView value);
-Bytes small_integer(std::uint8_t value);
-Bytes octet_string(ByteView value);
-Bytes bit_string(ByteView value);
+Bytes header(Tag tag, std::size_t value_size);
+Bytes element(Tag tag, Parts parts);
+inline Bytes sequence(Parts parts) { return element(sequence_tag, parts); }
+inline Bytes set(Parts parts) { return element(set_tag, parts); }  // The caller sorts them.
+inline Bytes small_integer(std::uint8_t value) { return element(integer_tag, {Bytes{value}}); }
+inline Bytes octet_string(ByteView value) { return element(octet_string_tag, {value}); }
+inline Bytes bit_string(ByteView value) { return element(bit_string_tag, {Bytes{0}, value}); }
+Bytes integer(const BIGNUM* value);
 Bytes object(const char* dotted_oid);
 Bytes object(int nid);
 
 // RFC 9802, Section 4: one identifier names both key and signature, and has no parameters.
-const char* oid_of(Scheme scheme);
 Bytes algorithm_identifier(Scheme scheme);
-void set_algorithm(X509_ALGOR* algorithm, Scheme scheme);
 
 // Also knows the identifiers of the drafts. Nothing for any other algorithm.
 std::optional<Scheme> scheme_of(const X509_ALGOR* algorithm);
 
 // Nothing if the key is of another algorithm. Its bytes are not checked.
 std::optional<PublicKey> key_of(const X509_PUBKEY* info);
+ByteView bits_of(const X509_PUBKEY* info);
 std::string algorithm_name(const X509_PUBKEY* info);
 
 // RFC 7093, Section 2, method 1: the first 160 bits of the SHA-256 of the key's bits.

@@ -36,7 +36,8 @@ std::vector<std::pair<std::uint16_t, Bytes>> custom_entries(const std::vector<st
   std::set<std::uint16_t> seen;  // A loader sees only the first entry of a tag.
   for (const std::string& text : texts) {
     const std::size_t equals = text.find('=');
-    const std::uint16_t tag = whole_number<std::uint16_t>(text.substr(0, equals)).value_or(0);
+    const auto tag =
+        static_cast<std::uint16_t>(whole_number(text.substr(0, equals), UINT16_MAX).value_or(0));
     const Bytes value =
         from_hex(equals == std::string::npos ? "" : text.substr(equals + 1)).value_or(Bytes{});
     if (!is_free(tag) || value.empty() || value.size() > UINT16_MAX || !seen.insert(tag).second) {
@@ -48,11 +49,7 @@ std::vector<std::pair<std::uint16_t, Bytes>> custom_entries(const std::vector<st
   return entries;
 }
 
-std::string tag_text(std::uint16_t tag) {
-  Bytes bytes;
-  append_big_endian(bytes, tag, 2);
-  return "0x" + to_hex(bytes);
-}
+std::string tag_text(std::uint16_t tag) { return "0x" + to_hex(big_endian(tag, 2)); }
 
 Bytes read_part(const Source& file, std::uint64_t offset, std::size_t size) {
   Bytes bytes(size);
@@ -80,8 +77,10 @@ Bytes digest_of(const std::string& hash, const Stream& content) {
   content([&](ByteView piece) {
     asn1::must(EVP_DigestUpdate(context.get(), piece.data(), piece.size()) == 1);
   });
-  Bytes digest(static_cast<std::size_t>(EVP_MD_get_size(algorithm.get())));
-  asn1::must(EVP_DigestFinal_ex(context.get(), digest.data(), nullptr) == 1);
+  const bool is_shake = hash == "shake256";
+  Bytes digest(is_shake ? 64 : static_cast<std::size_t>(EVP_MD_get_size(algorithm.get())));
+  asn1::must((is_shake ? EVP_DigestFinalXOF(context.get(), digest.data(), digest.size())
+                       : EVP_DigestFinal_ex(context.get(), digest.data(), nullptr)) == 1);
   return digest;
 }
 

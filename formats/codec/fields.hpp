@@ -1,8 +1,7 @@
 // The pieces of boot loaders' headers: little-endian numbers, tagged entries, and digests.
 #pragma once
 
-#include <charconv>
-
+#include "core/support/numbers.hpp"
 #include "core/support/stream.hpp"
 
 namespace hbsign::formats {
@@ -15,17 +14,6 @@ std::uint64_t read_little_endian(ByteView bytes);
 
 // The caller has checked that the length fits.
 void append_entry(Bytes& out, std::uint64_t type, ByteView value);
-
-// Decimal, or hexadecimal after "0x".
-template <typename Number>
-std::optional<Number> whole_number(std::string_view text) {
-  const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
-  const char* const end = text.data() + text.size();
-  Number value = 0;
-  const auto result =
-      std::from_chars(text.data() + (hexadecimal ? 2 : 0), end, value, hexadecimal ? 16 : 10);
-  return result.ec == std::errc{} && result.ptr == end ? std::optional{value} : std::nullopt;
-}
 
 // Reads entries that are spelled TAG=HEX. Throws Error, in whose hint `tags` says which are free.
 std::vector<std::pair<std::uint16_t, Bytes>> custom_entries(const std::vector<std::string>& texts,
@@ -40,7 +28,8 @@ Bytes read_part(const Source& file, std::uint64_t offset, std::size_t size);
 // The bytes of `whole` from offset `first` up to `end`. It still reads all of them.
 Stream part_of(Stream whole, std::uint64_t first, std::uint64_t end = UINT64_MAX);
 
-// `hash` is "sha256", "sha384", "sha512" or "sha3-384".
+// `hash` is "sha256", "sha384", "sha512", "sha3-384" or "shake256". The last gives 64 bytes, which
+// is what its object identifier stands for (RFC 8702, Section 3.1).
 Bytes digest_of(const std::string& hash, const Stream& content);
 
 }  // namespace hbsign::formats

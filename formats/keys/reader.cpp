@@ -55,7 +55,7 @@ FoundKey from_der(ByteView der) {
     return from_key_info(X509_REQ_get_X509_PUBKEY(request.get()));
   }
   const std::optional<asn1::Header> header = asn1::read_header(der);
-  if (header && header->size + header->value_size != der.size()) {
+  if (header && !header->indefinite && header->size + header->value_size != der.size()) {
     throw unusable(std::string{key_file} + " holds " + std::to_string(der.size()) +
                    " bytes of DER, where its header announces " +
                    std::to_string(header->size + header->value_size));

@@ -1,10 +1,8 @@
 // A signature does not say which format it was made for. So a raw signature on the bytes that
 // another format signs can be put into that format's container, where it verifies.
-#include <openssl/asn1.h>
-#include <openssl/err.h>
-
 #include <algorithm>
 
+#include "formats/codec/asn1.hpp"
 #include "formats/image/image.hpp"
 #include "formats/raw/raw.hpp"
 #include "formats/wolfboot/wolfboot.hpp"
@@ -24,20 +22,14 @@ BerElement element_at(const Source& content, std::uint64_t offset) {
   constexpr std::uint64_t longest_header = 1024;
   if (offset >= content.size()) return {};
   const Bytes start = read_part(content, offset, std::min(longest_header, content.size() - offset));
-  const unsigned char* next = start.data();
-  long size = 0;
-  int tag = 0;
-  int tag_class = 0;
-  // It reports an element that goes on beyond `start` as an error, but has read its header.
-  const int form = ASN1_get_object(&next, &size, &tag, &tag_class, static_cast<long>(start.size()));
-  ERR_clear_error();
-  if (next == start.data()) {
+  const std::optional<asn1::Header> header = asn1::read_header(start);
+  if (!header) {
     // A tag may be padded without end, and could then be anything.
     const bool is_padded = std::ranges::count(start, 0x80) > std::ptrdiff_t{longest_header / 2};
     return is_padded ? BerElement{V_ASN1_SEQUENCE, offset, offset, true} : BerElement{};
   }
-  const std::uint64_t inside = offset + static_cast<std::uint64_t>(next - start.data());
-  return {tag | tag_class, inside, inside + static_cast<std::uint64_t>(size), (form & 1) != 0};
+  const std::uint64_t inside = offset + header->size;
+  return {header->tag, inside, inside + header->value_size, header->indefinite};
 }
 
 // A certificate, request or revocation list has perhaps a version and a serial number, and then two

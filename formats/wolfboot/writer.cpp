@@ -11,8 +11,8 @@ constexpr std::uint64_t application_partition = 1;
 constexpr std::uint64_t most_wolfboot_levels = 4;
 
 std::uint32_t wolfboot_version(const FormatOptions& given) {
-  if (const auto version = whole_number<std::uint32_t>(given.image_version.value_or("")))
-    return *version;
+  if (const auto version = whole_number(given.image_version.value_or(""), UINT32_MAX))
+    return static_cast<std::uint32_t>(*version);
   throw Error{Failure::usage,
               given.image_version
                   ? in_quotes(*given.image_version) + " is not a version that wolfBoot can hold"

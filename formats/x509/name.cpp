@@ -1,5 +1,4 @@
-#include "formats/x509/name.hpp"
-
+// Distinguished names as text, by RFC 4514.
 #include <openssl/err.h>
 
 #include <algorithm>
@@ -7,7 +6,7 @@
 #include <vector>
 
 #include "formats/codec/text.hpp"
-#include "formats/reading.hpp"
+#include "formats/x509/x509.hpp"
 
 namespace hbsign::formats {
 namespace {
@@ -76,7 +75,7 @@ void add_part(X509_NAME* name, std::string_view part) {
 
 }  // namespace
 
-asn1::Owned<X509_NAME> parse_name(const std::string& text) {
+Bytes parse_name(const std::string& text) {
   auto name = asn1::own(X509_NAME_new(), X509_NAME_free);
   if (text.starts_with('/')) {
     for (const auto part : split(std::string_view{text}.substr(1), '/')) add_part(name.get(), part);
@@ -87,7 +86,7 @@ asn1::Owned<X509_NAME> parse_name(const std::string& text) {
     std::ranges::reverse(parts);  // RFC 4514 starts with what is encoded last.
     for (const auto part : parts) add_part(name.get(), part);
   }
-  return name;
+  return asn1::encode(name.get(), i2d_X509_NAME);
 }
 
 std::string name_text(const X509_NAME* name) {

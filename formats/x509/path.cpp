@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "formats/x509/name.hpp"
 #include "formats/x509/x509.hpp"
 #include "hbs/provider.h"
 
@@ -57,12 +56,12 @@ Error refusal_of(const X509* certificate, int error, const std::string& more = "
 
 // libcrypto has no purpose for code before 3.2. An extension that is absent allows everything, but
 // whoever signs code must say so: a root also certifies devices and servers.
-void check_purpose(const STACK_OF(X509) * chain, Purpose purpose) {
+void check_purpose(const std::vector<X509*>& chain, Purpose purpose) {
   if (purpose == Purpose::any) return;
   const bool is_code = purpose == Purpose::code_signing;
-  for (int i = 0; i < sk_X509_num(chain); ++i) {
-    X509* certificate = sk_X509_value(chain, i);
-    const bool must_say_so = is_code && i == 0;
+  X509* const signer = chain.front();
+  for (X509* certificate : chain) {
+    const bool must_say_so = is_code && certificate == signer;
     const std::uint32_t wanted =
         (is_code ? XKU_CODE_SIGN : XKU_SMIME) | (must_say_so ? 0 : XKU_ANYEKU);
     const bool is_silent = (X509_get_extension_flags(certificate) & EXFLAG_XKUSAGE) == 0;
@@ -71,7 +70,6 @@ void check_purpose(const STACK_OF(X509) * chain, Purpose purpose) {
                        is_code ? " (it lacks codeSigning)" : " (it lacks emailProtection)");
     }
   }
-  X509* signer = sk_X509_value(chain, 0);
   const std::uint32_t signing = KU_DIGITAL_SIGNATURE | (is_code ? 0 : KU_NON_REPUDIATION);
   if ((X509_get_key_usage(signer) & signing) == 0) {
     throw refusal_of(signer, X509_V_ERR_INVALID_PURPOSE, " (it lacks digitalSignature)");
@@ -165,7 +163,8 @@ PathValidator::PathValidator(const Trust& trust, Purpose purpose)
   const std::time_t time = trust.at.value_or(std::time(nullptr));
   std::vector<asn1::Owned<X509_CRL>> given;
   for (const Bytes& der : std::set<Bytes>{trust.lists.begin(), trust.lists.end()}) {
-    given.push_back(load_list(der));
+    auto blank = asn1::own(X509_CRL_new_ex(library_.get(), nullptr), X509_CRL_free);
+    given.push_back(decode_into(std::move(blank), der, d2i_X509_CRL));
     refuse_delta(given.back().get());
   }
   for (const auto& list : given) {
@@ -195,11 +194,6 @@ PathValidator::PathValidator(const Trust& trust, Purpose purpose)
 
 asn1::Owned<X509> PathValidator::load_certificate(ByteView der) const {
   return decode_into(asn1::own(X509_new_ex(library_.get(), nullptr), X509_free), der, d2i_X509_AUX);
-}
-
-asn1::Owned<X509_CRL> PathValidator::load_list(ByteView der) const {
-  return decode_into(asn1::own(X509_CRL_new_ex(library_.get(), nullptr), X509_CRL_free), der,
-                     d2i_X509_CRL);
 }
 
 // libcrypto rates no list's digest, and of two lists with one number it believes either.
@@ -252,21 +246,19 @@ Path PathValidator::validate(ByteView certificate, const std::vector<Bytes>& enc
     throw refusal_of(X509_STORE_CTX_get_current_cert(context.get()),
                      X509_STORE_CTX_get_error(context.get()));
   }
-  const STACK_OF(X509)* chain = X509_STORE_CTX_get0_chain(context.get());
+  const auto chain = asn1::members<X509>(X509_STORE_CTX_get0_chain(context.get()));
   check_purpose(chain, purpose_);
 
-  std::vector<std::string> names(static_cast<std::size_t>(sk_X509_num(chain)));
-  std::set<Bytes> certificates;
-  for (int i = 0; std::string & name : names) {
-    const X509* link = sk_X509_value(chain, i++);
+  std::vector<std::string> names;
+  Path path{key_in(chain[chain.size() > 1 ? 1 : 0])};
+  for (const X509* link : chain) {
     check_lists_of(link);
-    name = name_text(X509_get_subject_name(link));
-    certificates.insert(asn1::encode(link, i2d_X509));
+    names.push_back(name_text(X509_get_subject_name(link)));
+    path.certificates.insert(asn1::encode(link, i2d_X509));
   }
-  const X509* issuer = sk_X509_value(chain, names.size() > 1 ? 1 : 0);
-  return {asn1::key_of(X509_get_X509_PUBKEY(issuer)),
-          std::move(certificates),
-          {{"path_validated", true}, {"revocation_checked", !lists_.empty()}, {"chain", names}}};
+  path.facts = {
+      {"path_validated", true}, {"revocation_checked", !lists_.empty()}, {"chain", names}};
+  return path;
 }
 
 }  // namespace hbsign::formats

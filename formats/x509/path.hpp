@@ -18,8 +18,8 @@ bool is_strong_digest(const EVP_MD* digest);
 
 struct Path {
   std::optional<PublicKey> issuer_key;  // Of the first certificate, if it is a hash-based key.
-  std::set<Bytes> certificates;
-  Facts facts;
+  std::set<Bytes> certificates = {};
+  Facts facts = {};
 };
 
 // It has a library context of its own, with our provider built in, so nothing else in the process
@@ -35,7 +35,6 @@ class PathValidator {
 
  private:
   asn1::Owned<X509> load_certificate(ByteView der) const;
-  asn1::Owned<X509_CRL> load_list(ByteView der) const;
   void check_lists_of(const X509* issuer) const;
 
   const Trust& trust_;

@@ -6,9 +6,7 @@
 #include <ctime>
 
 #include "formats/codec/armour.hpp"
-#include "formats/codec/asn1.hpp"
 #include "formats/x509/certificate.hpp"
-#include "formats/x509/name.hpp"
 
 namespace hbsign::formats {
 namespace {
@@ -16,16 +14,17 @@ namespace {
 // The first element of the outer SEQUENCE, exactly as it stands in the file.
 Bytes to_be_signed(ByteView der) {
   const std::optional<asn1::Header> outer = asn1::read_header(der);
-  const ByteView rest = outer ? der.subspan(outer->size) : ByteView{};
+  const ByteView rest = outer && !outer->indefinite ? der.subspan(outer->size) : ByteView{};
   const std::optional<asn1::Header> inner = asn1::read_header(rest);
-  if (!inner || inner->value_size > rest.size() - inner->size) {
+  if (!inner || inner->indefinite || inner->value_size > rest.size() - inner->size) {
     throw malformed("the certificate or request is not in DER");
   }
   return to_bytes(rest.first(inner->size + inner->value_size));
 }
 
-FoundSignature signature_of(ByteView der, const X509_ALGOR* algorithm,
-                            const ASN1_BIT_STRING* signature) {
+// All three are a body, an algorithm and a signature.
+Container open_signed(ByteView der, const X509_ALGOR* algorithm, const ASN1_BIT_STRING* signature,
+                      Facts facts, std::vector<std::string> fields) {
   const std::optional<Scheme> scheme = asn1::scheme_of(algorithm);
   if (!scheme) {
     throw Error{
@@ -41,15 +40,12 @@ FoundSignature signature_of(ByteView der, const X509_ALGOR* algorithm,
   const Bytes encoded = asn1::encode(signature, i2d_ASN1_BIT_STRING);
   if (encoded[encoded.size() - bits.size() - 1] != 0)
     throw malformed("the signature is not whole bytes");
-
-  FoundSignature found;
-  found.scheme = *scheme;
-  found.bytes = to_bytes(bits);
-  found.message = stream_of(to_be_signed(der));
-  return found;
+  return {.signatures = {{*scheme, to_bytes(bits), stream_of(to_be_signed(der)), std::move(facts)}},
+          .signed_fields = std::move(fields),
+          .unsigned_fields = {"outer signature algorithm"}};
 }
 
-FoundSignature certificate_signature(ByteView der, X509* certificate) {
+Container open_certificate(ByteView der, X509* certificate) {
   const ASN1_BIT_STRING* signature = nullptr;
   const X509_ALGOR* algorithm = nullptr;
   X509_get0_signature(&signature, &algorithm, certificate);
@@ -57,27 +53,25 @@ FoundSignature certificate_signature(ByteView der, X509* certificate) {
   if (X509_ALGOR_cmp(algorithm, X509_get0_tbs_sigalg(certificate)) != 0) {
     throw malformed("the certificate names two different signature algorithms");
   }
-  FoundSignature found = signature_of(der, algorithm, signature);
-  found.facts = certificate_facts(certificate);
-  return found;
+  return open_signed(der, algorithm, signature, certificate_facts(certificate),
+                     {"serial", "signature algorithm", "issuer", "validity", "subject",
+                      "subject key", "extensions"});
 }
 
-FoundSignature request_signature(ByteView der, X509_REQ* request) {
+Container open_request(ByteView der, X509_REQ* request) {
   const ASN1_BIT_STRING* signature = nullptr;
   const X509_ALGOR* algorithm = nullptr;
   X509_REQ_get0_signature(request, &signature, &algorithm);
-  FoundSignature found = signature_of(der, algorithm, signature);
-  found.facts = {{"type", std::string{"request"}},
-                 {"subject", name_text(X509_REQ_get_subject_name(request))},
-                 {"subject_key", key_kind(X509_REQ_get_X509_PUBKEY(request))}};
-  return found;
+  const Facts facts{{"type", std::string{"request"}},
+                    {"subject", name_text(X509_REQ_get_subject_name(request))},
+                    {"subject_key", key_kind(X509_REQ_get_X509_PUBKEY(request))}};
+  return open_signed(der, algorithm, signature, facts, {"subject", "subject key", "attributes"});
 }
 
-FoundSignature list_signature(ByteView der, X509_CRL* list) {
+Container open_list(ByteView der, X509_CRL* list) {
   const ASN1_BIT_STRING* signature = nullptr;
   const X509_ALGOR* algorithm = nullptr;
   X509_CRL_get0_signature(list, &signature, &algorithm);
-  FoundSignature found = signature_of(der, algorithm, signature);
   // RFC 5280, Section 5.1.1.2. OpenSSL 3.0 does not hand out the inner one, which follows at most
   // a version of three bytes.
   const Bytes body = to_be_signed(der);
@@ -87,17 +81,18 @@ FoundSignature list_signature(ByteView der, X509_CRL* list) {
     throw malformed("the revocation list names two different signature algorithms");
   }
 
-  found.facts = {{"type", std::string{"revocation list"}},
-                 {"issuer", name_text(X509_CRL_get_issuer(list))},
-                 {"this_update", time_text(X509_CRL_get0_lastUpdate(list))}};
+  Facts facts{{"type", std::string{"revocation list"}},
+              {"issuer", name_text(X509_CRL_get_issuer(list))},
+              {"this_update", time_text(X509_CRL_get0_lastUpdate(list))}};
   if (const ASN1_TIME* next = X509_CRL_get0_nextUpdate(list)) {
-    found.facts.emplace_back("next_update", time_text(next));
+    facts.emplace_back("next_update", time_text(next));
   }
   if (const auto number = number_of(list); number && BN_num_bits(number.get()) <= BN_BITS2) {
-    found.facts.emplace_back("list_number", std::uint64_t{BN_get_word(number.get())});
+    facts.emplace_back("list_number", std::uint64_t{BN_get_word(number.get())});
   }
-  found.facts.emplace_back("revoked", revoked_serials(list));
-  return found;
+  facts.emplace_back("revoked", revoked_serials(list));
+  return open_signed(der, algorithm, signature, facts,
+                     {"signature algorithm", "issuer", "dates", "entries", "extensions"});
 }
 
 }  // namespace
@@ -105,6 +100,10 @@ FoundSignature list_signature(ByteView der, X509_CRL* list) {
 std::string time_text(const ASN1_TIME* time) {
   std::tm parts{};
   if (ASN1_TIME_to_tm(time, &parts) != 1) throw malformed("a date in the certificate is malformed");
+  return time_text(parts);
+}
+
+std::string time_text(const std::tm& parts) {
   std::array<char, 32> text{};
   return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
 }
@@ -114,12 +113,9 @@ std::string serial_text(const ASN1_INTEGER* serial) {
 }
 
 std::vector<std::string> revoked_serials(X509_CRL* list) {
-  const STACK_OF(X509_REVOKED)* entries = X509_CRL_get_REVOKED(list);
-  std::vector<std::string> serials(
-      static_cast<std::size_t>(std::max(sk_X509_REVOKED_num(entries), 0)));
-  for (int i = 0; std::string & serial : serials) {
-    serial = serial_text(X509_REVOKED_get0_serialNumber(sk_X509_REVOKED_value(entries, i++)));
-  }
+  std::vector<std::string> serials;
+  for (const X509_REVOKED* entry : asn1::members<X509_REVOKED>(X509_CRL_get_REVOKED(list)))
+    serials.push_back(serial_text(X509_REVOKED_get0_serialNumber(entry)));
   return serials;
 }
 
@@ -147,6 +143,18 @@ asn1::Owned<X509> decode_certificate(ByteView der) {
   return asn1::decode(der, d2i_X509_AUX, X509_free);
 }
 
+asn1::Owned<X509_REQ> decode_request(ByteView der) {
+  return asn1::decode(der, d2i_X509_REQ, X509_REQ_free);
+}
+
+asn1::Owned<X509_CRL> decode_list(ByteView der) {
+  return asn1::decode(der, d2i_X509_CRL, X509_CRL_free);
+}
+
+std::optional<PublicKey> key_in(const X509* certificate) {
+  return asn1::key_of(X509_get_X509_PUBKEY(certificate));
+}
+
 Bytes bare_certificate(ByteView der) {
   const auto certificate = decode_certificate(der);
   if (!certificate) throw malformed("a certificate is not well formed");
@@ -169,23 +177,12 @@ Bytes read_x509_file(const Source& file) {
 
 Container open_x509(const Source& file, Scheme, const ContentFile&) {
   const Bytes der = unarmour_signed(read_x509_file(file), "the certificate file");
-  Container container;
-  container.unsigned_fields = {"outer signature algorithm"};
-  if (const auto certificate = asn1::decode(der, d2i_X509, X509_free)) {
-    container.signatures = {certificate_signature(der, certificate.get())};
-    container.signed_fields = {"serial",  "signature algorithm", "issuer",    "validity",
-                               "subject", "subject key",         "extensions"};
-  } else if (const auto request = asn1::decode(der, d2i_X509_REQ, X509_REQ_free)) {
-    container.signatures = {request_signature(der, request.get())};
-    container.signed_fields = {"subject", "subject key", "attributes"};
-  } else if (const auto list = asn1::decode(der, d2i_X509_CRL, X509_CRL_free)) {
-    container.signatures = {list_signature(der, list.get())};
-    container.signed_fields = {"signature algorithm", "issuer", "dates", "entries", "extensions"};
-  } else {
-    throw malformed(
-        "the file is not a well-formed X.509 certificate or request, nor a revocation list");
-  }
-  return container;
+  if (const auto certificate = asn1::decode(der, d2i_X509, X509_free))
+    return open_certificate(der, certificate.get());
+  if (const auto request = decode_request(der)) return open_request(der, request.get());
+  if (const auto list = decode_list(der)) return open_list(der, list.get());
+  throw malformed(
+      "the file is not a well-formed X.509 certificate or request, nor a revocation list");
 }
 
 // An audit counts the signature of such a file all the same, so the reader lets it pass.
@@ -199,8 +196,7 @@ Verified verify_x509(Format, const PublicKey& key, const Source& file, const Ver
 }
 
 bool is_x509(ByteView der) {
-  return asn1::decode(der, d2i_X509, X509_free) || asn1::decode(der, d2i_X509_REQ, X509_REQ_free) ||
-         asn1::decode(der, d2i_X509_CRL, X509_CRL_free);
+  return asn1::decode(der, d2i_X509, X509_free) || decode_request(der) || decode_list(der);
 }
 
 }  // namespace hbsign::formats

@@ -1,9 +1,6 @@
 #include <openssl/bn.h>
 
-#include "formats/x509/certificate.hpp"
 #include "formats/x509/extensions.hpp"
-#include "formats/x509/name.hpp"
-#include "formats/x509/x509.hpp"
 
 namespace hbsign::formats {
 namespace {
@@ -30,13 +27,13 @@ void check_issued_by(const PublicKey& key, const X509* issuer, ByteView der,
   }
 }
 
-// The previous list, or an empty one. It serves to hold the entries.
+// The previous list, or an empty one.
 asn1::Owned<X509_CRL> list_to_continue(const PublicKey& key, const X509* issuer,
                                        const ListFields& fields) {
   if (!fields.previous) return asn1::own(X509_CRL_new(), X509_CRL_free);
   const Bytes der =
       fields.previous_is_body ? with_blank_signature(*fields.previous) : *fields.previous;
-  auto list = asn1::decode(der, d2i_X509_CRL, X509_CRL_free);
+  auto list = decode_list(der);
   if (!list || !number_of(list.get())) {
     throw Error{Failure::usage, "the previous list is not a revocation list with a number",
                 "give the last list that this issuer made"};
@@ -52,37 +49,10 @@ asn1::Owned<X509_CRL> list_to_continue(const PublicKey& key, const X509* issuer,
   return list;
 }
 
-void add_revoked(X509_CRL* list, X509* certificate, std::time_t now) {
-  auto entry = asn1::own(X509_REVOKED_new(), X509_REVOKED_free);
-  asn1::must(X509_REVOKED_set_serialNumber(entry.get(), X509_get_serialNumber(certificate)) == 1 &&
-             X509_REVOKED_set_revocationDate(entry.get(), time_of(now).get()) == 1 &&
-             X509_CRL_add0_revoked(list, entry.release()) == 1);
-}
-
-// RFC 5280, Section 5.1.2.6: a list without entries leaves the field out.
-Bytes encode_revoked(X509_CRL* list) {
-  const STACK_OF(X509_REVOKED)* entries = X509_CRL_get_REVOKED(list);
-  Bytes encoded;
-  for (int i = 0; i < sk_X509_REVOKED_num(entries); ++i) {
-    append(encoded, asn1::encode(sk_X509_REVOKED_value(entries, i), i2d_X509_REVOKED));
-  }
-  return encoded.empty() ? encoded : asn1::sequence({encoded});
-}
-
-Bytes encode_list_extensions(const X509_CRL* previous, X509* issuer) {
-  auto number = number_of(previous);
-  if (!number) number = asn1::own(BN_new(), BN_free);
-  asn1::must(BN_add_word(number.get(), 1) == 1);
-  Extensions extensions;
-  extensions.set_authority_key(key_identifier_of(issuer));
-  extensions.set_list_number(number.get());
-  return asn1::tagged(0, {asn1::encode(extensions.list(), i2d_X509_EXTENSIONS)});
-}
-
 }  // namespace
 
-asn1::Owned<ASN1_TIME> time_of(std::time_t time) {
-  return asn1::own(ASN1_TIME_set(nullptr, time), ASN1_TIME_free);
+Bytes encode_time(std::time_t time) {
+  return asn1::encode(asn1::own(ASN1_TIME_set(nullptr, time), ASN1_TIME_free).get(), i2d_ASN1_TIME);
 }
 
 asn1::Owned<BIGNUM> number_of(const X509_CRL* list) {
@@ -93,7 +63,7 @@ asn1::Owned<BIGNUM> number_of(const X509_CRL* list) {
 }
 
 std::optional<ListSummary> examine_list(ByteView body) {
-  const auto list = asn1::decode(with_blank_signature(body), d2i_X509_CRL, X509_CRL_free);
+  const auto list = decode_list(with_blank_signature(body));
   if (!list) return std::nullopt;
   const auto number = number_of(list.get());
   Bytes digits(number ? static_cast<std::size_t>(BN_num_bytes(number.get())) : 0);
@@ -104,7 +74,7 @@ std::optional<ListSummary> examine_list(ByteView body) {
                      {serials.begin(), serials.end()}};
 }
 
-// OpenSSL 3.0 names a list's algorithm only while it signs, so the body is put together here.
+// TBSCertList of RFC 5280, Section 5.1.
 Bytes revocation_list_body(const PublicKey& key, ByteView issuer_der, const ListFields& fields) {
   const auto issuer = decode_issuer(issuer_der, key, KU_CRL_SIGN);
   if (fields.next_update <= fields.this_update) {
@@ -114,21 +84,29 @@ Bytes revocation_list_body(const PublicKey& key, ByteView issuer_der, const List
   const auto list = list_to_continue(key, issuer.get(), fields);
   const std::vector<std::string> earlier = revoked_serials(list.get());
   std::set<std::string> listed{earlier.begin(), earlier.end()};
+  Bytes entries;
+  for (const X509_REVOKED* entry : asn1::members<X509_REVOKED>(X509_CRL_get_REVOKED(list.get())))
+    append(entries, asn1::encode(entry, i2d_X509_REVOKED));
+  const Bytes now = encode_time(fields.this_update);
   for (const Bytes& der : fields.revoked) {
     const Bytes bare = bare_certificate(der);
     const auto certificate = decode_certificate(bare);
     check_issued_by(key, issuer.get(), bare, X509_get_issuer_name(certificate.get()),
                     title_of(certificate.get()));
-    if (listed.insert(serial_text(X509_get0_serialNumber(certificate.get()))).second)
-      add_revoked(list.get(), certificate.get(), fields.this_update);
+    const ASN1_INTEGER* serial = X509_get0_serialNumber(certificate.get());
+    if (listed.insert(serial_text(serial)).second)
+      append(entries, asn1::sequence({asn1::encode(serial, i2d_ASN1_INTEGER), now}));
   }
+  // Section 5.1.2.6: a list without entries leaves the field out.
+  if (!entries.empty()) entries = asn1::sequence({entries});
 
-  Bytes body = asn1::sequence(
-      {asn1::small_integer(list_version_2), asn1::algorithm_identifier(key.scheme),
-       asn1::encode(X509_get_subject_name(issuer.get()), i2d_X509_NAME),
-       asn1::encode(time_of(fields.this_update).get(), i2d_ASN1_TIME),
-       asn1::encode(time_of(fields.next_update).get(), i2d_ASN1_TIME), encode_revoked(list.get()),
-       encode_list_extensions(list.get(), issuer.get())});
+  const auto number = fields.previous ? number_of(list.get()) : asn1::own(BN_new(), BN_free);
+  asn1::must(BN_add_word(number.get(), 1) == 1);
+  Bytes body =
+      asn1::sequence({asn1::small_integer(list_version_2), asn1::algorithm_identifier(key.scheme),
+                      asn1::encode(X509_get_subject_name(issuer.get()), i2d_X509_NAME), now,
+                      encode_time(fields.next_update), entries,
+                      element(asn1::constructed0, {list_extensions(issuer.get(), number.get())})});
   if (body.size() > max_list_body) {
     throw Error{Failure::usage, "the list would be larger than the limit of 640 KiB",
                 "revoke the issuer's own certificate, and go on with a new one"};

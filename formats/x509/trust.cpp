@@ -5,7 +5,6 @@
 
 #include "formats/cms/cms.hpp"
 #include "formats/codec/armour.hpp"
-#include "formats/x509/name.hpp"
 #include "formats/x509/path.hpp"
 #include "formats/x509/x509.hpp"
 
@@ -19,8 +18,7 @@ bool is_certificate(const Block& block) {
 }
 
 bool is_list(const Block& block) {
-  return (block.label.empty() || block.label == "X509 CRL") &&
-         asn1::decode(block.bytes, d2i_X509_CRL, X509_CRL_free);
+  return (block.label.empty() || block.label == "X509 CRL") && decode_list(block.bytes);
 }
 
 std::vector<Bytes> all_of_kind(ByteView file, const std::string& subject, const std::string& kind,
@@ -121,9 +119,7 @@ void check_dates(Format format, ByteView key_file, const PublicKey& key, const S
   const Bytes signed_file = format == Format::x509 ? read_x509_file(file) : Bytes{};
   if (format == Format::x509) {
     const auto certificate = decode_certificate(unarmour_signed(signed_file, "the file"));
-    if (certificate &&
-        asn1::key_of(X509_get_X509_PUBKEY(certificate.get())) == with_hss_prefix(key))
-      return;
+    if (certificate && key_in(certificate.get()) == with_hss_prefix(key)) return;
   }
   const std::time_t now = std::time(nullptr);
   for (const ByteView one : {key_file, ByteView{signed_file}}) {

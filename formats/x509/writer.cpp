@@ -14,10 +14,10 @@ class X509Envelope final : public Envelope {
     message_.tail = read_all(body);
     const Bytes blank = with_blank_signature(message_.tail);
     facts_.serial = serial_in(message_.tail);
-    if (facts_.serial || asn1::decode(blank, d2i_X509_REQ, X509_REQ_free)) {
+    if (facts_.serial || decode_request(blank)) {
       label_ = facts_.serial ? "CERTIFICATE" : "CERTIFICATE REQUEST";
       facts_.subject = subject_of(blank);
-    } else if (asn1::decode(blank, d2i_X509_CRL, X509_CRL_free)) {
+    } else if (decode_list(blank)) {
       label_ = "X509 CRL";
     } else {
       throw Error{Failure::usage, "the content is not the body of a certificate, request or list",

@@ -25,6 +25,8 @@ Bytes read_x509_file(const Source& file);
 // second throws Error, and leaves the settings out.
 asn1::Owned<X509> decode_certificate(ByteView der);
 Bytes bare_certificate(ByteView der);
+asn1::Owned<X509_REQ> decode_request(ByteView der);  // These two give null for anything else.
+asn1::Owned<X509_CRL> decode_list(ByteView der);
 void free_certificates(STACK_OF(X509) * certificates);
 
 // libcrypto reads a body only as part of a whole certificate, request or list.
@@ -33,16 +35,21 @@ Bytes with_blank_signature(ByteView body);
 // Throws Error unless `der` is a CA certificate of `key` with this bit of keyUsage.
 asn1::Owned<X509> decode_issuer(ByteView der, const PublicKey& key, std::uint32_t usage);
 
-asn1::Owned<ASN1_TIME> time_of(std::time_t time);
-Bytes key_identifier_of(X509* certificate);
-asn1::Owned<BIGNUM> number_of(const X509_CRL* list);  // Null if it has none.
+// These two give DER. For a name's text, see CertificateFields::subject; bad text throws Error.
+Bytes parse_name(const std::string& text);
+Bytes encode_time(std::time_t time);
+
+std::optional<PublicKey> key_in(const X509* certificate);  // Nothing if it is a classical one.
+asn1::Owned<BIGNUM> number_of(const X509_CRL* list);       // Null if it has none.
 
 // For reports and messages.
 Facts certificate_facts(X509* certificate);
 std::string title_of(const X509* certificate);  // `the certificate of "CN=A"`.
+std::string name_text(const X509_NAME* name);   // Leaves UTF-8 as it is. Throws Error.
 std::string serial_text(const ASN1_INTEGER* serial);
 std::vector<std::string> revoked_serials(X509_CRL* list);
 std::string key_kind(const X509_PUBKEY* info);
 std::string time_text(const ASN1_TIME* time);
+std::string time_text(const std::tm& parts);
 
 }  // namespace hbsign::formats

@@ -92,6 +92,7 @@ hbsign_library(hbsign_state
     store/sql/postgres.cpp
     store/sql/sqlite.cpp
     store/sql/sqlite_log.cpp
+    store/sql/sqlite_statement.cpp
     store/sql/table.cpp
     store/sql/wait.cpp
     store/store.cpp

@@ -31,9 +31,9 @@ std::string detail_with_mac(const LogEntry& entry, const MacKey& mac_key) {
 Bytes LogEntry::hash() const { return hash_cells("hbsign log entry", cells_of(*this)); }
 
 Cells cells_of(const LogEntry& entry) {
-  return {entry.sequence, entry.time_us,         entry.event,   entry.index,
-          entry.count,    user_text(entry.file), entry.sha256,  user_text(entry.request_id),
-          entry.detail,   entry.evidence,        entry.previous};
+  return make_cells(entry.sequence, entry.time_us, entry.event, entry.index, entry.count,
+                    user_text(entry.file), entry.sha256, user_text(entry.request_id), entry.detail,
+                    entry.evidence, entry.previous);
 }
 
 std::optional<LogEntry> entry_of(const Cells& cells) try {

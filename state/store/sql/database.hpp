@@ -18,20 +18,32 @@ namespace hbsign::state {
 using Cell = std::variant<std::uint64_t, std::string, Bytes>;
 using Cells = std::vector<Cell>;
 
+// Cells{...} would copy each value twice, by way of an initializer list.
+template <typename... Values>
+Cells make_cells(Values&&... values) {
+  Cells cells;
+  cells.reserve(sizeof...(values) + 2);  // A table adds a key's id and a checksum.
+  (cells.emplace_back(std::forward<Values>(values)), ...);
+  return cells;
+}
+
 // The error for anything stored that fails a check; `what` is like "a reservation".
 Error damaged(const std::string& what);
 
 // A result row, read by column name. A missing cell, or one of another type, counts as damage.
 class Row {
  public:
-  Row(std::vector<std::string> columns, Cells cells)
-      : columns_{std::move(columns)}, cells_{std::move(cells)} {}
+  using Columns = std::shared_ptr<const std::vector<std::string>>;  // Names, which rows share.
+
+  Row(Columns columns, Cells cells) : columns_{std::move(columns)}, cells_{std::move(cells)} {}
+  Row(std::vector<std::string> names, Cells cells)
+      : Row{std::make_shared<std::vector<std::string>>(std::move(names)), std::move(cells)} {}
 
   std::uint64_t number(std::string_view column) const { return get<std::uint64_t>(column); }
   std::string text(std::string_view column) const { return get<std::string>(column); }
   Bytes bytes(std::string_view column) const { return get<Bytes>(column); }
   std::string user_text(std::string_view column) const {
-    return std::string{text_of(bytes(column))};
+    return std::string{text_of(get<Bytes>(column))};
   }
 
   const Cells& cells() const { return cells_; }
@@ -39,14 +51,14 @@ class Row {
  private:
   template <typename T>
   const T& get(std::string_view column) const {
-    for (std::size_t at = 0; at < columns_.size() && at < cells_.size(); ++at) {
+    for (std::size_t at = 0; at < columns_->size() && at < cells_.size(); ++at) {
       const T* const value = std::get_if<T>(&cells_[at]);
-      if (columns_[at] == column && value != nullptr) return *value;
+      if (value != nullptr && (*columns_)[at] == column) return *value;
     }
     throw damaged("a row");
   }
 
-  std::vector<std::string> columns_;
+  Columns columns_;
   Cells cells_;
 };
 

@@ -7,35 +7,53 @@ namespace {
 
 constexpr std::size_t length_size = 4;
 constexpr std::size_t number_size = 8;
+constexpr std::size_t header_size = 1 + length_size;
 
-Bytes value_of(const Cell& cell) {
-  if (const auto* text = std::get_if<std::string>(&cell)) return to_bytes(bytes_of(*text));
-  if (const auto* bytes = std::get_if<Bytes>(&cell)) return *bytes;
-  Bytes number;
-  append_big_endian(number, std::get<std::uint64_t>(cell), number_size);
-  return number;
+// Empty for a number.
+ByteView string_in(const Cell& cell) {
+  if (const auto* text = std::get_if<std::string>(&cell)) return bytes_of(*text);
+  const auto* bytes = std::get_if<Bytes>(&cell);
+  return bytes != nullptr ? *bytes : ByteView{};
+}
+
+std::size_t value_size(const Cell& cell) {
+  return std::holds_alternative<std::uint64_t>(cell) ? number_size : string_in(cell).size();
+}
+
+std::size_t encoded_size(std::span<const Cell> cells) {
+  std::size_t size = 0;
+  for (const Cell& cell : cells) size += header_size + value_size(cell);
+  return size;
+}
+
+void append_cell(Bytes& out, const Cell& cell) {
+  append_big_endian(out, cell.index(), 1);
+  append_big_endian(out, value_size(cell), length_size);
+  if (const auto* number = std::get_if<std::uint64_t>(&cell)) {
+    append_big_endian(out, *number, number_size);
+  } else {
+    append(out, string_in(cell));
+  }
 }
 
 }  // namespace
 
 Bytes encode(const Cells& cells) {
   Bytes out;
-  for (const Cell& cell : cells) {
-    const Bytes value = value_of(cell);
-    append_big_endian(out, cell.index(), 1);
-    append_big_endian(out, value.size(), length_size);
-    append(out, value);
-  }
+  out.reserve(encoded_size(cells));
+  for (const Cell& cell : cells) append_cell(out, cell);
   return out;
 }
 
 std::optional<Cells> decode(ByteView bytes) {
+  constexpr std::size_t usual_count = 12;  // A log entry or a reservation.
   Cells cells;
+  cells.reserve(usual_count);
   while (!bytes.empty()) {
-    if (bytes.size() < 1 + length_size) return std::nullopt;
+    if (bytes.size() < header_size) return std::nullopt;
     const std::uint8_t type = bytes[0];
     const std::uint64_t length = read_big_endian(bytes.subspan(1, length_size));
-    bytes = bytes.subspan(1 + length_size);
+    bytes = bytes.subspan(header_size);
     if (length > bytes.size()) return std::nullopt;
     const ByteView value = bytes.first(length);
     bytes = bytes.subspan(length);
@@ -54,10 +72,16 @@ std::optional<Cells> decode(ByteView bytes) {
 }
 
 Bytes hash_cells(const std::string& domain, const Cells& cells) {
-  Sha256 hash;
-  hash.update(encode({domain}));
-  hash.update(encode(cells));
-  return to_bytes(hash.finish());
+  return hash_first_cells(domain, cells, cells.size());
+}
+
+Bytes hash_first_cells(const std::string& domain, const Cells& cells, std::size_t count) {
+  const std::span<const Cell> hashed{cells.data(), count};
+  Bytes message;
+  message.reserve(header_size + domain.size() + encoded_size(hashed));
+  append_cell(message, domain);
+  for (const Cell& cell : hashed) append_cell(message, cell);
+  return to_bytes(sha256(message));
 }
 
 }  // namespace hbsign::state

@@ -14,5 +14,6 @@ std::optional<Cells> decode(ByteView bytes);
 
 // SHA-256 of the encoding of `domain` followed by that of `cells`.
 Bytes hash_cells(const std::string& domain, const Cells& cells);
+Bytes hash_first_cells(const std::string& domain, const Cells& cells, std::size_t count);
 
 }  // namespace hbsign::state

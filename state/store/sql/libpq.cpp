@@ -16,11 +16,18 @@ constexpr int binary_format = 1;
 // Longer than the server waits for a lock, so that it has time to say so.
 constexpr auto statement_patience = patience + std::chrono::seconds{5};
 
-Row row_of(const PGresult* result, int row) {
-  std::vector<std::string> columns;
+Row::Columns columns_of(const PGresult* result) {
+  auto names = std::make_shared<std::vector<std::string>>();
+  for (int column = 0; column < LIBPQ(PQnfields)(result); ++column)
+    names->emplace_back(LIBPQ(PQfname)(result, column));
+  return names;
+}
+
+Cells cells_in_row(const PGresult* result, int row) {
+  const int count = LIBPQ(PQnfields)(result);
   Cells cells;
-  for (int column = 0; column < LIBPQ(PQnfields)(result); ++column) {
-    columns.emplace_back(LIBPQ(PQfname)(result, column));
+  cells.reserve(static_cast<std::size_t>(count));
+  for (int column = 0; column < count; ++column) {
     const std::string_view value{LIBPQ(PQgetvalue)(result, row, column),
                                  static_cast<std::size_t>(LIBPQ(PQgetlength)(result, row, column))};
     const Oid type = LIBPQ(PQftype)(result, column);
@@ -32,7 +39,7 @@ Row row_of(const PGresult* result, int row) {
       cells.emplace_back(std::string{value});
     }
   }
-  return Row{std::move(columns), std::move(cells)};
+  return cells;
 }
 
 // By the SQLSTATE, or its class: Appendix A of the PostgreSQL manual.
@@ -85,10 +92,12 @@ std::vector<Row> LibpqConnection::execute(const std::string& sql, const Cells& p
   std::vector<Row> rows;
   const int count = LIBPQ(PQntuples)(result.get());
   rows.reserve(static_cast<std::size_t>(count));
-  for (int row = 0; row < count; ++row) rows.push_back(row_of(result.get(), row));
+  const Row::Columns columns = columns_of(result.get());
+  for (int row = 0; row < count; ++row) rows.emplace_back(columns, cells_in_row(result.get(), row));
   return rows;
 }
 
+// No statement is prepared under a name: a pooler may give the next one another session.
 void LibpqConnection::send(const std::string& sql, const Cells& parameters) {
   std::vector<std::string> encoded;
   std::vector<Oid> types;

@@ -4,10 +4,12 @@
 #include <algorithm>
 #include <array>
 #include <system_error>
+#include <unordered_map>
 
 #include "state/store/sql/database.hpp"
 #include "state/store/sql/file_system.hpp"
 #include "state/store/sql/sqlite_log.hpp"
+#include "state/store/sql/sqlite_statement.hpp"
 
 namespace hbsign::state {
 namespace {
@@ -136,11 +138,14 @@ class Sqlite final : public Database {
     if (const auto time = fs::last_write_time(path_); read_only && !has_log())
       unlocked_since_ = time;
 
+    // Its count of memory in use costs a lock for each allocation, which all threads would share.
+    [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    const std::string name = unlocked_since_ ? immutable_uri(path_) : path_.native();
+    const int mode =
+        unlocked_since_ ? SQLITE_OPEN_READONLY | SQLITE_OPEN_URI : SQLITE_OPEN_READWRITE;
     sqlite3* opened = nullptr;
-    const int result =
-        unlocked_since_ ? sqlite3_open_v2(immutable_uri(path_).c_str(), &opened,
-                                          SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, nullptr)
-                        : sqlite3_open_v2(path_.c_str(), &opened, SQLITE_OPEN_READWRITE, nullptr);
+    const int result = sqlite3_open_v2(name.c_str(), &opened, mode | SQLITE_OPEN_NOMUTEX, nullptr);
+    statements_.clear();
     handle_.reset(opened);
     check(result);
     if (!read_only && !secure_abandoned_log(opened, Wait{hooks_})) check(SQLITE_BUSY);
@@ -164,50 +169,13 @@ class Sqlite final : public Database {
     return SQLITE_OK;
   }
 
+  // The texts are constants, so there are few. SQLite compiles one again if the schema has changed.
   std::vector<Row> run(const std::string& sql, const Cells& parameters) {
-    sqlite3_stmt* prepared = nullptr;
-    check(sqlite3_prepare_v2(handle_.get(), sql.c_str(), -1, &prepared, nullptr));
-    const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner{prepared, sqlite3_finalize};
-    for (std::size_t i = 0; i < parameters.size(); ++i) {
-      const std::string name = '$' + std::to_string(i + 1);
-      check(bind(prepared, sqlite3_bind_parameter_index(prepared, name.c_str()), parameters[i]));
-    }
+    SqliteStatement& statement = statements_[sql];
+    if (!statement.is_prepared()) check(statement.prepare(handle_.get(), sql));
     std::vector<Row> rows;
-    while (check(sqlite3_step(prepared)) == SQLITE_ROW) rows.push_back(current_row(prepared));
+    check(statement.run(parameters, rows));
     return rows;
-  }
-
-  static int bind(sqlite3_stmt* statement, int at, const Cell& cell) {
-    if (const auto* number = std::get_if<std::uint64_t>(&cell)) {
-      return sqlite3_bind_int64(statement, at, static_cast<sqlite3_int64>(*number));
-    }
-    if (const auto* text = std::get_if<std::string>(&cell)) {
-      return sqlite3_bind_text64(statement, at, text->data(), text->size(), nullptr, SQLITE_UTF8);
-    }
-    const auto& bytes = std::get<Bytes>(cell);
-    return bytes.empty() ? sqlite3_bind_zeroblob(statement, at, 0)
-                         : sqlite3_bind_blob64(statement, at, bytes.data(), bytes.size(), nullptr);
-  }
-
-  static Row current_row(sqlite3_stmt* statement) {
-    std::vector<std::string> columns;
-    Cells cells;
-    for (int i = 0; i < sqlite3_column_count(statement); ++i) {
-      columns.emplace_back(sqlite3_column_name(statement, i));
-      const int type = sqlite3_column_type(statement, i);
-      if (type == SQLITE_INTEGER) {
-        cells.emplace_back(static_cast<std::uint64_t>(sqlite3_column_int64(statement, i)));
-        continue;
-      }
-      const auto* data = static_cast<const std::uint8_t*>(sqlite3_column_blob(statement, i));
-      const ByteView value{data, static_cast<std::size_t>(sqlite3_column_bytes(statement, i))};
-      if (type == SQLITE_TEXT) {
-        cells.emplace_back(std::string{text_of(value)});
-      } else {
-        cells.emplace_back(to_bytes(value));
-      }
-    }
-    return Row{std::move(columns), std::move(cells)};
   }
 
   bool in_transaction() const { return sqlite3_get_autocommit(handle_.get()) == 0; }
@@ -295,6 +263,7 @@ class Sqlite final : public Database {
   std::optional<fs::file_time_type> unlocked_since_;  // The file's time, if it is read unlocked.
   int log_pages_ = 0;  // The length of the log, if the last statement committed.
   SqliteHandle handle_{nullptr, sqlite3_close};
+  std::unordered_map<std::string, SqliteStatement> statements_;  // Destroyed before `handle_`.
 };
 
 }  // namespace

@@ -15,55 +15,46 @@ std::string listed(std::size_t count, const Item& item) {
   return list;
 }
 
-std::string column_name(const Table& table, std::size_t i) {
-  if (i == table.columns.size()) return "checksum";
-  return table.columns[i].substr(0, table.columns[i].find(' '));
-}
-
-std::string column_names(const Table& table, std::size_t count) {
-  return listed(count, [&](std::size_t i) { return column_name(table, i); });
-}
-
-std::vector<Row> select(const Table& table, Database& database, const std::string& clauses,
-                        const Cells& parameters) {
-  return database.execute("SELECT " + column_names(table, table.columns.size() + 1) + " FROM " +
-                              table.name + " " + clauses,
-                          parameters);
-}
-
-bool intact(const Table& table, const Row& row) {
-  const Cells& cells = row.cells();
-  return cells.back() == Cell{hash_cells(table.name, {cells.begin(), cells.end() - 1})};
-}
-
 }  // namespace
 
-void Table::create(Database& database) const {
-  database.execute("CREATE TABLE " + name + " (" +
-                   listed(columns.size(), [&](std::size_t i) { return columns[i] + " NOT NULL"; }) +
-                   ", checksum BYTEA NOT NULL, PRIMARY KEY (" + column_names(*this, key_columns) +
-                   "))");
+Table::Table(std::string table_name, std::string what_a_row_is,
+             const std::vector<std::string>& columns, std::size_t key_columns)
+    : name{std::move(table_name)}, what{std::move(what_a_row_is)} {
+  for (const std::string& column : columns) columns_.push_back(column.substr(0, column.find(' ')));
+  after_key_id_ = std::make_shared<std::vector<std::string>>(columns_.begin() + 1, columns_.end());
+
+  const std::size_t count = columns.size() + 1;
+  const auto named = [&](std::size_t i) { return i < columns_.size() ? columns_[i] : "checksum"; };
+  const auto declared = [&](std::size_t i) { return columns[i] + " NOT NULL"; };
+  const auto placeholder = [](std::size_t i) { return '$' + std::to_string(i + 1); };
+  const auto assignment = [&](std::size_t i) {
+    return named(key_columns + i) + " = " + placeholder(key_columns + i);
+  };
+  create_ = "CREATE TABLE " + name + " (" + listed(columns.size(), declared) +
+            ", checksum BYTEA NOT NULL, PRIMARY KEY (" + listed(key_columns, named) + "))";
+  upsert_ = "INSERT INTO " + name + " (" + listed(count, named) + ") VALUES (" +
+            listed(count, placeholder) + ") ON CONFLICT (" + listed(key_columns, named) +
+            ") DO UPDATE SET " + listed(count - key_columns, assignment);
+  select_ = "SELECT " + listed(count, named) + " FROM " + name + " ";
 }
+
+bool Table::is_intact(const Row& row) const {
+  const Cells& cells = row.cells();
+  return cells.back() == Cell{hash_first_cells(name, cells, cells.size() - 1)};
+}
+
+void Table::create(Database& database) const { database.execute(create_); }
 
 void Table::put(Database& database, Cells cells) const {
   cells.emplace_back(hash_cells(name, cells));
-  const auto placeholder = [](std::size_t i) { return '$' + std::to_string(i + 1); };
-  const auto assignment = [&](std::size_t i) {
-    return column_name(*this, key_columns + i) + " = " + placeholder(key_columns + i);
-  };
-  database.execute("INSERT INTO " + name + " (" + column_names(*this, cells.size()) + ") VALUES (" +
-                       listed(cells.size(), placeholder) + ") ON CONFLICT (" +
-                       column_names(*this, key_columns) + ") DO UPDATE SET " +
-                       listed(cells.size() - key_columns, assignment),
-                   cells);
+  database.execute(upsert_, cells);
 }
 
 std::vector<Row> Table::get(Database& database, const std::string& clauses,
                             const Cells& parameters) const {
-  std::vector<Row> rows = select(*this, database, clauses, parameters);
-  if (!std::ranges::all_of(rows, [&](const Row& row) { return intact(*this, row); })) {
+  std::vector<Row> rows = database.execute(select_ + clauses, parameters);
+  if (!std::ranges::all_of(rows, [&](const Row& row) { return is_intact(row); }))
     throw damaged(what);
-  }
   return rows;
 }
 
@@ -72,24 +63,20 @@ std::vector<Row> Table::get_unless_hidden(Database& database, const std::string&
                                           const Cells& parameters) const {
   if (database.may_read(name, column)) return get(database, clauses, parameters);
   const auto visible = [&](std::size_t i) {
-    return (column_name(*this, i) == column ? "''::bytea AS " : "") + column_name(*this, i);
+    return (columns_[i] == column ? "''::bytea AS " : "") + columns_[i];
   };
   return database.execute(
-      "SELECT " + listed(columns.size(), visible) + " FROM " + name + " " + clauses, parameters);
+      "SELECT " + listed(columns_.size(), visible) + " FROM " + name + " " + clauses, parameters);
 }
 
 std::vector<Row> Table::get_intact(Database& database, const std::string& clauses,
                                    const Cells& parameters) const {
-  std::vector<Row> rows = select(*this, database, clauses, parameters);
-  std::erase_if(rows, [&](const Row& row) { return !intact(*this, row); });
+  std::vector<Row> rows = database.execute(select_ + clauses, parameters);
+  std::erase_if(rows, [&](const Row& row) { return !is_intact(row); });
   return rows;
 }
 
-Row Table::row_without_key_id(Cells cells) const {
-  std::vector<std::string> names;
-  for (std::size_t i = 1; i < columns.size(); ++i) names.push_back(column_name(*this, i));
-  return {std::move(names), std::move(cells)};
-}
+Row Table::row_without_key_id(Cells cells) const { return {after_key_id_, std::move(cells)}; }
 
 void Table::erase(Database& database, const std::string& clauses, const Cells& parameters) const {
   database.execute("DELETE FROM " + name + " " + clauses, parameters);

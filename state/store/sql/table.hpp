@@ -5,11 +5,14 @@
 
 namespace hbsign::state {
 
-struct Table {
-  std::string name;
-  std::string what;                  // For messages: "a reservation".
-  std::vector<std::string> columns;  // With their types, the primary key first. No checksum.
-  std::size_t key_columns;
+class Table {
+ public:
+  // `columns` have their types, begin with the primary key's `key_columns`, and lack the checksum.
+  Table(std::string table_name, std::string what_a_row_is, const std::vector<std::string>& columns,
+        std::size_t key_columns);
+
+  const std::string name;
+  const std::string what;  // For messages: "a reservation".
 
   void create(Database& database) const;
 
@@ -33,6 +36,15 @@ struct Table {
   Row row_without_key_id(Cells cells) const;
 
   void erase(Database& database, const std::string& clauses, const Cells& parameters) const;
+
+ private:
+  bool is_intact(const Row& row) const;
+
+  std::vector<std::string> columns_;  // Their names, without the checksum.
+  Row::Columns after_key_id_;
+  std::string create_;
+  std::string upsert_;
+  std::string select_;
 };
 
 }  // namespace hbsign::state

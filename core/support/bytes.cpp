@@ -42,11 +42,11 @@ std::uint64_t read_big_endian(ByteView bytes) {
 
 std::string to_hex(ByteView bytes) {
   constexpr std::string_view hex_digits = "0123456789abcdef";
-  std::string text;
-  text.reserve(2 * bytes.size());
+  std::string text(2 * bytes.size(), '0');
+  char* digit = text.data();
   for (const std::uint8_t byte : bytes) {
-    text += hex_digits[byte >> 4];
-    text += hex_digits[byte & 15];
+    *digit++ = hex_digits[byte >> 4];
+    *digit++ = hex_digits[byte & 15];
   }
   return text;
 }

@@ -1,7 +1,6 @@
 #include "core/support/json.hpp"
 
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "core/support/error.hpp"
 #include "core/support/printable.hpp"
@@ -13,25 +12,30 @@ constexpr std::size_t max_depth = 16;
 constexpr std::size_t max_members = 256;
 constexpr std::size_t max_values = 1 << 16;
 
-// Takes the parser's events, and builds nothing.
-struct JsonLimits {
+// Takes the parser's events, and builds the value for as long as that keeps within the limits.
+struct JsonBuilder {
   const std::string& what;
-  std::vector<std::set<std::string>> open = {};  // The names in each open object or list.
+  Json& root;
+  std::vector<Json*> open = {};  // Objects and lists. Only the last one grows, so none moves.
+  Json* named = &root;           // Where the next value goes, unless that is in a list.
   std::size_t values = 0;
 
-  bool null() { return require(++values <= max_values, "has too many values"); }
-  bool boolean(bool) { return null(); }
-  bool number_integer(std::int64_t) { return null(); }
-  bool number_unsigned(std::uint64_t) { return null(); }
-  bool number_float(double, const std::string&) { return null(); }
-  bool string(std::string&) { return null(); }
-  bool binary(Json::binary_t&) { return null(); }
-  bool start_object(std::size_t size) { return start_array(size); }
+  bool null() { return add(nullptr); }
+  bool boolean(bool value) { return add(value); }
+  bool number_integer(std::int64_t value) { return add(value); }
+  bool number_unsigned(std::uint64_t value) { return add(value); }
+  bool number_float(double value, const std::string&) { return add(value); }
+  bool string(std::string& value) { return add(value); }
+  bool binary(Json::binary_t&) { return null(); }  // JSON text has none.
+  bool start_array(std::size_t) { return start(Json::array()); }
   bool end_object() { return end_array(); }
 
-  bool start_array(std::size_t) {
-    open.emplace_back();
-    return require(open.size() <= max_depth, "is nested too deeply") && null();
+  // An object copies all that it holds whenever it outgrows its room, and the root holds most.
+  bool start_object(std::size_t) {
+    constexpr std::size_t usual_members = 16;
+    Json object = Json::object();
+    if (open.empty()) object.get_ref<Json::object_t&>().reserve(usual_members);
+    return start(std::move(object));
   }
 
   bool end_array() {
@@ -40,18 +44,35 @@ struct JsonLimits {
   }
 
   bool key(std::string& name) {
-    return require(open.back().insert(name).second, "has " + in_quotes(name) + " twice") &&
-           require(open.back().size() <= max_members, "has an object with too many members");
+    auto& object = open.back()->get_ref<Json::object_t&>();
+    const auto [place, is_new] = object.emplace(name, nullptr);
+    if (!is_new) refuse("has " + in_quotes(name) + " twice");
+    if (object.size() > max_members) refuse("has an object with too many members");
+    named = &place->second;
+    return true;
+  }
+
+  bool add(Json value) {
+    if (++values > max_values) refuse("has too many values");
+    if (!open.empty() && open.back()->is_array()) named = &open.back()->emplace_back();
+    *named = std::move(value);
+    return true;
+  }
+
+  bool start(Json empty) {
+    if (open.size() == max_depth) refuse("is nested too deeply");
+    add(std::move(empty));
+    open.push_back(named);
+    return true;
   }
 
   // The library's own message would quote the text, which may be a token.
   bool parse_error(std::size_t position, const std::string&, const Json::exception&) const {
-    return require(false, "is not JSON from byte " + std::to_string(position) + " on");
+    refuse("is not JSON from byte " + std::to_string(position) + " on");
   }
 
-  bool require(bool holds, const std::string& fault) const {
-    if (!holds) throw Error{Failure::usage, what + " " + fault, "correct it, and try again"};
-    return true;
+  [[noreturn]] void refuse(const std::string& fault) const {
+    throw Error{Failure::usage, what + " " + fault, "correct it, and try again"};
   }
 };
 
@@ -68,26 +89,36 @@ Json with_valid_utf8(const Json& value) {
 }  // namespace
 
 Json parse_json(std::string_view text, const std::string& what) {
-  JsonLimits limits{what};
-  Json::sax_parse(text, &limits);
-  return Json::parse(text);
+  Json value;
+  JsonBuilder builder{what, value};
+  Json::sax_parse(text, &builder);
+  return value;
 }
 
 Json object_or_null(std::string_view text) try {
   Json value = parse_json(text, "");
-  return value.is_object() ? value : Json();
+  if (!value.is_object()) value = nullptr;
+  return value;
 } catch (const Error&) {
   return {};
 }
 
 std::string json_line(const Json& value) {
-  return with_valid_utf8(value).dump(-1, ' ', /*ensure_ascii=*/true);
+  const auto dump = [](const Json& valid) { return valid.dump(-1, ' ', /*ensure_ascii=*/true); };
+  try {
+    return dump(value);
+  } catch (const Json::type_error&) {  // Some text is not UTF-8.
+    return dump(with_valid_utf8(value));
+  }
 }
 
 const Json& member(const Json& object, std::string_view name) {
   static const Json null;
-  const auto found = object.find(std::string{name});
-  return found != object.end() ? *found : null;
+  if (!object.is_object()) return null;
+  for (const auto& [key, value] : object.get_ref<const Json::object_t&>()) {
+    if (key == name) return value;
+  }
+  return null;
 }
 
 std::optional<std::string> text_at(const Json& object, std::string_view name) {

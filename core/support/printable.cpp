@@ -16,8 +16,9 @@ bool steers_terminal(unsigned long character) {
 }
 
 std::string escape(std::string_view text, bool controls_too) {
-  std::string out;
-  ByteView rest = bytes_of(text);
+  const auto is_plain = [](char byte) { return byte >= ' ' && byte <= '~'; };
+  std::string out{text.begin(), std::ranges::find_if_not(text, is_plain)};
+  ByteView rest = bytes_of(text).subspan(out.size());
   while (!rest.empty()) {
     unsigned long character = 0;
     const int length =
@@ -40,7 +41,7 @@ std::string valid_utf8(std::string_view text) { return escape(text, false); }
 
 std::string in_safe_quotes(std::string_view text) {
   std::string quoted = "\"";
-  for (const char byte : text) quoted += byte == '"' ? "\\x22" : std::string{byte};
+  for (const char& byte : text) quoted += byte == '"' ? "\\x22" : std::string_view{&byte, 1};
   return quoted + '"';
 }
 

@@ -1,6 +1,5 @@
 """Stores of the earlier releases: their migration, and what those releases' own binaries leave behind."""
 
-import os
 import shutil
 from contextlib import closing
 from itertools import count
@@ -16,8 +15,8 @@ from crash.scenarios import Scenario
 from crash.tables import Tables
 from crash.test_disk_faults import Bench
 from crash.users import POSTGRES, SQLITE, UNWITNESSED, assert_clean, new_file, new_key, sign_new
-from harness import ROOT, locked
 from harness.process import run
+from harness.releases import binary_of
 
 RELEASES = ["50d132f", "3e261d5"]
 """Those of store formats 1 and 2."""
@@ -89,14 +88,7 @@ def test_a_reuse_that_the_first_release_proved_and_forgot_is_marked(new_user):
 
 @pytest.fixture(scope="module", params=RELEASES)
 def released_binary(request):
-    """Built once, from the repository's history."""
-    with locked(f"release-{request.param}") as tree:
-        binary = tree / "build/release/hbsign"
-        if not binary.exists():
-            run("tar", "-x", stdin=run("git", "archive", request.param, cwd=ROOT).output, cwd=tree)
-            run("cmake", "--preset", "release", cwd=tree)
-            assert os.spawnlp(os.P_WAIT, "ninja", "ninja", "-C", tree / "build/release", "hbsign") == 0
-    return binary
+    return binary_of(request.param)
 
 
 @pytest.mark.slow

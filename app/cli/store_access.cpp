@@ -6,7 +6,6 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "app/cli/interrupt.hpp"
 #include "app/cli/passphrase.hpp"
 #include "core/support/url.hpp"
 #include "formats/envelope.hpp"

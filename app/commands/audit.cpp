@@ -185,7 +185,7 @@ Command audit_command() {
       "audit",
       "Check a key's log, store and witness, and published signatures",
       "It exits with 1 unless every file verifies and is in the log, so FILE.sig needs its FILE "
-      "beside it.\nAn index that was used twice, or without this store, freezes the key (exit 4).",
+      "beside it. An index that was used twice, or without this store, freezes the key (exit 4).",
       {{"NAME", "", "The key's name (default: every key); leave it out with --pub"},
        {"SIG", "", "Published signatures, images or containers", Takes::many},
        request_option("prehash"),

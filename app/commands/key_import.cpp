@@ -95,7 +95,7 @@ Command key_import_command() {
       "key import",
       "Take in a bundle, or take over a key from another signer or an HSM",
       "The public key is recomputed, which takes as long as generating the key did. Taking a "
-      "key over\nis one-way: destroy its file afterwards.",
+      "key over is one-way: destroy its file afterwards.",
       {key_name_argument,
        {"FILE", "", "The bundle or private key, unless --hsm is given"},
        {.name = "--from",

@@ -49,7 +49,7 @@ Command key_retire_command() {
   return {"key retire",
           "Stop a key from signing, for good",
           "Voids pending reservations. The public key and the log stay. Ranges that were split off "
-          "are\nretired in their own stores. It needs no passphrase, but with one the log proves "
+          "are retired in their own stores. It needs no passphrase, but with one the log proves "
           "who did it.",
           {key_name_argument,
            {"--all-ranges", "", "Retire every range of the key in this store"},

@@ -94,7 +94,7 @@ Command key_split_command() {
   return {"key split",
           "Hand the top of a key's range to another store, as a backup or second site",
           "The indices leave this store for good, in a bundle that only the named store imports, "
-          "and only\nonce. If writing the bundle fails, run the same command again.",
+          "and only once. If writing the bundle fails, run the same command again.",
           {key_name_argument,
            {"--count", "N", "How many indices to hand over", Takes::one, true},
            {"--for", "STORE_ID", "The destination, as \"hbsign init\" prints it there", Takes::one,

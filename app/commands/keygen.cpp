@@ -59,7 +59,7 @@ Command keygen_command() {
   return {"keygen",
           "Create a key, and the store if it is missing",
           "A set is a name from \"hbsign params\", or HEIGHT/W for LMS with SHA-256, with commas "
-          "between\nHSS levels. A key signs 2^HEIGHT times in all.",
+          "between HSS levels. A key signs 2^HEIGHT times in all.",
           {key_name_argument,
            {"--params", "SET", "The parameter set (default: 15/4)"},
            {"--pub", "FILE", "Where the public key goes, as PEM (default: NAME.pub)"},

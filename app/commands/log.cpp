@@ -149,7 +149,7 @@ Command log_command() {
   return {"log",
           "List everything that a key has done",
           "Oldest first. Each entry is chained to the one before; the list stops with exit 4 where "
-          "the\nchain breaks. \"hbsign audit --log\" checks an export with no store.",
+          "the chain breaks. \"hbsign audit --log\" checks an export with no store.",
           with_server_options(
               {{"NAME", "", "The key's name (default: every key)"},
                {.name = "--event",

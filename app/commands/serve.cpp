@@ -125,7 +125,7 @@ int run_serve(const Arguments& arguments) {
 Command serve_command() {
   return {"serve",
           "Sign for callers who have a token, so that they never hold the key",
-          "It unlocks the policy's keys once, reloads the policy and certificate on SIGHUP, and\n"
+          "It unlocks the policy's keys once, reloads the policy and certificate on SIGHUP, and "
           "finishes the calls under way on SIGTERM. Plain HTTP is for loopback only.",
           {{"--policy", "FILE", "Whose tokens count, and what each may do", Takes::one, true},
            {"--listen", "HOST:PORT", "Where to listen; port 0 takes a free one", Takes::one, true},

@@ -57,7 +57,7 @@ int run_status(const Arguments& arguments) {
 Command status_command() {
   return {"status",
           "Show each key's state and how many signatures it has left",
-          "A key is active, exhausted, frozen or retired, and low in the last tenth of its range.\n"
+          "A key is active, exhausted, frozen or retired, and low in the last tenth of its range. "
           "With NAME it also says why a key is frozen. It changes nothing and needs no passphrase.",
           with_server_options({{"NAME", "", "One key, in full (default: all)"},
                                {"--check", "",

@@ -29,9 +29,7 @@ bool takes_paths(const Command& command) {
   });
 }
 
-std::string first_sentence(const std::string& text) {
-  return boost::replace_all_copy(text.substr(0, text.find(". ")), "\n", " ");
-}
+std::string first_sentence(const std::string& text) { return text.substr(0, text.find(". ")); }
 
 // Every one of `characters` gets a backslash in front. A backslash must be the first of them.
 std::string escaped(std::string text, std::string_view characters) {

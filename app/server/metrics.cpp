@@ -52,11 +52,6 @@ void Metrics::count_signatures(const std::string& key, std::size_t count) {
   signatures_[key] += count;
 }
 
-void Metrics::count_failed_reload() {
-  const std::scoped_lock lock{mutex_};
-  ++failed_reloads_;
-}
-
 Metrics::Probe Metrics::probe(const ServedKey& served, bool has_approvals) {
   const auto ask = [served, has_approvals]() -> Report {
     const state::KeyStatus status = served.key.status();

@@ -13,7 +13,7 @@ class Metrics {
  public:
   void count_answer(unsigned status);
   void count_signatures(const std::string& key, std::size_t count);
-  void count_failed_reload();
+  void count_failed_reload() { ++failed_reloads_; }
 
   // Whether any key answers. One that is locked must not take the service from the others.
   bool store_is_up(const Keyring& keyring);
@@ -33,10 +33,10 @@ class Metrics {
   Probe probe(const ServedKey& served, bool has_approvals);
   std::map<std::string, Report> reports(const Keyring& keyring);  // Of those that answer.
 
-  std::mutex mutex_;
+  std::atomic<std::uint64_t> failed_reloads_ = 0;
+  std::mutex mutex_;  // For what follows.
   std::map<unsigned, std::uint64_t> answers_;
   std::map<std::string, std::uint64_t> signatures_;
-  std::uint64_t failed_reloads_ = 0;
   std::map<std::string, Probe> probes_;
 };
 

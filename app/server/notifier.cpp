@@ -49,15 +49,6 @@ std::string message_text(const std::string& event, const std::string& grant, con
 
 }  // namespace
 
-Notifier::~Notifier() {
-  {
-    const std::scoped_lock lock{mutex_};
-    stopping_ = true;
-  }
-  changed_.notify_one();
-  if (thread_.joinable()) thread_.join();
-}
-
 void Notifier::post(const std::string& url, const std::string& event, const std::string& grant,
                     const Json& files) {
   Json body = Json::object(
@@ -69,19 +60,20 @@ void Notifier::post(const std::string& url, const std::string& event, const std:
     return hooks_.log(Level::warning,
                       "a notification was dropped, since too many wait for the webhook");
   queue_.emplace_back(url, json_line(body));
-  if (!thread_.joinable()) thread_ = std::thread{[this] { deliver_all(); }};
+  if (!thread_.joinable()) thread_ = std::jthread{std::bind_front(&Notifier::deliver_all, this)};
   changed_.notify_one();
 }
 
 // The URL is a secret, and errors name only its host.
-void Notifier::deliver_all() {
-  HttpClient client{ca_file_of_environment(), [this] {
-                      if (stopping_) throw std::runtime_error{"the service is stopping"};
-                    }};
+void Notifier::deliver_all(const std::stop_token& stop) {
+  const auto checkpoint = [&] {
+    if (stop.stop_requested()) throw std::runtime_error{"the service is stopping"};
+  };
+  HttpClient client{ca_file_of_environment(), checkpoint};
   for (;;) {
     std::unique_lock lock{mutex_};
-    changed_.wait(lock, [&] { return stopping_ || !queue_.empty(); });
-    if (stopping_) return;
+    changed_.wait(lock, stop, [&] { return !queue_.empty(); });
+    if (stop.stop_requested()) return;
     const auto [url, text] = std::move(queue_.front());
     queue_.pop_front();
     lock.unlock();

@@ -2,7 +2,6 @@
 // waits.
 #pragma once
 
-#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -16,7 +15,6 @@ namespace hbsign::app::server {
 class Notifier {
  public:
   explicit Notifier(Hooks hooks) : hooks_{std::move(hooks)} {}
-  ~Notifier();
 
   // `event` is "request", "approve" or "reject", and `grant` is under which it was done. `files`
   // lists the request's lines, as approvers get them.
@@ -24,14 +22,14 @@ class Notifier {
             const Json& files);
 
  private:
-  void deliver_all();
+  void deliver_all(const std::stop_token& stop);
 
   const Hooks hooks_;
-  std::atomic<bool> stopping_ = false;
   std::mutex mutex_;  // For what follows.
-  std::condition_variable changed_;
+  std::condition_variable_any changed_;
   std::deque<std::pair<std::string, std::string>> queue_;  // URLs and bodies.
-  std::thread thread_;                                     // From the first message on.
+  std::jthread
+      thread_;  // From the first message on. It is last, and so stops before the rest goes.
 };
 
 }  // namespace hbsign::app::server

@@ -115,28 +115,25 @@ void Unlocking::admit(Exchange& exchange, const Caller& caller, const std::strin
   const std::string who = "custodian " + in_safe_quotes(custodian) + " of key " + in_quotes(name) +
                           ", under grant " + in_quotes(grant.name);
 
-  const auto add = [&] {
-    const std::scoped_lock lock{gathering_};
-    if (!is_locked()) return;
-    refresh();
-    state::check_custodian(key_, newcomer.key);
-    std::erase_if(present_, [&](const Present& one) { return one.key.name == custodian; });
-    present_.push_back(newcomer);
-    hooks.log(Level::note, who + ", is present");
-    open_if_quorate(hooks);
-  };
   const auto abandoned = [&] { return hooks.cancelled() || exchange.peer_left(); };
-  lanes_.in_turn(json_line(Json::array({grant.name, caller.actor_ids(), custodian})), abandoned,
-                 [&] {
-                   try {
-                     add();
-                   } catch (const Error& error) {
-                     if (error.failure() != Failure::passphrase) throw;
-                     hooks.log(Level::warning, "a wrong try for " + who);
-                     std::this_thread::sleep_for(limits::wrong_try_time);
-                     throw HttpError{403, {Failure::passphrase, error.what(), error.hint()}};
-                   }
-                 });
+  const std::string lane = json_line(Json::array({grant.name, caller.actor_ids(), custodian}));
+  lanes_.in_turn(lane, abandoned, [&] {
+    try {
+      const std::scoped_lock lock{gathering_};
+      if (!is_locked()) return;
+      refresh();
+      state::check_custodian(key_, newcomer.key);
+      std::erase_if(present_, [&](const Present& one) { return one.key.name == custodian; });
+      present_.push_back(newcomer);
+      hooks.log(Level::note, who + ", is present");
+      open_if_quorate(hooks);
+    } catch (const Error& error) {
+      if (error.failure() != Failure::passphrase) throw;
+      hooks.log(Level::warning, "a wrong try for " + who);
+      std::this_thread::sleep_for(limits::wrong_try_time);
+      throw HttpError{403, {Failure::passphrase, error.what(), error.hint()}};
+    }
+  });
 }
 
 void Unlocking::open_if_quorate(const Hooks& hooks) {

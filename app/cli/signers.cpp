@@ -155,11 +155,8 @@ bool uses_server(const Arguments& arguments) {
     throw Error{Failure::usage, "HBSIGN_TOKEN is set, but no service is named",
                 "set HBSIGN_SERVER, or unset the token to use the local store"};
   }
-  for (const std::string option : {"--token-file", "--wait"}) {
-    if (!arguments.has(option)) continue;
-    throw Error{Failure::usage, option + " is for --server",
-                "name the service; is HBSIGN_SERVER set?"};
-  }
+  arguments.refuse({"--token-file", "--wait"}, "is for --server",
+                   "name the service; is HBSIGN_SERVER set?");
   return false;
 }
 

@@ -99,8 +99,7 @@ int run_one(const Arguments& arguments, const PublicKey& key, const std::vector<
 }
 
 int audit_without_store(const Arguments& arguments) {
-  if (arguments.has("--authenticate"))
-    throw Error{Failure::usage, "--authenticate needs the store", "leave it out"};
+  arguments.refuse({"--authenticate"}, "needs the store", "leave it out");
   const bool exported = arguments.has("--log") || arguments.has("--head");
   if (!exported && !arguments.has("--witness")) {
     throw Error{Failure::usage, "--pub needs a log to check",
@@ -152,10 +151,8 @@ int audit_key(const Arguments& arguments, const state::Key& key) {
 // One key's trouble does not hide another's. A key's audit covers all of its ranges.
 int audit_every_key(const Arguments& arguments) {
   period_from(arguments);
-  if (arguments.has("--complete"))
-    throw Error{Failure::usage, "--complete needs a key and its files", "give NAME and the files"};
-  if (arguments.has("--authenticate"))
-    throw Error{Failure::usage, "--authenticate unlocks one key", "give its name"};
+  arguments.refuse({"--complete"}, "needs a key and its files", "give NAME and the files");
+  arguments.refuse({"--authenticate"}, "unlocks one key", "give its name");
   int worst = 0;
   std::set<std::string> done;
   for (const state::Key& key : open_store(arguments).keys()) {

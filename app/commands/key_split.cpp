@@ -42,8 +42,7 @@ void check_output(const Output& output, const std::optional<std::string>& own_ra
 
 int run_split(const Arguments& arguments) {
   const sign::Resources resources = resources_from(arguments);
-  const state::Store store = open_store(arguments);
-  const state::Key key = store.key(arguments.required("NAME"));
+  const state::Key key = named_key(arguments);
   const state::SplitOrder order = order_from(arguments);
   const auto unfinished_range = [&] {
     const std::optional<state::Split> earlier = state::earlier_split(key, order);
@@ -74,7 +73,7 @@ int run_split(const Arguments& arguments) {
 
   if (key.info().sealed == false)
     warn("the key is unsealed, so the bundle holds its seed in the clear");
-  const state::KeyInfo kept = store.key(key.info().name).info();
+  const state::KeyInfo kept = named_key(arguments).info();
   report({{"key", kept.name},
           {"bundle_file", output.path()},
           {"store_id", split.destination},

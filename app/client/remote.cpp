@@ -13,29 +13,34 @@ constexpr Seconds long_try{20};  // Such a try moved the work on, so the count s
 constexpr unsigned max_fresh_starts = 100;
 constexpr std::size_t max_line = 16 << 20;
 
-// Sources end to end.
-class JoinedSource final : public Source {
+// The bytes of `head`, and then the content of each item. It copies none, since `head` may be
+// secret.
+class Body final : public Source {
  public:
-  void add(std::shared_ptr<const Source> part) {
-    ends_.push_back(size() + part->size());
-    parts_.push_back(std::move(part));
+  Body(ByteView head, std::span<const state::Item> items)
+      : head_{head}, items_{items}, ends_{head.size()} {
+    for (const state::Item& item : items) ends_.push_back(ends_.back() + item.content->size());
   }
 
-  std::uint64_t size() const override { return ends_.empty() ? 0 : ends_.back(); }
+  std::uint64_t size() const override { return ends_.back(); }
   void read(std::uint64_t offset, std::span<std::uint8_t> out) const override {
     while (!out.empty()) {
-      const auto at =
+      const auto part =
           static_cast<std::size_t>(std::ranges::upper_bound(ends_, offset) - ends_.begin());
-      const std::uint64_t left = ends_.at(at) - offset;
-      const std::size_t count = std::min<std::uint64_t>(out.size(), left);
-      parts_[at]->read(parts_[at]->size() - left, out.first(count));
+      const std::size_t count = std::min<std::uint64_t>(out.size(), ends_.at(part) - offset);
+      if (part == 0) {
+        std::ranges::copy(head_.subspan(offset, count), out.begin());
+      } else {
+        items_[part - 1].content->read(offset - ends_[part - 1], out.first(count));
+      }
       offset += count;
       out = out.subspan(count);
     }
   }
 
  private:
-  std::vector<std::shared_ptr<const Source>> parts_;
+  ByteView head_;
+  std::span<const state::Item> items_;
   std::vector<std::uint64_t> ends_;
 };
 
@@ -102,7 +107,8 @@ std::vector<Json> Remote::get(const std::string& path) {
   return lines;
 }
 
-std::vector<Json> Remote::post(const std::string& path, const Source& body) {
+std::vector<Json> Remote::post(const std::string& path, ByteView content) {
+  const Body body{content, {}};
   std::vector<Json> lines;
   call({.url = url_ + path, .body = &body, .body_type = call_type},
        [&](const Json& line) { lines.push_back(line); });
@@ -113,10 +119,8 @@ std::vector<Json> Remote::post_call(
     const std::string& path, const Json& manifest, ByteView attachments,
     const std::vector<state::Item>& items, bool may_take_long,
     const std::function<void(std::size_t item, const Json&)>& visit) {
-  JoinedSource body;
-  body.add(std::make_shared<MemorySource>(to_bytes(bytes_of(json_line(manifest) + '\n'))));
-  body.add(std::make_shared<MemorySource>(to_bytes(attachments)));
-  for (const state::Item& item : items) body.add(item.content);
+  const Bytes head = concat({bytes_of(json_line(manifest) + '\n'), attachments});
+  const Body body{head, items};
 
   std::vector<Json> lines;
   const auto take = [&](const Json& line) {

@@ -25,7 +25,7 @@ class Remote {
   // it must be one that can be.
   void get(const std::string& path, const Visit& visit, Lines lines = Lines::some);
   std::vector<Json> get(const std::string& path);
-  std::vector<Json> post(const std::string& path, const Source& body);
+  std::vector<Json> post(const std::string& path, ByteView content = {});
 
   // Sends the manifest, the files of its options and then the items. The answer must have one line
   // for each item, which `visit` sees as it arrives.

@@ -152,7 +152,7 @@ int run_approve(const Arguments& arguments) {
       confirm_approval();
     }
   }
-  const std::vector<Json> files = remote.post(path_of_request(arguments), MemorySource{{}});
+  const std::vector<Json> files = remote.post(path_of_request(arguments));
   if (!shows_first) report_request(files);
   report_table({{"Approved: it has " + std::to_string(list_at(files.at(0), "approved_by").size()) +
                  " of " + counted(whole_in(files.at(0), "quorum"), "approval")}});
@@ -160,8 +160,7 @@ int run_approve(const Arguments& arguments) {
 }
 
 int run_reject(const Arguments& arguments) {
-  report_request(
-      remote_from(arguments).post(path_of_request(arguments) + "/reject", MemorySource{{}}));
+  report_request(remote_from(arguments).post(path_of_request(arguments) + "/reject"));
   return 0;
 }
 

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "app/cli/passphrase.hpp"
 #include "app/cli/report.hpp"
 #include "app/cli/signers.hpp"
@@ -8,20 +6,6 @@
 
 namespace hbsign::app {
 namespace {
-
-// A request's body that leaves no copy behind.
-class SecretSource final : public Source {
- public:
-  explicit SecretSource(const Secret& secret) : secret_{secret} {}
-
-  std::uint64_t size() const override { return secret_.size(); }
-  void read(std::uint64_t offset, std::span<std::uint8_t> out) const override {
-    std::ranges::copy(secret_.subspan(offset, out.size()), out.begin());
-  }
-
- private:
-  ByteView secret_;
-};
 
 state::Custody custody_in(const Json& progress) {
   state::Custody custody{{}, whole_in(progress, "quorum")};
@@ -47,8 +31,8 @@ int run_unlock(const Arguments& arguments) {
     // scrypt runs here, so that the service never learns a passphrase.
     const std::vector<state::PassphraseKey> derived =
         state::derive_keys({{custody.named(key, one.name), one.passphrase(key)}}, 1);
-    const SecretSource body{derived.front().key};
-    progress = remote.post(path + "?custodian=" + percent_encoded(one.name), body).back();
+    progress =
+        remote.post(path + "?custodian=" + percent_encoded(one.name), derived.front().key).back();
   }
 
   progress.erase("scrypt");

@@ -137,10 +137,6 @@ std::vector<Option> with_server_options(std::vector<Option> options) {
   return options;
 }
 
-Option wait_option() {
-  return {"--wait", "TIME", "With --server: stay this long for approvals, such as 30m"};
-}
-
 bool uses_server(const Arguments& arguments) {
   const bool store_typed = arguments.is_typed("--store");
   if (arguments.is_typed("--server") || (arguments.has("--server") && !store_typed)) return true;

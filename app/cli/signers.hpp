@@ -9,7 +9,8 @@ namespace hbsign::app {
 
 // `options`, then --server and those that go with it.
 std::vector<Option> with_server_options(std::vector<Option> options);
-Option wait_option();
+inline const Option wait_option{"--wait", "TIME",
+                                "With --server: stay this long for approvals, such as 30m"};
 
 // HBSIGN_SERVER gives way to a --store on the command line. Throws Error if there is no service,
 // though the options or the environment show that one was meant.

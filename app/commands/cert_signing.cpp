@@ -32,9 +32,7 @@ Bytes serial_from(const Arguments& arguments) {
     const std::string digits = (text.size() % 2 == 0 ? "" : "0") + text.substr(2);
     if (std::optional<Bytes> serial = from_hex(digits)) return std::move(*serial);
   }
-  Bytes serial;
-  append_big_endian(serial, arguments.number("--serial").value_or(0), 8);
-  return serial;
+  return big_endian(arguments.number("--serial").value_or(0), 8);
 }
 
 }  // namespace

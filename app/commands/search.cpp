@@ -1,6 +1,5 @@
 #include "core/sign/search.hpp"
 
-#include <charconv>
 #include <filesystem>
 
 #include "app/cli/input.hpp"
@@ -13,18 +12,12 @@
 namespace hbsign::app {
 namespace {
 
-std::optional<std::uint64_t> decimal(std::string_view text) {
-  std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
-
 // Shard N is shard 0, so a scheduler may count from 0 or from 1 and still cover the job.
 sign::SearchJob chosen_shard(const sign::SearchJob& job, std::string_view text) {
   const std::size_t slash = text.find('/');
-  const auto number = decimal(text.substr(0, slash));
-  const auto count = slash == text.npos ? std::nullopt : decimal(text.substr(slash + 1));
+  const auto number = whole_number(text.substr(0, slash), UINT64_MAX);
+  const auto count =
+      slash == text.npos ? std::nullopt : whole_number(text.substr(slash + 1), UINT64_MAX);
   if (!number || !count || *count == 0 || *number > *count) {
     throw Error{Failure::usage, "--shard " + in_quotes(std::string{text}) + " names no shard",
                 "write I/N, with I from 1 to N or from 0 to N - 1, as in --shard 3/8"};
@@ -85,7 +78,7 @@ int run_search(const Arguments& arguments) {
         "run the same command again to carry on"};
   }
   report({{"result_file", path},
-          {"counter", counter_text(result.progress.best)},
+          {"counter", state::counter_text(result.progress.best)},
           {"chain_steps", result.progress.chain_steps},
           {"trials", trials}});
   return 0;

@@ -181,21 +181,20 @@ Command sign_command() {
       output_dir_option(),
       {"--expect-pub", "FILE", "Refuse to sign with any key but this one"},
       force_option,
-      wait_option()};
+      wait_option};
   for (const RequestOption& row : request_options()) options.push_back(option_of(row));
-  return {
-      "sign",
-      "Sign files, spending one index on each",
-      "raw and lms write FILE.sig, the images FILE.img, cms FILE.p7s and cose "
-      "FILE.cose.\nTuning a raw or lms signature appends a counter to the message, so it writes "
-      "FILE.tuned and\nFILE.tuned.sig; ship those two. With -o NAME they are NAME and NAME.sig.",
-      with_server_options(options),
-      {"hbsign sign --key release firmware.bin",
-       "hbsign sign --key release --tune 27 --format image --image-version 1.4.0 firmware.bin",
-       "hbsign sign --key boot --format wolfboot --header-size 4096 --image-version 2 app.bin",
-       "hbsign sign --key boot --format mcuboot-lms --add-signature signed.hex -o hybrid.hex",
-       "hbsign sign --key release --request-id build-1234 --json a.bin b.bin"},
-      run_sign};
+  return {"sign",
+          "Sign files, spending one index on each",
+          "raw and lms write FILE.sig, the images FILE.img, cms FILE.p7s and cose "
+          "FILE.cose. Tuning a raw or lms signature appends a counter to the message, so it writes "
+          "FILE.tuned and FILE.tuned.sig; ship those two. With -o NAME they are NAME and NAME.sig.",
+          with_server_options(options),
+          {"hbsign sign --key release firmware.bin",
+           "hbsign sign --key release --tune 27 --format image --image-version 1.4.0 firmware.bin",
+           "hbsign sign --key boot --format wolfboot --header-size 4096 --image-version 2 app.bin",
+           "hbsign sign --key boot --format mcuboot-lms --add-signature signed.hex -o hybrid.hex",
+           "hbsign sign --key release --request-id build-1234 --json a.bin b.bin"},
+          run_sign};
 }
 
 }  // namespace hbsign::app

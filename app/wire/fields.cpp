@@ -23,15 +23,9 @@ Json content_fields(const formats::Envelope& envelope) {
 Json signature_fields(const state::Signed& made) {
   Json fields{{"index", made.index()}, {"chain_steps", made.signature.chain_steps}};
   if (!made.binding) return fields;
-  fields["counter"] = counter_text(made.binding->counter);
+  fields["counter"] = state::counter_text(made.binding->counter);
   fields["trials"] = made.binding->trials;
   return fields;
-}
-
-std::string counter_text(Counter counter) {
-  Bytes bytes;
-  append_big_endian(bytes, static_cast<std::uint64_t>(counter), counter_size);
-  return to_hex(bytes);
 }
 
 Json key_fields(const state::KeyInfo& key) {

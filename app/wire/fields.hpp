@@ -11,7 +11,6 @@ namespace hbsign::app {
 Json error_fields(const Error& error, Json fields = {});  // It adds to `fields`.
 Json content_fields(const formats::Envelope& envelope);   // Such as an image's version.
 Json signature_fields(const state::Signed& made);
-std::string counter_text(Counter counter);
 
 // The key's name, set, fingerprint and range.
 Json key_fields(const state::KeyInfo& key);

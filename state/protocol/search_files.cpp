@@ -24,13 +24,6 @@ constexpr FileKind result_file{"hbsign-search-result", "search result",
                                "give the files that \"hbsign search\" wrote for this job",
                                max_result_file};
 
-// Counters are strings, since many JSON tools round integers above 2^53.
-std::string counter_text(std::uint64_t counter) {
-  Bytes bytes;
-  append_big_endian(bytes, counter, counter_size);
-  return to_hex(bytes);
-}
-
 Error unusable(const FileKind& kind, const std::string& name, const std::string& fault) {
   return {Failure::usage, std::string{"the "} + kind.noun + " " + in_quotes(name) + " " + fault,
           kind.remedy};
@@ -108,6 +101,10 @@ SearchResult checked_result(const sign::SearchJob& job, const ResultFile& file) 
 
 }  // namespace
 
+std::string counter_text(Counter counter) {
+  return to_hex(big_endian(static_cast<std::uint64_t>(counter), counter_size));
+}
+
 std::string job_to_json(const sign::SearchJob& job) {
   const sign::SearchJob::Fields& fields = job.fields();
   Json object;
@@ -121,8 +118,8 @@ std::string job_to_json(const sign::SearchJob& job) {
   object["absorbed"] = fields.absorbed;
   object["remaining"] = to_hex(fields.remaining);
   object["counter_offset"] = fields.counter_offset;
-  object["begin"] = counter_text(fields.begin);
-  object["end"] = counter_text(fields.end);
+  object["begin"] = counter_text(Counter{fields.begin});
+  object["end"] = counter_text(Counter{fields.end});
   return object.dump(2) + '\n';
 }
 
@@ -146,10 +143,10 @@ std::string result_to_json(const SearchResult& result) {
   object["format"] = result_file.format;
   object["version"] = file_version;
   object["job"] = to_hex(result.job);
-  object["begin"] = counter_text(result.begin);
-  object["end"] = counter_text(result.end);
-  object["next"] = counter_text(result.progress.next);
-  object["counter"] = counter_text(static_cast<std::uint64_t>(result.progress.best));
+  object["begin"] = counter_text(Counter{result.begin});
+  object["end"] = counter_text(Counter{result.end});
+  object["next"] = counter_text(Counter{result.progress.next});
+  object["counter"] = counter_text(result.progress.best);
   object["chain_steps"] = result.progress.chain_steps;
   return object.dump(2) + '\n';
 }

@@ -21,6 +21,9 @@ struct SearchResult {
   bool operator==(const SearchResult&) const = default;
 };
 
+// Counters are strings in JSON, since many tools round integers above 2^53.
+std::string counter_text(Counter counter);
+
 std::string job_to_json(const sign::SearchJob& job);
 std::string result_to_json(const SearchResult& result);
 

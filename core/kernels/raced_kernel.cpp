@@ -1,7 +1,6 @@
 #include "core/kernels/raced_kernel.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <limits>
 
 #include "core/kernels/midstate.hpp"
@@ -17,7 +16,11 @@ double seconds_to_search(const Kernel& kernel, const SearchInput& job) {
 const Kernel& RacedKernel::winner(Hash hash, Race& for_sha256) const {
   if (hash != Hash::sha256 && hash != Hash::sha512) return usual_;
   Race& race = hash == Hash::sha256 ? for_sha256 : sha512_;
-  std::call_once(race.run, [&] { race.winner = &run(race); });
+  const std::lock_guard lock{mutex_};
+  if (Clock::now() >= race.next_run) {
+    race.winner = &run(race);
+    race.next_run = Clock::now() + lifetime_;
+  }
   return *race.winner;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <functional>
 #include <mutex>
 #include <vector>
@@ -16,16 +17,24 @@ double seconds_to_search(const Kernel& kernel, const SearchInput& job);
 // Whether one stream of AVX-512, two, or the SHA extensions hash fastest depends on the core and on
 // the job, and no feature bit tells. So the first long SHA-2 job of each kind times them all, on
 // public input. `usual` takes all else, and every job at which no rival is clearly faster.
+//
+// It also depends on whether the core's other thread is busy, which changes. So a result is kept
+// only for `lifetime`, and one unlucky moment cannot slow a long job or a service for good.
 class RacedKernel final : public Kernel {
  public:
   using Stopwatch = std::function<double(const Kernel&, const SearchInput&)>;
+  using Clock = std::chrono::steady_clock;
 
   // A race costs about as much as 50 leaves. The few of one signature would not repay that.
   static constexpr std::uint64_t leaves_before_race = 256;
 
   RacedKernel(const Kernel& usual, std::vector<const Kernel*> rivals,
-              Stopwatch stopwatch = seconds_to_search)
-      : usual_{usual}, rivals_{std::move(rivals)}, stopwatch_{std::move(stopwatch)} {}
+              Stopwatch stopwatch = seconds_to_search,
+              Clock::duration lifetime = std::chrono::seconds{1})
+      : usual_{usual},
+        rivals_{std::move(rivals)},
+        stopwatch_{std::move(stopwatch)},
+        lifetime_{lifetime} {}
 
   std::string_view name() const override { return usual_.name(); }
   bool leaves(const TreeView& tree, std::uint32_t first,
@@ -49,8 +58,8 @@ class RacedKernel final : public Kernel {
   struct Race {
     Hash hash = Hash::sha256;        // Of the search that stands for this kind of job,
     std::size_t counter_offset = 0;  // and its place for the counter.
-    std::once_flag run = {};
     const Kernel* winner = nullptr;
+    Clock::time_point next_run = Clock::time_point::min();
   };
 
   // `for_sha256` is the race that decides if `hash` is that one.
@@ -60,7 +69,9 @@ class RacedKernel final : public Kernel {
   const Kernel& usual_;
   std::vector<const Kernel*> rivals_;
   Stopwatch stopwatch_;
+  Clock::duration lifetime_;
   mutable std::atomic<std::uint64_t> leaves_asked_ = 0;
+  mutable std::mutex mutex_;                     // For the races.
   mutable Race whole_block_{Hash::sha256, 0};    // As in a chain, hardly a round is skipped.
   mutable Race late_counter_{Hash::sha256, 47};  // One block, of which many are.
   mutable Race fixed_tail_{Hash::sha256, 54};  // Further blocks follow, whose schedule is constant.

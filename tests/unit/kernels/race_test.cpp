@@ -45,13 +45,16 @@ TEST_CASE("each kind of job goes to the kernel that was fastest at it", "[kernel
   const std::map<std::size_t, std::pair<double, double>> times{
       {0, {0.8, 0.9}}, {47, {0.98, 1.5}}, {54, {0.7, 0.5}}};
   int turns = 0;
-  const RacedKernel raced{
-      usual, {&rival, &third}, [&](const Kernel& kernel, const SearchInput& job) {
-        if (++turns % 12 == 1) return 100.0;  // Interrupted.
-        if (&kernel == &usual) return 1.0;
-        const auto [first, second] = times.at(job.counter_offset);
-        return (&kernel == &rival) == (job.ots.hash == Hash::sha256) ? first : second;
-      }};
+  const RacedKernel raced{usual,
+                          {&rival, &third},
+                          [&](const Kernel& kernel, const SearchInput& job) {
+                            if (++turns % 12 == 1) return 100.0;  // Interrupted.
+                            if (&kernel == &usual) return 1.0;
+                            const auto [first, second] = times.at(job.counter_offset);
+                            return (&kernel == &rival) == (job.ots.hash == Hash::sha256) ? first
+                                                                                         : second;
+                          },
+                          std::chrono::hours{24}};
   const auto searcher = [&](const SearchInput& job) {
     return raced.search(job, {0, 1}).value_or(Trial{}).counter;
   };
@@ -72,6 +75,18 @@ TEST_CASE("each kind of job goes to the kernel that was fastest at it", "[kernel
   CHECK(searcher(job_after(40)) == 1);
   CHECK(searcher(job_after(47, 0, Hash::sha512)) == 3);
   CHECK(turns == 4 * 12);  // Each race is run once.
+}
+
+TEST_CASE("a race is run again once its result has expired", "[kernels]") {
+  const NumberedKernel usual{1}, rival{2};
+  double rival_seconds = 2;
+  const auto stopwatch = [&](const Kernel& kernel, const SearchInput&) {
+    return &kernel == &usual ? 1 : rival_seconds;
+  };
+  const RacedKernel raced{usual, {&rival}, stopwatch, std::chrono::seconds{0}};
+  CHECK(raced.search(job_after(47), {0, 1}) == Trial{0, 1});
+  rival_seconds = 0.5;
+  CHECK(raced.search(job_after(47), {0, 1}) == Trial{0, 2});
 }
 
 TEST_CASE("a race between this CPU's kernels changes no result", "[kernels]") {

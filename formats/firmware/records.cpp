@@ -1,6 +1,7 @@
 #include "formats/firmware/records.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/support/text.hpp"
 #include "formats/codec/text.hpp"
@@ -24,6 +25,13 @@ constexpr auto digit_values = [] {
     values[digit] = values[digit | 0x20U] = value;
   }
   return values;
+}();
+
+constexpr auto digit_pairs = [] {
+  std::array<std::array<char, 2>, 256> pairs{};
+  for (std::size_t byte = 0; byte < pairs.size(); ++byte)
+    pairs[byte] = {upper_digits[byte >> 4], upper_digits[byte & 0xf]};
+  return pairs;
 }();
 
 std::uint8_t value_of_digit(char digit) { return digit_values[static_cast<std::uint8_t>(digit)]; }
@@ -145,7 +153,11 @@ void for_each_record(const AddressedStream& firmware, const AddressedSink& visit
         pending.clear();
       }
       const std::size_t count = std::min(bytes.size(), record_size - address % record_size);
-      append(pending, bytes.first(count));
+      if (count == record_size) {
+        visit(address, bytes.first(count));
+      } else {
+        append(pending, bytes.first(count));
+      }
       bytes = bytes.subspan(count);
       end = address += count;
     }
@@ -155,16 +167,17 @@ void for_each_record(const AddressedStream& firmware, const AddressedSink& visit
 
 void append_record(std::string& text, std::string_view start, ByteView fields, ByteView data,
                    std::uint8_t sum) {
-  text.append(start).append(2 * (fields.size() + data.size() + 1) + 1, '\n');
-  char* next = &text.back() - 2 * (fields.size() + data.size() + 1);
-  const auto spell = [&](std::uint8_t byte) {
-    *next++ = upper_digits[byte >> 4];
-    *next++ = upper_digits[byte & 0xf];
-    sum -= byte;
-  };
-  std::ranges::for_each(fields, spell);
-  std::ranges::for_each(data, spell);
-  spell(sum);
+  const std::size_t size = start.size() + 2 * (fields.size() + data.size() + 1) + 1;
+  text.append(size, '\n');
+  char* next = &text[text.size() - size];
+  for (const char character : start) *next++ = character;
+  for (const ByteView part : {fields, data}) {
+    for (const std::uint8_t byte : part) {
+      std::memcpy(std::exchange(next, next + 2), digit_pairs[byte].data(), 2);
+      sum -= byte;
+    }
+  }
+  std::memcpy(next, digit_pairs[sum].data(), 2);
 }
 
 }  // namespace hbsign::formats

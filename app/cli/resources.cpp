@@ -1,6 +1,5 @@
 #include "app/cli/resources.hpp"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -8,17 +7,12 @@
 
 #include "app/cli/interrupt.hpp"
 #include "app/cli/report.hpp"
+#include "core/support/background.hpp"
 
 namespace hbsign::app {
 namespace {
 
 constexpr unsigned max_threads = 1024;
-
-unsigned processors() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;
-  return static_cast<unsigned>(CPU_COUNT(&allowed));
-}
 
 std::string bar_of(double share) {
   constexpr std::size_t width = 24;
@@ -75,7 +69,7 @@ class Progress {
 sign::Resources resources_from(const Arguments& arguments) {
   sign::Resources resources;
   resources.threads =
-      static_cast<unsigned>(arguments.number("--threads", 1, max_threads).value_or(processors()));
+      static_cast<unsigned>(arguments.number("--threads", 1, max_threads).value_or(usable_cores()));
   resources.device = arguments.text("--device") == "cuda" ? sign::Device::cuda : sign::Device::cpu;
   resources.progress = Progress{shows_bars()};
   resources.stop_requested = interrupted;

@@ -9,8 +9,8 @@
 namespace hbsign::kernels {
 
 // One SHA-256 hash spends most of its time waiting for its own previous rounds. On a CPU with the
-// SHA extensions this fills those gaps with the rounds of other hashes. Elsewhere, and for the
-// other hash functions, it is the same as updating each hash in turn. It serves as a Sink.
+// SHA extensions this fills those gaps with the rounds of other hashes. A second core takes
+// half of the hashes of a long piece, unless the first has room for all. It serves as a Sink.
 class SideBySide {
  public:
   // The hashes are borrowed, and must be distinct. Each may have absorbed a prefix of any length,
@@ -25,9 +25,14 @@ class SideBySide {
   static Sink before(Midstate& hash, const Sink& next);
 
  private:
-  static void update_interleaved(std::span<Midstate* const> hashes, ByteView bytes);
+  using Hashes = std::span<Midstate* const>;
 
-  std::vector<Midstate*> others_, sha256_;
+  static bool is_sha256(const Midstate* hash) { return hash->hash_ == Hash::sha256; }
+  static void update_here(Hashes hashes, ByteView bytes);
+  static void update_interleaved(Hashes hashes, ByteView bytes);
+  bool needs_second_core() const;
+
+  std::vector<Midstate*> hashes_;  // Those of SHA-256 first.
 };
 
 }  // namespace hbsign::kernels

@@ -1,6 +1,7 @@
 #include "core/support/background.hpp"
 
 #include <fcntl.h>
+#include <sched.h>
 
 #include <algorithm>
 
@@ -11,6 +12,18 @@ constexpr auto on_a_thread_if_possible = std::launch::async | std::launch::defer
 
 }  // namespace
 
+unsigned usable_cores() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;
+  return static_cast<unsigned>(CPU_COUNT(&allowed));
+}
+
+void run_together(const std::function<void()>& here, const std::function<void()>& beside) {
+  std::future<void> done = std::async(on_a_thread_if_possible, beside);
+  here();
+  done.get();
+}
+
 void stream_reading_ahead(const Source& source, const Sink& sink) {
   const std::uint64_t total = source.size();
   if (total <= 2 * background_piece) return source.Source::stream(sink);
@@ -18,9 +31,7 @@ void stream_reading_ahead(const Source& source, const Sink& sink) {
   source.read(0, current);
   for (std::uint64_t offset = current.size(); offset < total; offset += current.size()) {
     next.resize(std::min<std::uint64_t>(background_piece, total - offset));
-    auto read = std::async(on_a_thread_if_possible, [&] { source.read(offset, next); });
-    sink(current);
-    read.get();
+    run_together([&] { sink(current); }, [&] { source.read(offset, next); });
     std::swap(current, next);
   }
   sink(current);

@@ -1,5 +1,5 @@
-// Long reads and writes on a second thread, so that the first is left to hash. Short ones, and any
-// for which the system has no thread to give, stay on the calling thread.
+// Long reads, writes and hashes on a second thread. Short ones, and any for which the system has no
+// thread to give, stay on the calling thread.
 #pragma once
 
 #include <future>
@@ -11,6 +11,12 @@ namespace hbsign {
 
 // Each piece has a thread of its own, which costs about a fiftieth of hashing it.
 inline constexpr std::size_t background_piece = 2 << 20;
+
+// How many cores this process may run on.
+unsigned usable_cores();
+
+// Runs both, at once if it can. Neither is still running when this returns or throws.
+void run_together(const std::function<void()>& here, const std::function<void()>& beside);
 
 // As Source::stream(), reading each piece while `sink` takes the one before it.
 void stream_reading_ahead(const Source& source, const Sink& sink);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/support/background.hpp"
 #include "tests/unit/kernels/reference.hpp"
 #include "tests/unit/support/catch.hpp"
 
@@ -12,8 +13,8 @@ using namespace kernels;
 
 // Hash i starts with `prefix_size` * i bytes of its own.
 void check_side_by_side(const std::vector<Hash>& functions, std::size_t prefix_size,
-                        std::size_t piece_size) {
-  const Bytes shared = pattern(1500, 21);
+                        std::size_t piece_size, std::size_t shared_size = 1500) {
+  const Bytes shared = pattern(shared_size, 21);
   std::vector<Midstate> hashes(functions.begin(), functions.end());
   std::vector<Midstate*> pointers;
   std::vector<Bytes> messages;
@@ -45,6 +46,14 @@ TEST_CASE("hashes side by side give libcrypto's digests, whatever their prefixes
 
 TEST_CASE("other hash functions may run beside SHA-256", "[kernels]") {
   check_side_by_side({Hash::sha256, Hash::shake256, Hash::sha256, Hash::shake128}, 27, 700);
+}
+
+TEST_CASE("pieces long enough for a second core give the same digests", "[kernels]") {
+  const std::size_t total = 2 * background_piece + 999;
+  for (std::size_t count = 1; count <= 5; ++count) {
+    check_side_by_side(std::vector(count, Hash::sha256), 27, background_piece, total);
+  }
+  check_side_by_side({Hash::shake256, Hash::sha256, Hash::shake256}, 27, background_piece, total);
 }
 
 TEST_CASE("a hash put before a sink sees the same bytes as that sink", "[kernels]") {

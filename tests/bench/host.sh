@@ -17,7 +17,7 @@ out=$PWD/build/bench
 mkdir -p "$out"
 {
   cmake --preset release -DHBSIGN_TESTS=ON --log-level=WARNING
-  cmake --build --preset release --target hbsign bench_hbsign
+  cmake --build --preset release --target hbsign hbsign_module bench_hbsign
   g++ -O3 -march=native -std=c++20 tests/support/tools/sha256_limit.cpp -o "$out/sha256_limit"
   g++ -O2 -std=c++20 -I/usr/include/botan-2 tests/bench/host/botan.cpp -lbotan-2 -o "$out/botan"
   # Like hbsign, the crate finds SHA-NI at run time. With target-cpu=native its SHAKE is slower.

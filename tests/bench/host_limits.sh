@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Sets key generation and the search against the ceiling, and signing and verifying 256 MiB against
-# `openssl dgst`, as each side's best of several turns. It takes under a minute after the build.
+# Sets the kernels against the ceiling, and large inputs against `openssl dgst` and `objcopy`. This is
+# the part of host.sh that needs no peers, and it takes the same arguments.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 # shellcheck source=app/packages.sh
@@ -16,4 +16,4 @@ mkdir -p build/bench
   g++ -O3 -march=native -std=c++20 tests/support/tools/sha256_limit.cpp -o build/bench/sha256_limit
 } >&2
 
-PYTHONPATH=tests:tests/support exec python3 -m bench.host.limits
+PYTHONPATH=tests:tests/support exec python3 -m bench.host.main --only ceiling large_file firmware "$@"

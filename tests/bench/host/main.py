@@ -6,7 +6,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from bench.host import in_process, whole_process
+from bench.host import in_process, large_files, whole_process
 from bench.host.measure import OURS, Table
 from harness import ROOT
 from harness.cli import Hbsign
@@ -35,6 +35,9 @@ BENCHMARKS = {
         in_process.ceiling,
         in_process.kernels,
         in_process.peers,
+        in_process.peer_search,
+        large_files.large_file,
+        large_files.firmware,
         whole_process.sealing,
         whole_process.signing,
         whole_process.threads,

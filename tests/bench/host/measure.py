@@ -17,6 +17,7 @@ CEILING = ROOT / "build/bench/sha256_limit"
 BOTAN = ROOT / "build/bench/botan"
 HBS_LMS = ROOT / "build/bench/release/bench-hbs-lms"
 MIB = 1 << 20
+TURNS = 8
 
 
 @dataclass
@@ -82,6 +83,11 @@ def best_rate(ceiling: Result) -> float:
 def medians(rounds: int, measure: Callable[[], Iterable[float]]) -> list[float]:
     """Takes the figures in turn, round after round, so that a slow spell falls on all of them."""
     return [median(column) for column in zip(*(list(measure()) for _ in range(rounds)), strict=True)]
+
+
+def best_rates(measure: Callable[[], Iterable[float]]) -> list[float]:
+    """The same, with each figure's best turn: a busy neighbour on the core slows some code more than other."""
+    return [max(column) for column in zip(*(list(measure()) for _ in range(TURNS)), strict=True)]
 
 
 def duration(value: float) -> str:

@@ -83,7 +83,7 @@ std::string see_help(const Command& command) {
 }
 
 std::string cause_of(const CLI::ParseError& error) {
-  const std::string text = error.what();
+  std::string text = error.what();
   if (error.get_name() != "ArgumentMismatch") return text;
   const std::size_t colon = text.find(':');
   return colon != text.npos ? text.substr(0, colon) + " needs a value"

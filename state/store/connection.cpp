@@ -136,6 +136,13 @@ void Connection::require_may_import(bool moved) {
 ConnectionPool::ConnectionPool(Location location, Hooks hooks, IfMissing if_missing)
     : location_{std::move(location)}, hooks_{std::move(hooks)} {
   idle_.push_back(std::make_unique<Connection>(location_, hooks_, if_missing));
+  // hbsign makes no such file, but a backup that was put back may be one.
+  if (idle_.back()->database().is_world_readable()) {
+    hooks_.log(
+        Level::warning,
+        "every user of this machine can read the store " + in_quotes(location_.store) +
+            ", and so take an unsealed key or guess at a passphrase; use \"chmod o-rw\" on it");
+  }
 }
 
 BorrowedConnection ConnectionPool::borrow(std::uint64_t key_id) {

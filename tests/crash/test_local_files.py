@@ -3,8 +3,10 @@
 import shlex
 import shutil
 import sqlite3
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -187,3 +189,15 @@ def test_a_file_system_that_cannot_pin_takes_no_new_key_and_warns_of_a_released_
     shutil.copytree(KEPT / "format-2", user.dir, dirs_exist_ok=True)
     user.store, user.witness = user.dir / "store.db", user.dir / "witness"
     assert "key witness" in user("sign", "--key", "xmssmt", new_file(user), env=env).stderr
+
+
+def test_a_store_that_every_user_can_read_gets_a_warning(user):
+    with tempfile.TemporaryDirectory(dir="/tmp") as name:
+        folder = Path(name)
+        user.store = folder / "store.db"
+        user.keygen()
+        for folder_mode, file_mode, is_open in (0o755, 0o644, True), (0o700, 0o644, False), (0o755, 0o660, False):
+            folder.chmod(folder_mode)
+            user.store.chmod(file_mode)
+            said = user("sign", "--key", "key", new_file(user)).stderr
+            assert said.count("every user of this machine can read the store") == is_open

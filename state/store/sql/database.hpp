@@ -114,6 +114,9 @@ class Database {
   // The name of its file system, such as "9p", if the locks and syncs there cannot be trusted.
   virtual std::optional<std::string> remote_file_system() = 0;
 
+  // Whether every user of this machine may read its file.
+  virtual bool is_world_readable() const = 0;
+
   // Whether the file with this status is part of the database. The process must not open such a
   // file itself: closing any descriptor of it would drop all of SQLite's locks.
   virtual bool owns_file(const struct stat& file) const = 0;

@@ -107,6 +107,19 @@ bool is_write_protected(const fs::path& path) {
   return access(path.c_str(), W_OK) != 0 && (errno == EACCES || errno == EROFS || errno == EPERM);
 }
 
+bool is_world_readable(const fs::path& file) {
+  const auto has_mode = [](const fs::path& path, mode_t bit) {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0 && (status.st_mode & bit) != 0;
+  };
+  if (!has_mode(file, S_IROTH)) return false;
+  for (fs::path above = file.parent_path(); above.has_relative_path();
+       above = above.parent_path()) {
+    if (!has_mode(above, S_IXOTH)) return false;
+  }
+  return true;
+}
+
 std::string birth_time(const File& file) {
   struct statx status {};
   const bool known = statx(file.descriptor(), "", AT_EMPTY_PATH, STATX_BTIME, &status) == 0 &&

@@ -28,6 +28,10 @@ void refuse_network_file_system(const std::filesystem::path& file);
 // Whether `path` exists, and this process may not change it.
 bool is_write_protected(const std::filesystem::path& path);
 
+// Whether the modes of a file and of the directories above it let everyone read it. `file` is
+// canonical.
+bool is_world_readable(const std::filesystem::path& file);
+
 // When the file was made, as "SECONDS.NANOSECONDS". No call can set that, so no copy inherits it.
 // Empty if the file system keeps none.
 std::string birth_time(const File& file);

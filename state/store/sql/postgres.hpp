@@ -30,6 +30,7 @@ class Postgres final : public Database {
   void check_integrity() override {}
   bool purge() override { return false; }
   std::optional<std::string> remote_file_system() override { return std::nullopt; }
+  bool is_world_readable() const override { return false; }
   bool owns_file(const struct stat&) const override { return false; }
 
   // A cell of the one row that `condition` selects, and that row's placement.

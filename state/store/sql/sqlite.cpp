@@ -93,6 +93,8 @@ class Sqlite final : public Database {
     return guarded([&] { return state::remote_file_system(path_); });
   }
 
+  bool is_world_readable() const override { return state::is_world_readable(path_); }
+
   bool owns_file(const struct stat& file) const override {
     return std::ranges::any_of(sqlite_suffixes, [&](const char* suffix) {
       return is_same_file(file, path_.native() + suffix);

@@ -56,8 +56,8 @@ hbsign_library(hbsign_app
     commands/verify.cpp
     wire/certificate_form.cpp
     wire/earlier_tries.cpp
+    wire/evidence_text.cpp
     wire/fields.cpp
-    wire/log_lines.cpp
     wire/request_json.cpp
     wire/wire.cpp
 )
@@ -75,7 +75,9 @@ target_compile_options(hbsign_app PRIVATE -O0)
 set_source_files_properties(cli/command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_subdirectory(server)
 
-add_executable(hbsign main.cpp)
+# Of each template's copies the linker keeps the first, so the optimised ones come before the app's.
+add_executable(hbsign main.cpp $<TARGET_OBJECTS:hbsign_support> $<TARGET_OBJECTS:hbsign_state>
+                      $<TARGET_OBJECTS:hbsign_formats> $<TARGET_OBJECTS:hbsign_sign>)
 target_link_libraries(hbsign PRIVATE hbsign_app)
 target_compile_definitions(hbsign PRIVATE HBSIGN_VERSION="${PROJECT_VERSION}")
 set_target_properties(hbsign PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

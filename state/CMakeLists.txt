@@ -14,6 +14,7 @@ hbsign_library(hbsign_state
     log/author.hpp
     log/journal.hpp
     log/log_entry.hpp
+    log/log_lines.hpp
     protocol/gate.hpp
     protocol/issuance.hpp
     protocol/new_key.hpp
@@ -39,7 +40,9 @@ hbsign_library(hbsign_state
     log/history.cpp
     log/journal.cpp
     log/log.cpp
+    log/log_lines.cpp
     log/replay.cpp
+    log/row_check.cpp
     protocol/gate.cpp
     protocol/index_history.cpp
     protocol/intents.cpp

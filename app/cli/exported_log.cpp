@@ -3,9 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "app/cli/input.hpp"
-#include "app/wire/log_lines.hpp"
 #include "core/support/sha256.hpp"
 #include "core/support/text.hpp"
+#include "state/log/log_lines.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -34,7 +34,7 @@ void for_each_json_line(const Source& file, const std::function<void(const Json&
 state::Audit::LogReader exported_log(const std::string& path, const PublicKey& key,
                                      const Bytes& head) {
   return [path, head, fingerprint = to_hex(sha256(key.bytes))](const auto& visit) {
-    LogChain chain{fingerprint};
+    state::LogChain chain{fingerprint};
     std::uint64_t vouched = 0;
     for_each_json_line(InputFile{path, "log"}, [&](const Json& line) {
       visit(chain.add(line));

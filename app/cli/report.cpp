@@ -17,6 +17,7 @@ ReportStyle style;
 bool results_to_stderr = false;
 std::atomic<bool> transient_shown = false;
 bool reader_left = false;
+bool results_buffered = false;
 
 void erase_transient() {
   if (transient_shown.exchange(false)) std::fputs("\r\033[K", stderr);
@@ -35,11 +36,15 @@ void remark(spdlog::level::level_enum level, const std::string& text) {
   logger.log(level, spdlog::string_view_t{printable(text)});
 }
 
-void print_line(const std::string& line) {
+std::FILE* result_stream() { return results_to_stderr ? stderr : stdout; }
+
+void check_written(int result) { reader_left |= result == EOF && errno == EPIPE; }
+
+void print_line(std::string line) {
   erase_transient();
-  std::FILE* const stream = results_to_stderr ? stderr : stdout;
-  std::fputs((line + '\n').c_str(), stream);
-  if (std::fflush(stream) != 0 && errno == EPIPE) reader_left = true;
+  line += '\n';
+  check_written(std::fputs(line.c_str(), result_stream()));
+  if (!results_buffered) check_written(std::fflush(result_stream()));
 }
 
 }  // namespace
@@ -47,6 +52,13 @@ void print_line(const std::string& line) {
 void set_report_style(ReportStyle chosen) { style = chosen; }
 
 const ReportStyle& report_style() { return style; }
+
+ManyResults::ManyResults() { results_buffered = true; }
+
+ManyResults::~ManyResults() {
+  results_buffered = false;
+  check_written(std::fflush(result_stream()));
+}
 
 bool reader_has_left() { return reader_left; }
 

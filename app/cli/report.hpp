@@ -29,6 +29,14 @@ std::string plain_text(const Json& value);  // "yes" for true, and a list with c
 // A table for people, with a heading row; nothing under --json.
 void report_table(const std::vector<std::vector<std::string>>& rows);
 
+// While one exists, results may wait in a buffer, to save a system call for each line.
+class ManyResults {
+ public:
+  ManyResults();
+  ManyResults(const ManyResults&) = delete;
+  ~ManyResults();
+};
+
 // Whether results went to a pipe that nobody reads any more, as after `| head`.
 bool reader_has_left();
 

@@ -7,7 +7,7 @@
 #include "app/cli/signers.hpp"
 #include "app/cli/terminal.hpp"
 #include "app/commands/commands.hpp"
-#include "app/wire/log_lines.hpp"
+#include "app/wire/evidence_text.hpp"
 #include "app/wire/wire.hpp"
 
 namespace hbsign::app {

@@ -27,8 +27,10 @@ int run_recover(const Arguments& arguments) {
   }
   const state::Author author = author_from(arguments);
   const state::Key range = named_key(arguments);
-  confirm_loss(arguments, range.info().name, [&] { return state::indices_lost(range, recovery); });
-  const state::KeyInfo key = state::recover(unlock(arguments, range), recovery, author);
+  state::FetchedLog log;
+  confirm_loss(arguments, range.info().name,
+               [&] { return state::indices_lost(range, recovery, log); });
+  const state::KeyInfo key = state::recover(unlock(arguments, range), recovery, author, log);
   report(key_fields(key), {"Recovered key " + in_quotes(key.name) + ", which now has " +
                            describe_range(key.next_index, key.end_index)});
   warn_of_risks(key);

@@ -9,27 +9,28 @@
 #include "app/cli/signers.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
-#include "app/wire/log_lines.hpp"
+#include "app/wire/evidence_text.hpp"
+#include "core/support/numbers.hpp"
+#include "state/log/log_lines.hpp"
 
 namespace hbsign::app {
 namespace {
 
-using VisitEntry = std::function<void(const state::LogEntry&, const Json& line)>;
+using VisitEntry = std::function<void(const state::LogEntry&, const std::string& range_id)>;
 using LogReader = std::function<void(const VisitEntry&)>;
 
 // Either reader checks the chain.
 LogReader log_reader(const Arguments& arguments, const std::string& name) {
   if (!uses_server(arguments)) {
     return [key = open_store(arguments).key(name)](const VisitEntry& visit) {
-      key.read_log(
-          [&](const state::LogEntry& entry) { visit(entry, log_line(entry, key.info())); });
+      key.read_log([&](const state::LogEntry& entry) { visit(entry, key.info().range_id); });
     };
   }
   return
       [remote = std::make_shared<Remote>(remote_from(arguments)), name](const VisitEntry& visit) {
-        LogChain chain{remote->key(name).fingerprint()};
+        state::LogChain chain{remote->key(name).fingerprint()};
         remote->get(Remote::path_of_key(name) + "/log",
-                    [&](const Json& line) { visit(chain.add(line), line); });
+                    [&](const Json& line) { visit(chain.add(line), chain.range_id()); });
       };
 }
 
@@ -54,33 +55,34 @@ std::string log_row(const std::string& number, const std::string& time, const st
 }
 
 // Whoever writes the store can add entries, so no text in one may pass for the name of an author.
-std::string describe_author(const state::LogEntry& entry, const Json& line) {
-  if (member(line, "by").is_null()) {
+std::string describe_author(const state::LogEntry& entry, const Json& evidence) {
+  if (member(evidence, "by").is_null()) {
     const bool stray = !entry.detail.empty() &&
                        (entry.event == state::event::sign || entry.detail.starts_with("by"));
     return stray ? "note " + in_safe_quotes(entry.detail) : entry.detail;
   }
-  std::string text = "by " + describe_by(member(line, "by"));
-  if (!text_at(object_or_null(entry.detail), "mac")) text += " (unproven)";
+  std::string text = "by " + describe_by(member(evidence, "by"));
+  if (!text_at(evidence, "mac")) text += " (unproven)";
   const char* separator = "  custodians ";
-  for (const Json& name : list_at(line, "custodians"))
+  for (const Json& name : list_at(evidence, "custodians"))
     text += std::exchange(separator, ", ") + in_safe_quotes(as_text(name).value_or(""));
-  if (const auto note = text_at(line, "note")) text += "  note " + in_safe_quotes(*note);
-  if (const auto change = text_at(line, "change")) text += "  " + *change;
-  if (member(line, "older_seal") == true) text += ", with an older seal";
+  if (const auto note = text_at(evidence, "note")) text += "  note " + in_safe_quotes(*note);
+  if (const auto change = text_at(evidence, "change")) text += "  " + *change;
+  if (member(evidence, "older_seal") == true) text += ", with an older seal";
   return text;
 }
 
-std::string describe_entry(const state::LogEntry& entry, const Json& line) {
+std::string describe_entry(const state::LogEntry& entry) {
+  const Json evidence = entry.record();
   std::string text = log_row(std::to_string(entry.sequence), utc_text(entry.time_us), entry.event);
   if (entry.count != 0) text += describe_range(entry.index, entry.index + entry.count) + "  ";
   if (!entry.sha256.empty()) {
-    text += in_safe_quotes(entry.file) + describe_image(line) + "  sha256 " + to_hex(entry.sha256) +
-            "  ";
+    text += in_safe_quotes(entry.file) + describe_image(evidence) + "  sha256 " +
+            to_hex(entry.sha256) + "  ";
   }
   if (!entry.request_id.empty()) text += "request " + in_safe_quotes(entry.request_id) + "  ";
-  text += describe_author(entry, line);
-  for (const Json& approver : list_at(line, "approved_by")) {
+  text += describe_author(entry, evidence);
+  for (const Json& approver : list_at(evidence, "approved_by")) {
     text += "  approved by " + in_quotes(as_text(approver).value_or(""));
   }
   return text.substr(0, text.find_last_not_of(' ') + 1);
@@ -98,13 +100,18 @@ int export_log(const Arguments& arguments) {
   std::uint64_t entries = 0;
   std::string head;
   output.write([&](const Sink& sink) {
+    constexpr std::size_t written_at_once = 1 << 16;
+    std::string piece;
     entries = 0;
-    read([&](const state::LogEntry& entry, const Json& line) {
+    read([&](const state::LogEntry& entry, const std::string& range_id) {
       stop_if_interrupted();
-      sink(bytes_of(json_line(line) + '\n'));
+      if (piece.size() >= written_at_once) sink(bytes_of(std::exchange(piece, {})));
+      const Json line = log_line(entry, range_id);
+      piece.append(json_line(line)).append("\n");
       ++entries;
-      head = to_hex(entry.hash());
+      head = text_at(line, "hash").value();
     });
+    sink(bytes_of(piece));
   });
   report({{"key", arguments.required("NAME")},
           {"log_file", output.path()},
@@ -127,17 +134,25 @@ int run_log(const Arguments& arguments) {
   // Scripts count on a line for each entry.
   if (isatty(STDOUT_FILENO) != 0)
     lines.push_back((named ? "" : "KEY  ") + log_row("ENTRY", "TIME", "EVENT") + "WHAT");
+  const ManyResults buffered;
   for (const std::string& name : key_names(arguments)) {
-    log_reader(arguments, name)([&](const state::LogEntry& entry, Json line) {
+    log_reader(arguments, name)([&](const state::LogEntry& entry, const std::string& range_id) {
       stop_if_interrupted();
       if ((!events.empty() && std::ranges::count(events, entry.event) == 0) ||
           (request && entry.request_id != *request) || !period.covers(entry) ||
           (index && (*index < entry.index || *index - entry.index >= entry.count))) {
         return;
       }
-      if (!named) line["key"] = name;
-      lines.push_back((named ? "" : name + "  ") + describe_entry(entry, line));
-      report(line, std::exchange(lines, {}));
+      // Only what will be shown is made.
+      Json line;
+      if (report_style().json) {
+        line = log_line(entry, range_id);
+        if (!named) line["key"] = name;
+      } else {
+        lines.push_back((named ? "" : name + "  ") + describe_entry(entry));
+      }
+      report(line, lines);
+      lines.clear();
     });
   }
   return 0;

@@ -9,7 +9,7 @@
 #include "app/cli/signers.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
-#include "app/wire/log_lines.hpp"
+#include "app/wire/evidence_text.hpp"
 #include "formats/keys/public_key.hpp"
 
 namespace hbsign::app {

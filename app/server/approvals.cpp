@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "app/server/policy_checks.hpp"
-#include "app/wire/log_lines.hpp"
+#include "core/support/numbers.hpp"
 #include "core/support/sha256.hpp"
 
 namespace hbsign::app::server {

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/wire/evidence_text.hpp"
 #include "app/wire/limits.hpp"
-#include "app/wire/log_lines.hpp"
 #include "core/support/http_client.hpp"
 #include "core/support/printable.hpp"
 

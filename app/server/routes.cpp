@@ -4,8 +4,8 @@
 #include "app/server/signing.hpp"
 #include "app/wire/fields.hpp"
 #include "app/wire/limits.hpp"
-#include "app/wire/log_lines.hpp"
 #include "core/support/http_client.hpp"
+#include "state/log/log_lines.hpp"
 
 namespace hbsign::app::server {
 namespace {
@@ -148,7 +148,7 @@ void Routes::answer_query(const Route& route, const Caller& caller, const Keyrin
   } else if (route.pattern == "GET /v1/keys/*/log") {
     const state::Key& key = readable().key;
     const CallSlot slot{*this, "for a log", limits::log_readers};
-    key.read_log([&](const state::LogEntry& entry) { say(log_line(entry, key.info())); });
+    key.read_log([&](const state::LogEntry& entry) { say(log_line(entry, key.info().range_id)); });
   } else if (route.pattern == "GET /v1/keys/*/public") {
     const auto covers = [&](const Grant* grant) { return grant->covers(route.name); };
     if (std::ranges::none_of(caller.grants(), covers)) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <charconv>
+#include <ctime>
 
 #include "core/support/error.hpp"
 
@@ -41,6 +42,14 @@ double parse_duration(const std::string& name, const std::string& text) {
 
 std::string counted(std::uint64_t count, const std::string& noun, const std::string& plural) {
   return std::to_string(count) + ' ' + (count == 1 ? noun : plural.empty() ? noun + 's' : plural);
+}
+
+std::string utc_text(std::uint64_t time_us) {
+  const auto seconds = static_cast<std::time_t>(time_us / 1000000);
+  std::tm parts{};
+  gmtime_r(&seconds, &parts);
+  std::array<char, 40> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
 }
 
 }  // namespace hbsign

@@ -18,4 +18,6 @@ double parse_duration(const std::string& name, const std::string& text);
 // "1 signature" or "2 signatures". Give `plural` if it is not the noun with an s.
 std::string counted(std::uint64_t count, const std::string& noun, const std::string& plural = {});
 
+std::string utc_text(std::uint64_t time_us);  // RFC 3339, in UTC.
+
 }  // namespace hbsign

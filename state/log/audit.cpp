@@ -8,6 +8,7 @@
 #include "core/support/json.hpp"
 #include "formats/keys/public_key.hpp"
 #include "state/log/history.hpp"
+#include "state/log/row_check.hpp"
 
 namespace hbsign::state {
 namespace {
@@ -56,13 +57,7 @@ std::string signer_of(const LogEntry& entry) {
   return "unknown";
 }
 
-Finding finding_in(const History& history, std::uint64_t end, std::uint64_t index,
-                   const Bytes& digest) {
-  const auto found = history.indices.find(index);
-  if (found != history.indices.end() && !found->second.signature_sha256.empty()) {
-    // Signing is deterministic, so two valid signatures with one index differ in what they sign.
-    return found->second.signature_sha256 == digest ? Finding::logged : Finding::reused;
-  }
+Finding finding_of_unlogged(const History& history, std::uint64_t end, std::uint64_t index) {
   end = std::max(history.range.next_index, std::min(end, history.range.end_index));
   if (index < history.first_index || index >= end) return Finding::foreign;
   return history.is_open(index) ? Finding::unknown : Finding::skipped;
@@ -95,11 +90,15 @@ void Audit::add_signature(const std::string& name, std::uint64_t index, const By
   digests_.push_back(digest);
 }
 
-History Audit::add_log(const LogReader& read, std::uint64_t end) {
+History Audit::add_log(const LogReader& read, std::uint64_t end, RowCheck* rows) {
   History history;
+  std::map<std::uint64_t, Bytes> logged;  // The signatures' SHA-256, for the files' indices.
   std::vector<AuditLine> unpublished;
   read([&](const LogEntry& entry) {
-    history.add(entry);
+    if (const std::optional<History::Steps> steps = history.add(entry)) {
+      if (rows != nullptr) rows->add(entry.index, *steps);
+      if (first_digests_.contains(entry.index)) logged[entry.index] = steps->signature_sha256;
+    }
     if (entry.event == event::split) summary_.elsewhere[entry.index] = entry.index + entry.count;
     if (entry.event != event::sign || !scope_.period.covers(entry)) return;
     ++summary_.signatures;
@@ -111,8 +110,11 @@ History Audit::add_log(const LogReader& read, std::uint64_t end) {
   for (std::size_t at = 0; at < lines_.size(); ++at) {
     AuditLine& line = lines_[at];
     if (digests_[at].empty()) continue;
-    line.finding =
-        std::max(line.finding, finding_in(history, end, line.index.value(), digests_[at]));
+    Finding finding = finding_of_unlogged(history, end, line.index.value());
+    // Signing is deterministic, so two valid signatures with one index differ in what they sign.
+    if (const auto found = logged.find(line.index.value()); found != logged.end())
+      finding = found->second == digests_[at] ? Finding::logged : Finding::reused;
+    line.finding = std::max(line.finding, finding);
   }
   lines_.insert(lines_.end(), unpublished.begin(), unpublished.end());
   digests_.resize(lines_.size());
@@ -121,7 +123,7 @@ History Audit::add_log(const LogReader& read, std::uint64_t end) {
                 [&](const auto& range) { return first_indices_.contains(range.first); });
   summary_.entries += history.entries;
   summary_.gaps += history.gaps;
-  for (const auto& [index, steps] : history.indices)
+  for (const auto& [index, steps] : history.reserved)
     summary_.pending += history.is_open(index) ? 1U : 0U;
   return history;
 }

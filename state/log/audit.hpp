@@ -13,6 +13,7 @@
 namespace hbsign::state {
 
 struct History;
+class RowCheck;
 
 // Where the logs of several ranges speak of one signature, the later finding here prevails.
 enum class Finding {
@@ -73,8 +74,10 @@ class Audit {
   using LogReader = std::function<void(const std::function<void(const LogEntry&)>&)>;
 
   // Returns what the log says. With `end`, nothing from there on is known to be the range's own.
+  // `rows` is told of each signature.
   History add_log(const LogReader& read,
-                  std::uint64_t end = std::numeric_limits<std::uint64_t>::max());
+                  std::uint64_t end = std::numeric_limits<std::uint64_t>::max(),
+                  RowCheck* rows = nullptr);
   void add_export(const LogReader& read);
   void add_gap() { ++summary_.gaps; }
 

@@ -4,6 +4,7 @@
 
 #include "state/log/audit.hpp"
 #include "state/log/history.hpp"
+#include "state/log/row_check.hpp"
 #include "state/protocol/key_change.hpp"
 #include "state/protocol/remedies.hpp"
 #include "state/store/schema.hpp"
@@ -11,9 +12,9 @@
 namespace hbsign::state {
 namespace {
 
-Audit::LogReader reader_of(const WitnessedLog& log) {
-  return [&log](const auto& visit) {
-    log.read([&](const LogEntry& entry, const auto&) { visit(entry); });
+Audit::LogReader reader_of(Witness& witness, const RangeRecord& record) {
+  return [&](const auto& visit) {
+    read_witnessed_log(witness, record, [&](const LogEntry& entry, const auto&) { visit(entry); });
   };
 }
 
@@ -25,32 +26,7 @@ bool has_entries(Witness& witness, const std::string& name) {
   return size >= least;
 }
 
-// Throws Error unless the log explains the key's row and every reservation.
-void check_rows(Database& database, const KeyRecord& key, const History& history) {
-  constexpr std::uint64_t page_size = 200;
-  if (history.range.next_index != key.next_index || history.range.end_index != key.end_index)
-    throw damaged("the key's range");
-  std::uint64_t rows = 0;
-  for (std::uint64_t from = 0;;) {
-    const auto page = reservations_from(database, key, from, page_size);
-    if (page.empty()) break;
-    for (const ReservationRecord& row : page) {
-      const auto found = history.indices.find(row.index);
-      if (row.index < from || found == history.indices.end() ||
-          found->second.request != row.request ||
-          found->second.digest != (row.tuned ? row.digest : Bytes{}) ||
-          found->second.signature_sha256 !=
-              (row.is_signed() ? to_bytes(sha256(row.signature)) : Bytes{})) {
-        throw damaged("the record of index " + std::to_string(row.index));
-      }
-      from = row.index + 1;
-      ++rows;
-    }
-  }
-  if (rows != history.indices.size()) throw damaged("the list of reservations");
-}
-
-void require_sound(KeyChange& view, bool is_named, const History& history) {
+void require_usable(KeyChange& view, bool is_named) {
   const KeyRecord& key = view.key();
   // A retired copy may stay out of step for good.
   const std::optional<Error> frozen = view.frozen();
@@ -60,7 +36,6 @@ void require_sound(KeyChange& view, bool is_named, const History& history) {
                 "an earlier audit proved that key " + in_quotes(key.name) + " used an index twice",
                 "anyone may be able to forge with it: take it off your devices"};
   }
-  check_rows(view.database(), key, history);
 }
 
 // Gives `history` what the store's log says, and throws if anything is wrong.
@@ -71,20 +46,26 @@ void audit_range(Audit& audit, const Key& range, bool is_named, History& history
   // A store that is out of date has not heard of the later splits, but its witness has.
   const std::optional<WitnessHead>& said = record.head();
   const std::uint64_t end = said && !said->left ? said->end_index : view->key().end_index;
+  RowCheck rows{view->database(), view->key()};
   history = audit.add_log(
-      [&](const auto& visit) { read_log(view->database(), view->key(), visit); }, end);
+      [&](const auto& visit) { read_log(view->database(), view->key(), visit); }, end, &rows);
   std::optional<Error> failure;
   try {
-    require_sound(*view, is_named, history);
+    require_usable(*view, is_named);
+    rows.finish(history);
   } catch (const Error& error) {
     failure = error;
   }
   view.reset();  // Fetching the witness's log may take longer than a transaction may idle.
 
   if (said && witness_vouches(standing) && said->has_whole_log() && said->sequence > 0) {
-    const WitnessedLog log{*range.pool().borrow()->witness(), record};
-    // What such a store lacks is no stranger's.
-    if (failure && standing == Standing::store_stale) audit.add_log(reader_of(log), end);
+    const BorrowedConnection connection = range.pool().borrow();
+    const Audit::LogReader read = reader_of(*connection->witness(), record);
+    if (failure && standing == Standing::store_stale) {
+      audit.add_log(read, end);  // What such a store lacks is no stranger's.
+    } else {
+      read([](const LogEntry&) {});
+    }
   }
   if (failure) throw Error{*failure};
 }
@@ -176,7 +157,7 @@ void audit_witness(Audit& audit, const std::string& location, const Hooks& hooks
                   "audit the witness that the signers use, where it lies"};
     }
     if (head->has_whole_log()) {
-      audit.add_log(reader_of(WitnessedLog{*witness, record}), head->left ? 0 : head->end_index);
+      audit.add_log(reader_of(*witness, record), head->left ? 0 : head->end_index);
       has_log = true;
     }
     if (head->left || !head->has_whole_log()) audit.add_gap();

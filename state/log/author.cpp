@@ -38,6 +38,8 @@ std::string Author::record_of(const std::string& change) const {
   return with("change", change).evidence_;
 }
 
+Json LogEntry::record() const { return detail.starts_with('{') ? object_or_null(detail) : Json(); }
+
 std::string LogEntry::change() const {
   if (!detail.starts_with('{')) return detail;
   return text_at(object_or_null(detail), "change").value_or("");

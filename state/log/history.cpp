@@ -6,15 +6,15 @@
 
 namespace hbsign::state {
 
-void History::add(const LogEntry& entry) {
+std::optional<History::Steps> History::add(const LogEntry& entry) {
   if (entries++ == 0) first_index = entry.index;
   range.apply(entry);
   bool fits = range.lawful;
-  if (entry.event == event::reserve) indices[entry.index] = {entry.evidence};
+  if (entry.event == event::reserve) reserved[entry.index] = {entry.evidence};
   if (entry.event == event::bind || entry.event == event::sign) {
-    const auto found = indices.find(entry.index);
+    const auto found = reserved.find(entry.index);
     const auto step = entry.event == event::bind ? &Steps::digest : &Steps::signature_sha256;
-    fits &= found != indices.end() && std::exchange(found->second.*step, entry.evidence).empty();
+    fits &= found != reserved.end() && std::exchange(found->second.*step, entry.evidence).empty();
   }
   if (!fits) {
     throw Error{Failure::unsafe,
@@ -29,12 +29,14 @@ void History::add(const LogEntry& entry) {
                            entry.evidence == (before_skip_.empty() ? entry.previous : before_skip_);
   if (entry.is_break() && !was_at_head) ++gaps;
   before_skip_ = entry.event == event::skip ? entry.previous : Bytes{};
+
+  if (entry.event != event::sign || entry.evidence.empty()) return std::nullopt;
+  return std::move(reserved.extract(entry.index).mapped());
 }
 
 bool History::is_open(std::uint64_t index) const {
-  const auto found = indices.find(index);
-  if (found == indices.end()) return range.next_index <= index && index < range.end_index;
-  return found->second.signature_sha256.empty() && index >= void_below;
+  if (reserved.contains(index)) return index >= void_below;
+  return range.next_index <= index && index < range.end_index;
 }
 
 }  // namespace hbsign::state

@@ -1,7 +1,9 @@
-// What one range's whole log says of each index, wherever that log comes from.
+// What one range's whole log says of its indices, wherever that log comes from. It forgets each
+// index that has signed, so that it does not grow with the log.
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "state/log/replay.hpp"
 
@@ -13,17 +15,20 @@ struct History {
     Bytes request;
     Bytes digest = {};
     Bytes signature_sha256 = {};
+
+    bool operator==(const Steps&) const = default;
   };
 
   Replay range = Replay::from_start();
   std::uint64_t first_index = 0;
   std::uint64_t void_below = 0;
-  std::map<std::uint64_t, Steps> indices;
+  std::map<std::uint64_t, Steps> reserved;  // And not signed.
   std::uint64_t entries = 0;
   std::uint64_t gaps = 0;  // Recoveries before which entries may have been lost.
 
-  // Throws Error (unsafe) if the entry could not have followed those before it.
-  void add(const LogEntry& entry);
+  // Throws Error (unsafe) if the entry could not have followed those before it. If it records a
+  // signature, this gives the steps of its index.
+  std::optional<Steps> add(const LogEntry& entry);
 
   // Whether the range could still sign with the index.
   bool is_open(std::uint64_t index) const;

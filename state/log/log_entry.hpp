@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/support/bytes.hpp"
+#include "core/support/json.hpp"
 
 namespace hbsign::state {
 
@@ -76,6 +77,9 @@ struct LogEntry {
     return event.size() + file.size() + sha256.size() + request_id.size() + detail.size() +
            evidence.size();
   }
+
+  // Its detail, if that is a JSON object, and otherwise null.
+  Json record() const;
 
   // What a change to the key did. Before store format 3, its detail said that and no more.
   std::string change() const;

@@ -130,15 +130,15 @@ void check_end(KeyChange& change, std::uint64_t end, const Bounds& bounds) {
 }
 
 struct Fetched {
-  Bytes head;                            // The witness's, at the time.
-  std::optional<WitnessedLog> log = {};  // If it has entries that the store lacks.
-  bool lacks_entries = false;            // Of those that the store has seen the witness take.
+  Bytes head;                  // The witness's, at the time.
+  FetchedLog log = {};         // If it has entries that the store lacks.
+  bool lacks_entries = false;  // Of those that the store has seen the witness take.
   bool has_later_seal = false;
 };
 
 // Fetching the log may take long, so no transaction is open meanwhile. With --to, the operator
 // accepts a gap.
-Fetched fetch_log(const Key& range, const Recovery& recovery) {
+Fetched fetch_log(const Key& range, const Recovery& recovery, FetchedLog& log) {
   std::optional<KeyChange> view{std::in_place, range.pool(), range.info(), Intent::read};
   const RangeRecord record = view->record();
   const KeyRecord row = view->key();
@@ -151,9 +151,10 @@ Fetched fetch_log(const Key& range, const Recovery& recovery) {
   }
   view.reset();
   try {
-    WitnessedLog log{*range.pool().borrow()->witness(), record};
+    if (!log || log->head() != said->head)
+      log = std::make_shared<WitnessedLog>(*range.pool().borrow()->witness(), record);
     bool has_anchor = row.anchor.empty();
-    log.read([&](const LogEntry& entry, const auto&) {
+    log->read([&](const LogEntry& entry, const auto&) {
       has_anchor |= entry.previous == row.anchor || entry.hash() == row.anchor ||
                     (entry.event == event::recover && entry.evidence == row.anchor);
       fetched.has_later_seal |= entry.sequence > row.sequence &&
@@ -161,7 +162,7 @@ Fetched fetch_log(const Key& range, const Recovery& recovery) {
     });
     fetched.lacks_entries = !has_anchor;
     // A witness that stayed in place has the log that counts. Otherwise the store's is the later.
-    if (has_anchor || standing == Standing::store_stale) fetched.log.emplace(std::move(log));
+    if (has_anchor || standing == Standing::store_stale) fetched.log = log;
     if (has_anchor) return fetched;
     throw Error{Failure::unsafe,
                 "the witness lacks entries of key " + in_quotes(row.name) +
@@ -186,7 +187,7 @@ const char* grounds_of(const KeyChange& change, const Recovery& recovery, const 
 
 // A range that is retired, or has left this witness, never signs here again. Its store still takes
 // the log: for audits, or to finish a move that was cut short.
-void refuse_if_closed(KeyChange& change, const std::optional<WitnessedLog>& log) {
+void refuse_if_closed(KeyChange& change, const FetchedLog& log) {
   KeyRecord& key = change.key();
   const std::optional<WitnessHead>& said = change.witness_head();
   if (key.state == KeyState::retired) throw retired_for_good(key);
@@ -260,8 +261,8 @@ bool has_older_seal(KeyChange& change) {
 
 }  // namespace
 
-std::uint64_t indices_lost(const Key& range, const Recovery& recovery) {
-  const Fetched fetched = fetch_log(range, recovery);
+std::uint64_t indices_lost(const Key& range, const Recovery& recovery, FetchedLog& kept) {
+  const Fetched fetched = fetch_log(range, recovery, kept);
   KeyChange view{range.pool(), range.info(), Intent::read};
   const std::optional<WitnessHead>& said = view.witness_head();
   const bool closed = said && (said->left || said->state == KeyState::retired);
@@ -269,12 +270,13 @@ std::uint64_t indices_lost(const Key& range, const Recovery& recovery) {
   return plan_of(view, recovery, fetched).lost;
 }
 
-KeyInfo recover(const Session& session, const Recovery& recovery, const Author& author) {
+KeyInfo recover(const Session& session, const Recovery& recovery, const Author& author,
+                FetchedLog earlier) {
   const Key& range = session.key();
   range.pool().borrow()->database().check_integrity();
   const Author holder = session.vouch_for(author);
-  const Fetched fetched = fetch_log(range, recovery);
-  const std::optional<WitnessedLog>& log = fetched.log;
+  const Fetched fetched = fetch_log(range, recovery, earlier);
+  const FetchedLog& log = fetched.log;
   KeyChange change{range.pool(), range.info()};
   KeyRecord& key = change.key();
   const std::optional<WitnessHead> said = change.witness_head();

@@ -5,6 +5,8 @@
 
 namespace hbsign::state {
 
+class WitnessedLog;
+
 struct Recovery {
   std::optional<std::uint64_t> to =
       {};  // By default the least that is left; after a reuse, halfway.
@@ -16,11 +18,15 @@ struct Recovery {
   bool accept_reuse = false;
 };
 
+// The witness's log, once a call has fetched it. The next uses it if the witness has not moved on.
+using FetchedLog = std::shared_ptr<const WitnessedLog>;
+
 // Takes from the witness the entries that the store lacks, and voids pending reservations. The
 // range only ever shrinks, to what both the store and the witness allow.
-KeyInfo recover(const Session& session, const Recovery& recovery, const Author& author);
+KeyInfo recover(const Session& session, const Recovery& recovery, const Author& author,
+                FetchedLog earlier = {});
 
 // How many unused indices that would give up. It changes nothing, and throws what recover() would.
-std::uint64_t indices_lost(const Key& range, const Recovery& recovery);
+std::uint64_t indices_lost(const Key& range, const Recovery& recovery, FetchedLog& kept);
 
 }  // namespace hbsign::state

@@ -31,6 +31,48 @@ Bytes reservation_for(Database& store, const KeyInfo& key, const LogEntry& entry
   return {};
 }
 
+Error broken_log(const std::string& witness, const std::string& where) {
+  return {Failure::unsafe,
+          "the log in " + witness + " is damaged " + where + ": a part was deleted or changed",
+          "find out who can write there; \"hbsign key witness\" gives a new witness the whole log "
+          "from the current store"};
+}
+
+// Returns false unless the frame holds an entry, and either no reservation or that entry's own.
+bool unpack_frame(ByteView frame, const VisitWitnessed& visit) {
+  const Cells cells = decode(frame).value_or(Cells{});
+  const std::optional<LogEntry> entry = entry_of(cells);
+  const Bytes* const kept = entry ? std::get_if<Bytes>(&cells.back()) : nullptr;
+  if (!entry || kept == nullptr) return false;
+  const std::optional<ReservationRecord> reservation = decode_reservation(*kept);
+  if (!kept->empty() && !(reservation && is_signature_of(*entry, *reservation))) return false;
+  visit(*entry, reservation);
+  return true;
+}
+
+// Returns the length of `log`, whose pieces may end anywhere in a frame.
+std::uint64_t unpack_entries(const std::string& witness, const Stream& log,
+                             const VisitWitnessed& visit) {
+  std::uint64_t at = 0;
+  Bytes waiting;  // What has arrived from there on.
+  const auto fault = [&] { return broken_log(witness, "at byte " + std::to_string(at)); };
+  log([&](ByteView piece) {
+    append(waiting, piece);
+    ByteView rest = waiting;
+    while (rest.size() >= frame_length_size) {
+      const std::uint64_t size = read_big_endian(rest.first(frame_length_size));
+      if (size > max_frame) throw fault();
+      if (rest.size() < frame_length_size + size) break;
+      if (size > 0 && !unpack_frame(rest.subspan(frame_length_size, size), visit)) throw fault();
+      rest = rest.subspan(frame_length_size + size);
+      at += frame_length_size + size;
+    }
+    waiting.erase(waiting.begin(), waiting.end() - std::ssize(rest));
+  });
+  if (waiting.size() >= frame_length_size) throw fault();
+  return at + waiting.size();
+}
+
 }  // namespace
 
 RangeRecord::RangeRecord(Witness& witness, std::string name)
@@ -98,53 +140,45 @@ Bytes pack_entries(Database& store, const KeyInfo& key, std::span<const LogEntry
   return frames;
 }
 
-WitnessedLog::WitnessedLog(Witness& witness, const RangeRecord& record)
-    : witness_{witness.facts().description}, head_{record.head().value().head} {
+void read_witnessed_log(Witness& witness, const RangeRecord& record, const VisitWitnessed& visit,
+                        const Sink& copy) {
   const WitnessHead& head = record.head().value();
-  std::uint64_t fetched = 0;
-  explaining_failures("a temporary file for the witness's log", [&] {
-    copy_ = File::temporary();
+  const std::string what = witness.facts().description;
+  const Stream log = [&](const Sink& sink) {
     witness.read_log(record.name(), head.log_start, head.log_end, [&](ByteView piece) {
-      copy_.write(piece);
-      fetched += piece.size();
+      if (copy) copy(piece);
+      sink(piece);
     });
-  });
+  };
   Bytes hash = log_start(record.name());
   std::uint64_t last = 0;
-  read([&](const LogEntry& entry, const auto&) {
-    if (entry.previous != hash) throw broken("after entry " + std::to_string(last));
-    hash = entry.hash();
-    last = entry.sequence;
-  });
-  if (hash != head.head || fetched != head.log_end - head.log_start)
-    throw broken("after entry " + std::to_string(last));
+  const auto fault = [&] { return broken_log(what, "after entry " + std::to_string(last)); };
+  const std::uint64_t fetched =
+      unpack_entries(what, log, [&](const LogEntry& entry, const auto& reservation) {
+        if (entry.previous != hash) throw fault();
+        hash = entry.hash();
+        last = entry.sequence;
+        visit(entry, reservation);
+      });
+  if (hash != head.head || fetched != head.log_end - head.log_start) throw fault();
 }
 
-void WitnessedLog::read(const Visit& visit) const {
-  Bytes length(frame_length_size);
-  for (std::uint64_t at = 0; copy_.read_at(at, length) == length.size();) {
-    const auto fault = [&] { return broken("at byte " + std::to_string(at)); };
-    if (read_big_endian(length) > max_frame) throw fault();
-    Bytes frame(read_big_endian(length));
-    if (copy_.read_at(at + length.size(), frame) != frame.size()) throw fault();
-    if (!frame.empty()) {
-      const Cells cells = decode(frame).value_or(Cells{});
-      const std::optional<LogEntry> entry = entry_of(cells);
-      const Bytes* const kept = entry ? std::get_if<Bytes>(&cells.back()) : nullptr;
-      if (!entry || kept == nullptr) throw fault();
-      const std::optional<ReservationRecord> reservation = decode_reservation(*kept);
-      if (!kept->empty() && !(reservation && is_signature_of(*entry, *reservation))) throw fault();
-      visit(*entry, reservation);
-    }
-    at += length.size() + frame.size();
-  }
+WitnessedLog::WitnessedLog(Witness& witness, const RangeRecord& record)
+    : witness_{witness.facts().description}, head_{record.head().value().head} {
+  const std::string what = "a temporary file for the witness's log";
+  copy_ = explaining_failures(what, File::temporary);
+  read_witnessed_log(
+      witness, record, [](const LogEntry&, const auto&) {},
+      [&](ByteView piece) { explaining_failures(what, [&] { copy_.write(piece); }); });
 }
 
-Error WitnessedLog::broken(const std::string& where) const {
-  return {Failure::unsafe,
-          "the log in " + witness_ + " is damaged " + where + ": a part was deleted or changed",
-          "find out who can write there; \"hbsign key witness\" gives a new witness the whole log "
-          "from the current store"};
+void WitnessedLog::read(const VisitWitnessed& visit) const {
+  const Stream log = [&](const Sink& sink) {
+    Bytes buffer(1 << 16);
+    for (std::uint64_t at = 0; const std::size_t size = copy_.read_at(at, buffer); at += size)
+      sink(ByteView{buffer}.first(size));
+  };
+  unpack_entries(witness_, log, visit);
 }
 
 bool knows_other_range(Witness& witness, const KeyInfo& key) {

@@ -43,21 +43,24 @@ class RangeRecord {
 
 Bytes pack_entries(Database& store, const KeyInfo& key, std::span<const LogEntry> entries);
 
-// A record's whole log, fetched once into a temporary file.
+using VisitWitnessed =
+    std::function<void(const LogEntry&, const std::optional<ReservationRecord>&)>;
+
+// Visits a record's whole log as it arrives, oldest first and in constant memory. Throws Error
+// (unsafe) unless the entries lead from the range's start to the record's head, so nothing is
+// vouched for until it returns. `copy` gets the log's bytes.
+void read_witnessed_log(Witness& witness, const RangeRecord& record, const VisitWitnessed& visit,
+                        const Sink& copy = {});
+
+// The same log, fetched once into a temporary file, and checked before anyone reads it.
 class WitnessedLog {
  public:
-  // Throws Error (unsafe) unless the entries lead from the range's start to the record's head.
   WitnessedLog(Witness& witness, const RangeRecord& record);
 
-  // Oldest first and in constant memory.
-  using Visit = std::function<void(const LogEntry&, const std::optional<ReservationRecord>&)>;
-  void read(const Visit& visit) const;
-
+  void read(const VisitWitnessed& visit) const;
   const Bytes& head() const { return head_; }
 
  private:
-  Error broken(const std::string& where) const;
-
   std::string witness_;
   Bytes head_;
   File copy_;

@@ -35,6 +35,12 @@ TEST_CASE("an index is open until it has signed, been skipped or been voided", "
   CHECK((!recovered.is_open(0) && recovered.is_open(1) && recovered.gaps == 0));
 }
 
+TEST_CASE("a history keeps only the indices that have not signed", "[state]") {
+  const History history =
+      history_with({{.event = event::reserve, .index = 1, .count = 1}, signature_with(0)});
+  CHECK((history.reserved.size() == 1 && history.reserved.contains(1)));
+}
+
 TEST_CASE("no history signs twice, signs unreserved or takes an index back", "[state]") {
   for (const std::vector<LogEntry>& later :
        std::vector<std::vector<LogEntry>>{{signature_with(0), signature_with(0)},

@@ -42,6 +42,17 @@ TEST_CASE_METHOD(Backup, "no recovery goes below the witness or beyond the range
   CHECK(recover_key(old(), {.to = 5}).next_index == 5);
 }
 
+TEST_CASE_METHOD(Backup, "a recovery uses the log that was fetched for it, unless that is outdated",
+                 "[state]") {
+  FetchedLog log;
+  CHECK(indices_lost(old(), {}, log) == 0);
+  const FetchedLog fetched = log;
+  indices_lost(old(), {}, log);
+  CHECK((fetched != nullptr && log == fetched));
+  sign_with(latest(), "third");
+  CHECK(recover(old().unlock(nullptr), {}, {}, log).next_index == 3);
+}
+
 TEST_CASE_METHOD(Backup, "an old copy learns of a split and of a retirement", "[state]") {
   const std::string destination = open("other.db").id_for_splits();
   split_off(latest().unlock(nullptr), {8, destination, false, {}}, {}, [](ByteView) {});

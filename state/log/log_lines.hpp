@@ -2,12 +2,12 @@
 #pragma once
 
 #include "core/support/json.hpp"
-#include "state/library.hpp"
+#include "state/log/log_entry.hpp"
 
-namespace hbsign::app {
+namespace hbsign::state {
 
 // It holds every byte that the entry's hash covers, and the first one also names the key's range.
-Json log_line(const state::LogEntry& entry, const state::KeyInfo& key);
+Json log_line(const LogEntry& entry, const std::string& range_id);
 
 // Follows the lines of one key's log from the first on.
 class LogChain {
@@ -15,21 +15,17 @@ class LogChain {
   explicit LogChain(std::string fingerprint) : fingerprint_{std::move(fingerprint)} {}
 
   // Throws Error (unsafe) unless `line` says just what its hash covers, and continues the chain.
-  state::LogEntry add(const Json& line);
+  LogEntry add(const Json& line);
 
   std::uint64_t entries() const { return entries_; }
+  const std::string& range_id() const { return range_id_; }  // As the last line gave it.
   const Bytes& head() const { return head_; }
 
  private:
   std::string fingerprint_;
   std::uint64_t entries_ = 0;
+  std::string range_id_;
   Bytes head_;
 };
 
-std::string utc_text(std::uint64_t time_us);  // RFC 3339, in UTC.
-
-// For people: who `by` names, and the version and counter in a line, each after a comma.
-std::string describe_by(const Json& by);
-std::string describe_image(const Json& line);
-
-}  // namespace hbsign::app
+}  // namespace hbsign::state

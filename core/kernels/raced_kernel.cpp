@@ -45,7 +45,8 @@ const Kernel& RacedKernel::run(const Race& race) const {
 
 bool RacedKernel::leaves(const TreeView& tree, std::uint32_t first,
                          std::span<std::uint8_t> out) const {
-  const bool few = (leaves_asked_ += out.size() / std::max(tree.ots.n, 1U)) < leaves_before_race;
+  const std::size_t count = out.size() / std::max(tree.ots.n, 1U);
+  const bool few = (leaves_asked_ += count) < leaves_before_race && count < leaves_of_a_batch;
   return (few ? usual_ : winner(tree.ots.hash, whole_block_)).leaves(tree, first, out);
 }
 

@@ -25,8 +25,9 @@ class RacedKernel final : public Kernel {
   using Stopwatch = std::function<double(const Kernel&, const SearchInput&)>;
   using Clock = std::chrono::steady_clock;
 
-  // A race costs about as much as 50 leaves. The few of one signature would not repay that.
-  static constexpr std::uint64_t leaves_before_race = 256;
+  // A race costs about as much as 50 leaves. The few of one signature would not repay that, but
+  // a call for a batch of a key's leaves has many more behind it.
+  static constexpr std::uint64_t leaves_before_race = 256, leaves_of_a_batch = 64;
 
   RacedKernel(const Kernel& usual, std::vector<const Kernel*> rivals,
               Stopwatch stopwatch = seconds_to_search,

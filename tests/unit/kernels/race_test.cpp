@@ -66,7 +66,8 @@ TEST_CASE("each kind of job goes to the kernel that was fastest at it", "[kernel
   CHECK(searcher(job_after(47, 0, Hash::shake256)) == 1);
   for (int level = 0; level < 8; ++level) CHECK(maker_of_leaves(16) == 1);  // One signature.
   CHECK(turns == 0);
-  CHECK(maker_of_leaves(128) == 2);
+  CHECK(maker_of_leaves(64) == 2);
+  CHECK(maker_of_leaves(48) == 1);
   CHECK(maker_of_leaves(16) == 2);
   CHECK(searcher(job_after(47)) == 1);
   CHECK(searcher(job_after(48)) == 3);  // The padding spills.

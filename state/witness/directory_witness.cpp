@@ -1,8 +1,8 @@
 // A witness as a directory. A record's line is the file NAME, and its log the file NAME.log.
 //
-// An append renames a new file over the line, and the placement is that file's birth time. A
-// restore either makes a new file or writes into the present one, and in both cases leaves a line
-// that names the birth time of another. A file is locked only while it is read or replaced.
+// An append renames a new file over the line, and the placement is that file's birth time and
+// inode. A restore either makes a new file or writes into the present one, and in both cases leaves
+// a line that names another. A file is locked only while it is read or replaced.
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -13,6 +13,7 @@
 
 #include "state/store/sql/file_system.hpp"
 #include "state/store/sql/wait.hpp"
+#include "state/witness/placement.hpp"
 #include "state/witness/witness.hpp"
 
 namespace hbsign::state {
@@ -34,6 +35,11 @@ std::optional<File> locked_file(const fs::path& path, int flags, int how) {
     check_system_call(fstat(file.descriptor(), &status));
     if (is_same_file(status, path)) return file;
   }
+}
+
+std::string placement_of(const File& file) {
+  const std::string born = birth_time(file);
+  return born.empty() ? born : born + '/' + inode_of(file);
 }
 
 // So that a group which shares the witness, or its owner after a call by root, can still use it.
@@ -152,7 +158,8 @@ class DirectoryWitness final : public Witness {
     // Earlier releases wrote in place, and a power cut could keep the length without the data.
     if (std::ranges::all_of(sector, [](auto byte) { return byte == 0; })) return std::nullopt;
     const std::string_view text = text_of(sector);
-    return Record{std::string{text.substr(0, text.find_last_not_of(" \n") + 1)}, birth_time(file)};
+    return Record{std::string{text.substr(0, text.find_last_not_of(" \n") + 1)},
+                  placement_of(file)};
   }
 
   // Waits in the kernel's queue, which is fairer and quicker than polling.
@@ -182,18 +189,19 @@ class DirectoryWitness final : public Witness {
 
   void replace_line(const std::string& name, const File& present, const Addition& addition) {
     const fs::path draft = directory_ / (name + ".new");  // Only the holder of the lock uses it.
-    const File file = younger_file(draft, birth_time(present));
+    const File file = distinct_file(draft, placement_of(present));
+    const std::string placement = placement_of(file);
     check_system_call(flock(file.descriptor(), LOCK_EX | LOCK_NB));
     copy_ownership(present, file);
-    const std::string line = addition.line(birth_time(file));
+    const std::string line = addition.line(placement);
     file.write(bytes_of(line + std::string(max_witness_line - line.size(), ' ') + '\n'));
     file.sync();
     check_system_call(rename(draft.c_str(), (directory_ / name).c_str()));
     sync_directory(directory_);
-    durable_ = line + birth_time(file);
+    durable_ = line + placement;
     // A backup made of hard links still has the old file, birth time and all. It must find no line.
     check_system_call(ftruncate(present.descriptor(), 0));
-    if (birth_time(file).empty() && !std::exchange(warned_, true)) {
+    if (placement.empty() && !std::exchange(warned_, true)) {
       hooks_.log(Level::warning,
                  what_ +
                      " cannot be pinned, since its file system keeps no birth times; move its " +
@@ -201,14 +209,14 @@ class DirectoryWitness final : public Witness {
     }
   }
 
-  // A new file with another birth time than `old`. The clock of a file system moves in ticks of
-  // some milliseconds, and within one a restored line would fit its successor's file.
-  File younger_file(const fs::path& path, const std::string& old) const {
+  // A new file with another placement than `old`, or a restored line would fit its successor's
+  // file. Where only birth times tell files apart, that takes a tick of some milliseconds.
+  File distinct_file(const fs::path& path, const std::string& old) const {
     const Wait wait{hooks_};
     for (bool first = true;; first = false) {
       if (unlink(path.c_str()) != 0 && errno != ENOENT) check_system_call(-1);
       File file = File::open(path, O_RDWR | O_CREAT | O_EXCL, 0600);
-      if (old.empty() || birth_time(file) != old) return file;
+      if (old.empty() || shift_between(old, placement_of(file)) != Shift::none) return file;
       if (!first && !wait.pause(std::chrono::milliseconds{1})) {
         wait.give_up({Failure::retry, "the clock of " + what_ + " stands still",
                       "check its file system, then try again"});

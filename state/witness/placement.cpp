@@ -9,7 +9,7 @@ Shift shift_between(const std::string& written, const std::string& now) {
   std::istringstream before{written};
   std::istringstream after{now};
   Shift shift = Shift::none;
-  for (int part = 0; !before.eof() || !after.eof(); ++part) {
+  for (int part = 0; !before.eof(); ++part) {
     std::string was;
     std::string is;
     std::getline(before, was, '/');

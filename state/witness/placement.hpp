@@ -11,7 +11,8 @@ enum class Shift {
   elsewhere
 };
 
-// A part that either side could not learn counts as unchanged.
+// A part that either side could not learn counts as unchanged, as do parts that an earlier release
+// did not write.
 Shift shift_between(const std::string& written, const std::string& now);
 
 bool has_unknown_part(const std::string& placement);

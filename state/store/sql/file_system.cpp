@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <mntent.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -127,6 +128,15 @@ std::string birth_time(const File& file) {
   if (!known) return {};
   const std::string fraction = std::to_string(status.stx_btime.tv_nsec + 1'000'000'000).substr(1);
   return std::to_string(status.stx_btime.tv_sec) + '.' + fraction;
+}
+
+std::string inode_of(const File& file) {
+  struct stat status {};
+  check_system_call(fstat(file.descriptor(), &status));
+  constexpr unsigned long get_generation = _IOR('v', 1, long);  // Linux's FS_IOC_GETVERSION.
+  unsigned long generation = 0;
+  if (ioctl(file.descriptor(), get_generation, &generation) != 0) return "?";
+  return std::to_string(status.st_ino) + '.' + std::to_string(generation);
 }
 
 bool is_same_file(const struct stat& file, const fs::path& path) {

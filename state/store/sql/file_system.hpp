@@ -36,6 +36,10 @@ bool is_world_readable(const std::filesystem::path& file);
 // Empty if the file system keeps none.
 std::string birth_time(const File& file);
 
+// "INODE.GENERATION", which tells apart files that were born in one tick of the clock. It is "?" if
+// the file system gives no generation, since a new file may then get the number of a deleted one.
+std::string inode_of(const File& file);
+
 bool is_same_file(const struct stat& file, const std::filesystem::path& path);
 
 // Makes every name on the way to `file` durable. Those that exist already need it too: whoever made

@@ -23,6 +23,7 @@ hbsign_library(hbsign_app
     cli/sign_request.cpp
     cli/signers.cpp
     cli/store_access.cpp
+    cli/temporary.cpp
     cli/terminal.cpp
     client/remote.cpp
     client/remote_signer.cpp

@@ -3,86 +3,20 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <cstdio>
+#include <set>
 #include <system_error>
 
 #include "app/cli/input.hpp"
 #include "app/cli/interrupt.hpp"
 #include "app/cli/passphrase.hpp"
 #include "app/cli/store_access.hpp"
+#include "app/cli/temporary.hpp"
 #include "core/support/sha256.hpp"
 
 namespace hbsign::app {
 namespace {
 
 namespace fs = std::filesystem;
-
-// A file that has no name until it is whole, so that not even a kill leaves it behind. On a file
-// system that has no such files, as FAT has not, it is called TARGET.partial or has a hidden name.
-class Temporary {
- public:
-  Temporary(fs::path target, Content content, unsigned mode)
-      : target_{std::move(target)},
-        is_secret_{content == Content::bundle},
-        name_{is_secret_ ? fs::path{target_.native() + ".partial"}
-                         : directory_of(target_) / (".hbsign-" + unique_name() + ".tmp")},
-        file_{open(directory_of(target_).c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode)} {
-    if (file_.descriptor() < 0 && errno != EOPNOTSUPP && errno != EISDIR) check_system_call(-1);
-    handle_ = "/proc/self/fd/" + std::to_string(file_.descriptor());
-    if (fs::exists(fs::symlink_status(handle_))) return;
-    if (is_secret_) unlink(name_.c_str());  // As an earlier try may have left it.
-    file_ = File::open(name_, O_WRONLY | O_CREAT | O_EXCL, mode);
-    has_name_ = true;
-  }
-  Temporary(const Temporary&) = delete;
-  ~Temporary() {
-    if (has_name_) unlink(name_.c_str());
-  }
-
-  const File& file() const { return file_; }
-
-  void replace_target() {
-    if (become_target()) return;
-    if (!has_name_ && is_secret_) {  // Only a rename replaces in one step, and that needs a name.
-      check_system_call(unlink(target_.c_str()));
-      check_system_call(link_as(target_));
-      return;
-    }
-    if (!std::exchange(has_name_, true)) check_system_call(link_as(name_));
-    check_system_call(std::rename(name_.c_str(), target_.c_str()));
-  }
-
-  // Returns false if the target exists.
-  bool become_target() const {
-    const int result = has_name_ ? rename_unless_taken() : link_as(target_);
-    if (result != 0 && errno == EEXIST) return false;
-    check_system_call(result);
-    return true;
-  }
-
- private:
-  int link_as(const fs::path& name) const {
-    return linkat(AT_FDCWD, handle_.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW);
-  }
-
-  // Some file systems lack that flag, as musl does, and a link refuses to replace just as well.
-  int rename_unless_taken() const {
-#ifdef RENAME_NOREPLACE
-    const int result =
-        renameat2(AT_FDCWD, name_.c_str(), AT_FDCWD, target_.c_str(), RENAME_NOREPLACE);
-    if (result == 0 || (errno != EINVAL && errno != ENOSYS)) return result;
-#endif
-    return link(name_.c_str(), target_.c_str());
-  }
-
-  fs::path target_;
-  bool is_secret_;
-  fs::path name_;
-  File file_;
-  fs::path handle_;
-  bool has_name_ = false;
-};
 
 // Not even --force may write over a store, a witness or a bundle. `key split` judges bundles
 // itself.
@@ -106,6 +40,12 @@ Error unwritable(Failure failure, const std::string& path, const std::system_err
   stop_if_interrupted();
   return {failure, "cannot write " + in_quotes(path) + ": " + cause.code().message(),
           "check that its directory exists, is writable and has room"};
+}
+
+void writing(const Output& output, const std::function<void()>& work) try {
+  work();
+} catch (const std::system_error& cause) {
+  throw unwritable(Failure::retry, output.path(), cause);
 }
 
 }  // namespace
@@ -138,7 +78,7 @@ Output::Output(std::string path, Content content, bool force)
                   "choose another name"};
     }
     target_ = resolved(path_);
-    const Temporary trial{target_, Content::binary, 0600};
+    const Temporary trial{target_, false};
   } catch (const std::system_error& cause) {
     const bool disk_trouble =
         cause.code() == std::errc::no_space_on_device || cause.code() == std::errc::io_error;
@@ -179,29 +119,89 @@ bool Output::holds(const Writer& writer) const {
 }
 
 void Output::write(const Writer& writer) const {
-  try {
-    if (target_.empty()) {
-      const File out{static_cast<int>(check_system_call(dup(STDOUT_FILENO)))};
-      writer([&](ByteView piece) { out.write(piece); });
-      return;
-    }
-    Temporary temporary{target_, content_, content_ == Content::bundle ? 0600U : 0666U};
-    writer([&](ByteView piece) { temporary.file().write(piece); });
-    temporary.file().sync();
-    if (force_) {
-      temporary.replace_target();
-    } else if (!temporary.become_target() && !holds(writer)) {
-      throw Error{Failure::retry, "something else has just created " + in_quotes(path_),
-                  "choose another name, or add --force to replace it"};
-    }
-    sync_directory(directory_of(target_));
-  } catch (const std::system_error& cause) {
-    throw unwritable(Failure::retry, path_, cause);
-  }
+  OutputBatch::run([&](OutputBatch& batch) { batch.add(*this, writer); });
 }
 
 void Output::write(ByteView bytes) const {
   write([bytes](const Sink& sink) { sink(bytes); });
+}
+
+struct OutputBatch::Draft {
+  Draft(const Output& to, Output::Writer content)
+      : output{to},
+        writer{std::move(content)},
+        temporary{to.target_, to.content_ == Content::bundle} {
+    writer([&](ByteView piece) { temporary.file().write(piece); });
+    sync_file_range(temporary.file().descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);  // A mere start.
+  }
+
+  void publish() {
+    temporary.file().sync();
+    if (output.force_) return temporary.replace_target();
+    if (temporary.become_target() || output.holds(writer)) return;
+    throw Error{Failure::retry, "something else has just created " + in_quotes(output.path_),
+                "choose another name, or add --force to replace it"};
+  }
+
+  const Output& output;
+  Output::Writer writer;
+  Temporary temporary;
+  std::function<void()> report = [] {};
+};
+
+void OutputBatch::run(const std::function<void(OutputBatch&)>& work) {
+  OutputBatch batch;
+  try {
+    work(batch);
+  } catch (const Error&) {
+    batch.finish();
+    throw;
+  }
+  batch.finish();
+}
+
+void OutputBatch::add(const Output& output, Output::Writer writer) {
+  if (!output.target_.empty())
+    return writing(output, [&] { drafts_.emplace_back(output, std::move(writer)); });
+  finish();
+  writing(output, [&] {
+    const File out{static_cast<int>(check_system_call(dup(STDOUT_FILENO)))};
+    writer([&](ByteView piece) { out.write(piece); });
+  });
+}
+
+void OutputBatch::then(std::function<void()> report) {
+  constexpr std::size_t most_drafts = 256;
+  constexpr long spare_descriptors = 64;  // For the witness. A new file gets the lowest free one.
+  if (drafts_.empty()) return report();
+  drafts_.back().report = std::move(report);
+  if (drafts_.size() >= most_drafts ||
+      drafts_.back().temporary.file().descriptor() + spare_descriptors > sysconf(_SC_OPEN_MAX) ||
+      std::chrono::steady_clock::now() - finished_ > std::chrono::milliseconds{200}) {
+    finish();
+  }
+}
+
+// A file that cannot be written does not spoil those before it.
+void OutputBatch::finish() {
+  std::list<Draft> drafts = std::exchange(drafts_, {});
+  std::exception_ptr failure;
+  auto unwritten = drafts.begin();
+  try {
+    for (; unwritten != drafts.end(); ++unwritten)
+      writing(unwritten->output, [&] { unwritten->publish(); });
+  } catch (const Error&) {
+    failure = std::current_exception();
+    drafts.erase(unwritten, drafts.end());
+  }
+  std::set<fs::path> synced;
+  for (const Draft& draft : drafts) {
+    const fs::path folder = directory_of(draft.output.target_);
+    if (synced.insert(folder).second) writing(draft.output, [&] { sync_directory(folder); });
+    draft.report();
+  }
+  finished_ = std::chrono::steady_clock::now();
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace hbsign::app

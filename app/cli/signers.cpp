@@ -179,8 +179,8 @@ std::unique_ptr<Signer> open_signer(const Arguments& arguments) {
 }
 
 void sign_or_say_how_to_resume(const Signer& signer, const state::Order& order,
-                               const std::function<void()>& work) try {
-  work();
+                               const std::function<void(OutputBatch&)>& work) try {
+  OutputBatch::run(work);
   warn_of_risks(order.key());
 } catch (const Error& error) {
   if (error.failure() != Failure::retry && error.failure() != Failure::interrupted) throw;

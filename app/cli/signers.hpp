@@ -1,7 +1,7 @@
 // The choice between a local store and a service, and the options that make it.
 #pragma once
 
-#include "app/cli/command.hpp"
+#include "app/cli/output.hpp"
 #include "app/client/remote.hpp"
 #include "app/client/signer.hpp"
 
@@ -22,6 +22,6 @@ std::unique_ptr<Signer> open_signer(const Arguments& arguments);
 
 // Runs `work`, which signs the order, and then warns if the key is running low.
 void sign_or_say_how_to_resume(const Signer& signer, const state::Order& order,
-                               const std::function<void()>& work);
+                               const std::function<void(OutputBatch&)>& work);
 
 }  // namespace hbsign::app

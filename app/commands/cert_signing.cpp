@@ -115,15 +115,16 @@ int sign_drafts(const Arguments& arguments, Signer& signer, const std::vector<Dr
     for (std::size_t item = 0; item < outputs.size(); ++item)
       files.refuse_stranger(outputs[item], earlier.items.at(item).output);
   }
-  sign_or_say_how_to_resume(signer, order, [&] {
+  sign_or_say_how_to_resume(signer, order, [&](OutputBatch& batch) {
     signer.sign(order, [&](const state::Signed& made) {
-      outputs[made.item].write([&](const Sink& sink) { made.write(sink); });
+      batch.add(outputs[made.item], [made](const Sink& sink) { made.write(sink); });
       Json result = content_fields(*made.envelope);
       result.update({{"key", order.key().name},
                      {"index", made.index()},
                      {"remaining", order.key().remaining()},
                      {"request_id", order.request().id}});
-      report_written(drafts[made.item], outputs[made.item], result);
+      batch.then(
+          [&, item = made.item, result] { report_written(drafts[item], outputs[item], result); });
     });
   });
   return 0;

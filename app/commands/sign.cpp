@@ -82,7 +82,7 @@ void write_job(const state::Order& order, const state::ExportedJob& job, const O
 }
 
 void write_signature(const state::Order& order, const state::Signed& made,
-                     const ItemOutputs& outputs) {
+                     const ItemOutputs& outputs, OutputBatch& batch) {
   const state::KeyInfo& key = order.key();
   std::vector<std::string> lines{"Signed " + title_of(order, made.item) + " with index " +
                                  std::to_string(made.index()) + " of key " + in_quotes(key.name) +
@@ -92,19 +92,19 @@ void write_signature(const state::Order& order, const state::Signed& made,
                     " chain steps in " + std::to_string(made.binding->trials) + " trials");
   }
   const auto write = [&](const Output& output, const Stream& content) {
-    output.write(content);
+    batch.add(output, content);
     lines.push_back("  wrote " + in_quotes(output.path()));
   };
   if (outputs.tuned_file)
-    write(*outputs.tuned_file, [&](const Sink& sink) { made.write_message(sink); });
-  write(outputs.signature, [&](const Sink& sink) { made.write(sink); });
+    write(*outputs.tuned_file, [made](const Sink& sink) { made.write_message(sink); });
+  write(outputs.signature, [made](const Sink& sink) { made.write(sink); });
 
   Json fields = item_fields(order, made.item, signature_fields(made));
   fields.update({{"signed_file", outputs.signed_file},
                  {"signature_file", outputs.signature.path()},
                  {"request_id", order.request().id}});
   if (key.reuse != state::Reuse::none) fields["reused"] = true;
-  report(fields, lines);
+  batch.then([fields = std::move(fields), lines = std::move(lines)] { report(fields, lines); });
 }
 
 // No size depends on the value of a signature or counter, so blank ones give the true sizes.
@@ -159,12 +159,12 @@ int run_sign(const Arguments& arguments) {
       report_dry_run(order, item, outputs, approvals_needed);
     return 0;
   }
-  sign_or_say_how_to_resume(*signer, order, [&] {
+  sign_or_say_how_to_resume(*signer, order, [&](OutputBatch& batch) {
     if (outputs.job) {
       write_job(order, signer->export_job(order), *outputs.job, outputs.files);
     } else {
       signer->sign(order, [&](const state::Signed& made) {
-        write_signature(order, made, outputs.items[made.item]);
+        write_signature(order, made, outputs.items[made.item], batch);
       });
     }
   });

@@ -1,5 +1,7 @@
 #include "core/sign/batches.hpp"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <atomic>
 #include <exception>
@@ -53,6 +55,11 @@ void run_batches(const std::vector<const kernels::Kernel*>& workers, std::uint64
   for (const std::exception_ptr& failure : failures) {
     if (failure) std::rethrow_exception(failure);
   }
+}
+
+void lower_priority() {
+  constexpr int niceness = 10;
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + niceness);
 }
 
 bool Throttle::due() {

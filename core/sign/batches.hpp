@@ -21,6 +21,10 @@ void run_batches(const std::vector<const kernels::Kernel*>& workers, std::uint64
                  const std::function<void(const kernels::Kernel&, std::uint64_t batch)>& work,
                  const std::function<bool()>& go_on);
 
+// For work that should yield to signing. Linux keeps a priority for each thread, which its own
+// threads inherit and which cannot be raised again.
+void lower_priority();
+
 // Lets something happen at most once in each interval, and not during the first.
 class Throttle {
  public:

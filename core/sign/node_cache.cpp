@@ -128,28 +128,44 @@ BuiltTree build_tree(const Tree& tree, const Resources& resources, std::string_v
   return built;
 }
 
-std::optional<Bytes> authentication_path(const Tree& tree, const kernels::Kernel& kernel,
-                                         LeafIndex leaf, ByteView root, const ChunkReader& read) {
+std::uint32_t Neighbours::number_of(const hbs_params& params, LeafIndex leaf) {
+  return static_cast<std::uint32_t>(leaf) >> lowest_cached_row(params);
+}
+
+Neighbours::Neighbours(const Tree& tree, const kernels::Kernel& kernel, LeafIndex leaf,
+                       const ChunkReader& read) {
   const hbs_params& params = tree.params();
   const auto index = static_cast<std::uint32_t>(leaf);
-  const auto sibling = [&](unsigned row) { return (index >> row) ^ 1; };
   const unsigned low = lowest_cached_row(params);
 
-  Bytes path;
   MerkleNodes row = leaves_beneath(tree, kernel, low, index >> low);
-  const Bytes leaf_node = to_bytes(row.nodes(index, 1));
-  for (; row.height() < low; row.rise(kernel)) append(path, row.nodes(sibling(row.height()), 1));
+  for (; row.height() < low; row.rise(kernel)) rows_.push_back(to_bytes(row.all()));
 
   for (const Band& band : bands_of(params)) {
     const std::optional<Bytes> chunk = read(band.first_chunk + (index >> band.high));
-    if (!chunk || chunk->size() != band.nodes_before(band.high) * params.n) return std::nullopt;
+    if (!chunk || chunk->size() != band.nodes_before(band.high) * params.n) return;
     for (unsigned height = band.low; height < band.high; ++height) {
-      const std::size_t at = band.nodes_before(height) + sibling(height) % band.width(height);
-      append(path, ByteView{*chunk}.subspan(at * params.n, params.n));
+      const std::size_t sibling = ((index >> height) ^ 1) % band.width(height);
+      const std::size_t at = band.nodes_before(height) + sibling;
+      append(upper_path_, ByteView{*chunk}.subspan(at * params.n, params.n));
     }
   }
+}
 
-  const Bytes reached = Engine{tree.public_part()}.root_from_leaf(leaf, leaf_node, path);
+std::optional<Bytes> Neighbours::path(const Tree& tree, LeafIndex leaf, ByteView root) const {
+  const std::size_t n = tree.params().n;
+  const auto index = static_cast<std::uint32_t>(leaf);
+  const auto node = [&](const Bytes& row, std::size_t number) {
+    return ByteView{row}.subspan(number * n % row.size(), n);
+  };
+  Bytes path;
+  for (unsigned height = 0; height < rows_.size(); ++height)
+    append(path, node(rows_[height], (index >> height) ^ 1));
+  append(path, upper_path_);
+  if (path.size() != tree.params().height * n) return std::nullopt;
+
+  const Bytes reached =
+      Engine{tree.public_part()}.root_from_leaf(leaf, node(rows_.at(0), index), path);
   if (!std::ranges::equal(reached, root)) return std::nullopt;
   return path;
 }

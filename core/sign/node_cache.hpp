@@ -27,9 +27,24 @@ BuiltTree build_tree(const Tree& tree, const Resources& resources, std::string_v
 
 using ChunkReader = std::function<std::optional<Bytes>(std::uint32_t chunk)>;
 
-// The authentication path of `leaf`, unless chunks are missing or it does not lead to `root`.
-std::optional<Bytes> authentication_path(const Tree& tree, const kernels::Kernel& kernel,
-                                         LeafIndex leaf, ByteView root, const ChunkReader& read);
+// The leaves beneath one node of the lowest cached row. Their paths have most of their work in
+// common: they need all those leaves, and the same nodes of the cache.
+class Neighbours {
+ public:
+  static std::uint32_t number_of(const hbs_params& params, LeafIndex leaf);  // From the left.
+
+  // Those of `leaf`, from the seed and the cache.
+  Neighbours(const Tree& tree, const kernels::Kernel& kernel, LeafIndex leaf,
+             const ChunkReader& read);
+
+  // The authentication path of one of them, unless chunks were missing or it does not lead to
+  // `root`.
+  std::optional<Bytes> path(const Tree& tree, LeafIndex leaf, ByteView root) const;
+
+ private:
+  std::vector<Bytes> rows_;  // The leaves, and each row above them that is not cached.
+  Bytes upper_path_;
+};
 
 // The size of all the chunks of one tree.
 std::uint64_t cache_size(const hbs_params& params);

@@ -4,12 +4,19 @@
 #include <stdexcept>
 
 #include "core/sign/hierarchy.hpp"
+#include "core/sign/memo.hpp"
 #include "core/sign/node_cache.hpp"
 #include "core/sign/signed_message.hpp"
 #include "core/sign/verification.hpp"
 #include "core/support/error.hpp"
 
 namespace hbsign::sign {
+
+struct SharedWork {
+  Memo<TreeId, TreeSignature> links;  // By their children.
+  Memo<std::pair<TreeId, std::uint32_t>, Neighbours> neighbours;
+};
+
 namespace {
 
 // The stored form of a link: the one-time signature, the path, then the root that they sign.
@@ -38,8 +45,14 @@ Error computation_fault(const std::string& cause) {
 // believed, and a one-time key is used only once its path is known to be good.
 class Descent {
  public:
-  Descent(const PrivateKey& key, TreeStore& store, const Resources& resources, SignatureIndex index)
-      : key_{key}, store_{store}, resources_{resources}, index_{index}, trees_{derive()} {}
+  Descent(const PrivateKey& key, TreeStore& store, SharedWork& shared, const Resources& resources,
+          SignatureIndex index)
+      : key_{key},
+        store_{store},
+        shared_{shared},
+        resources_{resources},
+        index_{index},
+        trees_{derive()} {}
 
   const Hierarchy& trees() const { return *trees_; }
   TreeId id(unsigned level) const { return {level, key_.parameters.tree_at(level, index_)}; }
@@ -48,12 +61,8 @@ class Descent {
   std::vector<TreeSignature> links() const {
     std::vector<TreeSignature> links;
     for (unsigned level = 0; level + 1 < key_.parameters.levels(); ++level) {
-      const Bytes root = root_below(links);
-      const std::optional<Bytes> stored = store_.load_link(id(level + 1));
-      const auto link = stored ? decode_link(key_.parameters.at(level), *stored)
-                               : std::optional{make_link(level, root)};
-      if (!link || !leads_to(level, *link, root)) throw bad_link(level + 1);
-      links.push_back(*link);
+      links.push_back(*shared_.links.get(id(level + 1), resources_,
+                                         [&] { return link(level, root_below(links)); }));
     }
     return links;
   }
@@ -62,28 +71,49 @@ class Descent {
     return links.empty() ? key_root(key_.public_key) : links.back().child_root;
   }
 
-  // The path of this index's leaf on `level`. Rebuilds the cache if that does not lead to `root`.
+  // The path of this index's leaf on `level`, which leads to `root`.
   Bytes path(unsigned level, ByteView root) const {
     const Tree& tree = trees_->tree(level);
-    const auto path_from = [&](const ChunkReader& read) {
-      return authentication_path(tree, cpu_kernel(resources_), trees_->leaf(level), root, read);
-    };
-    if (auto path = path_from([&](auto chunk) { return store_.load_nodes(id(level), chunk); })) {
-      return *path;
-    }
+    const LeafIndex leaf = trees_->leaf(level);
+    const auto found =
+        shared_.neighbours.get({id(level), Neighbours::number_of(tree.params(), leaf)}, resources_,
+                               [&] { return neighbours(level, root); });
+    const std::optional<Bytes> path = found->path(tree, leaf, root);
+    if (!path) throw computation_fault("a path fails where its neighbour's held");
+    return *path;
+  }
+
+ private:
+  // Rebuilds the cache if that does not lead to `root`.
+  Neighbours neighbours(unsigned level, ByteView root) const {
+    const Tree& tree = trees_->tree(level);
+    const LeafIndex leaf = trees_->leaf(level);
+    Neighbours cached{tree, cpu_kernel(resources_), leaf,
+                      [&](auto chunk) { return store_.load_nodes(id(level), chunk); }};
+    if (cached.path(tree, leaf, root)) return cached;
+
     const BuiltTree built = build_tree(tree, resources_, "rebuilding the node cache");
-    const auto path = path_from([&](auto chunk) { return built.chunks.at(chunk); });
-    if (!path && level > 0) throw bad_link(level);
-    if (!path) {
+    Neighbours rebuilt{tree, cpu_kernel(resources_), leaf,
+                       [&](auto chunk) { return built.chunks.at(chunk); }};
+    if (!rebuilt.path(tree, leaf, root)) {
+      if (level > 0) throw bad_link(level);
       throw Error{Failure::unsafe,
                   "the key's seed does not give its public key; nothing was signed",
                   "the key is damaged, or this machine miscomputes; retire the key if it recurs"};
     }
     store_.save_nodes(id(level), built.chunks);
-    return *path;
+    return rebuilt;
   }
 
- private:
+  // The signature by `level`, whose root is `root`, on the tree below.
+  TreeSignature link(unsigned level, ByteView root) const {
+    const std::optional<Bytes> stored = store_.load_link(id(level + 1));
+    if (!stored) return make_link(level, root);
+    const auto link = decode_link(key_.parameters.at(level), *stored);
+    if (!link || !leads_to(level, *link, root)) throw bad_link(level + 1);
+    return *link;
+  }
+
   std::unique_ptr<Hierarchy> derive() const {
     if (static_cast<std::uint64_t>(index_) >= key_.parameters.capacity() ||
         !seed_fits(key_.parameters, key_.seed)) {
@@ -144,6 +174,7 @@ class Descent {
 
   const PrivateKey& key_;
   TreeStore& store_;
+  SharedWork& shared_;
   const Resources& resources_;
   SignatureIndex index_;
   std::unique_ptr<Hierarchy> trees_;
@@ -187,11 +218,20 @@ Bytes short_message(const Message& message) {
 }
 
 Signer::Signer(const PrivateKey& key, TreeStore& trees, Resources resources)
-    : key_{key}, trees_{trees}, resources_{std::move(resources)} {}
+    : key_{key},
+      trees_{trees},
+      resources_{std::move(resources)},
+      shared_{std::make_shared<SharedWork>()} {}
+
+Signer Signer::with(Resources resources) const {
+  Signer other = *this;
+  other.resources_ = std::move(resources);
+  return other;
+}
 
 SearchJob Signer::search_job(SignatureIndex index, const Message& message,
                              std::uint64_t trials) const {
-  const Descent descent{key_, trees_, resources_, index};
+  const Descent descent{key_, trees_, *shared_, resources_, index};
   const Hierarchy& trees = descent.trees();
   const Bytes prefix = trees.message_prefix(trees.randomizer(), key_root(key_.public_key));
 
@@ -219,7 +259,7 @@ Signature Signer::sign(Reservation reservation, const Message& message) {
   if (slot.tuned.has_value() != slot.binding.has_value()) {
     throw std::invalid_argument{"a reservation is bound if and only if it is tuned"};
   }
-  const Descent descent{key_, trees_, resources_, slot.index};
+  const Descent descent{key_, trees_, *shared_, resources_, slot.index};
   const Hierarchy& trees = descent.trees();
   const unsigned bottom = key_.parameters.levels() - 1;
 
@@ -255,11 +295,11 @@ Signature Signer::sign(Reservation reservation, const Message& message) {
 }
 
 void Signer::check_seed() const {
-  Descent{key_, trees_, resources_, SignatureIndex{0}}.path(0, key_root(key_.public_key));
+  Descent{key_, trees_, *shared_, resources_, SignatureIndex{0}}.path(0, key_root(key_.public_key));
 }
 
 std::vector<TreeId> Signer::store_links(SignatureIndex index) {
-  const Descent descent{key_, trees_, resources_, index};
+  const Descent descent{key_, trees_, *shared_, resources_, index};
   const std::size_t links = descent.links().size();
   std::vector<TreeId> children;
   for (unsigned level = 1; level <= links; ++level) children.push_back(descent.id(level));

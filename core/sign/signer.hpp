@@ -1,6 +1,8 @@
 // Signing with one key.
 #pragma once
 
+#include <memory>
+
 #include "core/sign/private_key.hpp"
 #include "core/sign/reservation.hpp"
 #include "core/sign/search.hpp"
@@ -20,10 +22,16 @@ struct Signature {
   std::uint32_t chain_steps;
 };
 
+struct SharedWork;
+
 class Signer {
  public:
   // Borrows `key` and `trees`.
   Signer(const PrivateKey& key, TreeStore& trees, Resources resources);
+
+  // For another thread. All signers that stem from one compute a link, or the leaves that
+  // neighbouring indices need, once between them.
+  Signer with(Resources resources) const;
 
   // The search over counters 0 to `trials` - 1 for the signature at `index`. Uses no one-time key.
   SearchJob search_job(SignatureIndex index, const Message& message, std::uint64_t trials) const;
@@ -44,6 +52,7 @@ class Signer {
   const PrivateKey& key_;
   TreeStore& trees_;
   Resources resources_;
+  std::shared_ptr<SharedWork> shared_;
 };
 
 }  // namespace hbsign::sign

@@ -68,7 +68,8 @@ class Bench final : TreeStore {
     const Tree& tree = trees.tree(id.level);
     const Bytes root = id.level == 0 ? key_root(key_.public_key) : child_root(id);
     const auto read = [&](std::uint32_t chunk) { return load_nodes(id, chunk); };
-    authentication_path(tree, kernels::best_kernel(), trees.leaf(id.level), root, read).value();
+    const LeafIndex leaf = trees.leaf(id.level);
+    Neighbours{tree, kernels::best_kernel(), leaf, read}.path(tree, leaf, root).value();
     tree.sign_once(kernels::best_kernel(), trees.leaf(id.level), digest);
   }
 

@@ -1,8 +1,30 @@
 // Damage in the store and faults in the hardware: the signer repairs or refuses.
+#include <future>
+
 #include "tests/unit/sign/fixtures.hpp"
 
 namespace hbsign::sign {
 namespace {
+
+TEST_CASE("threads that meet at a new tree compute what one alone would, and sign the same",
+          "[trust]") {
+  TestKey alone{"5/1,10/1"};
+  WatchedKernel for_one;
+  alone.sign(1024, pattern(9), for_one.resources());
+
+  TestKey shared{"5/1,10/1"};
+  const Signer first = shared.signer();
+  WatchedKernel for_all;
+  std::map<std::uint64_t, std::future<Signature>> running;
+  for (std::uint64_t index = 1024; index < 1024 + 16; ++index) {
+    running[index] = std::async(std::launch::async, [&, index] {
+      return first.with(for_all.resources()).sign(shared.reserve(index), plain(pattern(9)));
+    });
+  }
+  for (auto& [index, made] : running)
+    CHECK((made.get().bytes == alone.sign(index, pattern(9)).bytes));
+  CHECK(for_all.leaf_count == for_one.leaf_count);
+}
 
 TEST_CASE("a damaged node cache is rebuilt, and the one-time key is used once", "[trust]") {
   TestKey made{"10/1"};

@@ -48,6 +48,7 @@ hbsign_library(hbsign_state
     protocol/intents.cpp
     protocol/issuance.cpp
     protocol/key_change.cpp
+    protocol/log_tail.cpp
     protocol/new_key.cpp
     protocol/order.cpp
     protocol/purpose.cpp
@@ -58,6 +59,7 @@ hbsign_library(hbsign_state
     protocol/reservations.cpp
     protocol/search_files.cpp
     protocol/session.cpp
+    protocol/shared_changes.cpp
     protocol/split.cpp
     protocol/token_history.cpp
     protocol/tuning.cpp

@@ -74,10 +74,12 @@ std::vector<FoundRequest> requests_for(const Keyring& keyring, const Caller& cal
   const Unlocking* locked = nullptr;
   for (const auto& entry : keyring.keys) {
     const auto& [name, served] = entry;
+    const bool is_another_key = owner != keyring.keys.end() && &*owner != &entry;
+    if (may_look && is_another_key) continue;
     if (std::ranges::none_of(rights, [&](Right right) { return caller.may(right, entry.first); }))
       continue;
     may_look = true;
-    if (owner != keyring.keys.end() && owner->first != name) continue;
+    if (is_another_key) continue;
     if (served.unlocking->is_locked()) locked = served.unlocking.get();
     if (!served.unlocking->is_open() || served.key.status().frozen) continue;
     for (state::ApprovalRequest& request :

@@ -73,6 +73,7 @@ void GrantedCall::prepare() {
     opened_request_ = waiting.has_value();
     return waiting;
   };
+  context.works_ahead = true;
   context.resources.progress = nullptr;
   context.resources.device = *served().uses_gpu ? sign::Device::cuda : sign::Device::cpu;
   if (request.tuning) {
@@ -83,8 +84,10 @@ void GrantedCall::prepare() {
       return call_.abandoned() || current_() != keyring_;
     };
   }
-  order_ =
-      std::make_unique<state::Order>(served().key.prepare(std::move(request), std::move(context)));
+  const state::Key& key = served().key;
+  order_ = std::make_unique<state::Order>(
+      call_.releases_nothing() ? key.prepare(std::move(request), std::move(context))
+                               : key.prepare_to_sign(std::move(request), std::move(context)));
   check_counters(*order_, grant);
 }
 

@@ -24,6 +24,7 @@ class ReceivedCall {
   bool is_dry_run() const { return member(manifest_, "options").contains("dry-run"); }
   bool exports_job() const { return member(manifest_, "options").contains("export-job"); }
   bool asks_earlier() const { return member(manifest_, "asks_earlier") == true; }
+  bool releases_nothing() const { return is_dry_run() || exports_job() || asks_earlier(); }
   bool abandoned() const { return checks_.abandoned(); }
 
   // The ids for a request that names none: one that the client keeps for its retries, and one that

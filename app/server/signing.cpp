@@ -1,18 +1,15 @@
 #include "app/server/signing.hpp"
 
-#include <sys/resource.h>
-
 #include <future>
 
 #include "app/server/answers.hpp"
 #include "app/server/http/media_types.hpp"
 #include "app/wire/earlier_tries.hpp"
 #include "app/wire/wire.hpp"
+#include "core/sign/batches.hpp"
 
 namespace hbsign::app::server {
 namespace {
-
-constexpr int search_niceness = 10;
 
 Json result_line(const state::Order& order, std::size_t item, const Json& more) {
   Json line = Json::object({{"key", order.key().name},
@@ -62,7 +59,7 @@ void answer_with_file(Exchange& exchange, GrantedCall& granted) {
 
 std::size_t answer_order(Exchange& exchange, const ReceivedCall& call, GrantedCall& granted) {
   granted.prepare();
-  if (call.asks_earlier() || call.is_dry_run() || call.exports_job()) {
+  if (call.releases_nothing()) {
     if (wants_file(exchange)) {
       throw HttpError{406, {Failure::usage, "this call makes no signed file", "accept JSON"}};
     }
@@ -88,12 +85,11 @@ std::size_t answer_order(Exchange& exchange, const ReceivedCall& call, GrantedCa
 
 }  // namespace
 
-// Linux keeps a priority for each thread, which its own threads inherit and which cannot be raised
-// again. So a search gets a thread of its own.
+// A search gets a thread of its own, since a priority cannot be raised again.
 std::size_t answer_call(Exchange& exchange, const ReceivedCall& call, GrantedCall& granted) {
   if (!call.request().tuning) return answer_order(exchange, call, granted);
   const auto at_low_priority = [&] {
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + search_niceness);
+    sign::lower_priority();
     return answer_order(exchange, call, granted);
   };
   return std::async(std::launch::async, at_low_priority).get();

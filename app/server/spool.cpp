@@ -1,5 +1,6 @@
 #include "app/server/spool.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <system_error>
 
@@ -10,11 +11,6 @@ namespace hbsign::app::server {
 namespace {
 
 std::atomic<std::uint64_t> all_spooled{0};
-
-Error no_spool(const std::system_error& cause) {
-  return {Failure::retry, "the service cannot keep the content: " + cause.code().message(),
-          "its TMPDIR needs room for it"};
-}
 
 }  // namespace
 
@@ -29,10 +25,14 @@ class Spool::Part final : public Source {
       throw Error{Failure::interrupted, "the caller has left, or the service is stopping",
                   "try again"};
     }
+    const std::optional<File>& file = spool_.file_;
     if (offset > size_ || out.size() > size_ - offset ||
-        spool_.file_.read_at(offset_ + offset, out) != out.size()) {
+        (file && file->read_at(offset_ + offset, out) != out.size())) {
       throw std::out_of_range{"a read beyond the content"};
     }
+    if (!file)
+      std::ranges::copy(ByteView{spool_.memory_}.subspan(offset_ + offset, out.size()),
+                        out.begin());
   }
 
  private:
@@ -41,12 +41,6 @@ class Spool::Part final : public Source {
   std::uint64_t size_;
 };
 
-Spool::Spool(std::function<bool()> abandoned) try : abandoned_{std::move(abandoned)} {
-  file_ = File::temporary();
-} catch (const std::system_error& cause) {
-  throw no_spool(cause);
-}
-
 Spool::~Spool() { all_spooled -= size_; }
 
 void Spool::add(ByteView bytes) try {
@@ -54,9 +48,12 @@ void Spool::add(ByteView bytes) try {
   if ((all_spooled += bytes.size()) > limits::spooled) {
     throw HttpError{503, {Failure::retry, "the service holds too much content", "try again"}};
   }
-  file_.write(bytes);
+  if (size_ <= limits::step) return append(memory_, bytes);
+  if (!file_) file_.emplace(File::temporary()).write(std::exchange(memory_, {}));
+  file_->write(bytes);
 } catch (const std::system_error& cause) {
-  throw no_spool(cause);
+  throw Error{Failure::retry, "the service cannot keep the content: " + cause.code().message(),
+              "its TMPDIR needs room for it"};
 }
 
 std::shared_ptr<const Source> Spool::part(std::uint64_t offset, std::uint64_t size) const {

@@ -1,7 +1,8 @@
-// The content of one call, in a temporary file that has no name.
+// The content of one call, in memory while it is short and then in a temporary file with no name.
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "core/support/file.hpp"
 #include "core/support/stream.hpp"
@@ -10,13 +11,12 @@ namespace hbsign::app::server {
 
 class Spool {
  public:
-  // Throws Error, as add() does. All work on a call reads its content, so a read throws once
-  // `abandoned` holds.
-  explicit Spool(std::function<bool()> abandoned);
+  // All work on a call reads its content, so a read throws once `abandoned` holds.
+  explicit Spool(std::function<bool()> abandoned) : abandoned_{std::move(abandoned)} {}
   Spool(const Spool&) = delete;
   ~Spool();
 
-  void add(ByteView bytes);
+  void add(ByteView bytes);  // Throws Error.
   std::uint64_t size() const { return size_; }
 
   // It borrows the spool.
@@ -26,7 +26,8 @@ class Spool {
   class Part;
 
   std::function<bool()> abandoned_;
-  File file_;
+  Bytes memory_;
+  std::optional<File> file_;
   std::uint64_t size_ = 0;
 };
 

@@ -5,7 +5,7 @@
 namespace hbsign::state {
 
 void Journal::read_backwards(const std::function<bool(const LogEntry&)>& visit) const {
-  read_log_backwards(change_.database(), change_.key(), visit);
+  change_.read_backwards(visit);
 }
 
 void Journal::append(LogEntry entry) const { change_.log(std::move(entry), &mac_key_); }

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/support/json.hpp"
+#include "core/support/numbers.hpp"
 #include "core/support/sha256.hpp"
 #include "state/protocol/recent_log.hpp"
 
@@ -20,24 +21,18 @@ bool is_same_person(const Person& one, const Person& other) {
 }
 
 // The indices that this try is charged for. Throws Error if the quota has no room for them.
-std::uint64_t check_quota(const RecentLog& recent, const Admission& admission,
+std::uint64_t check_quota(RecentLog& recent, const Admission& admission,
                           const GrantLimits& limits) {
   const Order& order = admission.order;
-  std::uint64_t used = 0;
-  bool charged_before = false;
-  for (const Charge& charge : recent.charges) {
-    if (charge.grant != limits.requester.grant) continue;
-    if (recent.is_of_last_day(charge)) used += charge.indices;
-    charged_before |=
-        charge.request_id == order.request().id && charge.fingerprint == order.fingerprint();
-  }
+  const std::uint64_t used = recent.used_in_last_day(limits.requester.grant);
+  const bool charged_before = recent.was_charged(limits.requester.grant, order);
   if (charged_before && order.key().hsm) return 0;  // A token's retry finds no reservations.
   // Whoever writes the store can add reservations, so these make a retry only beside their charge.
   const std::uint64_t wanted = charged_before ? admission.new_indices : admission.unsigned_items;
   if (wanted == 0 || !limits.per_day || used + wanted <= *limits.per_day) return wanted;
   throw Error{Failure::denied,
               "grant " + in_quotes(limits.requester.grant) + " may take " +
-                  std::to_string(*limits.per_day) + " indices in 24 hours; it has taken " +
+                  counted(*limits.per_day, "index", "indices") + " in 24 hours; it has taken " +
                   std::to_string(used) + ", and this call needs " + std::to_string(wanted),
               "nothing was spent; wait, or ask for a larger quota"};
 }
@@ -52,8 +47,7 @@ void refuse_if_rejected(const ApprovalRequest& request) {
 
 // Throws Error if it has expired.
 const ApprovalRequest& request_with(const RecentLog& recent, const std::string& id) {
-  const auto found = std::ranges::find(recent.requests, id, &ApprovalRequest::id);
-  if (found != recent.requests.end() && recent.is_open(*found)) return *found;
+  if (const ApprovalRequest* const request = recent.open_request(id)) return *request;
   throw Error{Failure::usage, "request " + id + " has expired", "have it made again"};
 }
 
@@ -68,15 +62,9 @@ void append_decision(const Journal& journal, const char* event, const ApprovalRe
 }
 
 const ApprovalRequest* open_request_for(const RecentLog& recent, const Order& order) {
-  for (const ApprovalRequest& request : recent.requests) {
-    const LogEntry& first = request.files.at(0);
-    if (recent.is_open(request) && first.request_id == order.request().id &&
-        first.evidence == order.fingerprint()) {
-      refuse_if_rejected(request);
-      return &request;
-    }
-  }
-  return nullptr;
+  const ApprovalRequest* const request = recent.open_request(order);
+  if (request != nullptr) refuse_if_rejected(*request);
+  return request;
 }
 
 // What an approver sees of the options. Each file's entry repeats them, so a long value and all
@@ -168,8 +156,8 @@ void open_request(const RecentLog& recent, const Admission& admission, const Gra
 
 Error awaiting_approval(const std::string& id, std::size_t given, std::uint64_t quorum) {
   return {Failure::waiting,
-          "request " + id + " has " + std::to_string(given) + " of the " + std::to_string(quorum) +
-              " approvals that it needs; nothing was spent",
+          "request " + id + " has " + std::to_string(given) + " of the " +
+              counted(quorum, "approval") + " that it needs; nothing was spent",
           "have it approved with \"hbsign approve " + id +
               "\", then repeat this call; --wait 30m stays for that",
           Reason::awaits_approval, id};
@@ -261,8 +249,11 @@ std::vector<ApprovalRequest> Gate::open_requests(const Session& session,
   std::vector<ApprovalRequest> open;
   session.amend([&](const Journal& journal) {
     const auto lock = recent_->catch_up(journal);
-    for (const ApprovalRequest& request : recent_->requests) {
-      if ((id.empty() || request.id == id) && recent_->is_open(request)) open.push_back(request);
+    if (id.empty()) {
+      std::ranges::copy_if(recent_->requests, std::back_inserter(open),
+                           [&](const ApprovalRequest& one) { return recent_->is_open(one); });
+    } else if (const ApprovalRequest* const request = recent_->open_request(id)) {
+      open.push_back(*request);
     }
   });
   return open;

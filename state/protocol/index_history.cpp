@@ -12,12 +12,11 @@ bool IndexHistory::note(const LogEntry& entry) {
 }
 
 // Whoever adds entries of their own cannot add a second `reserve` of an index: see Replay.
-void IndexHistory::trace(Database& database, const KeyRecord& key,
-                         const std::vector<std::uint64_t>& indices) {
+void IndexHistory::trace(KeyChange& change, const std::vector<std::uint64_t>& indices) {
   for (const std::uint64_t index : indices) history_[index];
   std::size_t open = history_.size();
   if (open > 0) {
-    read_log_backwards(database, key, [&](const LogEntry& entry) {
+    change.read_backwards([&](const LogEntry& entry) {
       const auto found = history_.find(entry.index);
       if (found != history_.end() && found->second.reserved) {
         if (entry.event == event::bind || entry.event == event::sign) return true;
@@ -28,15 +27,16 @@ void IndexHistory::trace(Database& database, const KeyRecord& key,
       return note(entry);
     });
   }
-  sequence_ = key.sequence;
-  head_ = key.head;
+  sequence_ = change.key().sequence;
+  head_ = change.key().head;
 }
 
-void IndexHistory::catch_up(Database& database, const KeyRecord& key) {
+void IndexHistory::catch_up(KeyChange& change) {
+  const KeyRecord& key = change.key();
   bool joined = key.head == head_;
   bool voided = false;
   if (!joined) {
-    read_log_backwards(database, key, [&](const LogEntry& entry) {
+    change.read_backwards([&](const LogEntry& entry) {
       voided = !note(entry);
       joined = entry.previous == head_;
       return !voided && !joined && entry.sequence > sequence_;
@@ -50,11 +50,12 @@ void IndexHistory::catch_up(Database& database, const KeyRecord& key) {
   head_ = key.head;
 }
 
-void IndexHistory::add(const LogEntry& entry) {
-  if (entry.event == event::reserve) history_[entry.index].reserved = entry;
-  note(entry);
-  sequence_ = entry.sequence;
-  head_ = entry.hash();
+void IndexHistory::log(KeyChange& change, LogEntry entry, const MacKey* mac_key) {
+  const LogEntry& logged = change.log(std::move(entry), mac_key);
+  if (logged.event == event::reserve) history_[logged.index].reserved = logged;
+  note(logged);
+  sequence_ = change.key().sequence;
+  head_ = change.key().head;
 }
 
 bool IndexHistory::is_void(std::uint64_t index) const { return history_.at(index).is_void; }

@@ -7,7 +7,7 @@
 
 #include <map>
 
-#include "state/log/log.hpp"
+#include "state/protocol/key_change.hpp"
 #include "state/store/reservation_record.hpp"
 
 namespace hbsign::state {
@@ -15,13 +15,13 @@ namespace hbsign::state {
 class IndexHistory {
  public:
   // Adds indices that an earlier try reserved, reading back as far as their own entries.
-  void trace(Database& database, const KeyRecord& key, const std::vector<std::uint64_t>& indices);
+  void trace(KeyChange& change, const std::vector<std::uint64_t>& indices);
 
   // Reads what others have logged since the last call.
-  void catch_up(Database& database, const KeyRecord& key);
+  void catch_up(KeyChange& change);
 
-  // An entry that the caller has just appended.
-  void add(const LogEntry& entry);
+  // As KeyChange::log(), for an entry about one of these indices or a new one.
+  void log(KeyChange& change, LogEntry entry, const MacKey* mac_key = nullptr);
 
   bool is_void(std::uint64_t index) const;
 

@@ -34,8 +34,9 @@ void Intents::sign(const KeyInfo& unlocked, const std::function<void(const Signe
     }
     {
       KeyChange change{pool(), order_.key(), Intent::next_step};
-      store_.admit(change, unlocked);
+      const std::optional<Error> refusal = store_.admit(change, unlocked).refusal;
       commit(change);
+      if (refusal) throw Error{*refusal};
     }
     for (std::size_t item = 0; item < order_.request().items.size(); ++item)
       recorded.push_back(order_.is_reserved(item) ? store_.recall(item) : sign_item(item));
@@ -113,14 +114,14 @@ sign::Signature Intents::ask_token(std::size_t item, Announced& intent) {
 }
 
 void Intents::record(const Signed& made, const Announced& intent) {
-  const std::string evidence = store_.evidence_of(made);
+  const Reservations::Unrecorded unrecorded = store_.with_evidence(made);
   KeyChange change{pool(), order_.key(), Intent::next_step};
   require_turn(change);
   const KeyRecord& key = change.key();
   if (made.index() < std::max(key.next_index, intent.next_index) || made.index() >= key.end_index)
     throw overtaken(key);
   skip_spent(change, made.index(), 1);
-  store_.save_signature(change, store_.take_index(change, made.item), made.signature, evidence);
+  store_.save_signature(change, store_.take_index(change, made.item), unrecorded);
   commit(change);
   order_.indices_[made.item] = made.index();
 }
@@ -145,7 +146,7 @@ void Intents::log_failure(std::size_t item, const Announced& intent, const Error
 void Intents::require_turn(KeyChange& change) const {
   change.require_active();
   if (change.key().sequence == own_sequence_) return;
-  read_log_backwards(change.database(), change.key(), [&](const LogEntry& entry) {
+  change.read_backwards([&](const LogEntry& entry) {
     if (entry.sequence <= own_sequence_) return false;
     if (entry.event == event::reserve || entry.event == event::recover)
       throw overtaken(change.key());
@@ -213,7 +214,8 @@ LogEntry Intents::entry_of(const char* event, std::size_t item,
 }
 
 void Intents::commit(KeyChange& change) {
-  store_.commit(change);
+  change.commit();
+  order_.key_ = change.key();
   own_sequence_ = change.key().sequence;
 }
 

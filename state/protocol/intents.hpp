@@ -21,8 +21,8 @@ namespace hbsign::state {
 
 class Intents {
  public:
-  Intents(Order& order, const SigningKey& token, const MacKey& mac_key)
-      : order_{order}, token_{token}, mac_key_{mac_key}, store_{order, mac_key} {}
+  Intents(Order& order, const SigningKey& token, const MacKey& mac_key, SharedChanges& changes)
+      : order_{order}, token_{token}, mac_key_{mac_key}, store_{order, mac_key, changes} {}
 
   // After a failure, it releases the items that it had recorded.
   void sign(const KeyInfo& unlocked, const std::function<void(const Signed&)>& release);

@@ -25,12 +25,6 @@ struct Issued {
   }
 };
 
-std::vector<KeyRecord> ranges_of(Database& database, const KeyInfo& key) {
-  std::vector<KeyRecord> ranges = intact_keys(database);
-  std::erase_if(ranges, [&](const KeyRecord& range) { return range.public_key != key.public_key; });
-  return ranges;
-}
-
 // Newest first, for as long as `visit` returns true.
 void read_issued(Database& database, const KeyRecord& range,
                  const std::function<bool(const Issued&)>& visit) {
@@ -72,7 +66,7 @@ Error serial_taken(const std::string& serial, const std::string& by) {
           "would revoke both"};
 }
 
-void check_serials(Database& database, const KeyInfo& key, const std::set<std::string>& serials) {
+void check_serials(Database& database, const KeyRecord& key, const std::set<std::string>& serials) {
   for (const KeyRecord& range : ranges_of(database, key)) {
     read_issued(database, range, [&](const Issued& issued) {
       const std::optional<std::string> serial = serial_of(database, issued);
@@ -91,7 +85,7 @@ struct LoggedList {
 };
 
 // Of each range's last list under this name, the one with the highest number.
-std::optional<LoggedList> find_last_list(Database& database, const KeyInfo& key,
+std::optional<LoggedList> find_last_list(Database& database, const KeyRecord& key,
                                          const std::string& issuer) {
   std::optional<LoggedList> last;
   for (const KeyRecord& range : ranges_of(database, key)) {
@@ -111,7 +105,7 @@ std::optional<LoggedList> find_last_list(Database& database, const KeyInfo& key,
 }
 
 // Whether a later list may have been lost: with entries of the log, or with its row.
-bool may_be_outdated(Database& database, const KeyInfo& key, const LoggedList& last) {
+bool may_be_outdated(Database& database, const KeyRecord& key, const LoggedList& last) {
   bool is_lost = false;
   for (const KeyRecord& range : ranges_of(database, key)) {
     const auto is_later = [&](const LogEntry& entry) {
@@ -133,7 +127,7 @@ bool may_be_outdated(Database& database, const KeyInfo& key, const LoggedList& l
 
 constexpr const char* give_published = "give the last list that was published as --previous";
 
-void check_continues(Database& database, const KeyInfo& key, const formats::ListSummary& list,
+void check_continues(Database& database, const KeyRecord& key, const formats::ListSummary& list,
                      const LoggedList& last) {
   if (list.number > last.summary.number &&
       std::ranges::includes(list.revoked, last.summary.revoked))
@@ -158,7 +152,8 @@ void check_enclosed_certificates(const std::string& file) {
 
 }  // namespace
 
-void check_issuance(Database& database, const Order& order, const DraftCheck& is_authentic) {
+void check_issuance(Database& database, const KeyRecord& key, const Order& order,
+                    const DraftCheck& is_authentic) {
   const Request& request = order.request();
   if (request.options.cert && order.unreserved() > 0)
     check_enclosed_certificates(*request.options.cert);
@@ -172,24 +167,25 @@ void check_issuance(Database& database, const Order& order, const DraftCheck& is
       throw serial_taken(*serial, "another certificate of this call");
 
     const auto list = formats::examine_list(envelope.message().tail);
-    const auto last = list ? find_last_list(database, order.key(), list->issuer) : std::nullopt;
+    const auto last = list ? find_last_list(database, key, list->issuer) : std::nullopt;
     if (!list || !last) continue;
     // Whoever writes the store can add a list of their own, for the next one to start from.
     if (!is_authentic(last->record))
       throw damaged("the record of index " + std::to_string(last->record.index));
-    check_continues(database, order.key(), *list, *last);
+    check_continues(database, key, *list, *last);
   }
-  if (!serials.empty()) check_serials(database, order.key(), serials);
+  if (!serials.empty()) check_serials(database, key, serials);
 }
 
 Bytes last_list(const Key& key, const std::string& issuer) {
   const auto connection = key.pool().borrow();
-  const auto last = find_last_list(connection->database(), key.info(), issuer);
+  const KeyRecord record = reload_key(connection->database(), key.info());
+  const auto last = find_last_list(connection->database(), record, issuer);
   if (!last) {
     throw Error{Failure::usage, "the log has no revocation list of " + in_quotes(issuer),
                 "give --first, or name with --previous a list that another store made"};
   }
-  if (!may_be_outdated(connection->database(), key.info(), *last)) return last->record.body();
+  if (!may_be_outdated(connection->database(), record, *last)) return last->record.body();
   throw Error{Failure::usage,
               "the key was recovered with a gap, so a list of " + in_quotes(issuer) +
                   " that is later than " + in_quotes(last->record.file) + " may be lost",

@@ -7,6 +7,7 @@
 namespace hbsign::state {
 
 class Database;
+struct KeyRecord;
 struct ReservationRecord;
 
 // The body of the last revocation list that the log has under this name. Throws if there is none,
@@ -18,6 +19,7 @@ using DraftCheck = std::function<bool(const ReservationRecord&)>;
 
 // For the items of `order` that are about to get an index. Call it under the key's lock, so that of
 // two racing calls the later sees the earlier's reservation. Throws Error.
-void check_issuance(Database& database, const Order& order, const DraftCheck& is_authentic);
+void check_issuance(Database& database, const KeyRecord& key, const Order& order,
+                    const DraftCheck& is_authentic);
 
 }  // namespace hbsign::state

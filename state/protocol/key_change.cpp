@@ -39,12 +39,14 @@ bool leads_to(Database& database, const KeyInfo& key, const WitnessHead& from,
 
 }  // namespace
 
-KeyChange::KeyChange(ConnectionPool& pool, const KeyInfo& key, Intent intent)
+KeyChange::KeyChange(ConnectionPool& pool, const KeyInfo& key, Intent intent,
+                     std::shared_ptr<LogTail> tail)
     : pool_{pool},
       connection_{pool.borrow(key.id)},
       seen_{ask_witness(key, intent)},
       transaction_{database(), intent == Intent::read ? Access::snapshot : Access::write},
-      key_{locked_key(database(), key, intent)} {
+      key_{locked_key(database(), key, intent)},
+      tail_{std::move(tail)} {
   seen_.store_placement = database().placement(schema().keys.name, key_.id);
   judge(intent);
 }
@@ -160,9 +162,39 @@ void KeyChange::take_over() {
   standing_ = key_.witnessed ? Standing::ahead : Standing::unwitnessed;
 }
 
+void KeyChange::read_backwards(const std::function<bool(const LogEntry&)>& visit) {
+  if (tail_) return tail_->read_backwards(database(), key_, visit);
+  read_log_backwards(database(), key_, visit);
+}
+
+std::exception_ptr KeyChange::attempt(const std::function<void(KeyChange&)>& work) {
+  KeyRecord key_before = key_;
+  const std::size_t entries_before = unwitnessed_.size();
+  const bool changed_before = changed_;
+  std::exception_ptr failure;
+  database().execute("SAVEPOINT step");
+  try {
+    work(*this);
+  } catch (...) {
+    failure = std::current_exception();
+    key_ = std::move(key_before);
+    unwitnessed_.resize(entries_before);
+    changed_ = changed_before;
+    try {
+      database().execute("ROLLBACK TO step");
+    } catch (const Error&) {
+      std::rethrow_exception(failure);  // It says why the engine has ended the transaction.
+    }
+  }
+  database().execute("RELEASE step");
+  return failure;
+}
+
 const LogEntry& KeyChange::log(LogEntry entry, const MacKey* mac_key) {
   changed_ = true;
-  return unwitnessed_.emplace_back(append_to_log(database(), key_, std::move(entry), mac_key));
+  unwitnessed_.push_back(append_to_log(database(), key_, std::move(entry), mac_key));
+  if (tail_) tail_->keep(unwitnessed_.back(), key_.head);
+  return unwitnessed_.back();
 }
 
 void KeyChange::log_change(LogEntry entry, Author author) {

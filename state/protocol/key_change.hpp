@@ -14,7 +14,7 @@
 #pragma once
 
 #include "state/log/author.hpp"
-#include "state/log/log.hpp"
+#include "state/protocol/log_tail.hpp"
 #include "state/store/connection.hpp"
 #include "state/witness/standing.hpp"
 
@@ -33,7 +33,8 @@ enum class Intent {
 class KeyChange {
  public:
   // Steps 1 and 2.
-  KeyChange(ConnectionPool& pool, const KeyInfo& key, Intent intent = Intent::change);
+  KeyChange(ConnectionPool& pool, const KeyInfo& key, Intent intent = Intent::change,
+            std::shared_ptr<LogTail> tail = nullptr);
 
   // The same for a key that has no row yet, and an empty log. It locks the store's list of keys.
   struct NewRow {};
@@ -67,6 +68,13 @@ class KeyChange {
   void take_over();
 
   void leave_witness() { leaving_ = true; }  // With this commit, the record closes for every copy.
+
+  // As read_log_backwards(), from the last entry that this change has logged.
+  void read_backwards(const std::function<bool(const LogEntry&)>& visit);
+
+  // Runs `work`. If that throws, this undoes what it did and returns the exception, or throws it if
+  // the whole transaction is lost.
+  std::exception_ptr attempt(const std::function<void(KeyChange&)>& work);
 
   // With `mac_key`, the entry's detail is a JSON object, and gains a MAC.
   const LogEntry& log(LogEntry entry, const MacKey* mac_key = nullptr);
@@ -104,6 +112,7 @@ class KeyChange {
   Transaction transaction_;
   KeyRecord key_;
   std::vector<LogEntry> unwitnessed_;  // The entries after the record's head.
+  std::shared_ptr<LogTail> tail_;      // May be null.
   Standing standing_{};
   bool continues_ = false;
   bool changed_ = false;

@@ -99,7 +99,8 @@ Order::Order(std::shared_ptr<ConnectionPool> pool, KeyInfo key, Request request,
     : pool_{std::move(pool)},
       key_{std::move(key)},
       request_{std::move(request)},
-      context_{std::move(context)} {
+      context_{std::move(context)},
+      indices_(request_.items.size()) {
   if (request_.items.empty())
     throw Error{Failure::usage, "there is nothing to sign", "name a file"};
   if (request_.tuning) require_seed(key_, NeedsSeed::tuning);

@@ -100,9 +100,8 @@ void check_purpose(Database& database, const KeyRecord& key, const Order& order,
     if (is_unlimited_digest(order, item)) digest = &items[item];
   }
   if (digest == nullptr) return;
-  for (const KeyRecord& range : intact_keys(database)) {
-    if (range.public_key == key.public_key) check_no_loader(database, range, digest->name);
-  }
+  for (const KeyRecord& range : ranges_of(database, key))
+    check_no_loader(database, range, digest->name);
 }
 
 std::string purpose_of(const Order& order, std::size_t item) {

@@ -3,34 +3,89 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "state/store/sql/encoding.hpp"
+
 namespace hbsign::state {
 namespace {
 
 constexpr std::chrono::microseconds one_us{1};
 constexpr std::chrono::hours one_day{24};
+constexpr std::uint64_t day_us = one_day / one_us;
+constexpr std::uint64_t lifetime_us = max_approval_lifetime / one_us;
 
 // An entry may have been dated by a wrong clock, so only a run of old ones ends the walk. This is
 // twice what the largest call can sign.
 constexpr std::size_t old_entries_to_stop = 20000;
 
+Bytes call_of(const std::string& request_id, const Bytes& fingerprint,
+              const std::string& grant = {}) {
+  return hash_cells("hbsign call", {request_id, fingerprint, grant});
+}
+
+bool concerns_gate(const LogEntry& entry) {
+  return entry.event == event::admit || entry.event == event::request ||
+         entry.event == event::approve || entry.event == event::reject;
+}
+
 }  // namespace
+
+void Usage::add(std::uint64_t indices, std::uint64_t time_us, std::uint64_t previous_us) {
+  const auto count = [&](std::uint64_t from_us, std::uint64_t until_us) {
+    changes_[from_us] += static_cast<std::int64_t>(indices);
+    changes_[until_us] -= static_cast<std::int64_t>(indices);
+  };
+  const auto day_before = [](std::uint64_t us) { return us - std::min(us, day_us - 1); };
+  const auto [early_us, late_us] = std::minmax(time_us, previous_us);
+  if (day_before(late_us) <= early_us + day_us) {
+    count(day_before(early_us), late_us + day_us);
+  } else {
+    count(day_before(early_us), early_us + day_us);
+    count(day_before(late_us), late_us + day_us);
+  }
+  total_ += indices;
+}
+
+std::uint64_t Usage::at(std::uint64_t now_us) {
+  for (; !changes_.empty() && changes_.begin()->first <= now_us; changes_.erase(changes_.begin()))
+    counted_ += changes_.begin()->second;
+  return static_cast<std::uint64_t>(counted_);
+}
 
 bool RecentLog::is_within(std::chrono::microseconds span, std::uint64_t time_us) const {
   return std::max(time_us, now_us) - std::min(time_us, now_us) <
          static_cast<std::uint64_t>(span / one_us);
 }
 
-// Whatever its own date, a charge is no older than the one before it. And a clock that shows a time
-// before the whole log is wrong, so then every charge counts.
-bool RecentLog::is_of_last_day(const Charge& charge) const {
-  return is_within(one_day, charge.time_us) || is_within(one_day, charge.previous_us) ||
-         now_us < earliest_us_;
+// A clock that shows a time before the whole log is wrong, so then every charge counts.
+std::uint64_t RecentLog::used_in_last_day(const std::string& grant) {
+  Usage& usage = usage_[grant];
+  return now_us < earliest_us_ ? usage.total() : usage.at(now_us);
+}
+
+bool RecentLog::was_charged(const std::string& grant, const Order& order) const {
+  return charged_.contains(call_of(order.request().id, order.fingerprint(), grant));
+}
+
+bool RecentLog::is_open(const ApprovalRequest& request) const {
+  return is_within(max_approval_lifetime, request.files.at(0).time_us) &&
+         (request.admitted || now_us < request.expires_us);
+}
+
+const ApprovalRequest* RecentLog::open_request(const std::string& id) const {
+  const auto found = by_id_.find(id);
+  return found != by_id_.end() && is_open(*found->second) ? found->second : nullptr;
+}
+
+const ApprovalRequest* RecentLog::open_request(const Order& order) const {
+  auto [one, end] = by_call_.equal_range(call_of(order.request().id, order.fingerprint()));
+  while (one != end && !is_open(*one->second)) ++one;
+  return one != end ? one->second : nullptr;
 }
 
 std::optional<ApprovalRequest> RecentLog::copy_of(const std::string& id) {
   const std::scoped_lock lock{mutex_};
-  const auto found = std::ranges::find(requests, id, &ApprovalRequest::id);
-  return found != requests.end() ? std::optional{*found} : std::nullopt;
+  const auto found = by_id_.find(id);
+  return found != by_id_.end() ? std::optional{*found->second} : std::nullopt;
 }
 
 std::unique_lock<std::mutex> RecentLog::catch_up(const Journal& journal) {
@@ -40,9 +95,6 @@ std::unique_lock<std::mutex> RecentLog::catch_up(const Journal& journal) {
       static_cast<std::uint64_t>(std::chrono::system_clock::now().time_since_epoch() / one_us));
   // If the clock was set, what has been dropped may count again.
   if (now_us < before_us || !is_within(one_day, before_us)) head_.clear();
-  const auto is_recent = [&](std::uint64_t time_us) {
-    return is_within(max_approval_lifetime, time_us);
-  };
 
   std::vector<LogEntry> fresh;
   Bytes head;
@@ -53,11 +105,10 @@ std::unique_lock<std::mutex> RecentLog::catch_up(const Journal& journal) {
     continues = head == head_;
     if (continues) return false;
     // A forged entry may have any time and detail.
-    if (journal.is_authentic(entry)) {
-      old_entries = is_recent(entry.time_us) ? 0 : old_entries + 1;
-      if (entry.event == event::admit || entry.event == event::request ||
-          entry.event == event::approve || entry.event == event::reject)
-        fresh.push_back(entry);
+    const bool is_recent = is_within(max_approval_lifetime, entry.time_us);
+    if ((concerns_gate(entry) || !is_recent || old_entries > 0) && journal.is_authentic(entry)) {
+      old_entries = is_recent ? 0 : old_entries + 1;
+      if (concerns_gate(entry)) fresh.push_back(entry);
     }
     earliest_us_ = std::min(earliest_us_, entry.time_us);
     continues = entry.previous == head_;
@@ -66,17 +117,30 @@ std::unique_lock<std::mutex> RecentLog::catch_up(const Journal& journal) {
 
   head_.clear();  // Should this throw, the next call starts afresh.
   if (!continues) {
-    charges.clear();
+    usage_.clear();
+    charged_.clear();
+    by_id_.clear();
+    by_call_.clear();
     requests.clear();
-    last_charge_us_ = 0;
+    last_charge_us_ = last_forgotten_us_ = 0;
   }
   for (; !fresh.empty(); fresh.pop_back()) absorb(fresh.back());
-  std::erase_if(charges,
-                [&](const Charge& one) { return !is_recent(one.time_us) && !is_of_last_day(one); });
-  std::erase_if(requests,
-                [&](const ApprovalRequest& one) { return !is_recent(one.files.at(0).time_us); });
+  if (!is_within(std::chrono::hours{1}, last_forgotten_us_)) forget_old();
   head_ = std::move(head);
   return lock;
+}
+
+void RecentLog::forget_old() {
+  const auto is_old = [&](const ApprovalRequest& one) {
+    return one.files.at(0).time_us + lifetime_us <= now_us;
+  };
+  const auto names_old = [&](const auto& entry) { return is_old(*entry.second); };
+  std::erase_if(by_id_, names_old);
+  std::erase_if(by_call_, names_old);
+  requests.remove_if(is_old);
+  std::erase_if(charged_, [&](const auto& entry) { return entry.second <= now_us; });
+  for (auto& [grant, usage] : usage_) usage.at(now_us);
+  last_forgotten_us_ = now_us;
 }
 
 void RecentLog::absorb(const LogEntry& entry) {
@@ -89,22 +153,24 @@ void RecentLog::absorb(const LogEntry& entry) {
     if (detail.at("item") == 0) {
       requests.push_back(
           {to_hex(entry.hash()).substr(0, id_digits), person, detail.at("expires_us")});
+      by_id_[requests.back().id] = &requests.back();
+      by_call_.emplace(call_of(entry.request_id, entry.evidence), &requests.back());
     }
     if (!requests.empty()) requests.back().files.push_back(entry);
     return;
   }
   if (entry.event == event::admit) {
-    charges.push_back({entry.time_us, std::exchange(last_charge_us_, entry.time_us), person.grant,
-                       detail.at("indices"), entry.request_id, entry.evidence});
+    const std::uint64_t previous_us = std::exchange(last_charge_us_, entry.time_us);
+    usage_[person.grant].add(detail.at("indices"), entry.time_us, previous_us);
+    charged_[call_of(entry.request_id, entry.evidence, person.grant)] =
+        std::max(entry.time_us + lifetime_us, previous_us + day_us);
   }
-  if (!detail.contains("approval_id")) return;
-  const std::string id = detail.at("approval_id");
-  const auto request =
-      std::ranges::find(requests.rbegin(), requests.rend(), id, &ApprovalRequest::id);
-  if (request == requests.rend()) return;
-  if (entry.event == event::approve) request->approvals.push_back(person);
-  if (entry.event == event::reject) request->rejected_by = person.grant;
-  if (entry.event == event::admit) request->admitted = true;
+  const auto found = by_id_.find(detail.value("approval_id", ""));
+  if (found == by_id_.end()) return;
+  ApprovalRequest& request = *found->second;
+  if (entry.event == event::approve) request.approvals.push_back(person);
+  if (entry.event == event::reject) request.rejected_by = person.grant;
+  if (entry.event == event::admit) request.admitted = true;
 }
 
 }  // namespace hbsign::state

@@ -1,21 +1,29 @@
-// What the authentic entries of the last days say about quotas and approvals.
+// What the authentic entries of the last days say about quotas and approvals. It is asked under the
+// key's lock for every call, so no answer takes longer as the calls add up.
 #pragma once
 
-#include <deque>
+#include <list>
+#include <map>
 #include <mutex>
 
 #include "state/protocol/gate.hpp"
 
 namespace hbsign::state {
 
-// An `admit` entry: indices that were reserved for a grant.
-struct Charge {
-  std::uint64_t time_us;
-  std::uint64_t previous_us;  // The time of the charge before it.
-  std::string grant;
-  std::uint64_t indices;
-  std::string request_id;
-  Bytes fingerprint;
+// The indices that were reserved for one grant, by its `admit` entries.
+class Usage {
+ public:
+  // A charge counts within a day of its own time. Whatever that time, it is no older than the
+  // charge before it, so it counts within a day of that one's too.
+  void add(std::uint64_t indices, std::uint64_t time_us, std::uint64_t previous_us);
+
+  std::uint64_t at(std::uint64_t now_us);  // That time never goes back.
+  std::uint64_t total() const { return total_; }
+
+ private:
+  std::map<std::uint64_t, std::int64_t> changes_;  // Of `counted_`, at times yet to come.
+  std::int64_t counted_ = 0;
+  std::uint64_t total_ = 0;
 };
 
 class RecentLog {
@@ -25,25 +33,32 @@ class RecentLog {
   [[nodiscard]] std::unique_lock<std::mutex> catch_up(const Journal& journal);
 
   std::uint64_t now_us = 0;
-  std::deque<Charge> charges;  // Oldest first.
-  std::deque<ApprovalRequest> requests;
+  std::list<ApprovalRequest> requests;  // Oldest first.
 
-  bool is_open(const ApprovalRequest& request) const {
-    return request.admitted || now_us < request.expires_us;
-  }
+  bool is_open(const ApprovalRequest& request) const;
+  const ApprovalRequest* open_request(const std::string& id) const;  // Null if there is none.
+  const ApprovalRequest* open_request(const Order& order) const;
 
-  bool is_of_last_day(const Charge& charge) const;
+  std::uint64_t used_in_last_day(const std::string& grant);
+  bool was_charged(const std::string& grant, const Order& order) const;
 
   std::optional<ApprovalRequest> copy_of(const std::string& id);  // It takes the lock itself.
 
  private:
   bool is_within(std::chrono::microseconds span, std::uint64_t time_us) const;
   void absorb(const LogEntry& entry);
+  void forget_old();
 
   std::mutex mutex_;
   Bytes head_;
   std::uint64_t earliest_us_ = UINT64_MAX;  // Of all entries that were read.
   std::uint64_t last_charge_us_ = 0;
+  std::uint64_t last_forgotten_us_ = 0;
+
+  std::map<std::string, Usage> usage_;      // By grant.
+  std::map<Bytes, std::uint64_t> charged_;  // Each call, and until when a retry is free.
+  std::map<std::string, ApprovalRequest*> by_id_;
+  std::multimap<Bytes, ApprovalRequest*> by_call_;
 };
 
 }  // namespace hbsign::state

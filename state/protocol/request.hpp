@@ -73,6 +73,9 @@ struct Context {
   // returning the Error if what it has appended is to stay. May be null.
   std::function<std::optional<Error>(const Admission&)> admit = {};
 
+  // For a process that goes on signing: the next lower tree is built before it is needed.
+  bool works_ahead = false;
+
   // Asked after a search was stopped: true signs with its best so far. May be null.
   std::function<bool(const sign::SearchProgress&)> settle = {};
 };
@@ -98,7 +101,7 @@ struct ExportedJob {
   std::string json;
 };
 
-// A request that has passed every check, and is bound to the bytes of its content. For one thread.
+// A request that is bound to the bytes of its content. For one thread.
 class Order {
  public:
   // For a key that is somewhere else: it makes the checks that need no store, and signs nothing.
@@ -148,6 +151,7 @@ class Order {
   std::vector<Content> contents_;
   Bytes fingerprint_;  // Of all but the id and the items' names.
   std::vector<std::optional<std::uint64_t>> indices_;
+  bool is_checked_ = false;  // Against the store and the witness.
 };
 
 }  // namespace hbsign::state

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/sign/verification.hpp"
+#include "core/support/numbers.hpp"
 #include "state/protocol/issuance.hpp"
 #include "state/protocol/purpose.hpp"
 #include "state/store/schema.hpp"
@@ -33,8 +34,8 @@ void check_kept_back(const KeyRecord& key, const Order& order, std::uint64_t nee
   const bool unattended = order.request().items.size() > 1 || order.context().admit;
   if (!unattended || needed == 0 || needed + kept_back <= key.remaining()) return;
   throw Error{Failure::exhausted,
-              "key " + in_quotes(key.name) + " has " + std::to_string(key.remaining()) +
-                  " signatures left, and keeps the last " + std::to_string(kept_back) +
+              "key " + in_quotes(key.name) + " has " + counted(key.remaining(), "signature") +
+                  " left, and keeps the last " + std::to_string(kept_back) +
                   " for the update that installs its successor; nothing was signed",
               "create a successor with \"hbsign keygen\"; only \"hbsign sign\" with one file, "
               "where the store is, can use these"};
@@ -45,7 +46,7 @@ void check_capacity(const KeyRecord& key, std::uint64_t needed) {
   const std::string cause =
       key.remaining() == 0
           ? "has spent all " + std::to_string(key.end_index - key.first_index) + " signatures"
-          : "has " + std::to_string(key.remaining()) + " signatures left, too few for " +
+          : "has " + counted(key.remaining(), "signature") + " left, too few for " +
                 std::to_string(needed) + " files";
   throw Error{Failure::exhausted,
               "key " + in_quotes(key.name) + " " + cause + "; nothing was signed",
@@ -95,53 +96,58 @@ std::vector<ReservationRecord> Reservations::plan(Order& order, KeyChange& chang
   }
 
   // A retired key still hands back what it signed before.
-  const auto needed = static_cast<std::uint64_t>(
-      std::ranges::count(order.indices_, std::optional<std::uint64_t>{}));
+  const std::uint64_t needed = order.unreserved();
   if (needed > 0 || !open.empty()) change.require_active();
   change.require_unfrozen();
   check_purpose(change.database(), key, order, needed > 0 || !open.empty());
   check_capacity(key, needed);
   check_kept_back(key, order, needed);
   order.key_ = key;
-  check_issuance(change.database(), order, is_authentic);
+  check_issuance(change.database(), key, order, is_authentic);
   return open;
 }
 
 void Reservations::check(Order& order) {
   KeyChange change{*order.pool_, order.key_, Intent::check};
   plan(order, change, nullptr);
+  order.is_checked_ = true;
 }
 
-// Returns what plan() does, if the order may go ahead.
-std::vector<ReservationRecord> Reservations::admit(KeyChange& change, const KeyInfo& unlocked) {
+Reservations::Admitted Reservations::admit(KeyChange& change, const KeyInfo& unlocked) {
   if (!is_same_range(unlocked, order_.key_)) throw std::logic_error{"another key's order"};
-  std::vector<ReservationRecord> open = plan(order_, change, &mac_key_);
+  Admitted admitted{plan(order_, change, &mac_key_)};
   if (const auto& rule = order_.context_.admit) {
-    const auto needed = static_cast<std::uint64_t>(
-        std::ranges::count(order_.indices_, std::optional<std::uint64_t>{}));
-    if (const auto refusal = rule({Journal{change, mac_key_}, order_, needed, needed + open.size(),
-                                   order_.context_.evidence})) {
-      commit(change);
-      throw Error{*refusal};
-    }
+    const std::uint64_t needed = order_.unreserved();
+    admitted.refusal = rule({Journal{change, mac_key_}, order_, needed,
+                             needed + admitted.open.size(), order_.context_.evidence});
   }
-  return open;
+  return admitted;
+}
+
+void Reservations::step(Intent intent, const std::function<void(KeyChange&)>& work) {
+  changes_.make(intent, [&](KeyChange& change) {
+    work(change);
+    order_.key_ = change.key();
+  });
 }
 
 std::vector<std::optional<sign::Reservation>> Reservations::reserve(const KeyInfo& unlocked) {
   order_.pool_->hooks().stop_if_cancelled();
-  KeyChange change{*order_.pool_, order_.key_, Intent::next_step};
-  std::vector<ReservationRecord> open = admit(change, unlocked);
-
-  std::vector<std::uint64_t> earlier;
-  earlier.reserve(open.size());
-  for (const ReservationRecord& record : open) earlier.push_back(record.index);
-  history_.trace(change.database(), change.key(), earlier);
-  for (const ReservationRecord& record : open) hold_to_log(record, record.item);
-  for (std::size_t item = 0; item < order_.indices_.size(); ++item) {
-    if (!order_.indices_[item]) open.push_back(take_index(change, item));
-  }
-  commit(change);
+  Admitted admitted;
+  std::vector<ReservationRecord>& open = admitted.open;
+  step(order_.is_checked_ ? Intent::next_step : Intent::change, [&](KeyChange& change) {
+    admitted = admit(change, unlocked);
+    if (admitted.refusal) return;
+    std::vector<std::uint64_t> earlier;
+    earlier.reserve(open.size());
+    for (const ReservationRecord& record : open) earlier.push_back(record.index);
+    history_.trace(change, earlier);
+    for (const ReservationRecord& record : open) hold_to_log(record, record.item);
+    for (std::size_t item = 0; item < order_.indices_.size(); ++item) {
+      if (!order_.indices_[item]) open.push_back(take_index(change, item));
+    }
+  });
+  if (admitted.refusal) throw Error{*admitted.refusal};
 
   std::vector<std::optional<sign::Reservation>> reservations(order_.indices_.size());
   for (const ReservationRecord& record : open) {
@@ -166,8 +172,7 @@ ReservationRecord Reservations::take_index(KeyChange& change, std::size_t item) 
                            place_of(request)};
   if (wanted.drafted_from) record.draft = tagged_draft(mac_key_, record, read_all(*wanted.content));
   save_reservation(change.database(), change.key(), record);
-  history_.add(
-      change.log(entry_for(event::reserve, record, purpose_of(order_, item), record.request)));
+  history_.log(change, entry_for(event::reserve, record, purpose_of(order_, item), record.request));
   return record;
 }
 
@@ -182,10 +187,11 @@ void Reservations::hold_to_log(const ReservationRecord& record, std::size_t item
 }
 
 sign::Reservation Reservations::bind(std::size_t item, const sign::Binding& binding) {
-  KeyChange change{*order_.pool_, order_.key_, Intent::next_step};
-  ReservationRecord record = pending(change, item);
-  if (!record.tuned) throw std::logic_error{"an untuned index cannot be bound"};
-  if (!record.binding()) {
+  ReservationRecord record{};
+  step(Intent::next_step, [&](KeyChange& change) {
+    record = pending(change, item);
+    if (!record.tuned) throw std::logic_error{"an untuned index cannot be bound"};
+    if (record.binding()) return;
     record.counter = binding.counter;
     record.trials = binding.trials;
     record.digest = binding.digest;
@@ -193,14 +199,13 @@ sign::Reservation Reservations::bind(std::size_t item, const sign::Binding& bind
     schema().searches.erase(change.database(), "WHERE key_id = $1 AND signature_index = $2",
                             {change.key().id, record.index});
     const auto counter = static_cast<std::uint64_t>(binding.counter);
-    history_.add(change.log(
-        entry_for(event::bind, record, "counter " + std::to_string(counter), record.digest)));
-  }
-  commit(change);
+    history_.log(change, entry_for(event::bind, record, "counter " + std::to_string(counter),
+                                   record.digest));
+  });
   return reservation_of(record);
 }
 
-std::string Reservations::evidence_of(const Signed& made) const {
+Reservations::Unrecorded Reservations::with_evidence(Signed made) const {
   auto evidence = nlohmann::ordered_json::parse(order_.context_.evidence);
   evidence["output_sha256"] = to_hex(made.output_sha256());
   const formats::ImageFacts facts = made.envelope->facts();
@@ -208,34 +213,37 @@ std::string Reservations::evidence_of(const Signed& made) const {
   if (facts.security_counter) evidence["security_counter"] = *facts.security_counter;
   if (facts.subject) evidence["subject"] = *facts.subject;
   if (facts.serial) evidence["serial"] = *facts.serial;
-  return evidence.dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace);
+  return {std::move(made),
+          evidence.dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace)};
 }
 
-Signed Reservations::record(const Signed& made) {
-  const std::string evidence = evidence_of(made);
-  const sign::Signature& signature = made.signature;
-  KeyChange change{*order_.pool_, order_.key_, Intent::next_step};
-  ReservationRecord record = pending(change, made.item);
-  if ((record.tuned && record.digest != signature.digest) ||
-      (record.is_signed() && record.signature != signature.bytes)) {
-    throw Error{Failure::unsafe,
-                "index " + std::to_string(record.index) + " belongs to another digest; this " +
-                    "signature was discarded",
-                "run \"hbsign audit\", and sign again with a new request id"};
-  }
-  if (!record.is_signed()) save_signature(change, std::move(record), signature, evidence);
-  commit(change);
-  return made;
+void Reservations::record(const std::vector<Unrecorded>& signatures) {
+  step(Intent::next_step, [&](KeyChange& change) {
+    for (const Unrecorded& one : signatures) {
+      const sign::Signature& signature = one.made.signature;
+      ReservationRecord record = pending(change, one.made.item);
+      if ((record.tuned && record.digest != signature.digest) ||
+          (record.is_signed() && record.signature != signature.bytes)) {
+        throw Error{Failure::unsafe,
+                    "index " + std::to_string(record.index) +
+                        " belongs to another digest; this signature was discarded",
+                    "run \"hbsign audit\", and sign again with a new request id"};
+      }
+      if (!record.is_signed()) save_signature(change, std::move(record), one);
+    }
+  });
 }
 
 void Reservations::save_signature(KeyChange& change, ReservationRecord record,
-                                  const sign::Signature& signature, const std::string& evidence) {
+                                  const Unrecorded& one) {
+  const sign::Signature& signature = one.made.signature;
   record.digest = signature.digest;
   record.chain_steps = signature.chain_steps;
   record.signature = signature.bytes;
   save_reservation(change.database(), change.key(), record);
-  history_.add(change.log(
-      entry_for(event::sign, record, evidence, to_bytes(sha256(signature.bytes))), &mac_key_));
+  history_.log(change,
+               entry_for(event::sign, record, one.evidence, to_bytes(sha256(signature.bytes))),
+               &mac_key_);
 }
 
 Signed Reservations::recall(std::size_t item) const {
@@ -249,7 +257,7 @@ Signed Reservations::recall(std::size_t item) const {
 
 ReservationRecord Reservations::pending(KeyChange& change, std::size_t item) {
   change.require_active();
-  history_.catch_up(change.database(), change.key());
+  history_.catch_up(change);
   const std::uint64_t index = order_.indices_.at(item).value();
   if (history_.is_void(index)) {
     throw Error{Failure::retry,
@@ -262,11 +270,6 @@ ReservationRecord Reservations::pending(KeyChange& change, std::size_t item) {
   if (!record) throw damaged("a reservation");
   hold_to_log(*record, item);
   return std::move(*record);
-}
-
-void Reservations::commit(KeyChange& change) {
-  change.commit();
-  order_.key_ = change.key();
 }
 
 sign::Reservation Reservations::reservation_of(const ReservationRecord& record) const {

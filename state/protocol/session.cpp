@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/sign/batches.hpp"
 #include "core/support/json.hpp"
 #include "state/protocol/intents.hpp"
 #include "state/protocol/reservations.hpp"
@@ -13,8 +14,38 @@
 #include "state/secret/seed_key.hpp"
 
 namespace hbsign::state {
+namespace {
 
-Session::Session(const Key& key, const Credentials& credentials) : key_{key} {
+// Signatures that wait to be recorded in one commit, and then released in their order.
+class Group {
+ public:
+  Group(Reservations& store, const std::function<void(const Signed&)>& release)
+      : store_{store}, release_{release} {}
+
+  void add(Signed made) {
+    constexpr std::size_t most_signatures = 256;
+    waiting_.push_back(store_.with_evidence(std::move(made)));
+    if (waiting_.size() == most_signatures || longest_wait_.due()) record_and_release();
+  }
+
+  void record_and_release() {
+    if (waiting_.empty()) return;
+    const std::vector<Reservations::Unrecorded> group = std::exchange(waiting_, {});
+    store_.record(group);
+    for (const Reservations::Unrecorded& one : group) release_(one.made);
+  }
+
+ private:
+  Reservations& store_;
+  const std::function<void(const Signed&)>& release_;
+  std::vector<Reservations::Unrecorded> waiting_;
+  sign::Throttle longest_wait_{std::chrono::milliseconds{200}};
+};
+
+}  // namespace
+
+Session::Session(const Key& key, const Credentials& credentials)
+    : key_{key}, changes_{std::make_shared<SharedChanges>(key.pool(), key.info())} {
   const KeyRecord record = reload_key(key.pool().borrow()->database(), key.info());
   check_terms(record);
   if (record.hsm != key.info().hsm) throw damaged("a key's record");
@@ -40,7 +71,7 @@ Author Session::vouch_for(const Author& author) const {
 
 void Session::sign(Order& order, const std::function<void(const Signed&)>& release) const {
   if (signing_key_->chooses_index())
-    return Intents{order, *signing_key_, secrets_->mac}.sign(key_.info(), release);
+    return Intents{order, *signing_key_, secrets_->mac, *changes_}.sign(key_.info(), release);
 
   const Request& request = order.request();
   const Hooks& hooks = key_.pool().hooks();
@@ -49,31 +80,42 @@ void Session::sign(Order& order, const std::function<void(const Signed&)>& relea
     evidence["custodians"] = secrets_->opened_by;
     order.context_.evidence = json_line(evidence);
   }
-  Reservations store{order, secrets_->mac};
+  Reservations store{order, secrets_->mac, *changes_};
+  const Context& context = order.context();
 
   std::vector<std::optional<sign::Reservation>> reservations = store.reserve(key_.info());
-  for (std::size_t item = 0; item < reservations.size(); ++item) {
-    const Message& message = order.envelope(item).message();
-    std::optional<sign::Reservation>& reservation = reservations[item];
+  Group group{store, release};
+  const auto sign_item = [&](std::size_t item, std::optional<sign::Reservation> reservation) {
     if (!reservation) {
       hooks.log(Level::detail,
                 "an earlier try of this request signed " + in_quotes(request.items[item].name));
-      release(store.recall(item));
-      continue;
+      group.record_and_release();
+      return release(store.recall(item));
     }
+    const Message& message = order.envelope(item).message();
     const auto index = static_cast<std::uint64_t>(reservation->slot().index);
     hooks.log(Level::detail, "reserved index " + std::to_string(index));
     if (request.tuning && !reservation->slot().binding) {
-      const sign::SearchJob job = signing_key_->search_job(index, message, request.tuning->trials,
-                                                           order.context().resources);
+      group.record_and_release();  // A search may take hours.
+      const sign::SearchJob job =
+          signing_key_->search_job(index, message, request.tuning->trials, context.resources);
       const Search search{key_.pool(), key_.info().id, index, job};
-      reservation = store.bind(item, search.find_winner(*request.tuning, order.context()));
+      reservation = store.bind(item, search.find_winner(*request.tuning, context));
     }
     std::optional<sign::Binding> binding = reservation->slot().binding;
-    release(store.record(
-        {item, signing_key_->sign(std::move(*reservation), message, order.context().resources),
-         std::move(binding), order.contents_[item].envelope}));
+    group.add({item, signing_key_->sign(std::move(*reservation), message, context.resources),
+               std::move(binding), order.contents_[item].envelope});
+    if (context.works_ahead)
+      signing_key_->work_ahead(index, order.key().end_index, context.resources);
+  };
+  try {
+    for (std::size_t item = 0; item < reservations.size(); ++item)
+      sign_item(item, std::move(reservations[item]));
+  } catch (const Error&) {
+    group.record_and_release();  // One item's failure does not spoil those before it.
+    throw;
   }
+  group.record_and_release();
 }
 
 std::vector<Signed> Session::sign(const Request& request) const {
@@ -88,7 +130,7 @@ ExportedJob Session::export_job(Order& order) const {
   if (!request.tuning || request.items.size() != 1) {
     throw Error{Failure::usage, "a job covers the search for one file", "tune one file at a time"};
   }
-  Reservations{order, secrets_->mac}.reserve(key_.info());
+  Reservations{order, secrets_->mac, *changes_}.reserve(key_.info());
 
   const std::uint64_t index = order.indices_.at(0).value();
   const sign::SearchJob job = signing_key_->search_job(
@@ -97,10 +139,10 @@ ExportedJob Session::export_job(Order& order) const {
 }
 
 void Session::amend(const std::function<void(const Journal&)>& work) const {
-  KeyChange change{key_.pool(), key_.info()};
-  change.require_unfrozen();
-  work(Journal{change, secrets_->mac});
-  change.commit();
+  changes_->make(Intent::change, [&](KeyChange& change) {
+    change.require_unfrozen();
+    work(Journal{change, secrets_->mac});
+  });
 }
 
 }  // namespace hbsign::state

@@ -1,5 +1,6 @@
 #include "state/protocol/split.hpp"
 
+#include "core/support/numbers.hpp"
 #include "core/support/url.hpp"
 #include "state/protocol/key_change.hpp"
 #include "state/secret/bundle.hpp"
@@ -48,8 +49,8 @@ Split new_split(KeyChange& change, std::uint64_t count, const std::string& desti
   }
   if (count > key.remaining()) {
     throw Error{key.remaining() == 0 ? Failure::exhausted : Failure::usage,
-                "key " + in_quotes(key.name) + " has " + std::to_string(key.remaining()) +
-                    " signatures left, fewer than the count of " + std::to_string(count),
+                "key " + in_quotes(key.name) + " has " + counted(key.remaining(), "signature") +
+                    " left, fewer than the count of " + std::to_string(count),
                 "give a lower count"};
   }
   Split split{key.end_index - count, key.end_index, to_hex(random_bytes(store_id_size)),

@@ -29,6 +29,11 @@ class SigningKey {
   virtual sign::Signature sign(sign::Reservation reservation, const Message& message,
                                const sign::Resources& resources) const = 0;
 
+  // `index` has signed, and the range ends at `end`. This may start, on a thread of its own, the
+  // work that later indices will need.
+  virtual void work_ahead(std::uint64_t /*index*/, std::uint64_t /*end*/,
+                          const sign::Resources& /*resources*/) const {}
+
   // The search that tunes the signature at `index`. Throws Error if this key cannot be tuned.
   virtual sign::SearchJob search_job(std::uint64_t index, const Message& message,
                                      std::uint64_t trials,

@@ -44,6 +44,11 @@ Order Key::prepare(Request request, Context context) const {
   return order;
 }
 
+Order Key::prepare_to_sign(Request request, Context context) const {
+  if (request.tuning || info_.hsm) return prepare(std::move(request), std::move(context));
+  return {pool_, info_, std::move(request), std::move(context)};
+}
+
 Session Key::unlock(const Credentials& credentials) const { return Session{*this, credentials}; }
 
 }  // namespace hbsign::state

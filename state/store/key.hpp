@@ -23,6 +23,11 @@ class Key {
 
   // Reads the content and makes every check of a request. It spends nothing.
   Order prepare(Request request, Context context = {}) const;
+
+  // The same for a caller who goes straight on to Session::sign(). That makes the checks that need
+  // the store in any case, so they are left to it, unless a search or a token needs them earlier.
+  Order prepare_to_sign(Request request, Context context = {}) const;
+
   Session unlock(const Credentials& credentials) const;
 
   ConnectionPool& pool() const { return *pool_; }  // For the library itself.

@@ -137,6 +137,15 @@ std::vector<KeyRecord> intact_keys(Database& database) {
   return keys;
 }
 
+std::vector<KeyRecord> ranges_of(Database& database, const KeyRecord& key) {
+  std::vector<KeyRecord> ranges{key};
+  for (KeyRecord& other : intact_keys(database)) {
+    if (other.public_key == key.public_key && other.id != key.id)
+      ranges.push_back(std::move(other));
+  }
+  return ranges;
+}
+
 void save_key(Database& database, const KeyRecord& key) {
   check_range(key);
   if (key.sealed_seed.empty()) throw seeds_hidden();

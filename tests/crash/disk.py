@@ -129,7 +129,7 @@ class Disk:
 
     def apply(self, step: Step) -> None:
         path = step.path
-        if step.kind in ("fault", "wait") or not _is_state(path):
+        if step.kind in ("fault", "wait", "answer") or not _is_state(path):
             return
         match step.kind, self._nodes.get(path):
             case "create" | "mkdir", None:

@@ -101,6 +101,38 @@ class TunedSign(Sign):
     options = TUNED
 
 
+class Batch(Scenario):
+    """Three files that are reserved together, recorded together and written together, across two bottom trees."""
+
+    files = ("one", "two", "three")
+    outputs = tuple(f"{name}.sig" for name in files)
+
+    def prepare(self) -> None:
+        self.user.keygen(self.key, self.key_params)
+        self.user("key", "advance", self.key, "--to", 30)
+        self.command = ["sign", "--key", self.key, "--request-id", "job"]
+        self.command += [self.user.write(name, name).name for name in self.files]
+
+    def check(self, released: Released, finished: bool) -> None:
+        self.check_outputs(released, finished)
+        ledger = self.ledger(self.user.read(f"{self.key}.pub"))
+        for name, signature in released.items():
+            ledger.add(name.removesuffix(".sig").encode(), signature)
+        if released:
+            self.check_backup_is_frozen()
+            logged = {
+                entry["file"] for entry in self.user("--json", "log", self.key).records if entry["event"] == "sign"
+            }
+            assert {name.removesuffix(".sig") for name in released} <= logged, "a released signature is not recorded"
+        sign_new(self.user, ledger, key=self.key)
+        self.repeat()
+        assert released.items() <= self.present().items(), "the retry wrote something else"
+        for name in self.outputs:
+            ledger.add_file(self.user.dir / name)
+        assert ledger.indices == {30, 31, 32, 33}, f"a retry wasted an index: {ledger.indices}"
+        assert_clean(self.user, *self.outputs, key=self.key)
+
+
 class Keygen(Scenario):
     """Makes the store and the witness too, if they are missing."""
 
@@ -232,7 +264,7 @@ class MoveWitness(Scenario):
         assert self.user.json("audit", "--pub", f"{self.key}.pub", *self.new)["signatures"] == 1
 
 
-SCENARIOS: list[type[Scenario]] = [Sign, TunedSign, Keygen, Split, Import, Passwd]
+SCENARIOS: list[type[Scenario]] = [Sign, TunedSign, Batch, Keygen, Split, Import, Passwd]
 XMSS_SCENARIOS: list[type[Scenario]] = [XmssSign, XmssSplit]
 """Those in which a parent leaf signs, which is where the schemes differ."""
 WITNESS_SCENARIOS: list[type[Scenario]] = [Recover, MoveWitness]

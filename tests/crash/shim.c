@@ -9,6 +9,7 @@
  *   SHIM_NO_SYNC  leaves out the syncs of paths that start with this
  *   SHIM_NO_LOCK  if set, leaves out flock()
  *   SHIM_SENT     stops the process before the next message after one that holds this text
+ *   SHIM_ANSWERS  if set, traces each message as a line "answer" before it is sent
  *
  * The trace also has a line "fault" where the fault struck, and "wait" where the process began to
  * wait for a lock. Syncs are only recorded: disk.py decides what is durable.
@@ -20,6 +21,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -72,6 +74,8 @@ static Path opened(int descriptor) {
 static void trace(const char* kind, const Path* path, const char* argument, const void* data,
                   size_t size) {
   if (path->text[0] == '\0') return;
+  static pthread_mutex_t one_line = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&one_line);
   FILE* file = fopen(getenv("SHIM_TRACE"), "a");
   if (file == NULL) abort();
   fprintf(file, "%s\t%s\t%s\t", kind, path->text, argument);
@@ -81,6 +85,7 @@ static void trace(const char* kind, const Path* path, const char* argument, cons
   }
   fputc('\n', file);
   fclose(file);
+  pthread_mutex_unlock(&one_line);
 }
 
 static void trace_at(const char* kind, const Path* path, off64_t at, const void* data,
@@ -243,6 +248,7 @@ ssize_t send(int socket, const void* data, size_t size, int flags) {
   }
   const char* text = getenv("SHIM_SENT");
   if (stage == watching && text != NULL && memmem(data, size, text, strlen(text))) stage = due;
+  if (getenv("SHIM_ANSWERS") != NULL) trace("answer", &(Path){"."}, "", data, size);
   return REAL(send)(socket, data, size, flags);
 }
 

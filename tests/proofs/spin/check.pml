@@ -4,7 +4,8 @@
  * of the witness's, followed by up to FORGERIES other entries, and each cell that the step reads
  * has any value. With RESTORES the witness may be restored. With RACES, one append may be held back while
  * others go on, and with OLD_READS a command may act on an earlier reading of the witness. With IMPORTS the range
- * has yet to come into the stores, and with RETIREMENT it may be retired. */
+ * has yet to come into the stores, and with RETIREMENT it may be retired. With SHARED, two steps of signers may
+ * share one commit. */
 #ifdef HOSTILE
 #define COPIES 1
 #else
@@ -20,6 +21,11 @@ Witness earlier; /* What a slow command has read. */
 Witness held;    /* The log and bounds that a slow command has committed, and will append. */
 byte held_by, held_index, held_digest;
 bool broke;      /* Races multiply the states, so a history has at most one break. */
+#endif
+
+#ifdef SHARED
+byte first_entry, first_index, first_digest; /* Of the step that waits for the shared commit. */
+bool will_crash;
 #endif
 
 byte choice;
@@ -123,11 +129,49 @@ inline finish_held_append() {
 
 #define LAST_KIND KIND(row.log.entry[row.log.length - 1])
 
-inline step_of_healthy_store() {
+inline step_of_signer() {
   if
   :: row.next < row.end -> choose_request(row.next); d_step { reserve(choice) }
-  :: row.next < row.end -> choose_a_or_b(row.end - 1); d_step { split(choice) }
   :: go_on_with_reservation()
+  fi
+}
+
+#ifdef SHARED
+/* The first step leaves the witness alone, as in a crash. The second is judged by the same reading of the
+ * witness, and its append answers both. */
+inline shared_commit() {
+  will_crash = crash;
+  crash = true;
+  first_entry = row.log.length;
+  step_of_signer();
+  if
+  :: first_entry < row.log.length && row.log.length < LENGTH ->
+     first_index = i;
+     first_digest = (row.request[i] == 0 -> NOWHERE : digest_of(i));
+     crash = will_crash;
+     step_of_signer();
+     d_step {
+       i = first_index;
+#ifdef EARLY_ANSWER
+       witnessed = true;
+#endif
+       may_bind[i] = may_bind[i] || witnessed && first_digest == 0;
+       may_sign[i] = may_sign[i] | (witnessed && first_digest != NOWHERE -> first_digest : 0);
+       check_single_use()
+     }
+  :: else
+  fi;
+  will_crash = false; first_entry = 0; first_index = 0; first_digest = 0
+}
+#endif
+
+inline step_of_healthy_store() {
+  if
+  :: step_of_signer()
+#ifdef SHARED
+  :: shared_commit()
+#endif
+  :: row.next < row.end -> choose_a_or_b(row.end - 1); d_step { split(choice) }
   :: go_on_with_split()
 #ifdef RETIREMENT
   :: d_step { retire() }

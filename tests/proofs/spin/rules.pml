@@ -11,6 +11,7 @@
  *   NO_AHEAD_RULE         only a store that equals its witness is healthy
  *   NO_LOG_CHECK          a reservation's row is believed
  *   NO_BREAK              a split from before a recovery is written again
+ *   EARLY_ANSWER          a step that shares a commit is answered whether or not the witness has it
  *   NO_PIN                a restored witness looks like any other */
 
 /* A request is for the digest A or B, or is TUNED, and then a search finds either. A bundle is for

@@ -1,0 +1,125 @@
+"""Callers of the service who share commits, with a power cut or a failed call at each step that it takes."""
+
+import fcntl
+import json
+import re
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from random import Random
+
+import pytest
+
+from crash.disk import Disk, everything, no_data, nothing, read_image, write_image
+from crash.ledger import HssLedger, params
+from crash.shim import Shim, landmarks
+from crash.users import SQLITE, assert_clean, sign_new
+from harness.service import Service, grant, token_of, witness_record
+
+CALLERS = 8
+
+
+class Crowd:
+    """Calls that all arrive while the first waits for the witness. Each message is its call's id."""
+
+    def __init__(self, new_user, new_hbsign, tmp_path):
+        self.user, self.host = new_user("all/user", SQLITE), new_hbsign("host")
+        self.host.store, self.host.witness = self.user.store, self.user.witness
+        self.public_key = self.user.keygen("key", params(1)).read_bytes()
+        self.record = witness_record(self.user)
+        self.root, self.trace = tmp_path / "all", tmp_path / "trace"
+        self.start = read_image(self.root)
+
+    def run(self, **sabotage):
+        """Gives the service's steps, and the status of each call."""
+        write_image(self.root, self.start)
+        shim = Shim(self.root, self.trace, answers=1, **sabotage)
+        under = ["env", *(f"{name}={value}" for name, value in shim.env().items())]
+        with closing(Service(self.host, {"grants": [grant(per_day=CALLERS)]}, under=under)) as service:
+
+            def call(number):
+                target = f"/v1/keys/key/sign?request-id=call{number}"
+                return service.http("POST", target, b"call%d" % number, token_of("ci"))[0]
+
+            with ThreadPoolExecutor(CALLERS) as pool, self.record.open() as record:
+                fcntl.flock(record, fcntl.LOCK_EX)
+                statuses = pool.map(call, range(CALLERS))
+                time.sleep(0.3)
+            return shim.steps(), list(statuses)
+
+    def check(self, released):
+        """Store and witness both have each released signature, and the key signs on."""
+        ledger = HssLedger(self.public_key)
+        for name, signature in released.items():
+            ledger.add(name.encode(), signature)
+            self.user.write(name, name)
+        files = [self.user.write(f"{name}.sig", signature).name for name, signature in released.items()]
+        assert_clean(self.user, *files)
+        store, self.user.store = self.user.store, None
+        *findings, _ = self.user("--json", "audit", "--pub", "key.pub", "--witness", self.user.witness, *files).records
+        self.user.store = store
+        assert [finding["finding"] for finding in findings] == ["logged"] * len(files), "the witness lacks one"
+        sign_new(self.user, ledger)
+
+    def cut_everywhere(self, steps, survivors):
+        """Each disk is checked with all that was released while a cut would have left it."""
+        disk, released, disks = Disk(self.start), {}, {}
+        for step in steps:
+            disk.apply(step)
+            released = released | released_by([step])
+            for survives in survivors:
+                image = disk.image(survives)
+                disks[hash(tuple(image.items()))] = image, released
+        for image, released in disks.values():
+            write_image(self.root, image)
+            self.check(released)
+        return len(disks)
+
+
+def released_by(steps):
+    lines = (line for step in steps if step.kind == "answer" for line in re.findall(rb'{.*"signature".*}', step.data))
+    return {line["request_id"]: bytes.fromhex(line["signature"]) for line in map(json.loads, lines)}
+
+
+@pytest.fixture
+def crowd(new_user, new_hbsign, tmp_path):
+    return Crowd(new_user, new_hbsign, tmp_path)
+
+
+def test_callers_share_commits_and_no_power_cut_loses_a_signature_that_one_was_given(crowd):
+    steps, statuses = crowd.run()
+    assert statuses == [200] * CALLERS and len(released_by(steps)) == CALLERS
+    assert sum(step.kind == "rename" for step in steps) < 2 * CALLERS, "each call had its own two commits"
+    assert crowd.cut_everywhere(steps, [nothing]) >= 4
+
+
+@pytest.mark.parametrize("unsynced", ["user/data", "user/state"])
+def test_the_power_cut_test_fails_without_the_syncs_of_store_or_witness(crowd, unsynced):
+    steps, _ = crowd.run(no_sync=unsynced)
+    with pytest.raises(AssertionError):
+        crowd.cut_everywhere(steps, [nothing])
+
+
+@pytest.mark.parametrize("only", ["sync\tuser/data/hbsign/store.db-wal", "rename"])
+def test_a_shared_commit_that_fails_releases_nothing_to_any_of_its_callers(crowd, only):
+    steps, statuses = crowd.run(fault="EIO", only=only, at=1)
+    assert set(statuses) <= {200, 500} and 500 in statuses
+    assert len(released_by(steps)) == statuses.count(200)
+    crowd.cut_everywhere(steps, [nothing])
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(3600)
+def test_every_power_cut_and_every_failed_call_among_callers_who_share_commits(crowd):
+    random = Random(1)
+
+    def half(_):
+        return random.random() < 0.5
+
+    steps, _ = crowd.run()
+    print(f"{crowd.cut_everywhere(steps, [nothing, no_data, half, everything])} disks")
+    points = landmarks([step for step in steps if step.kind not in ("answer", "wait")])
+    for fault in ("EIO", "ENOSPC"):
+        for at in points:
+            crowd.cut_everywhere(crowd.run(fault=fault, at=at)[0], [nothing])
+    print(f"{len(points)} steps, each with two faults")

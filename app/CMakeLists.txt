@@ -71,9 +71,8 @@ target_link_libraries(hbsign_app
     hbsign_state
     spdlog::spdlog
   PRIVATE CLI11::CLI11)
-# It does no work worth optimising, and its templates are slow to compile.
-target_compile_options(hbsign_app PRIVATE -O0)
-set_source_files_properties(cli/command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# It does no work worth optimising, and CLI11's templates are slow to compile.
+set_source_files_properties(cli/command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
 add_subdirectory(server)
 
 # Of each template's copies the linker keeps the first, so the optimised ones come before the app's.

@@ -28,7 +28,6 @@ add_library(hbsign_server OBJECT
 )
 set_target_properties(hbsign_server PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(http/exchange.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_compile_options(hbsign_server PRIVATE -O0)
 target_include_directories(hbsign_server PRIVATE $<TARGET_PROPERTY:hbsign_app,INCLUDE_DIRECTORIES>)
 target_include_directories(hbsign_server SYSTEM PRIVATE
                            ${CJOSE_INCLUDE_DIR} ${BEAST_INCLUDE_DIR})

@@ -11,8 +11,8 @@ enum class Shift {
   elsewhere
 };
 
-// A part that either side could not learn counts as unchanged, as do parts that an earlier release
-// did not write.
+// A part that either side could not learn counts as unchanged, as does a file's inode where an
+// earlier release wrote only its birth time.
 Shift shift_between(const std::string& written, const std::string& now);
 
 bool has_unknown_part(const std::string& placement);

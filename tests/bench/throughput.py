@@ -44,8 +44,8 @@ def served_rate(host: Hbsign, connections: int) -> float:
     """Of a service with a new key and a quota. Its log must hold every signature that wrk has counted."""
     host.keygen("key", "15/4")
     with closing(Service(host, {"grants": [grant(per_day=100_000)]})) as service:
-        load = ["--threads", 1, "--connections", connections, "--duration", SECONDS, "--timeout", 60]
-        call = ["--script", host.write("calls.lua", WRK_SCRIPT), "--header", f"Authorization: Bearer {token_of('ci')}"]
+        load = ["--threads=1", f"--connections={connections}", f"--duration={SECONDS}", "--timeout=60"]
+        call = [f"--script={host.write('calls.lua', WRK_SCRIPT)}", f"--header=Authorization: Bearer {token_of('ci')}"]
         report = run("wrk", *load, *call, f"{service.url}/v1/keys/key/sign?file=firmware").stdout
     assert "Non-2xx" not in report and "Socket errors" not in report, report
     ((answers, rate),) = re.findall(r"(\d+) requests in .*Requests/sec:\s+(\S+)", report, re.DOTALL)

@@ -106,8 +106,8 @@ def test_a_lost_witness_or_store_is_named_only_in_the_log(serve, host):
     service = serve()
     record = witness_record(host)
 
-    def sign():
-        status, answer = service.http("POST", "/v1/keys/key/sign", b"firmware", token_of("ci"))
+    def sign(query=""):
+        status, answer = service.http("POST", "/v1/keys/key/sign" + query, b"firmware", token_of("ci"))
         assert status == 400 and str(host.dir.parent).encode() not in answer
 
     kept = record.rename(host.dir / "record")
@@ -118,11 +118,12 @@ def test_a_lost_witness_or_store_is_named_only_in_the_log(serve, host):
     kept.rename(record)
 
     # One call holds the only connection while it waits for the witness, so the other must open the store anew.
+    # A dry run does not queue for the other's commit.
     host.store.rename(host.dir / "moved")
     with ThreadPoolExecutor(2) as pool, record.open("r+") as locked:
         fcntl.flock(locked, fcntl.LOCK_EX)
         fcntl.lockf(locked, fcntl.LOCK_EX)
-        next(as_completed([pool.submit(sign) for _ in range(2)])).result()
+        next(as_completed([pool.submit(sign, query) for query in ("", "?dry-run")])).result()
     wait_until(lambda: "there is no store" in service.log, "the cause in the log")
 
 

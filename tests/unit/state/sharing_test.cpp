@@ -17,10 +17,10 @@ struct Call {
 
 // The first call holds the key's lock until the others have had time to queue, in their order.
 std::vector<std::optional<Failure>> in_one_commit(const Session& session, std::vector<Call> calls) {
-  std::latch holds{1};
+  std::promise<void> holds;
   std::latch all_wait{1};
   calls.at(0).context.admit = [&](const Admission&) {
-    holds.count_down();
+    holds.set_value();
     all_wait.wait();
     return std::nullopt;
   };
@@ -33,7 +33,8 @@ std::vector<std::optional<Failure>> in_one_commit(const Session& session, std::v
         session.sign(order, [](const Signed&) {});
       });
     }));
-    holds.wait();
+    if (running.size() == 1)
+      REQUIRE(holds.get_future().wait_for(std::chrono::seconds{60}) == std::future_status::ready);
     std::this_thread::sleep_for(std::chrono::milliseconds{30});
   }
   all_wait.count_down();
@@ -73,6 +74,7 @@ TEST_CASE("a rule that reads the log sees the reservations of its own commit", "
   const ScratchStore store;
   Request image = request_for("image", "firmware");
   image.format = formats::Format::wolfboot;
+  image.options.input_format = "bin";
   image.options.image_version = "1";
   image.options.header_size = 16384;
   const auto outcomes = in_one_commit(store.new_key("5/2").unlock(nullptr),

@@ -146,6 +146,11 @@ TEST_CASE("placements are compared part by part", "[state]") {
   CHECK(shift_between("1/2/3/4/5", "1/2/3/6/7") == Shift::elsewhere);
   CHECK(shift_between("1/2/3/4/5", "") == Shift::elsewhere);
   CHECK(shift_between("?", "1/2/3/4/5") == Shift::elsewhere);
+  CHECK(shift_between("1.5", "1.5/7.8") == Shift::none);
+  CHECK(shift_between("1.5", "1.6/7.8") == Shift::elsewhere);
+  CHECK(shift_between("", "1.5/7.8") == Shift::elsewhere);
+  CHECK(shift_between("1.5/7.8", "1.5/7.9") == Shift::elsewhere);
+  CHECK(shift_between("1.5/7.8", "1.5/?") == Shift::none);
 }
 
 TEST_CASE("a witness moves only forwards", "[state]") {

@@ -28,10 +28,14 @@ void add_file(state::Audit& audit, const std::string& path, const Arguments& arg
   if (const auto hash = arguments.text("--prehash"))
     contents.insert(contents.begin(), formats::prehashed(contents.front(), *hash));
   for (const std::string& twin : arguments.all("--plain")) contents.push_back(content_in(twin));
-  audit.add_file(path, file, contents);
+  // The reader of every format looks at the file, which would cost some dozens of system calls.
+  constexpr std::uint64_t most_in_memory = 1 << 20;
+  if (file.size() > most_in_memory) return audit.add_file(path, file, contents);
+  audit.add_file(path, MemorySource{read_all(file)}, contents);
 }
 
 void report_lines(const state::Audit& audit) {
+  const ManyResults buffered;
   for (const state::AuditLine& line : audit.lines()) {
     Json fields{{"file", line.file}, {"finding", name_of(line.finding)}};
     if (line.index) {

@@ -23,9 +23,9 @@ Bytes concat(Parts parts) {
 }
 
 void append_big_endian(Bytes& out, std::uint64_t value, std::size_t width) {
-  for (std::size_t i = width; i-- > 0;) {
-    out.push_back(static_cast<std::uint8_t>(i < sizeof value ? value >> (8 * i) : 0));
-  }
+  out.resize(out.size() + width);
+  for (std::uint8_t* byte = out.data() + out.size(); width > 0; --width, value >>= 8)
+    *--byte = static_cast<std::uint8_t>(value);
 }
 
 Bytes big_endian(std::uint64_t value, std::size_t width) {

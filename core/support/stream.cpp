@@ -21,7 +21,7 @@ void MemorySource::read(std::uint64_t offset, std::span<std::uint8_t> out) const
   if (offset > bytes_.size() || out.size() > bytes_.size() - offset) {
     throw std::out_of_range{"read beyond the end of a source"};
   }
-  std::ranges::copy(ByteView{bytes_}.subspan(offset, out.size()), out.begin());
+  std::copy_n(bytes_.data() + offset, out.size(), out.data());  // GCC 12's ranges::copy is slow.
 }
 
 Bytes read_all(const Source& source) {

@@ -15,14 +15,15 @@ std::string_view trim(std::string_view text, std::string_view blanks) {
   return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
-bool for_each_line(const Source& file, const std::function<void(std::string_view)>& visit) {
+bool for_each_line(const Source& file, const std::function<bool(std::string_view)>& visit) {
+  const auto ends_line = [](char character) { return character == '\n' || character == '\r'; };
   std::string text;
   if (!stream_utf8(file, [&](ByteView piece) { text += text_of(piece); })) return false;
   for (std::string_view rest = text; !rest.empty();) {
-    const std::size_t end = std::min(rest.find_first_of("\r\n"), rest.size());
-    if (const std::string_view line = trim(rest.substr(0, end), " \t\"'"); !line.empty())
-      visit(line);
-    rest.remove_prefix(std::min(end + 1, rest.size()));
+    const std::string_view whole{rest.begin(), std::ranges::find_if(rest, ends_line)};
+    const std::string_view line = trim(whole, " \t\"'");
+    if (!line.empty() && !visit(line)) break;
+    rest.remove_prefix(std::min(whole.size() + 1, rest.size()));
   }
   return true;
 }
@@ -31,8 +32,9 @@ std::optional<std::string> as_text(ByteView bytes) {
   std::string text;
   bool binary = false;
   const bool valid = for_each_line(MemorySource{to_bytes(bytes)}, [&](std::string_view line) {
-    binary = binary || std::ranges::any_of(line, is_control);
-    if (!binary) text.append(line) += '\n';
+    binary = std::ranges::any_of(line, is_control);
+    text.append(line) += '\n';
+    return !binary;
   });
   return valid && !binary ? std::optional{text} : std::nullopt;
 }
@@ -46,6 +48,10 @@ std::optional<Error> misspelling(ByteView file, const std::string& subject) {
     return fault(" is binary data that was rewritten as UTF-16 text",
                  "PowerShell's > does that; let the program write the file itself");
   }
+  const auto is_binary = [](std::uint8_t byte) {
+    return is_control(byte) && byte != 0 && byte != '\x1b' && byte != '\n' && byte != '\r';
+  };
+  if (std::ranges::any_of(start, is_binary)) return std::nullopt;
   Bytes plain = to_bytes(start);
   const std::size_t zeros = std::erase(plain, 0);
   std::erase(plain, '\x1b');

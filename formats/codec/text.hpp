@@ -14,8 +14,9 @@ bool is_control(unsigned char character);
 std::string_view trim(std::string_view text, std::string_view blanks = " \t");
 
 // The lines that are not blank, without the blanks and quotes around them. They end in LF, CRLF or
-// CR. Holds `file` in memory, and returns false if it is not what its byte-order mark says.
-bool for_each_line(const Source& file, const std::function<void(std::string_view)>& visit);
+// CR. Holds `file` in memory, and returns false if it is not what its byte-order mark says. It
+// stops when `visit` returns false.
+bool for_each_line(const Source& file, const std::function<bool(std::string_view)>& visit);
 
 // Those lines, each ended by LF, or nothing if they are not text.
 std::optional<std::string> as_text(ByteView bytes);

@@ -61,12 +61,11 @@ bool could_be_title(std::string_view line) {
 }  // namespace
 
 bool starts_with_records(const Source& file, char mark) {
-  bool binary = false;
   bool found = false;
   for_each_line(MemorySource{read_start(file, sample_size)}, [&](std::string_view line) {
     line = trim(line, record_blanks);
-    found = found || (!binary && begins_like_record(line, mark));
-    binary = binary || std::ranges::any_of(line, is_control);
+    found = begins_like_record(line, mark);
+    return !found && std::ranges::none_of(line, is_control);
   });
   return found;
 }

@@ -30,7 +30,7 @@ void RowCheck::finish(const History& history) {
 }
 
 bool RowCheck::read_page() {
-  constexpr std::uint64_t page_size = 200;
+  constexpr std::uint64_t page_size = 64;
   const auto page = reservations_from(database_, key_, unread_from_, page_size);
   for (const ReservationRecord& row : page) {
     if (row.index < unread_from_) throw damaged_row(row.index);

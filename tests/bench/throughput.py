@@ -40,9 +40,15 @@ def new_user(folder: Path, binary: Path) -> Hbsign:
     return Hbsign(Path(tempfile.mkdtemp(dir=folder)), binary)
 
 
+def make_key(user: Hbsign) -> None:
+    user.keygen("key", "15/4")
+    if user.binary != binary_under_test():
+        user("key", "pin", "key")  # Every key is pinned now.
+
+
 def served_rate(host: Hbsign, connections: int) -> float:
     """Of a service with a new key and a quota. Its log must hold every signature that wrk has counted."""
-    host.keygen("key", "15/4")
+    make_key(host)
     with closing(Service(host, {"grants": [grant(per_day=100_000)]})) as service:
         load = ["--threads=1", f"--connections={connections}", f"--duration={SECONDS}", "--timeout=60"]
         call = [f"--script={host.write('calls.lua', WRK_SCRIPT)}", f"--header=Authorization: Bearer {token_of('ci')}"]
@@ -55,7 +61,7 @@ def served_rate(host: Hbsign, connections: int) -> float:
 
 
 def batch_rate(user: Hbsign) -> float:
-    user.keygen("key", "15/4")
+    make_key(user)
     files = [user.write(f"files/{number}", os.urandom(256)) for number in range(FILES)]
     os.sync()
     return FILES / cost_of(partial(user, "sign", "--key", "key", "--quiet", *files)).wall

@@ -116,7 +116,7 @@ def test_nothing_is_read_or_spooled_for_a_stranger(serve):
     with service.connect() as connection:
         connection.sendall(TRUSTED + b"Content-Length: 200000\r\nExpect: 100-continue\r\n\r\n")
         assert status_of(connection) == 100
-        connection.sendall(bytes(100_000))
+        connection.sendall(bytes(150_000))
         wait_until(lambda: len(spooled(service)) == 1, "the spool")
     wait_until(lambda: spooled(service) == [], "the spool to be dropped")
     assert list(service.spool.iterdir()) == []

@@ -14,6 +14,7 @@ hbsign_library(hbsign_app
     cli/input.cpp
     cli/interrupt.cpp
     cli/output.cpp
+    cli/output_batch.cpp
     cli/output_files.cpp
     cli/passphrase.cpp
     cli/project_file.cpp

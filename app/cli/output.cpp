@@ -3,15 +3,13 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <set>
-#include <system_error>
-
 #include "app/cli/input.hpp"
 #include "app/cli/interrupt.hpp"
+#include "app/cli/output_batch.hpp"
 #include "app/cli/passphrase.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/cli/temporary.hpp"
-#include "core/support/sha256.hpp"
+#include "app/wire/earlier_tries.hpp"
 
 namespace hbsign::app {
 namespace {
@@ -34,18 +32,6 @@ bool holds_state(const std::string& path, Content content) {
          text.starts_with("hbsign-witness ") || text.starts_with("hbsign-store ") ||
          text.starts_with("hbsign-import ") || text.starts_with("hbsign-key ") ||
          (text.starts_with("hbsign bundle\n") && content != Content::bundle);
-}
-
-Error unwritable(Failure failure, const std::string& path, const std::system_error& cause) {
-  stop_if_interrupted();
-  return {failure, "cannot write " + in_quotes(path) + ": " + cause.code().message(),
-          "check that its directory exists, is writable and has room"};
-}
-
-void writing(const Output& output, const std::function<void()>& work) try {
-  work();
-} catch (const std::system_error& cause) {
-  throw unwritable(Failure::retry, output.path(), cause);
 }
 
 }  // namespace
@@ -78,12 +64,20 @@ Output::Output(std::string path, Content content, bool force)
                   "choose another name"};
     }
     target_ = resolved(path_);
-    const Temporary trial{target_, false};
+    static fs::path tried;  // The outputs of a batch mostly share a folder.
+    if (directory_of(target_) != tried) const Temporary trial{target_, false};
+    tried = directory_of(target_);
   } catch (const std::system_error& cause) {
     const bool disk_trouble =
         cause.code() == std::errc::no_space_on_device || cause.code() == std::errc::io_error;
-    throw unwritable(disk_trouble ? Failure::retry : Failure::usage, path_, cause);
+    throw unwritable(disk_trouble ? Failure::retry : Failure::usage, cause);
   }
+}
+
+Error Output::unwritable(Failure failure, const std::system_error& cause) const {
+  stop_if_interrupted();
+  return {failure, "cannot write " + in_quotes(path_) + ": " + cause.code().message(),
+          "check that its directory exists, is writable and has room"};
 }
 
 bool Output::blocked() const {
@@ -110,12 +104,8 @@ void Output::refuse_if_input(const Arguments& arguments, std::vector<std::string
 }
 
 bool Output::holds(const Writer& writer) const {
-  if (!fs::is_regular_file(target_)) return false;
-  Sha256 wanted;
-  writer([&](ByteView piece) { wanted.update(piece); });
-  Sha256 found;
-  InputFile{target_, "output"}.stream([&](ByteView piece) { found.update(piece); });
-  return found.finish() == wanted.finish();
+  const Stream found = [&](const Sink& sink) { InputFile{target_, "output"}.stream(sink); };
+  return fs::is_regular_file(target_) && sha256_of(writer) == sha256_of(found);
 }
 
 void Output::write(const Writer& writer) const {
@@ -124,84 +114,6 @@ void Output::write(const Writer& writer) const {
 
 void Output::write(ByteView bytes) const {
   write([bytes](const Sink& sink) { sink(bytes); });
-}
-
-struct OutputBatch::Draft {
-  Draft(const Output& to, Output::Writer content)
-      : output{to},
-        writer{std::move(content)},
-        temporary{to.target_, to.content_ == Content::bundle} {
-    writer([&](ByteView piece) { temporary.file().write(piece); });
-    sync_file_range(temporary.file().descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);  // A mere start.
-  }
-
-  void publish() {
-    temporary.file().sync();
-    if (output.force_) return temporary.replace_target();
-    if (temporary.become_target() || output.holds(writer)) return;
-    throw Error{Failure::retry, "something else has just created " + in_quotes(output.path_),
-                "choose another name, or add --force to replace it"};
-  }
-
-  const Output& output;
-  Output::Writer writer;
-  Temporary temporary;
-  std::function<void()> report = [] {};
-};
-
-void OutputBatch::run(const std::function<void(OutputBatch&)>& work) {
-  OutputBatch batch;
-  try {
-    work(batch);
-  } catch (const Error&) {
-    batch.finish();
-    throw;
-  }
-  batch.finish();
-}
-
-void OutputBatch::add(const Output& output, Output::Writer writer) {
-  if (!output.target_.empty())
-    return writing(output, [&] { drafts_.emplace_back(output, std::move(writer)); });
-  finish();
-  writing(output, [&] {
-    const File out{static_cast<int>(check_system_call(dup(STDOUT_FILENO)))};
-    writer([&](ByteView piece) { out.write(piece); });
-  });
-}
-
-void OutputBatch::then(std::function<void()> report) {
-  constexpr std::size_t most_drafts = 256;
-  constexpr long spare_descriptors = 64;  // For the witness. A new file gets the lowest free one.
-  if (drafts_.empty()) return report();
-  drafts_.back().report = std::move(report);
-  if (drafts_.size() >= most_drafts ||
-      drafts_.back().temporary.file().descriptor() + spare_descriptors > sysconf(_SC_OPEN_MAX) ||
-      std::chrono::steady_clock::now() - finished_ > std::chrono::milliseconds{200}) {
-    finish();
-  }
-}
-
-// A file that cannot be written does not spoil those before it.
-void OutputBatch::finish() {
-  std::list<Draft> drafts = std::exchange(drafts_, {});
-  std::exception_ptr failure;
-  auto unwritten = drafts.begin();
-  try {
-    for (; unwritten != drafts.end(); ++unwritten)
-      writing(unwritten->output, [&] { unwritten->publish(); });
-  } catch (const Error&) {
-    failure = std::current_exception();
-    drafts.erase(unwritten, drafts.end());
-  }
-  std::set<fs::path> synced;
-  for (const Draft& draft : drafts) {
-    const fs::path folder = directory_of(draft.output.target_);
-    if (synced.insert(folder).second) writing(draft.output, [&] { sync_directory(folder); });
-    draft.report();
-  }
-  finished_ = std::chrono::steady_clock::now();
-  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace hbsign::app

@@ -1,10 +1,9 @@
 // Files that commands write: whole or not at all. The path "-" is standard output.
 #pragma once
 
-#include <chrono>
 #include <filesystem>
-#include <list>
 #include <string>
+#include <system_error>
 
 #include "app/cli/command.hpp"
 #include "core/support/stream.hpp"
@@ -22,6 +21,7 @@ class Output {
   Output(std::string path, Content content, bool force);
 
   const std::string& path() const { return path_; }
+  const std::filesystem::path& target() const { return target_; }
 
   // Whether a file is in the way: it exists and --force was not given.
   bool blocked() const;
@@ -42,30 +42,12 @@ class Output {
 
  private:
   friend class OutputBatch;
+  Error unwritable(Failure failure, const std::system_error& cause) const;
 
   std::string path_;
   Content content_;
   std::filesystem::path target_;  // With symbolic links resolved; empty for standard output.
   bool force_;
-};
-
-// Writes files as Output::write() does, but lets those that come within a moment go to the disk
-// together, and syncs each of their folders once.
-class OutputBatch {
- public:
-  // All that `work` adds is written before this returns or throws.
-  static void run(const std::function<void(OutputBatch&)>& work);
-
-  void add(const Output& output, Output::Writer writer);  // It keeps both until then.
-  void then(std::function<void()> report);  // To be called once the files so far are durable.
-
- private:
-  struct Draft;
-  OutputBatch() = default;
-  void finish();
-
-  std::list<Draft> drafts_;
-  std::chrono::steady_clock::time_point finished_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace hbsign::app

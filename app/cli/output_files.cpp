@@ -56,7 +56,7 @@ Output OutputFiles::claim(const std::string& path, Content content) {
   output.refuse_if_input(arguments_, {"--expect-pub", "--results", "--cert", "--plain", "--issuer",
                                       "--subject-key", "--revoke"});
   if (output.blocked()) in_the_way_.insert(path);
-  if (path == "-" || taken_.insert(resolved(path)).second) return output;
+  if (path == "-" || taken_.insert(output.target()).second) return output;
   throw Error{Failure::usage,
               "the output " + in_quotes(path) + " is also an input or another output of this call",
               folder_ ? "files of one name need a call and a folder each"

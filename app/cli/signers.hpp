@@ -1,7 +1,7 @@
 // The choice between a local store and a service, and the options that make it.
 #pragma once
 
-#include "app/cli/output.hpp"
+#include "app/cli/output_batch.hpp"
 #include "app/client/remote.hpp"
 #include "app/client/signer.hpp"
 

@@ -23,7 +23,7 @@ class Group {
       : store_{store}, release_{release} {}
 
   void add(Signed made) {
-    constexpr std::size_t most_signatures = 256;
+    constexpr std::size_t most_signatures = 128;
     waiting_.push_back(store_.with_evidence(std::move(made)));
     if (waiting_.size() == most_signatures || longest_wait_.due()) record_and_release();
   }

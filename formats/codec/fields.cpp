@@ -9,24 +9,17 @@
 
 namespace hbsign::formats {
 
-void append_little_endian(Bytes& out, std::uint64_t value, std::size_t width) {
-  for (std::size_t i = 0; i < width; ++i) out.push_back(static_cast<std::uint8_t>(value >> 8 * i));
-}
-
 Bytes little_endian(std::uint64_t value, std::size_t width) {
-  Bytes out;
-  append_little_endian(out, value, width);
-  return out;
+  const Bytes bytes = big_endian(value, width);
+  return {bytes.rbegin(), bytes.rend()};
 }
 
 std::uint64_t read_little_endian(ByteView bytes) {
   return read_big_endian(Bytes{bytes.rbegin(), bytes.rend()});
 }
 
-void append_entry(Bytes& out, std::uint64_t type, ByteView value) {
-  append_little_endian(out, type, 2);
-  append_little_endian(out, value.size(), 2);
-  append(out, value);
+Bytes tlv(std::uint64_t type, ByteView value) {
+  return concat({little_endian(type, 2), little_endian(value.size(), 2), value});
 }
 
 std::vector<std::pair<std::uint16_t, Bytes>> custom_entries(const std::vector<std::string>& texts,

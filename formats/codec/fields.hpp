@@ -8,12 +8,11 @@ namespace hbsign::formats {
 
 inline constexpr std::size_t entry_start_size = 4;  // A u16 type and a u16 length.
 
-void append_little_endian(Bytes& out, std::uint64_t value, std::size_t width);
 Bytes little_endian(std::uint64_t value, std::size_t width);
 std::uint64_t read_little_endian(ByteView bytes);
 
-// The caller has checked that the length fits.
-void append_entry(Bytes& out, std::uint64_t type, ByteView value);
+// An entry: its type, length and value. The caller has checked that the length fits.
+Bytes tlv(std::uint64_t type, ByteView value);
 
 // Reads entries that are spelled TAG=HEX. Throws Error, in whose hint `tags` says which are free.
 std::vector<std::pair<std::uint16_t, Bytes>> custom_entries(const std::vector<std::string>& texts,

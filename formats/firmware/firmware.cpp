@@ -61,9 +61,7 @@ void Firmware::for_each_piece(const AddressedSink& visit) const {
 }
 
 std::string address_text(std::uint64_t address) {
-  Bytes bytes;
-  append_big_endian(bytes, address, address > UINT32_MAX ? 8 : 4);
-  return "0x" + to_hex(bytes);
+  return "0x" + to_hex(big_endian(address, address > UINT32_MAX ? 8 : 4));
 }
 
 }  // namespace hbsign::formats

@@ -49,7 +49,7 @@ class AddedSignature final : public FirmwareEnvelope {
     // The loaders of these formats look for this hash, whichever other one the image has.
     if (options.format != Format::image &&
         std::ranges::count(entries, HBS_TLV_SHA256, &ImageEntry::type) == 0) {
-      append_entry(area_, HBS_TLV_SHA256, message_.tail);
+      append(area_, tlv(HBS_TLV_SHA256, message_.tail));
     }
     const std::size_t area_size = entries_.area_size(area_.size());
     std::ranges::copy(little_endian(area_size, 2), area_.begin() + 2);
@@ -84,8 +84,7 @@ class AddedSignature final : public FirmwareEnvelope {
   }
 
   void write_binary(std::optional<Counter>, ByteView signature, const Sink& out) const override {
-    Bytes area = area_;
-    append(area, entries_.encode(signature));
+    const Bytes area = concat({area_, entries_.encode(signature)});
     const std::uint64_t area_end = area_start_ + area.size();
     std::uint64_t at = 0;
     firmware_stream()([&](ByteView piece) {

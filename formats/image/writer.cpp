@@ -13,10 +13,8 @@ constexpr std::size_t least_room = 128;        // No vector table starts with so
 constexpr std::uint32_t flag_ram_load = 0x20;  // Without it MCUboot ignores the load address.
 
 Bytes area(unsigned magic, ByteView entries) {
-  Bytes out = little_endian(magic, 2);
-  append_little_endian(out, entry_start_size + entries.size(), 2);
-  append(out, entries);
-  return out;
+  return concat(
+      {little_endian(magic, 2), little_endian(entry_start_size + entries.size(), 2), entries});
 }
 
 // MAJOR[.MINOR[.REVISION]][+BUILD], as imgtool reads it.
@@ -104,10 +102,8 @@ class ImageEnvelope final : public FirmwareEnvelope {
   }
 
   Bytes unprotected_area(const Sha256Digest& image_hash, ByteView signature) const {
-    Bytes entries;
-    append_entry(entries, HBS_TLV_SHA256, image_hash);
-    append(entries, entries_.encode(signature));
-    return area(HBS_IMAGE_UNPROTECTED_MAGIC, entries);
+    return area(HBS_IMAGE_UNPROTECTED_MAGIC,
+                concat({tlv(HBS_TLV_SHA256, image_hash), entries_.encode(signature)}));
   }
 
   // Returns the byte that pads the header.
@@ -147,37 +143,38 @@ class ImageEnvelope final : public FirmwareEnvelope {
 
   Bytes header(const FormatOptions& given, const hbs_image_version& version, std::size_t size,
                std::uint64_t body_size) const {
-    Bytes out = little_endian(HBS_IMAGE_MAGIC, 4);
-    append_little_endian(out, given.load_address.value_or(0), 4);
-    append_little_endian(out, size, 2);
-    append_little_endian(out, signed_bytes_.tail.size(), 2);
-    append_little_endian(out, body_size, 4);
-    append_little_endian(out, given.load_address ? flag_ram_load : 0, 4);
-    append(out, Bytes{version.major, version.minor});
-    append_little_endian(out, version.revision, 2);
-    append_little_endian(out, version.build, 4);
-    out.resize(HBS_IMAGE_HEADER_SIZE);
-    return out;
+    return concat({
+        little_endian(HBS_IMAGE_MAGIC, 4),
+        little_endian(given.load_address.value_or(0), 4),
+        little_endian(size, 2),
+        little_endian(signed_bytes_.tail.size(), 2),
+        little_endian(body_size, 4),
+        little_endian(given.load_address ? flag_ram_load : 0, 4),
+        Bytes{version.major, version.minor},
+        little_endian(version.revision, 2),
+        little_endian(version.build, 4),
+        little_endian(0, 4),
+    });
   }
 
   Bytes protected_area(const EnvelopeOptions& options, std::uint64_t offset) const {
     Bytes entries;
     if (const auto& counter = options.given.security_counter) {
-      append_entry(entries, HBS_TLV_SECURITY_COUNTER, little_endian(*counter, 4));
+      append(entries, tlv(HBS_TLV_SECURITY_COUNTER, little_endian(*counter, 4)));
     }
     const std::string tags =
         "from 0xa0 to 0xfffe, but for 0x100 to 0x105 and 0x48a0 to 0x48ff, such as 0xa0=01ab";
     for (const auto& [tag, value] : custom_entries(options.given.tlv, is_custom_entry, tags))
-      append_entry(entries, tag, value);
+      append(entries, tlv(tag, value));
     // The other formats are their loaders' own, and have no place for it.
     if (const auto start = address(); start && options.format == Format::image) {
-      append_entry(entries, flash_address_entry, little_endian(*start, 4));
+      append(entries, tlv(flash_address_entry, little_endian(*start, 4)));
     }
     if (options.with_counter) {
       const std::uint64_t value_offset = offset + 2 * entry_start_size + entries.size();
       std::size_t padding = 0;
       while (!is_cheap_counter_offset(entries_.key(), value_offset + padding)) ++padding;
-      append_entry(entries, HBS_TLV_TUNING_COUNTER, Bytes(padding + counter_size));
+      append(entries, tlv(HBS_TLV_TUNING_COUNTER, Bytes(padding + counter_size)));
     }
     if (entry_start_size + entries.size() > UINT16_MAX) {
       throw Error{Failure::usage, "the protected entries exceed the limit of 65535 bytes",
@@ -224,15 +221,10 @@ Bytes SignatureEntries::encode(ByteView signature) const {
   const auto is_ours = [&](const SignatureType& kind) {
     return kind.format == format_ && kind.scheme == key_.scheme;
   };
-  Bytes entries;
-  if (embeds_key_) {
-    append_entry(entries, HBS_TLV_PUBLIC_KEY, key_.bytes);
-  } else {
-    append_entry(entries, HBS_TLV_KEY_HASH, sha256(key_.bytes));
-  }
-  append_entry(entries, std::ranges::find_if(signature_types, is_ours)->type,
-               signature.subspan(key_.scheme == Scheme::lms ? hss_prefix_size : 0));
-  return entries;
+  const Bytes key =
+      embeds_key_ ? tlv(HBS_TLV_PUBLIC_KEY, key_.bytes) : tlv(HBS_TLV_KEY_HASH, sha256(key_.bytes));
+  if (key_.scheme == Scheme::lms) signature = signature.subspan(hss_prefix_size);
+  return concat({key, tlv(std::ranges::find_if(signature_types, is_ours)->type, signature)});
 }
 
 std::size_t SignatureEntries::area_size(std::size_t others) const {

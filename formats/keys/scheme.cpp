@@ -53,10 +53,7 @@ PublicKey convert_for(const PublicKey& key, Scheme scheme, const std::string& pu
 
 PublicKey with_hss_prefix(const PublicKey& key) {
   if (key.scheme != Scheme::lms) return key;
-  PublicKey hss{Scheme::hss, {}};
-  append_big_endian(hss.bytes, 1, hss_prefix_size);
-  append(hss.bytes, key.bytes);
-  return hss;
+  return {Scheme::hss, concat({big_endian(1, hss_prefix_size), key.bytes})};
 }
 
 std::optional<hbs_params> standard_params(const PublicKey& key) {

@@ -27,7 +27,7 @@ void pad_for_entry(Bytes& header) {
 
 void append_aligned(Bytes& header, std::uint16_t tag, ByteView value) {
   pad_for_entry(header);
-  append_entry(header, tag, value);
+  append(header, tlv(tag, value));
 }
 
 // The loader takes 0xff for padding.
@@ -58,9 +58,8 @@ class WolfbootEnvelope final : public FirmwareEnvelope {
     const std::uint64_t algorithm =
         options.key.scheme == Scheme::hss ? wolfboot::hss : wolfboot::xmss;
 
-    header_ = to_bytes(bytes_of(wolfboot::magic));
-    append_little_endian(header_, firmware().size(), 4);
-    append_entry(header_, wolfboot::version, little_endian(version, 4));
+    header_ = concat({bytes_of(wolfboot::magic), little_endian(firmware().size(), 4),
+                      tlv(wolfboot::version, little_endian(version, 4))});
     append_aligned(
         header_, wolfboot::image_type,
         little_endian(algorithm << 8 | given.partition.value_or(application_partition), 2));
@@ -73,8 +72,8 @@ class WolfbootEnvelope final : public FirmwareEnvelope {
       sink(header_);
       firmware().stream(sink);
     });
-    append_entry(header_, std::ranges::find(wolfboot::digests, hash, &wolfboot::Digest::hash)->tag,
-                 message_.tail);
+    append(header_, tlv(std::ranges::find(wolfboot::digests, hash, &wolfboot::Digest::hash)->tag,
+                        message_.tail));
     pad_for_entry(header_);
 
     check_signature_fits(options.signature_size);
@@ -94,8 +93,7 @@ class WolfbootEnvelope final : public FirmwareEnvelope {
   }
 
   void write_binary(std::optional<Counter>, ByteView signature, const Sink& out) const override {
-    Bytes header = header_;
-    append_entry(header, wolfboot::signature, signature);
+    Bytes header = concat({header_, tlv(wolfboot::signature, signature)});
     header.resize(header_size_, erased_flash);
     out(header);
     firmware_stream()(out);

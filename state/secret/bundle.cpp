@@ -67,8 +67,7 @@ Bytes write_bundle(const Bundle& bundle, const MacKey& key) {
   for (const auto& [child, link] : bundle.links) {
     cells.insert(cells.end(), {std::uint64_t{child.level}, child.number, link});
   }
-  Bytes file = to_bytes(bytes_of(bundle_magic));
-  append(file, encode(cells));
+  Bytes file = concat({bytes_of(bundle_magic), encode(cells)});
   append(file, key.hmac(file));
   append(file, sha256(file));  // Tells damage from a wrong passphrase.
   return file;

@@ -49,9 +49,7 @@ Cipher run_gcm(bool encrypting, const Secret& key, ByteView nonce, ByteView asso
 }  // namespace
 
 Bytes new_scrypt_settings() {
-  Bytes settings = to_bytes(usual_cost);
-  append(settings, random_bytes(scrypt_settings_size - settings.size()));
-  return settings;
+  return concat({usual_cost, random_bytes(scrypt_settings_size - usual_cost.size())});
 }
 
 bool has_usual_cost(ByteView settings) {

@@ -47,9 +47,7 @@ struct Seal {
   Bytes closed(const Secret& data_key, const KeyInfo& key, const Secret& clear) const {
     Cells cells = header();
     cells.emplace_back(encrypt(data_key, associated(key), clear));
-    Bytes sealed{with_slots};
-    append(sealed, encode(cells));
-    return sealed;
+    return concat({Bytes{with_slots}, encode(cells)});
   }
 };
 
@@ -84,9 +82,8 @@ std::optional<CustodianSlot> custodians_in(ByteView sealed_seed) {
 Slot new_slot(const Secret& data_key, const Lock& lock) {
   if (lock.is_open()) return {open_slot, to_bytes(data_key)};
   if (lock.quorum > 0) return {custodians_slot, CustodianSlot::make(data_key, lock).body()};
-  Bytes body = lock.keys.front().settings;
-  append(body, encrypt(lock.keys.front().key, {}, data_key));
-  return {passphrase_slot, body};
+  const PassphraseKey& only = lock.keys.front();
+  return {passphrase_slot, concat({only.settings, encrypt(only.key, {}, data_key)})};
 }
 
 // What came out of a slot, and what opened it.
@@ -151,8 +148,7 @@ Opened seed_of_old_seal(const KeyRecord& key, const Credentials& credentials) {
   const std::size_t header_size = old_terms_at + (sealed[0] == with_terms ? terms_size : 0);
   if (sealed[0] > with_terms || sealed.size() <= header_size) throw damaged("a sealed seed");
   check_scrypt_settings(sealed.subspan(1));
-  Bytes box = to_bytes(sealed.subspan(old_nonce_at, nonce_size));
-  append(box, sealed.subspan(header_size));
+  const Bytes box = concat({sealed.subspan(old_nonce_at, nonce_size), sealed.subspan(header_size)});
   const Bytes associated =
       encode({to_bytes(sealed.first(header_size)), key.parameters.name(), key.public_key.bytes});
   return open_with_passphrase(key, credentials, sealed.subspan(1), associated, box);

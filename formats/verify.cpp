@@ -77,13 +77,6 @@ Verified verify(Format format, const PublicKey& key, const Source& file,
   return verified;
 }
 
-bool signature_fits(const PublicKey& key, ByteView signature) {
-  const hbs_key view = sign::key_view(key);
-  hbs_signature_info info{};
-  return hbs_signature_parse(&view, signature.data(), signature.size(), nullptr, &info) ==
-         HBS_READY;
-}
-
 // Every reader gets its turn, since unsigned bytes decide what a file looks like. They must not be
 // able to hide from an audit a signature that `verify` would accept.
 std::vector<Published> read_published(const Source& file, const PublicKey& key,
@@ -92,8 +85,7 @@ std::vector<Published> read_published(const Source& file, const PublicKey& key,
   const auto add = [&](std::vector<FoundSignature> signatures, bool enclosed) {
     for (FoundSignature& found : signatures) {
       std::optional<PublicKey> signer = convert(key, found.scheme);
-      // A research variant's signature cannot be parsed here, so it passes.
-      if (!signer || (standard_params(key) && !signature_fits(*signer, found.bytes))) continue;
+      if (!signer || !sign::signature_facts(*signer, found.bytes)) continue;
       // CMS encloses other CAs' signatures too, so only one that verifies is known to be this
       // key's.
       if (enclosed && !sign::verify(*signer, found.bytes, found.message).valid) continue;

@@ -71,9 +71,6 @@ Container open_container(Format format, const Source& file, Scheme scheme,
 // Only for hints and descriptions: a verdict needs the format that the user named.
 std::optional<Format> recognise(const Source& file);
 
-// Whether `signature` has the sizes and type codes that `key` calls for.
-bool signature_fits(const PublicKey& key, ByteView signature);
-
 // For an audit: a signature in a published file and the bytes that it covers.
 struct Published {
   PublicKey key;  // The given key, in the encoding that the signature uses.

@@ -6,6 +6,7 @@
 #include "app/cli/output.hpp"
 #include "app/cli/sign_request.hpp"
 #include "app/commands/commands.hpp"
+#include "core/sign/verification.hpp"
 #include "formats/codec/armour.hpp"
 #include "formats/keys/public_key.hpp"
 #include "formats/verify.hpp"
@@ -207,7 +208,7 @@ class Verification {
     if (signature.size() > formats::max_signature_size) return std::nullopt;
     const bool bare = key.scheme == Scheme::lms;
     const std::optional<PublicKey> other = formats::convert(key, bare ? Scheme::hss : Scheme::lms);
-    if (!other || !formats::signature_fits(*other, read_all(signature))) return std::nullopt;
+    if (!other || !sign::signature_facts(*other, read_all(signature))) return std::nullopt;
     return bare ? "this looks like an HSS signature: use --format raw and the key's PEM or HSS form"
                 : "this looks like a bare LMS signature: use --format lms";
   }

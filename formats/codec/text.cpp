@@ -1,6 +1,7 @@
 #include "formats/codec/text.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "core/support/text.hpp"
 
@@ -13,6 +14,13 @@ bool is_control(unsigned char character) {
 std::string_view trim(std::string_view text, std::string_view blanks) {
   text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
   return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+std::string upper_case(std::string text) {
+  for (char& character : text) {
+    character = static_cast<char>(std::toupper(static_cast<unsigned char>(character)));
+  }
+  return text;
 }
 
 bool for_each_line(const Source& file, const std::function<bool(std::string_view)>& visit) {

@@ -12,6 +12,7 @@ namespace hbsign::formats {
 bool is_control(unsigned char character);
 
 std::string_view trim(std::string_view text, std::string_view blanks = " \t");
+std::string upper_case(std::string text);
 
 // The lines that are not blank, without the blanks and quotes around them. They end in LF, CRLF or
 // CR. Holds `file` in memory, and returns false if it is not what its byte-order mark says. It

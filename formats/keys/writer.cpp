@@ -4,6 +4,7 @@
 #include "core/support/sha256.hpp"
 #include "formats/codec/armour.hpp"
 #include "formats/codec/asn1.hpp"
+#include "formats/codec/text.hpp"
 #include "formats/format.hpp"
 #include "formats/keys/public_key.hpp"
 #include "hbs/key_set.h"
@@ -18,13 +19,6 @@ std::string c_identifier(std::string_view name) {
   }
   const bool starts_well = std::isalpha(static_cast<unsigned char>(identifier[0])) != 0;
   return starts_well ? identifier : "key_" + identifier;
-}
-
-std::string upper_case(std::string text) {
-  for (char& character : text) {
-    character = static_cast<char>(std::toupper(static_cast<unsigned char>(character)));
-  }
-  return text;
 }
 
 void check_key_table(const std::vector<PublicKey>& keys) {

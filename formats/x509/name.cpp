@@ -2,7 +2,6 @@
 #include <openssl/err.h>
 
 #include <algorithm>
-#include <cctype>
 #include <vector>
 
 #include "formats/codec/text.hpp"
@@ -47,11 +46,7 @@ std::string unescaped_value(std::string_view text) {
 void add_entry(X509_NAME* name, std::string type, const std::string& value, std::string_view part) {
   if (value.empty()) throw refusal(part, "it has no value");
   if (value.find('\0') != std::string::npos) throw refusal(part, "it has a zero byte");
-  if (OBJ_txt2nid(type.c_str()) == NID_undef) {
-    for (char& letter : type) {
-      letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-    }
-  }
+  if (OBJ_txt2nid(type.c_str()) == NID_undef) type = upper_case(type);
   ERR_clear_error();
   if (X509_NAME_add_entry_by_txt(name, type.c_str(), MBSTRING_UTF8, bytes_of(value).data(),
                                  static_cast<int>(value.size()), -1, 0) != 1) {

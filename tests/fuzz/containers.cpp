@@ -1,5 +1,6 @@
 // CMS, COSE and X.509. A changed container that still presents the original bytes to the verifier
 // would be accepted, so it must report the same facts and hold the same content.
+#include "core/sign/verification.hpp"
 #include "formats/verify.hpp"
 #include "formats/x509/certificate.hpp"
 #include "tests/fuzz/targets.hpp"
@@ -79,7 +80,7 @@ void x509(ByteView input) {
 void published(ByteView input) {
   const MemorySource file{to_bytes(input)};
   for (const formats::Published& found : formats::read_published(file, signer(), content)) {
-    require(formats::signature_fits(found.key, found.signature));
+    require(sign::signature_facts(found.key, found.signature).has_value());
     collect(found.message);
   }
 }

@@ -10,7 +10,7 @@ hbsign_library(hbsign_formats
     cms/certified.cpp cms/reader.cpp cms/writer.cpp
     codec/armour.cpp codec/asn1.cpp codec/cbor.cpp codec/fields.cpp codec/text.cpp
     cose/cose.cpp
-    firmware/elf.cpp firmware/file_types.cpp firmware/firmware.cpp firmware/firmware_envelope.cpp
+    firmware/elf.cpp firmware/file_types.cpp firmware/firmware.cpp firmware/firmware_files.cpp
     firmware/flashing.cpp firmware/intel_hex.cpp firmware/records.cpp firmware/s_record.cpp
     image/added_signature.cpp image/layout.cpp image/reader.cpp image/slot.cpp image/writer.cpp
     keys/reader.cpp keys/scheme.cpp keys/writer.cpp

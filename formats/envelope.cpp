@@ -158,12 +158,13 @@ void check_content_size(const Source& content, const EnvelopeOptions& options) {
 }
 
 Sha256Digest Envelope::output_sha256(std::optional<Counter> counter, ByteView signature) const {
+  if (quick_sha256) return quick_sha256(counter, signature);
   kernels::Midstate hash{kernels::Hash::sha256};
   write(counter, signature, kernels::SideBySide{{&hash}});
   return hash.sha256();
 }
 
-std::unique_ptr<Envelope> make_envelope(const Source& content, const EnvelopeOptions& options) {
+Envelope make_envelope(const Source& content, const EnvelopeOptions& options) {
   check_format_fits(options.format, options.key, options.params);
   check_options_fit(content, options);
   check_content_size(content, options);

@@ -88,36 +88,26 @@ struct OtherUses {
 
 // A pure function of content and options, with no clock and no randomness: a retried request must
 // sign the same bytes.
-class Envelope {
- public:
-  Envelope() = default;
-  Envelope(const Envelope&) = delete;  // Its message may point into it.
-  Envelope& operator=(const Envelope&) = delete;
-  virtual ~Envelope() = default;
+struct Envelope {
+  // Writes the signature file or container. `signature` is for options.key, so never bare LMS.
+  using Write = std::function<void(std::optional<Counter>, ByteView signature, const Sink& out)>;
 
-  const Message& message() const { return message_; }
-  const ImageFacts& facts() const { return facts_; }
-  const OtherUses& other_uses() const { return other_uses_; }
+  Message message;
+  Write write;
+  ImageFacts facts = {};
+  OtherUses other_uses = {};
 
   // Why no index must be spent on this content. It is not thrown, since a retry still gets the
   // signature that an earlier release has made of it.
-  std::optional<Error> refusal() const { return refusal_; }
+  std::optional<Error> refusal = {};
 
-  // Writes the signature file or container. `signature` is for options.key, so never bare LMS.
-  virtual void write(std::optional<Counter> counter, ByteView signature, const Sink& out) const = 0;
-
-  // The hash of what write() gives.
-  virtual Sha256Digest output_sha256(std::optional<Counter> counter, ByteView signature) const;
-
- protected:
-  Message message_;
-  ImageFacts facts_;
-  OtherUses other_uses_;
-  std::optional<Error> refusal_;
+  // The hash of what `write` gives. A format sets the second if it can spare a pass over content.
+  Sha256Digest output_sha256(std::optional<Counter> counter, ByteView signature) const;
+  std::function<Sha256Digest(std::optional<Counter>, ByteView signature)> quick_sha256 = {};
 };
 
 // Borrows `content`. Throws Error for everything that can be refused before an index is reserved.
-std::unique_ptr<Envelope> make_envelope(const Source& content, const EnvelopeOptions& options);
+Envelope make_envelope(const Source& content, const EnvelopeOptions& options);
 
 // The part of those refusals that concerns size and reads next to nothing, so that a caller can
 // make it before hashing the content.

@@ -28,7 +28,7 @@ using Facts = std::vector<std::pair<std::string, Fact>>;
 // Opens the file that a detached signature is about, or throws Error.
 using ContentFile = std::function<const Source&()>;
 
-class Envelope;
+struct Envelope;
 struct EnvelopeOptions;
 struct Container;
 struct VerifyOptions;
@@ -49,7 +49,7 @@ struct FormatRow {
   std::string_view standard = {};
   void (*check_key)(const PublicKey&, const std::string& params) = nullptr;
 
-  std::unique_ptr<Envelope> (*writer)(const Source& content, const EnvelopeOptions&) = nullptr;
+  Envelope (*writer)(const Source& content, const EnvelopeOptions&) = nullptr;
   Container (*reader)(const Source& file, Scheme, const ContentFile&) = nullptr;
   // Unless the verdict is simply on the signatures that the reader finds.
   Verified (*verifier)(Format, const PublicKey&, const Source& file,

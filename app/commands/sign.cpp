@@ -136,7 +136,7 @@ void report_dry_run(const state::Order& order, std::size_t item, const SignOutpu
   const Bytes blank(order.key().parameters.signature_size());
   if (outputs.tuned_file) {
     measure("signed_file_size", *outputs.tuned_file,
-            [&](const Sink& sink) { envelope.message().stream(Counter{}, sink); });
+            [&](const Sink& sink) { envelope.message.stream(Counter{}, sink); });
   }
   measure("size", outputs.signature,
           [&](const Sink& sink) { envelope.write(Counter{}, blank, sink); });

@@ -17,7 +17,7 @@ std::string id_of(const ReceivedCall& call, const Grant& grant) {
 void check_counters(const state::Order& order, const Grant& grant) {
   for (std::size_t item = 0; grant.max_security_counter && item < order.request().items.size();
        ++item) {
-    const std::uint64_t counter = order.envelope(item).facts().security_counter.value_or(0);
+    const std::uint64_t counter = order.envelope(item).facts.security_counter.value_or(0);
     if (counter <= *grant.max_security_counter) continue;
     throw not_allowed("grant " + in_quotes(grant.name) + " allows security counters up to " +
                       std::to_string(*grant.max_security_counter) + ", and " +

@@ -47,7 +47,7 @@ void answer_question(const ReceivedCall& call, GrantedCall& granted, const Say& 
 void answer_with_file(Exchange& exchange, GrantedCall& granted) {
   const state::Request& request = granted.order().request();
   const bool appends_counter = formats::row_of(request.format).kind == formats::FormatKind::bare &&
-                               granted.order().envelope(0).message().counter_at;
+                               granted.order().envelope(0).message.counter_at;
   if (request.items.size() > 1 || appends_counter) {
     throw HttpError{406, {Failure::usage, "this call makes more than one file", "accept JSON"}};
   }

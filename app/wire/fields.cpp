@@ -11,7 +11,7 @@ Json error_fields(const Error& error, Json fields) {
 }
 
 Json content_fields(const formats::Envelope& envelope) {
-  const formats::ImageFacts& facts = envelope.facts();
+  const formats::ImageFacts& facts = envelope.facts;
   Json fields = Json::object();
   if (facts.image_version) fields["image_version"] = *facts.image_version;
   if (facts.security_counter) fields["security_counter"] = *facts.security_counter;

@@ -10,7 +10,7 @@ inline constexpr const char* random_nonce_oid = "1.2.840.113549.1.9.25.3";
 
 // A signature with signed attributes. It names its key by issuer and serial number if it encloses
 // a certificate, and otherwise by subject key identifier.
-std::unique_ptr<Envelope> make_cms_envelope(const Source& content, const EnvelopeOptions& options);
+Envelope make_cms_envelope(const Source& content, const EnvelopeOptions& options);
 
 // Reads BER, DER or PEM, with or without signed attributes.
 Container open_cms(const Source& file, Scheme, const ContentFile& content);

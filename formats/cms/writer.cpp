@@ -83,52 +83,40 @@ struct Surround {
   }
 };
 
-class CmsEnvelope final : public Envelope {
- public:
-  CmsEnvelope(const Source& content, const EnvelopeOptions& options)
-      : attached_{options.given.attached ? &content : nullptr},
-        hash_{content_hash_of(options.key)},
-        name_{name_signer(options)} {
-    message_ = signed_attributes(digest_of(hash_, stream_of(content)), options);
-  }
+}  // namespace
 
-  void write(std::optional<Counter> counter, ByteView signature, const Sink& out) const override {
+Envelope make_cms_envelope(const Source& content, const EnvelopeOptions& options) {
+  const Source* const attached = options.given.attached ? &content : nullptr;
+  const char* const hash = content_hash_of(options.key);
+  const SignerName name = name_signer(options);
+  const Message message = signed_attributes(digest_of(hash, stream_of(content)), options);
+  const auto write = [=](std::optional<Counter> counter, ByteView signature, const Sink& out) {
     Bytes attributes;
-    message_.stream(counter, [&](ByteView piece) { append(attributes, piece); });
+    message.stream(counter, [&](ByteView piece) { append(attributes, piece); });
     // RFC 5652, Section 5.4: they are signed as a SET, but carried under the tag [0].
     attributes.at(0) = constructed0;
 
-    const Bytes version = asn1::small_integer(name_.version);
-    const Bytes digest = sequence({object(OBJ_ln2nid(hash_))});
+    const Bytes version = asn1::small_integer(name.version);
+    const Bytes digest = sequence({object(OBJ_ln2nid(hash))});
     const Bytes signer =
-        sequence({version, name_.identifier, digest, attributes,
+        sequence({version, name.identifier, digest, attributes,
                   asn1::algorithm_identifier(Scheme::hss), octet_string(signature)});
 
-    Surround der{attached_ != nullptr ? attached_->size() : 0};
-    if (attached_ != nullptr) {
+    Surround der{attached != nullptr ? attached->size() : 0};
+    if (attached != nullptr) {
       der.wrap(asn1::octet_string_tag);
       der.wrap(constructed0);
     }
     der.wrap(asn1::sequence_tag, object(NID_pkcs7_data));  // EncapsulatedContentInfo.
     der.wrap(asn1::sequence_tag, concat({version, set({digest})}),
-             concat({name_.certificates, set({signer})}));  // SignedData.
+             concat({name.certificates, set({signer})}));  // SignedData.
     der.wrap(constructed0);
     der.wrap(asn1::sequence_tag, object(NID_pkcs7_signed));  // ContentInfo.
     out(der.before);
-    if (attached_ != nullptr) attached_->stream(out);
+    if (attached != nullptr) attached->stream(out);
     out(der.after);
-  }
-
- private:
-  const Source* attached_;
-  const char* hash_;
-  SignerName name_;
-};
-
-}  // namespace
-
-std::unique_ptr<Envelope> make_cms_envelope(const Source& content, const EnvelopeOptions& options) {
-  return std::make_unique<CmsEnvelope>(content, options);
+  };
+  return {message, write};
 }
 
 const char* content_hash_of(const PublicKey& key) {

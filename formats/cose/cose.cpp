@@ -46,35 +46,6 @@ Bytes sig_structure_start(ByteView body_header, std::optional<ByteView> signer_h
   return out.bytes(no_external_data).start_bytes(payload_size).encoded();
 }
 
-class CoseEnvelope final : public Envelope {
- public:
-  CoseEnvelope(const Source& content, const EnvelopeOptions& options)
-      : content_{content},
-        detached_{options.given.detached},
-        header_{Writer{}.map(1).integer(header_algorithm).integer(algorithm_hss).encoded()},
-        key_id_{asn1::key_identifier(options.key.bytes)} {
-    message_.head = [this](const Sink& sink) {
-      sink(sig_structure_start(header_, std::nullopt, content_.size()));
-      content_.stream(sink);
-    };
-  }
-
-  void write(std::optional<Counter>, ByteView signature, const Sink& out) const override {
-    Writer start;
-    start.tag(tag_sign1).array(4).bytes(header_);
-    start.map(1).integer(header_key_id).bytes(key_id_);
-    out((detached_ ? start.null() : start.start_bytes(content_.size())).encoded());
-    if (!detached_) content_.stream(out);
-    out(Writer{}.bytes(signature).encoded());
-  }
-
- private:
-  const Source& content_;
-  bool detached_;
-  Bytes header_;
-  Bytes key_id_;
-};
-
 // Reads a map whose labels must not repeat (RFC 9052, Sections 3 and 9). `visit` gets each label
 // and must read its value.
 void read_map(Reader& reader, const char* what, const std::function<void(const Head&)>& visit) {
@@ -208,9 +179,24 @@ void check_may_verify(Reader& reader, const Head& operations) {
 
 }  // namespace
 
-std::unique_ptr<Envelope> make_cose_envelope(const Source& content,
-                                             const EnvelopeOptions& options) {
-  return std::make_unique<CoseEnvelope>(content, options);
+Envelope make_cose_envelope(const Source& content, const EnvelopeOptions& options) {
+  const Bytes header = Writer{}.map(1).integer(header_algorithm).integer(algorithm_hss).encoded();
+  Message message;
+  message.head = [&content, header](const Sink& sink) {
+    sink(sig_structure_start(header, std::nullopt, content.size()));
+    content.stream(sink);
+  };
+  const bool detached = options.given.detached;
+  const Bytes key_id = asn1::key_identifier(options.key.bytes);
+  const auto write = [=, &content](std::optional<Counter>, ByteView signature, const Sink& out) {
+    Writer start;
+    start.tag(tag_sign1).array(4).bytes(header);
+    start.map(1).integer(header_key_id).bytes(key_id);
+    out((detached ? start.null() : start.start_bytes(content.size())).encoded());
+    if (!detached) content.stream(out);
+    out(Writer{}.bytes(signature).encoded());
+  };
+  return {message, write};
 }
 
 Container open_cose(const Source& file, Scheme, const ContentFile& content) {

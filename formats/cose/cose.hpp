@@ -6,7 +6,7 @@
 namespace hbsign::formats {
 
 // A tagged COSE_Sign1 that carries `content`, unless it is detached.
-std::unique_ptr<Envelope> make_cose_envelope(const Source& content, const EnvelopeOptions& options);
+Envelope make_cose_envelope(const Source& content, const EnvelopeOptions& options);
 
 // Reads COSE_Sign1 or COSE_Sign, tagged or not.
 Container open_cose(const Source& file, Scheme, const ContentFile& content);

@@ -4,7 +4,7 @@
 #include <exception>
 
 #include "formats/codec/fields.hpp"
-#include "formats/firmware/firmware_envelope.hpp"
+#include "formats/firmware/firmware_files.hpp"
 #include "formats/firmware/flashing.hpp"
 #include "hbs/image.h"
 
@@ -27,9 +27,8 @@ void check_mcuboot_key(const PublicKey& key, const std::string& params);
 void check_infineon_key(const PublicKey& key, const std::string& params);
 
 // Writing.
-std::unique_ptr<Envelope> make_image_envelope(const Source& content,
-                                              const EnvelopeOptions& options);
-std::unique_ptr<Envelope> make_added_signature(const Source& image, const EnvelopeOptions& options);
+Envelope make_image_envelope(const Source& content, const EnvelopeOptions& options);
+Envelope make_added_signature(const Source& image, const EnvelopeOptions& options);
 std::size_t header_size_of(const FormatOptions& options);
 
 // A kind of entry that carries a hash-based signature. All but the format image sign the SHA-256

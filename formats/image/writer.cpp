@@ -17,6 +17,11 @@ Bytes area(unsigned magic, ByteView entries) {
       {little_endian(magic, 2), little_endian(entry_start_size + entries.size(), 2), entries});
 }
 
+Bytes unprotected_area(const Sha256Digest& image_hash, ByteView signature_entries) {
+  return area(HBS_IMAGE_UNPROTECTED_MAGIC,
+              concat({tlv(HBS_TLV_SHA256, image_hash), signature_entries}));
+}
+
 // MAJOR[.MINOR[.REVISION]][+BUILD], as imgtool reads it.
 hbs_image_version parse_version(const std::string& text) {
   bool fits = true;
@@ -48,153 +53,86 @@ std::size_t blank_run(ByteView start) {
   return static_cast<std::size_t>(end - start.begin());
 }
 
-class ImageEnvelope final : public FirmwareEnvelope {
- public:
-  ImageEnvelope(const Source& content, const EnvelopeOptions& options)
-      : FirmwareEnvelope{content, options.given}, entries_{options} {
-    if (looks_like_image(read_start(firmware(), 4))) {
-      throw Error{Failure::usage, "the input is already an image: it starts with an image header",
-                  "sign the firmware that it was made from; or keep it as it is with "
-                  "--add-signature, and no option that changes its signed bytes"};
-    }
-    const FormatOptions& given = options.given;
-    const std::size_t header_size = header_size_of(given);
-    const std::uint8_t blank = examine_room(given, header_size);
-    const std::size_t room = given.header_in_place ? header_size : 0;
-    const std::uint64_t body_size = firmware().size() - room;
-    place(given, header_size - room);
-
-    signed_bytes_.tail = protected_area(options, header_size + body_size);
-    if (options.with_counter) signed_bytes_.counter_at = signed_bytes_.tail.size() - counter_size;
-    const std::uint64_t total = header_size + body_size + signed_bytes_.tail.size() +
-                                entries_.area_size(2 * entry_start_size + sizeof(Sha256Digest));
-
-    const hbs_image_version version = parse_version(given.image_version.value_or("0"));
-    facts_ = {version_text(version), given.security_counter};
-    header_ = header(given, version, header_size, body_size);
-    header_.resize(header_size, blank);
-    signed_bytes_.head = [this, body = part_of(firmware_stream(), room)](const Sink& sink) {
-      sink(header_);
-      body(sink);
-    };
-    signed_bytes_.head(kernels::SideBySide{{&head_hash_}});
-    if (options.format == Format::image) {
-      message_ = signed_bytes_;
-    } else {
-      message_.tail = to_bytes(hash_of_signed_bytes(std::nullopt).sha256());
-    }
-    finish(options, total);
-    check_room_for_trailer(options, total);
+// For input whose `start` is to take the header.
+void check_room_for_header(ByteView start, const FormatOptions& given) {
+  const std::size_t header_size = header_size_of(given);
+  const std::size_t blanks = blank_run(start);
+  const std::string count = std::to_string(header_size);
+  if (blanks < header_size) {
+    throw Error{Failure::usage,
+                "the input does not start with " + count +
+                    " blank bytes (all 0x00 or all 0xff) for the header",
+                "say with --header-size how much room it has, or leave out --header-in-place to "
+                "put the header in front"};
   }
-
-  Sha256Digest output_sha256(std::optional<Counter> counter, ByteView signature) const override {
-    if (address()) return Envelope::output_sha256(counter, signature);
-    kernels::Midstate hash = hash_of_signed_bytes(counter);
-    hash.update(unprotected_area(hash.sha256(), signature));
-    return hash.sha256();
-  }
-
- private:
-  void write_binary(std::optional<Counter> counter, ByteView signature,
-                    const Sink& out) const override {
-    signed_bytes_.stream(counter, out);
-    out(unprotected_area(hash_of_signed_bytes(counter).sha256(), signature));
-  }
-
-  Bytes unprotected_area(const Sha256Digest& image_hash, ByteView signature) const {
-    return area(HBS_IMAGE_UNPROTECTED_MAGIC,
-                concat({tlv(HBS_TLV_SHA256, image_hash), entries_.encode(signature)}));
-  }
-
-  // Returns the byte that pads the header.
-  std::uint8_t examine_room(const FormatOptions& given, std::size_t header_size) {
-    const Bytes start = read_start(firmware(), 2 * sample_size);
-    const std::size_t blanks = blank_run(start);
-    const std::string count = std::to_string(header_size);
-    if (!given.header_in_place) {
-      const bool has_room = blanks >= std::min(header_size, least_room) && blanks < start.size();
-      if (!has_room || given.input_format == "bin" || refusal_) return erased_flash;
-      refusal_ =
-          Error{Failure::usage,
+  // A vector table may start with a blank byte or two, but not with a whole blank header.
+  if (!given.header_size && blanks >= header_size + HBS_IMAGE_HEADER_SIZE) {
+    throw Error{Failure::usage,
                 "the input starts with " + std::to_string(blanks) +
-                    " blank bytes, as if linked with room for a header",
-                "add --header-in-place, and --header-size with the size that it was linked for; "
-                "if the blank bytes belong to the firmware, " +
-                    std::string{reads_addresses() ? "convert it to a binary first"
-                                                  : "add --input-format bin"}};
-      return erased_flash;
-    }
-    if (blanks < header_size) {
-      throw Error{Failure::usage,
-                  "the input does not start with " + count +
-                      " blank bytes (all 0x00 or all 0xff) for the header",
-                  "say with --header-size how much room it has, or leave out --header-in-place to "
-                  "put the header in front"};
-    }
-    // A vector table may start with a blank byte or two, but not with a whole blank header.
-    if (!given.header_size && blanks >= header_size + HBS_IMAGE_HEADER_SIZE) {
-      throw Error{Failure::usage,
-                  "the input starts with " + std::to_string(blanks) +
-                      " blank bytes, more than the default header of " + count,
-                  "add --header-size with the size that the firmware was linked for"};
-    }
-    return start[0];
+                    " blank bytes, more than the default header of " + count,
+                "add --header-size with the size that the firmware was linked for"};
   }
+}
 
-  Bytes header(const FormatOptions& given, const hbs_image_version& version, std::size_t size,
-               std::uint64_t body_size) const {
-    return concat({
-        little_endian(HBS_IMAGE_MAGIC, 4),
-        little_endian(given.load_address.value_or(0), 4),
-        little_endian(size, 2),
-        little_endian(signed_bytes_.tail.size(), 2),
-        little_endian(body_size, 4),
-        little_endian(given.load_address ? flag_ram_load : 0, 4),
-        Bytes{version.major, version.minor},
-        little_endian(version.revision, 2),
-        little_endian(version.build, 4),
-        little_endian(0, 4),
-    });
+// For input that is to follow the header.
+std::optional<Error> unclaimed_room(ByteView start, const FormatOptions& given,
+                                    bool has_addresses) {
+  const std::size_t blanks = blank_run(start);
+  const bool has_room =
+      blanks >= std::min(header_size_of(given), least_room) && blanks < start.size();
+  if (!has_room || given.input_format == "bin") return std::nullopt;
+  return Error{
+      Failure::usage,
+      "the input starts with " + std::to_string(blanks) +
+          " blank bytes, as if linked with room for a header",
+      "add --header-in-place, and --header-size with the size that it was linked for; "
+      "if the blank bytes belong to the firmware, " +
+          std::string{has_addresses ? "convert it to a binary first" : "add --input-format bin"}};
+}
+
+Bytes image_header(const FormatOptions& given, const hbs_image_version& version,
+                   std::size_t protected_size, std::uint64_t body_size) {
+  return concat({
+      little_endian(HBS_IMAGE_MAGIC, 4),
+      little_endian(given.load_address.value_or(0), 4),
+      little_endian(header_size_of(given), 2),
+      little_endian(protected_size, 2),
+      little_endian(body_size, 4),
+      little_endian(given.load_address ? flag_ram_load : 0, 4),
+      Bytes{version.major, version.minor},
+      little_endian(version.revision, 2),
+      little_endian(version.build, 4),
+      little_endian(0, 4),
+  });
+}
+
+// The area will stand at `offset`. `key` is in the encoding of the image's signature.
+Bytes protected_area(const EnvelopeOptions& options, const PublicKey& key, std::uint64_t offset,
+                     std::optional<std::uint64_t> address) {
+  Bytes entries;
+  if (const auto& counter = options.given.security_counter) {
+    append(entries, tlv(HBS_TLV_SECURITY_COUNTER, little_endian(*counter, 4)));
   }
-
-  Bytes protected_area(const EnvelopeOptions& options, std::uint64_t offset) const {
-    Bytes entries;
-    if (const auto& counter = options.given.security_counter) {
-      append(entries, tlv(HBS_TLV_SECURITY_COUNTER, little_endian(*counter, 4)));
-    }
-    const std::string tags =
-        "from 0xa0 to 0xfffe, but for 0x100 to 0x105 and 0x48a0 to 0x48ff, such as 0xa0=01ab";
-    for (const auto& [tag, value] : custom_entries(options.given.tlv, is_custom_entry, tags))
-      append(entries, tlv(tag, value));
-    // The other formats are their loaders' own, and have no place for it.
-    if (const auto start = address(); start && options.format == Format::image) {
-      append(entries, tlv(flash_address_entry, little_endian(*start, 4)));
-    }
-    if (options.with_counter) {
-      const std::uint64_t value_offset = offset + 2 * entry_start_size + entries.size();
-      std::size_t padding = 0;
-      while (!is_cheap_counter_offset(entries_.key(), value_offset + padding)) ++padding;
-      append(entries, tlv(HBS_TLV_TUNING_COUNTER, Bytes(padding + counter_size)));
-    }
-    if (entry_start_size + entries.size() > UINT16_MAX) {
-      throw Error{Failure::usage, "the protected entries exceed the limit of 65535 bytes",
-                  "give fewer or shorter entries with --tlv"};
-    }
-    return entries.empty() ? entries : area(HBS_IMAGE_PROTECTED_MAGIC, entries);
+  const std::string tags =
+      "from 0xa0 to 0xfffe, but for 0x100 to 0x105 and 0x48a0 to 0x48ff, such as 0xa0=01ab";
+  for (const auto& [tag, value] : custom_entries(options.given.tlv, is_custom_entry, tags))
+    append(entries, tlv(tag, value));
+  // The other formats are their loaders' own, and have no place for it.
+  if (address && options.format == Format::image) {
+    append(entries, tlv(flash_address_entry, little_endian(*address, 4)));
   }
-
-  kernels::Midstate hash_of_signed_bytes(std::optional<Counter> counter) const {
-    kernels::Midstate hash = head_hash_;
-    const Message tail{nullptr, signed_bytes_.tail, signed_bytes_.counter_at};
-    tail.stream(counter, [&](ByteView piece) { hash.update(piece); });
-    return hash;
+  if (options.with_counter) {
+    const std::uint64_t value_offset = offset + 2 * entry_start_size + entries.size();
+    std::size_t padding = 0;
+    while (!is_cheap_counter_offset(key, value_offset + padding)) ++padding;
+    append(entries, tlv(HBS_TLV_TUNING_COUNTER, Bytes(padding + counter_size)));
   }
-
-  SignatureEntries entries_;
-  Bytes header_;          // With its padding.
-  Message signed_bytes_;  // Header, body and, as the tail, the protected area.
-  kernels::Midstate head_hash_{kernels::Hash::sha256};  // Of header and body.
-};
+  if (entry_start_size + entries.size() > UINT16_MAX) {
+    throw Error{Failure::usage, "the protected entries exceed the limit of 65535 bytes",
+                "give fewer or shorter entries with --tlv"};
+  }
+  return entries.empty() ? entries : area(HBS_IMAGE_PROTECTED_MAGIC, entries);
+}
 
 }  // namespace
 
@@ -251,14 +189,73 @@ void check_infineon_key(const PublicKey& key, const std::string&) {
       make_key_of_set("10/8")};
 }
 
-std::unique_ptr<Envelope> make_image_envelope(const Source& content,
-                                              const EnvelopeOptions& options) {
-  if (options.given.add_signature) return make_added_signature(content, options);
-  if (options.given.plain) {
+Envelope make_image_envelope(const Source& content, const EnvelopeOptions& options) {
+  const FormatOptions& given = options.given;
+  if (given.add_signature) return make_added_signature(content, options);
+  if (given.plain) {
     throw Error{Failure::usage, "only an image that another tool has encrypted has a clear twin",
                 "leave out --plain; or give that image, with --add-signature"};
   }
-  return std::make_unique<ImageEnvelope>(content, options);
+  const FirmwareFiles files{content, options};
+  const SignatureEntries ours{options};
+  if (looks_like_image(read_start(files.firmware(), 4))) {
+    throw Error{Failure::usage, "the input is already an image: it starts with an image header",
+                "sign the firmware that it was made from; or keep it as it is with "
+                "--add-signature, and no option that changes its signed bytes"};
+  }
+  const std::size_t header_size = header_size_of(given);
+  const Bytes start = read_start(files.firmware(), 2 * sample_size);
+  Envelope envelope;
+  envelope.refusal = files.refusal();
+  if (given.header_in_place) {
+    check_room_for_header(start, given);
+  } else if (!envelope.refusal) {
+    envelope.refusal = unclaimed_room(start, given, files.reads_addresses());
+  }
+  const std::size_t room = given.header_in_place ? header_size : 0;
+  const std::uint64_t body_size = files.firmware().size() - room;
+  const std::optional<std::uint64_t> address = files.place(header_size - room);
+
+  Message signed_bytes;  // Header and body and, as the tail, the protected area.
+  signed_bytes.tail = protected_area(options, ours.key(), header_size + body_size, address);
+  if (options.with_counter) signed_bytes.counter_at = signed_bytes.tail.size() - counter_size;
+  const std::uint64_t total = header_size + body_size + signed_bytes.tail.size() +
+                              ours.area_size(2 * entry_start_size + sizeof(Sha256Digest));
+  const hbs_image_version version = parse_version(given.image_version.value_or("0"));
+  envelope.facts = {version_text(version), given.security_counter};
+  Bytes header = image_header(given, version, signed_bytes.tail.size(), body_size);
+  header.resize(header_size, given.header_in_place ? start[0] : erased_flash);
+  signed_bytes.head = [header, body = part_of(files.stream(), room)](const Sink& sink) {
+    sink(header);
+    body(sink);
+  };
+
+  // Header and body are hashed once, since a counter changes only what follows them.
+  kernels::Midstate head_hash{kernels::Hash::sha256};
+  signed_bytes.head(kernels::SideBySide{{&head_hash}});
+  const Message tail{nullptr, signed_bytes.tail, signed_bytes.counter_at};
+  const auto hash_with = [=](std::optional<Counter> counter) {
+    kernels::Midstate hash = head_hash;
+    tail.stream(counter, [&](ByteView piece) { hash.update(piece); });
+    return hash;
+  };
+  envelope.message = options.format == Format::image
+                         ? signed_bytes
+                         : Message{nullptr, to_bytes(hash_with(std::nullopt).sha256()), {}};
+
+  const auto binary = [=](std::optional<Counter> counter, ByteView signature, const Sink& out) {
+    signed_bytes.stream(counter, out);
+    out(unprotected_area(hash_with(counter).sha256(), ours.encode(signature)));
+  };
+  envelope.write = files.writer(binary, total, address);
+  check_room_for_trailer(options, total);
+  if (address) return envelope;
+  envelope.quick_sha256 = [=](std::optional<Counter> counter, ByteView signature) {
+    kernels::Midstate hash = hash_with(counter);
+    hash.update(unprotected_area(hash.sha256(), ours.encode(signature)));
+    return hash.sha256();
+  };
+  return envelope;
 }
 
 }  // namespace hbsign::formats

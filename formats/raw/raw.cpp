@@ -4,39 +4,24 @@
 #include "formats/reading.hpp"
 
 namespace hbsign::formats {
-namespace {
 
-// A counter is simply the end of the message.
-class RawEnvelope final : public Envelope {
- public:
-  RawEnvelope(const Source& content, const EnvelopeOptions& options)
-      : dropped_prefix_{options.format == Format::lms ? hss_prefix_size : 0} {
-    other_uses_ = other_uses_of(content, options);
-    if (const std::optional<std::string>& hash = options.given.prehash) {
-      if (options.with_counter)
-        throw no_place_for_counter("a digest has no place for a tuning counter", options.key, 0);
-      message_.tail = digest_of(*hash, stream_of(content));
-      return;
-    }
-    message_.head = stream_of(content);
-    if (options.with_counter) {
-      message_.tail.resize(counter_size);
-      message_.counter_at = 0;
-    }
+Envelope make_raw_envelope(const Source& content, const EnvelopeOptions& options) {
+  // Only what is peeked at before the first pass is checked against the bytes that are signed.
+  const OtherUses other_uses = other_uses_of(content, options);
+  Message message{stream_of(content), {}, {}};
+  if (const std::optional<std::string>& hash = options.given.prehash) {
+    if (options.with_counter)
+      throw no_place_for_counter("a digest has no place for a tuning counter", options.key, 0);
+    message = {nullptr, digest_of(*hash, stream_of(content)), {}};
+  } else if (options.with_counter) {  // A counter is simply the end of the message.
+    message.tail.resize(counter_size);
+    message.counter_at = 0;
   }
-
-  void write(std::optional<Counter>, ByteView signature, const Sink& out) const override {
-    out(signature.subspan(dropped_prefix_));
-  }
-
- private:
-  std::size_t dropped_prefix_;
-};
-
-}  // namespace
-
-std::unique_ptr<Envelope> make_raw_envelope(const Source& content, const EnvelopeOptions& options) {
-  return std::make_unique<RawEnvelope>(content, options);
+  const std::size_t dropped_prefix = options.format == Format::lms ? hss_prefix_size : 0;
+  const auto write = [=](std::optional<Counter>, ByteView signature, const Sink& out) {
+    out(signature.subspan(dropped_prefix));
+  };
+  return {.message = message, .write = write, .other_uses = other_uses};
 }
 
 ContentFile prehashed(ContentFile content, std::string hash) {

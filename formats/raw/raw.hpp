@@ -7,7 +7,7 @@
 
 namespace hbsign::formats {
 
-std::unique_ptr<Envelope> make_raw_envelope(const Source& content, const EnvelopeOptions& options);
+Envelope make_raw_envelope(const Source& content, const EnvelopeOptions& options);
 Container open_raw(const Source& file, Scheme scheme, const ContentFile& content);
 
 // What else a raw or lms signature on `content` would be valid as.

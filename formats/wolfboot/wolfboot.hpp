@@ -5,7 +5,7 @@
 #pragma once
 
 #include "formats/codec/fields.hpp"
-#include "formats/firmware/firmware_envelope.hpp"
+#include "formats/firmware/firmware_files.hpp"
 #include "formats/firmware/flashing.hpp"
 
 namespace hbsign::formats {
@@ -39,8 +39,7 @@ inline constexpr Digest digests[] = {{0x03, "sha256"}, {0x14, "sha384"}, {0x13, 
 }  // namespace wolfboot
 
 void check_wolfboot_key(const PublicKey& key, const std::string& params);
-std::unique_ptr<Envelope> make_wolfboot_envelope(const Source& content,
-                                                 const EnvelopeOptions& options);
+Envelope make_wolfboot_envelope(const Source& content, const EnvelopeOptions& options);
 
 bool looks_like_wolfboot(ByteView start);
 Container open_wolfboot(const Source& file, Scheme scheme, const ContentFile&);

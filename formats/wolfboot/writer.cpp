@@ -9,6 +9,8 @@ namespace {
 constexpr std::uint64_t application_partition = 1;
 // wolfSSL's LMS_MAX_LEVELS. With it, every signature fits an entry's length of 16 bits.
 constexpr std::uint64_t most_wolfboot_levels = 4;
+constexpr const char* give_header_size =
+    "give the loader's IMAGE_HEADER_SIZE as --header-size; a larger one needs a new loader";
 
 std::uint32_t wolfboot_version(const FormatOptions& given) {
   if (const auto version = whole_number(given.image_version.value_or(""), UINT32_MAX))
@@ -35,74 +37,6 @@ bool is_free_in_wolfboot(std::uint16_t tag) {
   return tag >= wolfboot::first_custom && (tag & 0xff) != 0xff && tag >> 8 != 0xff;
 }
 
-class WolfbootEnvelope final : public FirmwareEnvelope {
- public:
-  WolfbootEnvelope(const Source& content, const EnvelopeOptions& options)
-      : FirmwareEnvelope{content, options.given},
-        header_size_{options.given.header_size.value_or(0)} {
-    const FormatOptions& given = options.given;
-    if (!given.header_size) {
-      throw Error{
-          Failure::usage,
-          "a wolfBoot image needs the size of header that its loader was built with",
-          "give the loader's IMAGE_HEADER_SIZE as --header-size; a larger one needs a new loader"};
-    }
-    const Bytes start = read_start(firmware(), wolfboot::magic.size());
-    if (looks_like_wolfboot(start) || looks_like_image(start)) {
-      throw Error{Failure::usage, "the input is already an image: it starts with an image header",
-                  "sign the firmware that it was made from"};
-    }
-    const std::uint32_t version = wolfboot_version(given);
-    facts_ = {std::to_string(version), version};
-    const std::string hash = given.image_hash.value_or("sha256");
-    const std::uint64_t algorithm =
-        options.key.scheme == Scheme::hss ? wolfboot::hss : wolfboot::xmss;
-
-    header_ = concat({bytes_of(wolfboot::magic), little_endian(firmware().size(), 4),
-                      tlv(wolfboot::version, little_endian(version, 4))});
-    append_aligned(
-        header_, wolfboot::image_type,
-        little_endian(algorithm << 8 | given.partition.value_or(application_partition), 2));
-    const std::string tags = "from 0x30 up, with no byte 0xff, such as 0x30=01ab";
-    for (const auto& [tag, value] : custom_entries(given.tlv, is_free_in_wolfboot, tags))
-      append_aligned(header_, tag, value);
-    append_aligned(header_, wolfboot::key_hash, digest_of(hash, stream_of(options.key.bytes)));
-    pad_for_entry(header_);
-    message_.tail = digest_of(hash, [&](const Sink& sink) {
-      sink(header_);
-      firmware().stream(sink);
-    });
-    append(header_, tlv(std::ranges::find(wolfboot::digests, hash, &wolfboot::Digest::hash)->tag,
-                        message_.tail));
-    pad_for_entry(header_);
-
-    check_signature_fits(options.signature_size);
-    place(given, header_size_);
-    finish(options, header_size_ + firmware().size());
-  }
-
- private:
-  void check_signature_fits(std::size_t signature_size) const {
-    const std::size_t needed = header_.size() + entry_start_size + signature_size;
-    if (needed <= header_size_) return;
-    throw Error{
-        Failure::usage,
-        "a header of " + std::to_string(header_size_) +
-            " bytes is too small: with this key's signature it needs " + std::to_string(needed),
-        "give the loader's IMAGE_HEADER_SIZE as --header-size; a larger one needs a new loader"};
-  }
-
-  void write_binary(std::optional<Counter>, ByteView signature, const Sink& out) const override {
-    Bytes header = concat({header_, tlv(wolfboot::signature, signature)});
-    header.resize(header_size_, erased_flash);
-    out(header);
-    firmware_stream()(out);
-  }
-
-  std::size_t header_size_;
-  Bytes header_;  // Up to the signature's entry.
-};
-
 }  // namespace
 
 void check_wolfboot_key(const PublicKey& key, const std::string& params) {
@@ -127,9 +61,62 @@ void check_wolfboot_key(const PublicKey& key, const std::string& params) {
   }
 }
 
-std::unique_ptr<Envelope> make_wolfboot_envelope(const Source& content,
-                                                 const EnvelopeOptions& options) {
-  return std::make_unique<WolfbootEnvelope>(content, options);
+Envelope make_wolfboot_envelope(const Source& content, const EnvelopeOptions& options) {
+  const FormatOptions& given = options.given;
+  const FirmwareFiles files{content, options};
+  if (!given.header_size) {
+    throw Error{Failure::usage,
+                "a wolfBoot image needs the size of header that its loader was built with",
+                give_header_size};
+  }
+  const Bytes start = read_start(files.firmware(), wolfboot::magic.size());
+  if (looks_like_wolfboot(start) || looks_like_image(start)) {
+    throw Error{Failure::usage, "the input is already an image: it starts with an image header",
+                "sign the firmware that it was made from"};
+  }
+  const std::uint32_t version = wolfboot_version(given);
+  const std::string hash = given.image_hash.value_or("sha256");
+  const std::uint64_t algorithm =
+      options.key.scheme == Scheme::hss ? wolfboot::hss : wolfboot::xmss;
+
+  Bytes header = concat({bytes_of(wolfboot::magic), little_endian(files.firmware().size(), 4),
+                         tlv(wolfboot::version, little_endian(version, 4))});
+  append_aligned(
+      header, wolfboot::image_type,
+      little_endian(algorithm << 8 | given.partition.value_or(application_partition), 2));
+  const std::string tags = "from 0x30 up, with no byte 0xff, such as 0x30=01ab";
+  for (const auto& [tag, value] : custom_entries(given.tlv, is_free_in_wolfboot, tags))
+    append_aligned(header, tag, value);
+  append_aligned(header, wolfboot::key_hash, digest_of(hash, stream_of(options.key.bytes)));
+  pad_for_entry(header);
+  const Bytes digest = digest_of(hash, [&](const Sink& sink) {
+    sink(header);
+    files.firmware().stream(sink);
+  });
+  append(header,
+         tlv(std::ranges::find(wolfboot::digests, hash, &wolfboot::Digest::hash)->tag, digest));
+  pad_for_entry(header);
+
+  const std::size_t header_size = *given.header_size;
+  const std::size_t needed = header.size() + entry_start_size + options.signature_size;
+  if (needed > header_size) {
+    throw Error{Failure::usage,
+                "a header of " + std::to_string(header_size) +
+                    " bytes is too small: with this key's signature it needs " +
+                    std::to_string(needed),
+                give_header_size};
+  }
+  const Stream body = files.stream();
+  const auto binary = [=](std::optional<Counter>, ByteView signature, const Sink& out) {
+    Bytes whole = concat({header, tlv(wolfboot::signature, signature)});
+    whole.resize(header_size, erased_flash);
+    out(whole);
+    body(out);
+  };
+  const std::uint64_t size = header_size + files.firmware().size();
+  const Envelope::Write write = files.writer(binary, size, files.place(header_size));
+  const ImageFacts facts{std::to_string(version), version};
+  return {Message{nullptr, digest, {}}, write, facts, {}, files.refusal()};
 }
 
 }  // namespace hbsign::formats

@@ -40,7 +40,9 @@ Container open_signed(ByteView der, const X509_ALGOR* algorithm, const ASN1_BIT_
   const Bytes encoded = asn1::encode(signature, i2d_ASN1_BIT_STRING);
   if (encoded[encoded.size() - bits.size() - 1] != 0)
     throw malformed("the signature is not whole bytes");
-  return {.signatures = {{*scheme, to_bytes(bits), stream_of(to_be_signed(der)), std::move(facts)}},
+  const FoundSignature found{*scheme, to_bytes(bits), stream_of(to_be_signed(der)),
+                             std::move(facts)};
+  return {.signatures = {found},
           .signed_fields = std::move(fields),
           .unsigned_fields = {"outer signature algorithm"}};
 }

@@ -9,7 +9,7 @@
 namespace hbsign::formats {
 
 // `body` is the part that is to be signed, as certificate.hpp makes it.
-std::unique_ptr<Envelope> make_x509_envelope(const Source& body, const EnvelopeOptions& options);
+Envelope make_x509_envelope(const Source& body, const EnvelopeOptions& options);
 
 // Any of the three with a hash-based signature, as DER or PEM. Throws Error.
 Container open_x509(const Source& file, Scheme, const ContentFile&);

@@ -142,7 +142,7 @@ void open_request(const RecentLog& recent, const Admission& admission, const Gra
         recent.now_us + static_cast<std::uint64_t>(limits.approval_lifetime.count());
     detail["item"] = item;
     detail["options"] = options;
-    const formats::ImageFacts facts = order.envelope(item).facts();
+    const formats::ImageFacts facts = order.envelope(item).facts;
     if (facts.image_version) detail["image_version"] = *facts.image_version;
     if (facts.security_counter) detail["security_counter"] = *facts.security_counter;
     admission.journal.append({.event = event::request,

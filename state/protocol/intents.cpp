@@ -100,7 +100,7 @@ sign::Signature Intents::ask_token(std::size_t item, Announced& intent) {
   const std::uint64_t start = intent.used_below;
   for (;;) {
     sign::Signature signature = token_.sign(store_.reservation_from(intent.next_index),
-                                            order_.envelope(item).message(), resources);
+                                            order_.envelope(item).message, resources);
     const auto index = static_cast<std::uint64_t>(signature.index);
     if (index < intent.used_below || index >= intent.next_index) return signature;
     wipe(signature.bytes.data(), signature.bytes.size());

@@ -163,10 +163,10 @@ void check_issuance(Database& database, const KeyRecord& key, const Order& order
   for (std::size_t item = 0; item < request.items.size(); ++item) {
     const formats::Envelope& envelope = order.envelope(item);
     if (order.is_reserved(item) || request.items[item].has_random_serial) continue;
-    if (const auto serial = envelope.facts().serial; serial && !serials.insert(*serial).second)
+    if (const auto serial = envelope.facts.serial; serial && !serials.insert(*serial).second)
       throw serial_taken(*serial, "another certificate of this call");
 
-    const auto list = formats::examine_list(envelope.message().tail);
+    const auto list = formats::examine_list(envelope.message.tail);
     const auto last = list ? find_last_list(database, key, list->issuer) : std::nullopt;
     if (!list || !last) continue;
     // Whoever writes the store can add a list of their own, for the next one to start from.

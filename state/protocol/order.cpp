@@ -50,7 +50,7 @@ class PinnedContent final : public Source {
 
 struct Wrapped {
   PinnedContent content;
-  std::unique_ptr<formats::Envelope> envelope = {};  // It borrows the content.
+  formats::Envelope envelope = {};  // It borrows the content.
 };
 
 void check_randomizer_fits(const sign::ParameterSet& parameters, const Message& message) {
@@ -92,7 +92,7 @@ Sha256Digest Signed::output_sha256() const {
 }
 
 void Signed::write_message(const Sink& out) const {
-  envelope->message().stream(counter_of(*this), out);
+  envelope->message.stream(counter_of(*this), out);
 }
 
 Order::Order(std::shared_ptr<ConnectionPool> pool, KeyInfo key, Request request, Context context)
@@ -112,7 +112,7 @@ Order::Order(std::shared_ptr<ConnectionPool> pool, KeyInfo key, Request request,
   for (const Item& item : request_.items) {
     const Content& content = contents_.emplace_back(read(item));
     // Whatever the envelope put round the content is bound to the index as well.
-    if (!item.drafted_from) options.emplace_back(content.envelope->message().tail);
+    if (!item.drafted_from) options.emplace_back(content.envelope->message.tail);
     hashes.emplace_back(to_bytes(item.drafted_from.value_or(content.sha256)));
   }
   const std::optional<Tuning>& tuning = request_.tuning;
@@ -136,9 +136,9 @@ Order::Content Order::read(const Item& item) const {
   wrapped->envelope = formats::make_envelope(wrapped->content, options);
   const Sha256Digest content_hash = wrapped->content.pin();
   if (tuning && tuning->place == CounterPlace::randomizer) {
-    check_randomizer_fits(key_.parameters, wrapped->envelope->message());
+    check_randomizer_fits(key_.parameters, wrapped->envelope.message);
   }
-  return {content_hash, {wrapped, wrapped->envelope.get()}};
+  return {content_hash, {wrapped, &wrapped->envelope}};
 }
 
 // Puts the content that an earlier try left in place of the caller's, or with nothing takes that

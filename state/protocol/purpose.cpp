@@ -17,7 +17,7 @@ bool lists(const std::vector<std::string>& names, std::string_view name) {
 }
 
 bool is_unlimited_digest(const Order& order, std::size_t item) {
-  return order.key().formats.empty() && order.envelope(item).other_uses().may_be_digest;
+  return order.key().formats.empty() && order.envelope(item).other_uses.may_be_digest;
 }
 
 void check_format(const KeyRecord& key, formats::Format wanted) {
@@ -33,7 +33,7 @@ void check_format(const KeyRecord& key, formats::Format wanted) {
 
 // Whoever lists a loader that signs digests beside raw or lms has allowed that loader's digests.
 void check_content(const KeyRecord& key, const Order& order, std::size_t item) {
-  for (const formats::Format other : order.envelope(item).other_uses().formats) {
+  for (const formats::Format other : order.envelope(item).other_uses.formats) {
     if (!may_sign(key, other) || (row_of(other).signs_digest && !key.formats.empty())) continue;
     throw Error{Failure::usage,
                 "a signature on " + in_quotes(order.request().items[item].name) +
@@ -91,7 +91,7 @@ void check_purpose(Database& database, const KeyRecord& key, const Order& order,
   const std::vector<Item>& items = order.request().items;
   const Item* digest = nullptr;
   for (std::size_t item = 0; item < items.size(); ++item) {
-    const std::optional<Error> refusal = order.envelope(item).refusal();
+    const std::optional<Error> refusal = order.envelope(item).refusal;
     if (refusal && order.unreserved() > 0) {
       throw Error{refusal->failure(), in_quotes(items[item].name) + ": " + refusal->what(),
                   refusal->hint()};

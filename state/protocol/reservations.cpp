@@ -208,7 +208,7 @@ sign::Reservation Reservations::bind(std::size_t item, const sign::Binding& bind
 Reservations::Unrecorded Reservations::with_evidence(Signed made) const {
   auto evidence = nlohmann::ordered_json::parse(order_.context_.evidence);
   evidence["output_sha256"] = to_hex(made.output_sha256());
-  const formats::ImageFacts facts = made.envelope->facts();
+  const formats::ImageFacts facts = made.envelope->facts;
   if (facts.image_version) evidence["image_version"] = *facts.image_version;
   if (facts.security_counter) evidence["security_counter"] = *facts.security_counter;
   if (facts.subject) evidence["subject"] = *facts.subject;

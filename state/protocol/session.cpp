@@ -92,7 +92,7 @@ void Session::sign(Order& order, const std::function<void(const Signed&)>& relea
       group.record_and_release();
       return release(store.recall(item));
     }
-    const Message& message = order.envelope(item).message();
+    const Message& message = order.envelope(item).message;
     const auto index = static_cast<std::uint64_t>(reservation->slot().index);
     hooks.log(Level::detail, "reserved index " + std::to_string(index));
     if (request.tuning && !reservation->slot().binding) {
@@ -134,7 +134,7 @@ ExportedJob Session::export_job(Order& order) const {
 
   const std::uint64_t index = order.indices_.at(0).value();
   const sign::SearchJob job = signing_key_->search_job(
-      index, order.envelope(0).message(), request.tuning->trials, order.context().resources);
+      index, order.envelope(0).message, request.tuning->trials, order.context().resources);
   return {index, job_to_json(job)};
 }
 

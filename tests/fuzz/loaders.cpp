@@ -32,12 +32,12 @@ void sign_and_read_back(ByteView input, std::optional<std::uint64_t> address, co
   if (address) options.given.input_format = "bin";
   const MemorySource file{to_bytes(input)};
   const auto envelope = formats::make_envelope(file, options);
-  const MemorySource text{gather([&](const Sink& sink) { envelope->write({}, signature, sink); })};
+  const MemorySource text{gather([&](const Sink& sink) { envelope.write({}, signature, sink); })};
   try {
     const formats::Container container = open_as(Format::image, text);
     require(container.signatures.at(0).bytes == signature);
     require(gather(container.signatures.at(0).message) ==
-            gather([&](const Sink& sink) { envelope->message().stream({}, sink); }));
+            gather([&](const Sink& sink) { envelope.message.stream({}, sink); }));
     require(container.layout.back() == formats::Facts::value_type{"address_signed", true});
   } catch (const Error&) {
     require(false);
@@ -65,13 +65,13 @@ void added_signature(ByteView input) {
   options.given.input_format = "bin";
   const MemorySource file{to_bytes(input)};
   const auto envelope = formats::make_envelope(file, options);
-  const Bytes output = gather([&](const Sink& sink) { envelope->write({}, signature, sink); });
+  const Bytes output = gather([&](const Sink& sink) { envelope.write({}, signature, sink); });
   try {
     const MemorySource written{output};
     const formats::Container container = open_as(Format::image, written);
     const Bytes message = gather(container.signatures.back().message);
     require(container.signatures.back().bytes == signature);
-    require(message == gather(envelope->message().head));
+    require(message == gather(envelope.message.head));
 
     const std::size_t end = std::get<std::uint64_t>(container.layout.front().second);
     require(output.size() == std::max(end, input.size()));

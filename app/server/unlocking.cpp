@@ -110,7 +110,8 @@ void Unlocking::admit(Exchange& exchange, const Caller& caller, const std::strin
   const std::string& name = key_.info().name;
   const Grant& grant = caller.grant_to(Right::unlock, name);
   const std::string custodian = custodian_in(query);
-  const Present newcomer{state::PassphraseKey{{custodian, {}}, key_in_body(exchange)},
+  const state::Custodian named{custodian, {}};
+  const Present newcomer{state::PassphraseKey{named, key_in_body(exchange)},
                          evidence_of(caller, grant), std::chrono::steady_clock::now()};
   const std::string who = "custodian " + in_safe_quotes(custodian) + " of key " + in_quotes(name) +
                           ", under grant " + in_quotes(grant.name);

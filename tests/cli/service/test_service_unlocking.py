@@ -98,6 +98,13 @@ def test_wrong_tries_wait_for_each_other_and_keep_nobody_else_out(host, serve):
         assert not all(guess.done() for guess in guesses)
 
 
+def test_a_key_of_the_wrong_size_is_refused_whatever_the_custodians_name(host, serve):
+    service = serve(*GRANTS)
+    for name in "security", "a-name-too-long-to-lie-inside-its-string":
+        assert post(service, name, bytes(31), "security")[0] == 400
+    assert is_locked(service)
+
+
 @pytest.mark.slow
 def test_a_custodian_gets_in_behind_wrong_tries_with_the_same_token(host, serve, caller):
     service = serve(*GRANTS, under=clock_faster(4))

@@ -1,7 +1,5 @@
 #include "formats/envelope.hpp"
 
-#include <algorithm>
-
 #include "core/kernels/side_by_side.hpp"
 #include "core/sign/signer.hpp"
 #include "formats/image/image.hpp"
@@ -22,9 +20,7 @@ void check_option(const OptionRow& option, const OptionValue& value, const Forma
     throw Error{Failure::usage, title + " has an unknown value",
                 "choose " + in_words(option.choices, "or")};
   }
-  const auto takes_it = [&](const FormatRow& row) {
-    return std::ranges::count(option.formats, row.format) != 0;
-  };
+  const auto takes_it = [&](const FormatRow& row) { return option.is_for(row.format); };
   if (takes_it(format)) return;
   throw Error{
       Failure::usage, title + " means nothing to the format " + std::string{format.name},

@@ -1,6 +1,8 @@
 // The containers that `sign` writes: what each one signs, and how it carries the signature.
 #pragma once
 
+#include <algorithm>
+
 #include "core/support/error.hpp"
 #include "core/support/message.hpp"
 #include "core/support/sha256.hpp"
@@ -52,6 +54,8 @@ struct OptionRow {
   std::uint64_t most = 1;  // Of a number, or the bytes of a file.
   std::vector<std::string> choices = {};
   bool spells_only = false;  // It changes nothing that is signed, or only the message's tail.
+
+  bool is_for(Format format) const { return std::ranges::count(formats, format) != 0; }
 };
 const std::vector<OptionRow>& option_table();
 

@@ -25,19 +25,16 @@ bool exists(const std::string& path) {
 }
 
 void check_options(const Arguments& arguments, Format format) {
-  const auto only_for = [&](const std::string& option, bool (*applies)(const formats::FormatRow&)) {
+  const auto only_for = [&](const std::string& option, const auto& applies) {
     if (applies(row_of(format)) || !arguments.has(option)) return;
     throw Error{Failure::usage, option + " means nothing to " + flag_of(format),
                 "it is for " + formats::in_words(formats::format_names(applies), "and")};
   };
   only_for("--sig", [](auto& row) { return row.detached || row.kind == FormatKind::container; });
-  only_for("--attached", [](auto& row) { return row.format == Format::cms; });
-  only_for("--prehash", [](auto& row) { return row.kind == FormatKind::bare; });
-  only_for("--detached", [](auto& row) { return row.format == Format::cose; });
   only_for("--min-security-counter", [](auto& row) { return row.kind == FormatKind::image; });
-  only_for("--hex-address", [](auto& row) { return row.kind == FormatKind::image; });
-  only_for("--plain", [](auto& row) { return row.kind == FormatKind::image; });
   only_for("--extract", [](auto& row) { return row.kind == FormatKind::container; });
+  for (const formats::OptionRow& shared : formats::option_table())
+    only_for("--" + shared.name, [&](auto& row) { return shared.is_for(row.format); });
   if (arguments.has("--sig")) {
     arguments.refuse({"--attached"}, "says that FILE holds its signature, but --sig names one",
                      "leave out one of the two");

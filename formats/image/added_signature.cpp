@@ -26,12 +26,11 @@ void refuse_changes_to_signed_bytes(const EnvelopeOptions& options) {
 // The image as its hash covers it.
 Stream clear_stream(const FirmwareFiles& files, const ImageLayout& layout,
                     const FormatOptions& given) {
-  if (given.plain && !layout.is_flagged_encrypted())
-    throw Error{Failure::usage, "the image is not encrypted", "leave out --plain"};
   const MemorySource twin{to_bytes(bytes_of(given.plain.value_or("")))};
   const ContentFile open_twin = [&]() -> const Source& { return twin; };
   if (const auto clear = in_clear(files.firmware(), layout, given.plain ? open_twin : nullptr))
     return [clear](const Sink& sink) { clear->stream(sink); };
+  if (given.plain) throw needless_twin();
   if (has_its_hashes(files.firmware(), layout)) return files.stream();
   throw Error{Failure::usage,
               std::ranges::any_of(layout.unprotected_entries, &ImageEntry::hash_function)

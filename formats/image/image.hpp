@@ -118,6 +118,9 @@ bool has_its_hashes(const Source& image, const ImageLayout& layout);
 // of its clear twin, and null for any other. Throws Error (invalid) without the right twin.
 std::shared_ptr<const Source> in_clear(const Source& image, const ImageLayout& layout,
                                        const ContentFile& twin);
+inline Error needless_twin() {
+  return {Failure::usage, "the image is not encrypted", "leave out --plain"};
+}
 
 std::string version_text(const hbs_image_version& version);
 

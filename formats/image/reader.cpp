@@ -152,6 +152,7 @@ Verified verify_image(Format format, const PublicKey& key, const Source& image,
     throw malformed("the image's SHA-256 entry is missing or wrong, so its loader refuses it");
   }
   check_unprotected_entries(layout.unprotected_entries, key);
+  if (options.content && !clear) throw needless_twin();
   return verified;
 }
 

@@ -168,6 +168,17 @@ def test_an_encrypted_image_is_signed_and_verified_by_its_clear_twin(fleet, form
     fleet(*verify, "hybrid.bin", "--plain", "signed.bin")
 
 
+def test_a_twin_is_refused_for_an_image_that_is_not_encrypted(fleet):
+    twin = theirs(fleet, "twin.bin", "--encrypt", "ecdsa.pub", "--clear")
+    verify = ("verify", "--pub", "key.pub", "--plain", "app.bin", "--format")
+    for image in theirs(fleet, "signed.bin"), twin:
+        assert "not encrypted" in refused(fleet, image, "--plain", twin)
+        fleet(*ADD, "image", image, "-o", "hybrid.bin")
+        assert "not encrypted" in fleet.json(*verify, "image", "hybrid.bin", code=2)["error"]
+        fleet(*verify, "image", fleet.write("bad.bin", flipped(fleet.read("hybrid.bin"), 600)), code=1)
+    assert "--plain means nothing" in fleet.json(*verify, "wolfboot", "hybrid.bin", code=2)["error"]
+
+
 def test_a_twin_travels_to_the_service_which_refuses_what_the_command_does(fleet, new_hbsign):
     secret = fleet.dir / theirs(fleet, "secret.bin", "--encrypt", "ecdsa.pub")
     twin = fleet.dir / theirs(fleet, "twin.bin", "--encrypt", "ecdsa.pub", "--clear")

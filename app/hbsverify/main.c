@@ -66,12 +66,14 @@ static bool read_image(void* file, uint64_t offset, uint8_t* out, size_t size) {
   return fseek(file, (long)offset, SEEK_SET) == 0 && fread(out, 1, size, file) == size;
 }
 
-static bool has_only_harmless_unsigned_parts(const hbs_image_source* source) {
+static bool has_only_harmless_unsigned_parts(const hbs_image_source* source,
+                                             size_t signature_size) {
   hbs_image_info info;
   hbs_image_trailer trailer;
   if (hbs_image_parse(source, &info, &trailer) != HBS_READY) return false;
   const size_t size = (size_t)(trailer.end - info.signed_size); /* It fits 16 bits. */
-  return read_image(source->context, info.signed_size, piece, size) &&
+  return size <= 2 * signature_size + ROOM_FOR_OTHERS &&
+         read_image(source->context, info.signed_size, piece, size) &&
          has_only_known_entries(piece, size) && is_padding(source, trailer.end);
 }
 
@@ -99,7 +101,7 @@ static int check_image(const hbs_key* key, const char* name, FILE* file) {
   if (status != HBS_VALID) {
     return complain(EXIT_NOT_VALID, name, "NOT VALID: it was changed, or this key did not sign it");
   }
-  if (!has_only_harmless_unsigned_parts(&request.source)) {
+  if (!has_only_harmless_unsigned_parts(&request.source, verifier.inputs.signature_size)) {
     return complain(EXIT_NOT_VALID, name, "NOT VALID: unsigned data was added to the image");
   }
   printf("%s: valid image, version %u.%u.%u+%lu\n", name, (unsigned)info.version.major,

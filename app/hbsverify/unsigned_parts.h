@@ -9,6 +9,7 @@
 #include "hbs/inspect.h"
 
 #define MOST_ENTRIES 36
+#define ROOM_FOR_OTHERS (8 << 10) /* Beside the valid signature, and a second one of its size. */
 
 static const struct known_entry {
   uint16_t type;

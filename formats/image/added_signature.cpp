@@ -82,6 +82,11 @@ Envelope make_added_signature(const Source& content, const EnvelopeOptions& opti
       append(area, tlv(HBS_TLV_SHA256, message.tail));
   }
   const std::size_t area_size = ours.area_size(area.size());
+  std::size_t shortest = ours.signature_size();  // The image must verify under each of its keys.
+  for (const ImageEntry& entry : entries) {
+    if (entry.hash_based() != nullptr) shortest = std::min(shortest, entry.value.size());
+  }
+  check_unprotected_size(area_size, shortest);
   std::ranges::copy(little_endian(area_size, 2), area.begin() + 2);
   const std::uint64_t new_end = area_start + area_size;
   const bool is_padded = image.size() > layout.end;

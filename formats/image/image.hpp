@@ -54,11 +54,14 @@ class SignatureEntries {
 
   const PublicKey& key() const { return key_; }  // In the encoding of the image's signature.
   Bytes encode(ByteView signature) const;
+  std::size_t signature_size() const { return signature_size_ - dropped_prefix(); }
 
   // The size of an area that has `others` bytes before these. Throws Error if it is too large.
   std::size_t area_size(std::size_t others) const;
 
  private:
+  std::size_t dropped_prefix() const { return key_.scheme == Scheme::lms ? hss_prefix_size : 0; }
+
   Format format_;
   PublicKey key_;
   std::size_t signature_size_;
@@ -107,9 +110,10 @@ struct ImageLayout {
   bool is_flagged_encrypted() const { return (info.flags & (0x04 | 0x08)) != 0; }
 };
 
-// These two throw Error (invalid). `key` is a signer's, whose set need not be a standard one.
+// These three throw Error (invalid). `key` is a signer's, whose set need not be a standard one.
 ImageLayout parse_image(const Source& file);
 void check_unprotected_entries(const std::vector<ImageEntry>& entries, const PublicKey& key);
+void check_unprotected_size(std::size_t area_size, std::size_t signature_size);
 
 // Whether the image states a hash of its signed bytes, and each one that it states is right.
 bool has_its_hashes(const Source& image, const ImageLayout& layout);

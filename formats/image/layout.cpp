@@ -126,6 +126,18 @@ void check_unprotected_entries(const std::vector<ImageEntry>& entries, const Pub
   }
 }
 
+// Nothing tells another key's signature from bytes of anyone's choice. So an area has room only for
+// the signature that verifies, a successor's of that size, and what classical signers need.
+void check_unprotected_size(std::size_t area_size, std::size_t signature_size) {
+  const std::size_t room = signature_size + (8 << 10);
+  if (area_size <= signature_size + room) return;
+  throw Error{Failure::invalid,
+              "an image may have at most " + std::to_string(room) +
+                  " unsigned bytes beside a signature of " + std::to_string(signature_size) +
+                  " bytes",
+              "if all these signatures are meant, give each key an image of its own"};
+}
+
 bool has_its_hashes(const Source& image, const ImageLayout& layout) {
   std::set<std::uint16_t> seen;
   for (const ImageEntry& entry : layout.unprotected_entries) {

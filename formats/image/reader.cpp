@@ -48,6 +48,7 @@ struct DeviceVerdict {
   hbs_status status;
   sign::Verdict verdict;
   hbs_image_info info;
+  std::size_t signature_size;
 };
 
 DeviceVerdict ask_device_verifier(Format format, const PublicKey& key, const Source& file,
@@ -70,7 +71,8 @@ DeviceVerdict ask_device_verifier(Format format, const PublicKey& key, const Sou
   hbs_image_info info;
   const hbs_verdict verdict = hbs_image_verify(&verifier, &request, &info);
   source.rethrow_failure();
-  return {verdict.status, sign::verdict_of(verifier, verdict), info};
+  return {verdict.status, sign::verdict_of(verifier, verdict), info,
+          verifier.inputs.signature_size};
 }
 
 }  // namespace
@@ -152,6 +154,7 @@ Verified verify_image(Format format, const PublicKey& key, const Source& image,
     throw malformed("the image's SHA-256 entry is missing or wrong, so its loader refuses it");
   }
   check_unprotected_entries(layout.unprotected_entries, key);
+  check_unprotected_size(layout.end - layout.info.signed_size, found.signature_size);
   if (options.content && !clear) throw needless_twin();
   return verified;
 }

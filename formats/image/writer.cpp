@@ -161,7 +161,7 @@ Bytes SignatureEntries::encode(ByteView signature) const {
   };
   const Bytes key =
       embeds_key_ ? tlv(HBS_TLV_PUBLIC_KEY, key_.bytes) : tlv(HBS_TLV_KEY_HASH, sha256(key_.bytes));
-  if (key_.scheme == Scheme::lms) signature = signature.subspan(hss_prefix_size);
+  signature = signature.subspan(dropped_prefix());
   return concat({key, tlv(std::ranges::find_if(signature_types, is_ours)->type, signature)});
 }
 

@@ -114,6 +114,32 @@ def test_a_stray_unprotected_entry_is_not_valid_and_gets_no_further_signature(ma
     assert maker("--json", "audit", "key", stray).records[0]["finding"] == "logged"
 
 
+LONG_HSS = struct.pack(">III", 0, 0, 1) + bytes(32 * 266) + struct.pack(">I", 9) + bytes(32 * 25)
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize("entry", [(0x105, bytes(4627)), (TLV_SIGNATURE["hss"], LONG_HSS)], ids=["ml-dsa", "hss"])
+def test_other_signatures_have_little_room_beside_the_one_that_verifies(maker, entry):
+    image = Image(maker.read("app.img"))
+    maker(*VERIFY, "image", maker.write("crowded.img", image.with_unprotected([entry, *image.unprotected])))
+    maker.write("crowded.img", image.with_unprotected([entry, entry, *image.unprotected, entry]))
+    cause = maker.json(*VERIFY, "image", "crowded.img", code=1)["error"]
+    assert "unsigned bytes beside" in cause
+    assert maker.json(*SIGN, "image", "--add-signature", "crowded.img", code=2)["error"] == cause
+    assert maker("--json", "audit", "key", "crowded.img").records[0]["finding"] == "logged"
+
+
+def test_a_long_signature_may_join_its_like_but_never_crowds_out_a_short_one(maker):
+    for name in "old", "new":
+        maker.keygen(name, "5/1,5/1")
+    maker("sign", "--key", "old", "--format", "image", SAMPLES / "app.bin", "-o", "old.img")
+    add = ("sign", "--key", "new", "--format", "image", "--add-signature")
+    maker(*add, "old.img", "-o", "both.img")
+    for name in "old", "new":
+        maker("verify", "--pub", f"{name}.pub", "--format", "image", "both.img")
+    assert "signature of 2352 bytes" in maker.json(*add, "app.img", "-o", "mixed.img", code=2)["error"]
+
+
 def test_a_wolfboot_header_has_no_room_for_a_long_unsigned_entry(maker):
     maker(*SIGN, "wolfboot", SAMPLES / "app.bin", "-o", "wolf.img", "--header-size", 8192, "--image-version", 1)
     image = maker.read("wolf.img")

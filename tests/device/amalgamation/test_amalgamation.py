@@ -121,12 +121,14 @@ def test_hbsverify_checks_an_image_and_allows_nothing_beside_it(hbsverify, publi
     hbsverify("other.pub", "app.img", code=1)
     confirmed = b"\x01" + b"\xff" * 7 + bytes.fromhex("77c295f360d2ef7f3552500f2cb67980")
     ecdsa = [(0x01, bytes(32)), (0x22, bytes(71))]
+    ml_dsa = (0x105, bytes(4627))
+    hbsverify("key.pub", publisher.write("copy.img", with_entries_in_front(image, ml_dsa)))
     for good in (image + b"\xff" * 5000, image + b"\xff" * 9 + confirmed, with_entries_in_front(image, *ecdsa)):
         hbsverify("key.pub", publisher.write("copy.img", good))
     for bad in (replaced(image, 20, b"\x09"), replaced(image, 100_000, b"?"), image[:-1]):
         hbsverify("key.pub", publisher.write("copy.img", bad), code=1)
     entries = [[(0x7777, b"extra")], [(0x22, bytes(4096))], [(0x10, bytes(32))], [(0x48A2, b"junk")], ecdsa * 20]
-    added = [with_entries_in_front(image, *extra) for extra in entries]
+    added = [with_entries_in_front(image, *extra) for extra in (*entries, [ml_dsa] * 3)]
     for bad in (*added, image + b"extra", image + b"\xff" * 5000 + b"\0"):
         assert "unsigned data" in hbsverify("key.pub", publisher.write("copy.img", bad), code=1).stderr
 

@@ -20,6 +20,7 @@ struct VerifyOptions {
   bool exact_scheme = false;   // An HSS key with one level does not stand for its bare form too.
   std::string file_name = {};  // That of an image tells a programmer how to read it.
   std::optional<std::uint64_t> hex_address = {};  // Where an image must start.
+  std::optional<std::uint64_t> slot_size = {};    // How many bytes from there its file may cover.
 };
 
 // The digest of `content` in its place, for a signature made with the option prehash.

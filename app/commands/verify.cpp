@@ -102,7 +102,8 @@ class Verification {
             arguments_.number("--min-security-counter", 0, UINT32_MAX).value_or(0)),
         .exact_scheme = arguments_.has("--scheme"),
         .file_name = path_,
-        .hex_address = arguments_.number("--hex-address", 0, UINT32_MAX)};
+        .hex_address = arguments_.number("--hex-address", 0, UINT32_MAX),
+        .slot_size = arguments_.number("--slot-size")};
     if (const std::optional<std::string> path = signature_path()) {
       signature_.emplace(*path, "signature", formats::max_container_size);
       options.content = [this]() -> const Source& { return file_; };
@@ -301,6 +302,7 @@ Command verify_command() {
            {"--plain", "FILE",
             "The clear twin of an encrypted image, whose body is verified in its place"},
            {"--hex-address", "ADDRESS", "Reject an image that starts at another address"},
+           {"--slot-size", "BYTES", "Reject an image whose file covers more flash than this"},
            {"--extract", "FILE", "If valid, write the content of a cose or cms container here"},
            force_option,
            {"--ca", "FILE",

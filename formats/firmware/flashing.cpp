@@ -24,6 +24,20 @@ Error unsafe_to_flash(const std::string& cause, const std::string& why) {
   return {Failure::invalid, cause, "do not flash it: " + why};
 }
 
+// Even a blank record makes a programmer erase the sector that it points to.
+void check_extent(Format format, const Source& binary, bool has_records,
+                  std::optional<std::uint64_t> slot_size) {
+  if (slot_size && binary.size() > *slot_size) {
+    throw unsafe_to_flash("the file covers " + std::to_string(binary.size()) + " bytes, which is " +
+                              std::to_string(binary.size() - *slot_size) + " more than --slot-size",
+                          "it would overwrite other memory");
+  }
+  if (!slot_size && has_records && format != Format::wolfboot && reaches_far_past_image(binary)) {
+    throw unsafe_to_flash("the file has blank records more than 4 KiB behind its image",
+                          "they would erase that memory; if it is in your slot, add --slot-size");
+  }
+}
+
 // Where an image starts: by the addresses of its file, and by its own signed word.
 struct ImageAddress {
   ImageAddress(Format format, const Source& binary, const Firmware* firmware)
@@ -99,6 +113,7 @@ Verified verify_flashed(Format format, const PublicKey& key, const Source& file,
     throw unsafe_to_flash("the file holds unsigned data beside its signed image",
                           "only an image that is joined to nothing else can be verified");
   }
+  check_extent(format, binary, firmware != nullptr, options.slot_size);
   const ImageAddress address{format, binary, firmware.get()};
   address.check(address.is_signed_for, "its signed address");
   address.check(options.hex_address, "--hex-address");

@@ -75,6 +75,8 @@ void check_room_in_slot(const Source& slot, std::uint64_t old_end, std::uint64_t
                         const FormatOptions& given);
 // Whether anything but blank flash and a fresh trailer follows the image.
 bool has_data_after_image(const Source& file);
+// Whether the file goes on for more than a sector after the image, and ends in no trailer.
+bool reaches_far_past_image(const Source& file);
 
 // A Source as the C verifier's read callback. An exception must not unwind through C, so it waits
 // here until the verifier has returned.

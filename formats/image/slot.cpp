@@ -9,13 +9,14 @@ namespace {
 
 constexpr std::size_t slot_magic_size = 16;
 constexpr std::uint64_t usual_alignment = 8;
+constexpr std::uint64_t usual_sector_size = 4096;
 
 // Three words for each of 128 sectors, four flags and a magic, each as wide as the flash's
 // alignment. A swap takes whole sectors for them, so a slot that may be made of such sectors loses
 // them whole.
 std::uint64_t usual_trailer_size(std::uint64_t slot_size, std::uint64_t alignment) {
   const std::uint64_t size = (3 * 128 + 4) * alignment + std::max(slot_magic_size, alignment);
-  const std::uint64_t sector = slot_size % 1024 == 0 ? 4096 : 1;
+  const std::uint64_t sector = slot_size % 1024 == 0 ? usual_sector_size : 1;
   return (size + sector - 1) / sector * sector;
 }
 
@@ -79,6 +80,10 @@ void check_room_in_slot(const Source& slot, std::uint64_t old_end, std::uint64_t
   if (is_blank(slot, old_end, end)) return;
   throw Error{Failure::usage, needed + "but there is no room: other data stands there",
               "add the signature before joining the image to other data"};
+}
+
+bool reaches_far_past_image(const Source& file) {
+  return file.size() - parse_image(file).end > usual_sector_size && !trailer_alignment(file);
 }
 
 bool has_data_after_image(const Source& file) {

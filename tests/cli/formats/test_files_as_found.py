@@ -171,7 +171,8 @@ def test_blank_flash_has_one_value_and_its_zeros_run_on_from_the_image(maker):
     image = maker.read("out.img")
     for distance, after, code in [
         (0, bytes(64), 0),
-        (4096, b"\xff" * 64, 0),
+        (4032, b"\xff" * 64, 0),
+        (4033, b"\xff" * 64, 1),
         (4096, b"\x01" + bytes(7) + MAGIC, 0),
         (4096, b"\x01" + bytes(31) + b"\xff" * 16 + bytes.fromhex("20002de15d29410b8d77679c110f1f8a"), 0),
         (0, b"\0\xff" * 8, 1),

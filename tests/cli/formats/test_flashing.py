@@ -89,6 +89,27 @@ def test_an_image_that_tools_place_differently_is_not_valid(maker):
     assert "02 and 04" in maker.json(*VERIFY, "image", mixed, code=1)["error"]
 
 
+@pytest.mark.sanitized
+@pytest.mark.parametrize("gap, blank", [(1 << 20, b"\xff"), (0, b"\xff" * 4097), (0, bytes(4097))], ids=range(3))
+def test_blank_records_far_behind_an_image_are_valid_only_inside_a_given_slot(maker, gap, blank):
+    memory = IntelHex(str(maker.dir / "app.hex"))
+    memory.puts(memory.maxaddr() + 1 + gap, blank)
+    memory.write_hex_file(str(maker.dir / "erasing.hex"))
+    assert "--slot-size" in maker.json(*VERIFY, "image", "erasing.hex", code=1)["hint"]
+    size = memory.maxaddr() + 1 - START
+    maker(*VERIFY, "image", "erasing.hex", "--slot-size", size)
+    maker(*VERIFY, "image", "erasing.hex", "--slot-size", size - 1, code=1)
+
+
+def test_a_given_slot_bounds_a_trailer_and_a_binary_too(maker):
+    maker(*SIGN, "image", "--add-signature", INPUTS / "trailer-gap.hex", "-o", "padded.hex")
+    for file, size in ("padded.hex", len(flashed(maker.dir / "padded.hex"))), ("app.img", len(maker.read("app.img"))):
+        maker(*VERIFY, "image", file)
+        maker(*VERIFY, "image", file, "--slot-size", size)
+        assert "1 more than" in maker.json(*VERIFY, "image", file, "--slot-size", size - 1, code=1)["error"]
+    assert "means nothing" in maker.json(*VERIFY, "raw", "app.img", "--slot-size", 1, code=2)["error"]
+
+
 STRAY = {
     "an unknown type": [(0x7777, b"UNSIGNED" * 512)],
     "an empty one": [(0xA0, b"")],

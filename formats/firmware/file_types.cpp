@@ -43,6 +43,11 @@ const FileType* file_type_of_path(const std::string& path) {
   return find_file_type([&](const FileType& type) { return has_suffix(path, type.suffixes); });
 }
 
+bool names_foreign_type(const std::string& path) {
+  const FileType* const type = file_type_of_path(path);
+  return type != nullptr ? type->write == nullptr : has_suffix(path, {".uf2", ".dfu"});
+}
+
 const FileType* file_type_of(const Source& file) {
   const FileType* found = find_file_type([&](const FileType& type) {
     return type.mark != 0 ? starts_with_records(file, type.mark)
@@ -109,12 +114,11 @@ bool is_decoded_in_memory(Format format, const Source& content) {
 
 void choose_output_format(Format format, FormatOptions& given, const std::string& path) {
   if (given.output_format || row_of(format).kind != FormatKind::image) return;
-  const FileType* const type = file_type_of_path(path);
-  if (type != nullptr ? type->write == nullptr : has_suffix(path, {".uf2", ".dfu"})) {
+  if (names_foreign_type(path)) {
     throw Error{Failure::usage, in_quotes(path) + " names a type of file that hbsign cannot write",
                 "name the output NAME.bin, NAME.hex or NAME.srec, and convert that"};
   }
-  if (type != nullptr) given.output_format = type->name;
+  if (const FileType* type = file_type_of_path(path)) given.output_format = type->name;
 }
 
 void check_input_name(Format format, const FormatOptions& given, const std::string& path,

@@ -28,6 +28,9 @@ const FileType* file_type_named(const std::string& name);
 const FileType* file_type_of_path(const std::string& path);
 const FileType* file_type_of(const Source& file);  // Throws Error for one over 256 MiB.
 
+// Whether `path` is named for a type in which images are neither written nor verified, as UF2.
+bool names_foreign_type(const std::string& path);
+
 // Throws Error for anything damaged or contradictory.
 std::shared_ptr<const Firmware> read_firmware(const FileType& type, const Source& file,
                                               std::uint64_t max_span);

@@ -95,8 +95,12 @@ Verified verify_flashed(Format format, const PublicKey& key, const Source& file,
                 fault->hint()};
   Verified verified = row_of(format).verifier(format, key, binary, options);
 
+  if (names_foreign_type(options.file_name)) {
+    throw unsafe_to_flash("the file is an image that is named as another type of file",
+                          "a programmer for that type would find other bytes in it, or none");
+  }
   const FileType* const named = file_type_of_path(options.file_name);
-  if (!firmware && named != nullptr && named->mark != 0 && holds_record(file, named->mark)) {
+  if (!firmware && named != nullptr && holds_record(file, named->mark)) {
     throw unsafe_to_flash(
         "the file is a binary image that is named as " + named->title + " and holds such records",
         "a programmer would write those records in place of the image");

@@ -183,3 +183,11 @@ def test_what_the_input_left_unwritten_after_the_image_stays_unwritten(maker):
 def test_no_binary_is_written_under_the_name_of_another_type(maker, name):
     assert "cannot write" in maker.json(*SIGN, "image", SAMPLES / "app.bin", "-o", name, code=2)["error"]
     assert not (maker.dir / name).exists()
+
+
+@pytest.mark.parametrize("name", ["both.uf2", "BOTH.UF2", "both.dfu", "both.elf"])
+def test_no_image_is_valid_under_the_name_of_a_type_that_is_not_read(maker, name):
+    image = maker.read("app.img")
+    block = struct.pack("<8s6I476sI", b"UF2\nWQ]\x9e", 0, 1 << 27, 256, 0, 1, 0, b"another loader", 0x0AB16F30)
+    maker.write(name, image + b"\xff" * (-len(image) % 512) + block)
+    assert "is named as" in maker.json(*VERIFY, "image", name, code=1)["error"]

@@ -33,7 +33,8 @@ BerElement element_at(const Source& content, std::uint64_t offset) {
 }
 
 // A certificate, request or revocation list has perhaps a version and a serial number, and then two
-// sequences. So has a whole signed one, but its third part is its signature.
+// sequences. So has a whole signed one, but its third part is its signature. An OCSP response
+// (RFC 6960, Section 4.2.1) has perhaps a version, the responder's name or key, and then a time.
 bool is_x509_body(const Source& content, const BerElement& whole) {
   BerElement part = element_at(content, whole.inside);
   const auto skip = [&](int tag) {
@@ -42,6 +43,8 @@ bool is_x509_body(const Source& content, const BerElement& whole) {
     return found;
   };
   skip(V_ASN1_CONTEXT_SPECIFIC);
+  if (skip(V_ASN1_CONTEXT_SPECIFIC | 1) || skip(V_ASN1_CONTEXT_SPECIFIC | 2))
+    return part.tag == V_ASN1_GENERALIZEDTIME;
   skip(V_ASN1_INTEGER);
   const bool has_first = skip(V_ASN1_SEQUENCE);
   const bool has_both = has_first && skip(V_ASN1_SEQUENCE);

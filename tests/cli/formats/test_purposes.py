@@ -16,6 +16,10 @@ CERTIFICATE = Node.parse((SAMPLES / "hss.crt").read_bytes())
 BODY = CERTIFICATE[0]
 INSIDE = BODY.indefinite()[2:-2]
 NAME, TIME = BODY[3], BODY[4][0]
+NOW = Node(0x18, b"20300131120000Z")
+GOOD = Node(0x30, children=[Node(0x30, children=[BODY[2], BODY[1]]), Node(0x80), NOW])
+STATUS = [NOW, Node(0x30, children=[GOOD])]
+BY_NAME, BY_KEY = Node(0xA1, children=[NAME]), Node(0xA2, children=[Node(0x04, bytes(20))])
 
 SIGNED_BYTES = {
     "image": Image((SAMPLES / "hss.img").read_bytes()).signed,
@@ -26,6 +30,8 @@ SIGNED_BYTES = {
     "x509 request": Node.parse((SAMPLES / "xmss.csr").read_bytes())[0].der(),
     "x509 of version 1": Node(0x30, children=BODY.children[1:-1]).der(),
     "x509 list": Node(0x30, children=[BODY[2], NAME, TIME]).der(),
+    "x509 OCSP response": Node(0x30, children=[BY_NAME, *STATUS]).der(),
+    "x509 OCSP response by key": Node(0x30, children=[Node(0xA0, children=[Node(0x02, b"\0")]), BY_KEY, *STATUS]).der(),
     "x509 in BER": BODY.indefinite(),
     "x509 with a padded length": b"\x30\x88" + len(INSIDE).to_bytes(8) + INSIDE,
     "x509 with a padded tag": b"\x3f" + b"\x80" * 2000 + b"\x10" + BODY.der()[1:],

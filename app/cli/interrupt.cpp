@@ -12,6 +12,7 @@ namespace hbsign::app {
 namespace {
 
 std::atomic<long> first_signal_ms{0};
+std::atomic<int> finishing{0};
 
 void on_signal(int) {
   timespec now{};
@@ -40,6 +41,12 @@ bool interrupted() { return first_signal_ms != 0; }
 
 void forget_interrupt() { first_signal_ms = 0; }
 
-void stop_if_interrupted() { Hooks{interrupted}.stop_if_cancelled(); }
+void stop_if_interrupted() {
+  if (finishing == 0) Hooks{interrupted}.stop_if_cancelled();
+}
+
+Finishing::Finishing() { ++finishing; }
+
+Finishing::~Finishing() { --finishing; }
 
 }  // namespace hbsign::app

@@ -12,4 +12,11 @@ bool interrupted();
 void forget_interrupt();
 void stop_if_interrupted();  // Throws Error.
 
+// While one exists, stop_if_interrupted() lets short work finish.
+struct Finishing {
+  Finishing();
+  Finishing(const Finishing&) = delete;
+  ~Finishing();
+};
+
 }  // namespace hbsign::app

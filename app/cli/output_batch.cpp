@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "app/cli/interrupt.hpp"
 #include "app/cli/temporary.hpp"
 #include "core/sign/batches.hpp"
 #include "core/support/background.hpp"
@@ -21,6 +22,15 @@ void run_syncs(const std::span<std::packaged_task<void()>* const> syncs) {
                         [&] { run_syncs(syncs.subspan(syncs.size() / 2)); });
   }
   for (auto* const sync : syncs) (*sync)();
+}
+
+// How many more files this process can open, up to `wanted`.
+std::size_t free_descriptors(std::size_t wanted) {
+  std::vector<File> trials;
+  while (trials.size() < wanted) {
+    if (trials.emplace_back(dup(STDERR_FILENO)).descriptor() < 0) return trials.size() - 1;
+  }
+  return wanted;
 }
 
 }  // namespace
@@ -52,8 +62,12 @@ void OutputBatch::run(const std::function<void(OutputBatch&)>& work) {
   OutputBatch batch;
   try {
     work(batch);
-  } catch (const Error&) {
-    batch.finish();
+  } catch (const Error& error) {
+    try {
+      batch.finish();
+    } catch (const Error& later) {
+      throw error.with_hint(std::string{"also, "} + later.what());
+    }
     throw;
   }
   batch.finish();
@@ -80,9 +94,14 @@ void OutputBatch::then(std::function<void()> report) {
 }
 
 void OutputBatch::hand_over(std::launch how) {
+  constexpr std::size_t spare = 32;  // The store and the witness open files meanwhile.
   std::list<Wanted> files = std::exchange(waiting_, {});
   wait();
-  written_ = std::async(how, write_all, std::move(files));
+  writing_ = std::move(files);
+  const std::size_t room = writing_.size() > 1 ? free_descriptors(writing_.size() + spare) : 0;
+  const std::size_t most_open = room > spare ? room - spare : 1;
+  written_ = std::async(room > spare ? how : std::launch::deferred,
+                        [this, most_open] { write_all(writing_, most_open); });
   handed_over_ = std::chrono::steady_clock::now();
 }
 
@@ -95,9 +114,9 @@ void OutputBatch::finish() {
   wait();
 }
 
-void OutputBatch::write_all(const std::list<Wanted>& files) {
-  constexpr long spare_descriptors = 64;  // For the witness. A new file gets the lowest free one.
-  const long last_descriptor = sysconf(_SC_OPEN_MAX) - spare_descriptors;
+void OutputBatch::write_all(const std::list<Wanted>& files, std::size_t most_open) {
+  std::optional<Finishing> finishing;  // Several were signed in a moment, so they take no longer.
+  if (files.size() > 1) finishing.emplace();
   sign::Throttle moment{a_moment};
   std::list<Draft> drafts;
   for (const Wanted& file : files) {
@@ -107,8 +126,7 @@ void OutputBatch::write_all(const std::list<Wanted>& files) {
       publish(std::move(drafts));
       throw;
     }
-    if (drafts.back().temporary.file().descriptor() > last_descriptor || moment.due())
-      publish(std::exchange(drafts, {}));
+    if (drafts.size() == most_open || moment.due()) publish(std::exchange(drafts, {}));
   }
   publish(std::move(drafts));
 }

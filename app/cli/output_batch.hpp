@@ -32,12 +32,13 @@ class OutputBatch {
   void hand_over(std::launch how);
   void wait();
   void finish();
-  static void write_all(const std::list<Wanted>& files);
+  static void write_all(const std::list<Wanted>& files, std::size_t most_open);
   static void publish(std::list<Draft> drafts);
   static void writing(const Output& output, const std::function<void()>& work);
 
   std::list<Wanted> waiting_;
-  std::future<void> written_;
+  std::list<Wanted> writing_;
+  std::future<void> written_;  // After the files, so that it is waited for before they go.
   std::chrono::steady_clock::time_point handed_over_ = std::chrono::steady_clock::now();
 };
 

@@ -31,17 +31,22 @@ class SeedKey final : public SigningKey {
     const std::scoped_lock lock{mutex_};
     if (next_tree <= built_to_ || is_building_.exchange(true)) return;
     built_to_ = next_tree;
-    builder_ =
-        std::jthread{[this, next_tree, own = resources](const std::stop_token& stop) mutable {
-          own.stop_requested = [&] { return stop.stop_requested(); };
-          sign::lower_priority();
-          try {
-            signer_.with(own).store_links(sign::SignatureIndex{next_tree});
-          } catch (const std::exception& error) {  // The call that needs the tree will try again.
-            hooks_.log(Level::detail, std::string{"the next tree was not built: "} + error.what());
-          }
-          is_building_ = false;
-        }};
+    const auto build = [this, next_tree, resources](const std::stop_token& stop) {
+      sign::Resources own = resources;
+      own.stop_requested = [&] { return stop.stop_requested(); };
+      sign::lower_priority();
+      try {
+        signer_.with(own).store_links(sign::SignatureIndex{next_tree});
+      } catch (const std::exception& error) {  // The call that needs the tree will try again.
+        hooks_.log(Level::detail, std::string{"the next tree was not built: "} + error.what());
+      }
+      is_building_ = false;
+    };
+    try {
+      builder_ = std::jthread{build};
+    } catch (const std::system_error&) {  // There is no thread to spare.
+      is_building_ = false;
+    }
   }
 
   sign::SearchJob search_job(std::uint64_t index, const Message& message, std::uint64_t trials,

@@ -5,6 +5,8 @@
  *   PRETEND_MOUNTS             a file to read in place of the mount table
  *   PRETEND_BIRTH_TICK         birth times are multiples of so many nanoseconds; 0 for none
  *   PRETEND_NO_TMPFILE         if set, no file system has O_TMPFILE
+ *   PRETEND_NO_THREADS         if set, no thread can be started
+ *   PRETEND_FULL_TEMP          if set, there is no room for SQLite's temporary files
  *   PRETEND_BEFORE_CHECKPOINT  a shell command to run as SQLite's first checkpoint begins
  *   PRETEND_IN_CHECKPOINT      and one for when that has read the log's header */
 #define _GNU_SOURCE
@@ -12,6 +14,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <mntent.h>
+#include <pthread.h>
 #include <sqlite3.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -62,11 +65,19 @@ int statx(int folder, const char* path, int flags, unsigned mask, struct statx* 
 int open(const char* name, int flags, ...) {
   const int unnamed = (flags & O_TMPFILE) == O_TMPFILE;
   if (unnamed && getenv("PRETEND_NO_TMPFILE") != NULL) return errno = EOPNOTSUPP, -1;
+  if (strstr(name, "etilqs_") && getenv("PRETEND_FULL_TEMP") != NULL) return errno = ENOSPC, -1;
   va_list rest;
   va_start(rest, flags);
   const mode_t mode = unnamed || (flags & O_CREAT) ? va_arg(rest, mode_t) : 0;
   va_end(rest);
   return REAL(open)(name, flags, mode);
+}
+
+int open64(const char* name, int flags, ...) __attribute__((alias("open")));
+
+int pthread_create(pthread_t* thread, const pthread_attr_t* how, void* (*work)(void*), void* data) {
+  if (getenv("PRETEND_NO_THREADS") != NULL) return EAGAIN;
+  return REAL(pthread_create)(thread, how, work, data);
 }
 
 static const sqlite3_io_methods* real_methods;

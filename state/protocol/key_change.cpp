@@ -24,6 +24,16 @@ Error lagging(const std::string& cause, const KeyInfo& key) {
           "try again when it has caught up, or ask the primary"};
 }
 
+bool is_worth_retry(const std::exception_ptr& failure) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const Error& error) {
+    return error.failure() == Failure::retry;
+  } catch (...) {
+    return false;
+  }
+}
+
 // Whether the log has the entry with the hash `to`, at or after the one of `from`. A break between
 // them may have put this log in the place of another, so the witness never took it in its time.
 bool leads_to(Database& database, const KeyInfo& key, const WitnessHead& from,
@@ -183,7 +193,8 @@ std::exception_ptr KeyChange::attempt(const std::function<void(KeyChange&)>& wor
     try {
       database().execute("ROLLBACK TO step");
     } catch (const Error&) {
-      std::rethrow_exception(failure);  // It says why the engine has ended the transaction.
+      if (is_worth_retry(failure)) std::rethrow_exception(failure);  // Why the engine has ended it.
+      throw;  // A refusal is for its own caller only.
     }
   }
   database().execute("RELEASE step");
@@ -192,6 +203,8 @@ std::exception_ptr KeyChange::attempt(const std::function<void(KeyChange&)>& wor
 
 const LogEntry& KeyChange::log(LogEntry entry, const MacKey* mac_key) {
   changed_ = true;
+  logged_bytes_ +=
+      entry.size() + (entry.event == event::sign ? key_.parameters.signature_size() : 0);
   unwitnessed_.push_back(append_to_log(database(), key_, std::move(entry), mac_key));
   if (tail_) tail_->keep(unwitnessed_.back(), key_.head);
   return unwitnessed_.back();

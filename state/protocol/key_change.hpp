@@ -76,6 +76,9 @@ class KeyChange {
   // the whole transaction is lost.
   std::exception_ptr attempt(const std::function<void(KeyChange&)>& work);
 
+  // Whether more work should wait for the next change, since a witness takes this one in one piece.
+  bool is_full() const { return logged_bytes_ >= 2 << 20; }
+
   // With `mac_key`, the entry's detail is a JSON object, and gains a MAC.
   const LogEntry& log(LogEntry entry, const MacKey* mac_key = nullptr);
 
@@ -113,6 +116,7 @@ class KeyChange {
   KeyRecord key_;
   std::vector<LogEntry> unwitnessed_;  // The entries after the record's head.
   std::shared_ptr<LogTail> tail_;      // May be null.
+  std::size_t logged_bytes_ = 0;       // With the entries' signatures.
   Standing standing_{};
   bool continues_ = false;
   bool changed_ = false;

@@ -111,8 +111,9 @@ void Session::sign(Order& order, const std::function<void(const Signed&)>& relea
   try {
     for (std::size_t item = 0; item < reservations.size(); ++item)
       sign_item(item, std::move(reservations[item]));
-  } catch (const Error&) {
-    group.record_and_release();  // One item's failure does not spoil those before it.
+  } catch (const Error& error) {
+    // One item's failure does not spoil those before it, unless it puts the signer in doubt.
+    if (error.failure() != Failure::unsafe) group.record_and_release();
     throw;
   }
   group.record_and_release();

@@ -35,17 +35,17 @@ void SharedChanges::make(Intent intent, const std::function<void(KeyChange&)>& w
 }
 
 // While commits follow each other, each append shows that nobody else has changed the witness, so
-// a new call needs no reading of its own. Only a reading shows that a bucket has lost objects,
-// which is why there is still one each second.
+// a new call needs no reading of its own. But refusals and retries append nothing, so there is
+// still one each second.
 bool SharedChanges::has_fresh_reading() const {
   return std::chrono::steady_clock::now() - witness_read_ < std::chrono::seconds{1};
 }
 
-// A step that needs a reading stays, and leads the next change.
-SharedChanges::Step* SharedChanges::next_step() {
+// A step that finds no room, or needs a reading, stays and leads the next change.
+SharedChanges::Step* SharedChanges::next_step(const KeyChange& change) {
   const std::scoped_lock lock{mutex_};
-  if (waiting_.empty() || (waiting_.front()->intent == Intent::change && !has_fresh_reading()))
-    return nullptr;
+  if (waiting_.empty() || change.is_full()) return nullptr;
+  if (waiting_.front()->intent == Intent::change && !has_fresh_reading()) return nullptr;
   Step* const step = waiting_.front();
   waiting_.pop_front();
   return step;
@@ -62,7 +62,7 @@ void SharedChanges::lead(Step& own, bool follows_commit) {
     if (intent == Intent::change) witness_read_ = std::chrono::steady_clock::now();
 
     own.failure = change.attempt(own.work);
-    while (Step* const step = next_step()) {
+    while (Step* const step = next_step(change)) {
       steps.push_back(step);
       step->failure = change.attempt(step->work);
     }

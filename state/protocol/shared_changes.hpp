@@ -2,7 +2,7 @@
 // store and one append to the witness.
 //
 // Their steps wait in a queue. The first leads: it begins the change, runs each step in turn on its
-// own thread, and commits once the queue is empty. Steps that come during the commit form the next
+// own thread, and commits once the queue is empty or the change is full. The rest form the next
 // one. No step returns before the witness has it, so each keeps the promises of a change of its
 // own.
 #pragma once
@@ -27,7 +27,7 @@ class SharedChanges {
  private:
   struct Step;
   void lead(Step& own, bool follows_commit);
-  Step* next_step();
+  Step* next_step(const KeyChange& change);
   bool has_fresh_reading() const;
 
   ConnectionPool& pool_;

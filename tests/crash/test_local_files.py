@@ -41,7 +41,7 @@ def test_a_commit_that_meets_a_checkpoint_corrupts_nothing(user):
         before_checkpoint=meanwhile("before", "key", "advance", "key", "--to", "1"),
         in_checkpoint=meanwhile("within", "sign", "--key", "key", new_file(user)),
     )
-    user("-q", "sign", "--key", "batch", *(new_file(user) for _ in range(200)), env=env)
+    user("-q", "sign", "--key", "batch", *(new_file(user) for _ in range(600)), env=env)
     assert (user.dir / "before").exists(), "no checkpoint ran"
     sign_new(user, ledger)
     assert_intact(user)
@@ -51,7 +51,7 @@ def test_a_commit_that_meets_a_checkpoint_corrupts_nothing(user):
 
 def test_many_keys_sign_at_once_and_the_log_stays_short(user):
     keys = {f"key{number}": HssLedger(user.keygen(f"key{number}", params(2)).read_bytes()) for number in range(6)}
-    files = {key: [new_file(user) for _ in range(120)] for key in keys}
+    files = {key: [new_file(user) for _ in range(360)] for key in keys}
 
     def salt():
         """Each restart of the log raises it by one. The header's own count is only that of one connection."""
@@ -66,7 +66,7 @@ def test_many_keys_sign_at_once_and_the_log_stays_short(user):
     assert restarts >= 2
     assert_intact(user)
     for key, ledger in keys.items():
-        assert ledger.add_file(user.dir / f"{files[key][-1]}.sig") == 119
+        assert ledger.add_file(user.dir / f"{files[key][-1]}.sig") == 359
         assert_clean(user, key=key)
 
 
@@ -74,7 +74,7 @@ def test_a_long_reader_stalls_no_signer(user):
     new_key(user)
     with closing(sqlite3.connect(user.store, isolation_level=None)) as reader:
         reader.executescript("BEGIN; SELECT count(*) FROM hbsign_log")
-        user.start("-q", "sign", "--key", "key", *(new_file(user) for _ in range(200))).wait(timeout=55)
+        user.start("-q", "sign", "--key", "key", *(new_file(user) for _ in range(600))).wait(timeout=55)
         assert user.store.with_name("store.db-wal").stat().st_size > 1000 * 4096, "no checkpoint was due"
         assert reader.execute("SELECT count(*) FROM hbsign_reservations").fetchone() == (0,)
     assert_clean(user)

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import re
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -12,11 +13,14 @@ import pytest
 
 from crash.disk import Disk, everything, no_data, nothing, read_image, write_image
 from crash.ledger import HssLedger, params
+from crash.proxy import Cut, Proxy
 from crash.shim import Shim, landmarks
-from crash.users import SQLITE, assert_clean, sign_new
+from crash.users import POSTGRES_WITNESSED_BY_FOLDER, SQLITE, assert_clean, sign_new
+from harness.bucket import S3Proxy
 from harness.service import Service, grant, token_of, witness_record
 
 CALLERS = 8
+CALL_TYPE = "application/vnd.hbsign.call"
 
 
 class Crowd:
@@ -106,6 +110,58 @@ def test_a_shared_commit_that_fails_releases_nothing_to_any_of_its_callers(crowd
     assert set(statuses) <= {200, 500} and 500 in statuses
     assert len(released_by(steps)) == statuses.count(200)
     crowd.cut_everywhere(steps, [nothing])
+
+
+def test_a_lost_connection_gives_no_caller_the_refusal_of_another(new_user, postgres):
+    host = new_user("host", POSTGRES_WITNESSED_BY_FOLDER)
+    host.keygen("key", "10/4")
+    record = witness_record(host)
+    with closing(Proxy(postgres)) as proxy:
+        host.store = proxy.url(host.store)
+        with closing(Service(host, {"grants": [grant("good"), grant("other")]})) as service:
+
+            def call(name, content):
+                return service.http("POST", "/v1/keys/key/sign?request-id=secret", content, token_of(name))
+
+            assert call("other", b"one")[0] == 200
+            proxy.cut = Cut("before", 0, b"ROLLBACK TO step")
+            with ThreadPoolExecutor(2) as pool, record.open() as held:
+                fcntl.flock(held, fcntl.LOCK_EX)
+                good = pool.submit(call, "good", b"fine")
+                time.sleep(0.5)
+                pool.submit(call, "other", b"two")
+                time.sleep(0.3)
+            status, answer = good.result()
+    assert proxy.cut.struck and status in (200, 500) and b"other content" not in answer
+
+
+def test_many_large_calls_are_spread_over_commits_that_a_bucket_can_give_back(hbsign, s3):
+    s3.use(hbsign)
+    hbsign.keygen("key", "10/1,10/1")
+    files = [{"name": f"{number:04}" + "x" * 4000, "size": 1} for number in range(50)]
+    body = json.dumps({"options": {"tune": ["2"]}, "files": files}).encode() + b"\n" + b"a" * 50
+    sizes, all_wait = [], threading.Event()
+
+    def answer(call):
+        if call.method == "PUT" and "probe" not in call.path:
+            all_wait.wait()
+            sizes.append(len(call.body))
+        return call.forward()
+
+    names = [f"grant{number}" for number in range(8)]
+    with closing(S3Proxy(s3)) as proxy:
+        hbsign.env["AWS_ENDPOINT_URL"] = proxy.url
+        with closing(Service(hbsign, {"grants": [grant(name, max_tune=4) for name in names]})) as service:
+
+            def call(name):
+                return service.http("POST", "/v1/keys/key/sign", body, token_of(name), Content_Type=CALL_TYPE)[0]
+
+            proxy.answer = answer
+            with ThreadPoolExecutor(32) as pool:
+                statuses = pool.map(call, names * 4)
+                time.sleep(2)
+                all_wait.set()
+    assert set(statuses) == {200} and max(sizes) < 3 << 20 < sum(sizes) / 4
 
 
 @pytest.mark.slow

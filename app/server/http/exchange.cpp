@@ -158,7 +158,8 @@ void Exchange::read_body(const Sink& sink) {
     State::Serializer serializer{go_on};
     state.send(go_on, serializer, {}, false);
   }
-  Bytes piece(limits::step);
+  const std::uint64_t size = state.parser->content_length().value_or(limits::step);
+  Bytes piece(std::min<std::uint64_t>(size, limits::step));
   while (!state.parser->is_done()) {
     auto& body = state.parser->get().body() = {piece.data(), piece.size(), true};
     error_code problem;

@@ -155,6 +155,7 @@ class Sqlite final : public Database {
     sqlite3_wal_hook(opened, on_commit, this);  // In place of the automatic checkpoint.
     check(sqlite3_exec(opened,
                        "PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON;"
+                       "PRAGMA temp_store = MEMORY;"  // For the journal of a savepoint.
                        "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON",
                        nullptr, nullptr, nullptr));
   }

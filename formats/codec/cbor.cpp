@@ -2,8 +2,6 @@
 
 #include <cbor.h>
 
-#include <array>
-
 #include "formats/reading.hpp"
 
 namespace hbsign::formats::cbor {
@@ -52,6 +50,13 @@ cbor_callbacks make_callbacks() {
 std::size_t unassigned_simple_size(ByteView item) {
   if (item[0] >= 0xe0 && item[0] <= 0xf3) return 1;
   return item[0] == 0xf8 && item.size() >= 2 && item[1] >= 32 ? 2 : 0;
+}
+
+template <typename Encoder, typename Number>
+Bytes encoded(Encoder encoder, Number number) {
+  Bytes head(9);
+  head.resize(encoder(number, head.data(), head.size()));
+  return head;
 }
 
 }  // namespace
@@ -110,32 +115,20 @@ void Reader::skip_inside(const Head& head, unsigned depth) {
   }
 }
 
-template <typename Encoder, typename Number>
-Writer& Writer::head(Encoder encoder, Number number) {
-  std::array<std::uint8_t, 9> buffer{};
-  append(out_, ByteView{buffer}.first(encoder(number, buffer.data(), buffer.size())));
-  return *this;
+Bytes integer(std::int64_t number) {
+  return number >= 0 ? encoded(cbor_encode_uint, static_cast<std::uint64_t>(number))
+                     : encoded(cbor_encode_negint, static_cast<std::uint64_t>(-1 - number));
 }
 
-Writer& Writer::integer(std::int64_t number) {
-  return number >= 0 ? head(cbor_encode_uint, static_cast<std::uint64_t>(number))
-                     : head(cbor_encode_negint, static_cast<std::uint64_t>(-1 - number));
-}
+Bytes null() { return encoded(cbor_encode_ctrl, std::uint8_t{CBOR_CTRL_NULL}); }
+Bytes tag(std::uint64_t number) { return encoded(cbor_encode_tag, number); }
+Bytes array(std::size_t count) { return encoded(cbor_encode_array_start, count); }
+Bytes map(std::size_t count) { return encoded(cbor_encode_map_start, count); }
+Bytes start_bytes(std::size_t size) { return encoded(cbor_encode_bytestring_start, size); }
+Bytes bytes(ByteView string) { return concat({start_bytes(string.size()), string}); }
 
-Writer& Writer::tag(std::uint64_t number) { return head(cbor_encode_tag, number); }
-Writer& Writer::null() { return head(cbor_encode_ctrl, std::uint8_t{CBOR_CTRL_NULL}); }
-Writer& Writer::array(std::size_t count) { return head(cbor_encode_array_start, count); }
-Writer& Writer::map(std::size_t count) { return head(cbor_encode_map_start, count); }
-Writer& Writer::start_bytes(std::size_t size) { return head(cbor_encode_bytestring_start, size); }
-
-Writer& Writer::text(std::string_view string) {
-  append(head(cbor_encode_string_start, string.size()).out_, bytes_of(string));
-  return *this;
-}
-
-Writer& Writer::bytes(ByteView string) {
-  append(start_bytes(string.size()).out_, string);
-  return *this;
+Bytes text(std::string_view string) {
+  return concat({encoded(cbor_encode_string_start, string.size()), bytes_of(string)});
 }
 
 }  // namespace hbsign::formats::cbor

@@ -38,24 +38,15 @@ class Reader {
   ByteView rest_;
 };
 
-class Writer {
- public:
-  Writer& integer(std::int64_t number);
-  Writer& tag(std::uint64_t number);
-  Writer& array(std::size_t count);
-  Writer& map(std::size_t count);
-  Writer& null();
-  Writer& text(std::string_view string);
-  Writer& bytes(ByteView string);
-  Writer& start_bytes(std::size_t size);  // The caller sends the string itself.
+Bytes integer(std::int64_t number);
+Bytes null();
+Bytes text(std::string_view string);
+Bytes bytes(ByteView string);
 
-  const Bytes& encoded() const { return out_; }
-
- private:
-  template <typename Encoder, typename Number>
-  Writer& head(Encoder encoder, Number number);
-
-  Bytes out_;
-};
+// These start an item, and the caller adds what is inside.
+Bytes tag(std::uint64_t number);
+Bytes array(std::size_t count);
+Bytes map(std::size_t count);
+Bytes start_bytes(std::size_t size);
 
 }  // namespace hbsign::formats::cbor

@@ -8,10 +8,7 @@
 namespace hbsign::formats {
 namespace {
 
-using cbor::Head;
-using cbor::Kind;
-using cbor::Reader;
-using cbor::Writer;
+using cbor::Head, cbor::Kind, cbor::Reader;
 
 // RFC 9052, Sections 2, 3.1 and 7.1.
 constexpr std::uint64_t tag_sign1 = 18;
@@ -36,15 +33,14 @@ constexpr std::size_t max_labels = 64;
 // given for COSE_Sign only.
 Bytes sig_structure_start(ByteView body_header, std::optional<ByteView> signer_header,
                           std::size_t payload_size) {
-  Writer out;
-  if (signer_header) {
-    out.array(5).text("Signature").bytes(body_header).bytes(*signer_header);
-  } else {
-    out.array(4).text("Signature1").bytes(body_header);
-  }
   const ByteView no_external_data;
-  return out.bytes(no_external_data).start_bytes(payload_size).encoded();
+  return concat({cbor::array(signer_header ? 5 : 4),
+                 cbor::text(signer_header ? "Signature" : "Signature1"), cbor::bytes(body_header),
+                 signer_header ? cbor::bytes(*signer_header) : Bytes{},
+                 cbor::bytes(no_external_data), cbor::start_bytes(payload_size)});
 }
+
+Bytes labelled(std::int64_t label, ByteView value) { return concat({cbor::integer(label), value}); }
 
 // Reads a map whose labels must not repeat (RFC 9052, Sections 3 and 9). `visit` gets each label
 // and must read its value.
@@ -180,7 +176,8 @@ void check_may_verify(Reader& reader, const Head& operations) {
 }  // namespace
 
 Envelope make_cose_envelope(const Source& content, const EnvelopeOptions& options) {
-  const Bytes header = Writer{}.map(1).integer(header_algorithm).integer(algorithm_hss).encoded();
+  const Bytes header =
+      concat({cbor::map(1), labelled(header_algorithm, cbor::integer(algorithm_hss))});
   Message message;
   message.head = [&content, header](const Sink& sink) {
     sink(sig_structure_start(header, std::nullopt, content.size()));
@@ -189,12 +186,11 @@ Envelope make_cose_envelope(const Source& content, const EnvelopeOptions& option
   const bool detached = options.given.detached;
   const Bytes key_id = asn1::key_identifier(options.key.bytes);
   const auto write = [=, &content](std::optional<Counter>, ByteView signature, const Sink& out) {
-    Writer start;
-    start.tag(tag_sign1).array(4).bytes(header);
-    start.map(1).integer(header_key_id).bytes(key_id);
-    out((detached ? start.null() : start.start_bytes(content.size())).encoded());
+    out(concat({cbor::tag(tag_sign1), cbor::array(4), cbor::bytes(header), cbor::map(1),
+                labelled(header_key_id, cbor::bytes(key_id))}));
+    out(detached ? cbor::null() : cbor::start_bytes(content.size()));
     if (!detached) content.stream(out);
-    out(Writer{}.bytes(signature).encoded());
+    out(cbor::bytes(signature));
   };
   return {message, write};
 }
@@ -247,11 +243,10 @@ bool looks_like_cose(ByteView start) {
 
 Bytes to_cose_key(const PublicKey& key) {
   const Bytes bytes = convert_for(key, Scheme::hss, "COSE (RFC 8778)").bytes;
-  Writer out;
-  out.map(4).integer(key_type).integer(key_type_hss);
-  out.integer(key_id_label).bytes(asn1::key_identifier(bytes));
-  out.integer(key_algorithm).integer(algorithm_hss);
-  return out.integer(key_bytes).bytes(bytes).encoded();
+  return concat({cbor::map(4), labelled(key_type, cbor::integer(key_type_hss)),
+                 labelled(key_id_label, cbor::bytes(asn1::key_identifier(bytes))),
+                 labelled(key_algorithm, cbor::integer(algorithm_hss)),
+                 labelled(key_bytes, cbor::bytes(bytes))});
 }
 
 PublicKey read_cose_key(ByteView bytes) try {

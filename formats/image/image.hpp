@@ -1,8 +1,6 @@
 // Firmware images in MCUboot's layout. They are built here, and verified only by core/verify.
 #pragma once
 
-#include <exception>
-
 #include "formats/codec/fields.hpp"
 #include "formats/firmware/firmware_files.hpp"
 #include "formats/firmware/flashing.hpp"
@@ -78,20 +76,9 @@ bool has_data_after_image(const Source& file);
 // Whether the file goes on for more than a sector after the image, and ends in no trailer.
 bool reaches_far_past_image(const Source& file);
 
-// A Source as the C verifier's read callback. An exception must not unwind through C, so it waits
-// here until the verifier has returned.
-class CallbackSource {
- public:
-  explicit CallbackSource(const Source& file) : file_{file} {}
-  hbs_image_source callback();
-  void rethrow_failure() const {
-    if (failure_) std::rethrow_exception(failure_);
-  }
-
- private:
-  const Source& file_;
-  std::exception_ptr failure_;
-};
+// Runs a call of the C verifier on `file`, and then throws what a read has thrown.
+void with_image_source(const Source& file,
+                       const std::function<void(const hbs_image_source&)>& call);
 
 struct ImageEntry {
   std::uint16_t type;

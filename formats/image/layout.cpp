@@ -1,5 +1,6 @@
 // The parts of an image, and what may stand in the area that no signature covers.
 #include <algorithm>
+#include <exception>
 #include <set>
 
 #include "formats/image/image.hpp"
@@ -45,17 +46,23 @@ std::vector<ImageEntry> entries_of_area(const Source& file, std::uint64_t first,
 
 }  // namespace
 
-hbs_image_source CallbackSource::callback() {
+void with_image_source(const Source& file,
+                       const std::function<void(const hbs_image_source&)>& call) {
+  struct Reads {
+    const Source& file;
+    std::exception_ptr failure;  // It must not unwind through C, so it waits here.
+  } reads{file, nullptr};
   const auto read = [](void* context, std::uint64_t offset, std::uint8_t* out, std::size_t size) {
-    auto& self = *static_cast<CallbackSource*>(context);
+    Reads& self = *static_cast<Reads*>(context);
     try {
-      self.file_.read(offset, {out, size});
+      self.file.read(offset, {out, size});
     } catch (...) {
-      self.failure_ = std::current_exception();
+      self.failure = std::current_exception();
     }
-    return !self.failure_;
+    return !self.failure;
   };
-  return {read, this, file_.size()};
+  call({read, &reads, file.size()});
+  if (reads.failure) std::rethrow_exception(reads.failure);
 }
 
 bool looks_like_image(ByteView start) {
@@ -63,12 +70,11 @@ bool looks_like_image(ByteView start) {
 }
 
 ImageLayout parse_image(const Source& file) {
-  CallbackSource source{file};
-  const hbs_image_source callback = source.callback();
   hbs_image_info info;
   hbs_image_trailer trailer;
-  const hbs_status status = hbs_image_parse(&callback, &info, &trailer);
-  source.rethrow_failure();
+  hbs_status status = HBS_MALFORMED;
+  with_image_source(file,
+                    [&](auto& source) { status = hbs_image_parse(&source, &info, &trailer); });
   if (status != HBS_READY) {
     throw malformed(looks_like_image(read_start(file, 4))
                         ? "the image is cut short, or its sizes contradict each other, or its "

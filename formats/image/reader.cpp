@@ -53,11 +53,9 @@ struct DeviceVerdict {
 
 DeviceVerdict ask_device_verifier(Format format, const PublicKey& key, const Source& file,
                                   const VerifyOptions& options) {
-  CallbackSource source{file};
   Bytes signature(largest_entry);
   Bytes chunk(chunk_size);
   hbs_image_request request{};
-  request.source = source.callback();
   request.format = format == Format::image      ? HBS_FORMAT_IMAGE
                    : format == Format::infineon ? HBS_FORMAT_INFINEON
                                                 : HBS_FORMAT_MCUBOOT_LMS;
@@ -69,8 +67,11 @@ DeviceVerdict ask_device_verifier(Format format, const PublicKey& key, const Sou
 
   hbs_verifier verifier;
   hbs_image_info info;
-  const hbs_verdict verdict = hbs_image_verify(&verifier, &request, &info);
-  source.rethrow_failure();
+  hbs_verdict verdict{};
+  with_image_source(file, [&](const hbs_image_source& source) {
+    request.source = source;
+    verdict = hbs_image_verify(&verifier, &request, &info);
+  });
   return {verdict.status, sign::verdict_of(verifier, verdict), info,
           verifier.inputs.signature_size};
 }

@@ -28,6 +28,16 @@ Error malformed(const std::string& cause) {
           "check that --format is right and that the file arrived whole; do not use it as it is"};
 }
 
+Error not_its_content(const std::string& cause) {
+  return {Failure::invalid, cause,
+          "check that the signature belongs to this file; do not use the file as it is"};
+}
+
+void check_count(const std::string& whole, std::uint64_t count, std::size_t most,
+                 const char* parts) {
+  if (count > most) throw malformed(whole + " has more than " + std::to_string(most) + " " + parts);
+}
+
 Bytes read_container(const Source& file) {
   if (file.size() > max_container_size) {
     throw Error{Failure::usage,
@@ -54,8 +64,7 @@ void check_extractable(const Stream& attached, const VerifyOptions& options) {
 void check_same_content(const Stream& attached, const VerifyOptions& options) {
   if (!attached || !options.content) return;
   if (digest_of("sha256", attached) == digest_of("sha256", stream_of(options.content()))) return;
-  throw Error{Failure::invalid, "the file differs from the content inside its signature",
-              "check that the signature belongs to this file; do not use the file as it is"};
+  throw not_its_content("the file differs from the content inside its signature");
 }
 
 Verified accept(const sign::Verdict& verdict, Facts facts) {

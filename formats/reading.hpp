@@ -11,6 +11,11 @@ namespace hbsign::formats {
 inline constexpr std::size_t max_signers = 16;
 
 Error malformed(const std::string& cause);
+Error not_its_content(const std::string& cause);
+
+// Throws Error (invalid), which says that `whole` has more than `most` such `parts`.
+void check_count(const std::string& whole, std::uint64_t count, std::size_t most,
+                 const char* parts);
 
 // All of a container that is parsed in memory. Throws Error beyond max_container_size.
 Bytes read_container(const Source& file);

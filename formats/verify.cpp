@@ -11,11 +11,6 @@
 namespace hbsign::formats {
 namespace {
 
-// Runs `read`, and stops it quietly at input that is malformed or of another kind.
-void try_reading(const std::function<void()>& read) try { read(); } catch (const Error& error) {
-  if (error.failure() != Failure::invalid && error.failure() != Failure::usage) throw;
-}
-
 std::vector<FoundSignature> signatures_if_readable(Format format, const Source& file, Scheme scheme,
                                                    const ContentFile& content = {}) {
   std::vector<FoundSignature> found;
@@ -29,6 +24,14 @@ std::vector<FoundSignature> x509_signatures(const Bytes& der) {
 }
 
 }  // namespace
+
+std::optional<Error> try_reading(const std::function<void()>& read) try {
+  read();
+  return std::nullopt;
+} catch (const Error& error) {
+  if (error.failure() != Failure::invalid && error.failure() != Failure::usage) throw;
+  return error;
+}
 
 std::optional<Format> recognise(const Source& file) {
   const Bytes start = read_start(file, 32);

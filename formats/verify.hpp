@@ -68,6 +68,9 @@ struct Container {
 Container open_container(Format format, const Source& file, Scheme scheme,
                          const ContentFile& content);
 
+// Runs `read`. If that finds its input malformed or of another kind, this gives the error.
+std::optional<Error> try_reading(const std::function<void()>& read);
+
 // The format of a container, going by its looks; nothing for a raw signature or any other file.
 // Only for hints and descriptions: a verdict needs the format that the user named.
 std::optional<Format> recognise(const Source& file);

@@ -18,12 +18,7 @@ using formats::Format, formats::Reading, formats::readings_of;
 
 // Ignores what is only missing or malformed: inspect describes as much as it can.
 void attempt(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    if (error.failure() != Failure::usage && error.failure() != Failure::invalid) throw;
-    detail(error.what());
-  }
+  if (const std::optional<Error> fault = formats::try_reading(action)) detail(fault->what());
 }
 
 Json describe_key(const Arguments& arguments, const Source& file) {
@@ -33,12 +28,8 @@ Json describe_key(const Arguments& arguments, const Source& file) {
     scheme = fitting.front();
   }
   const PublicKey key = formats::read_public_key(bytes, scheme);
-  const PublicKey stored_form = formats::with_hss_prefix(key);
   const auto set = sign::ParameterSet::parse(sign::key_params(key));
-  const std::uint64_t levels =
-      stored_form.scheme == Scheme::hss
-          ? read_big_endian(ByteView{stored_form.bytes}.first(formats::hss_prefix_size))
-          : set.levels();
+  const std::uint64_t levels = key.scheme == Scheme::hss ? formats::hss_levels(key) : set.levels();
 
   Json fields{{"kind", "public key"},
               {"scheme", formats::name_of(key.scheme)},

@@ -34,8 +34,7 @@ void check_classical(CMS_SignerInfo* signer, X509* certificate, const SignedData
   CMS_SignerInfo_set1_signer_cert(signer, certificate);
   if (CMS_SignerInfo_verify(signer) != 1 ||
       CMS_SignerInfo_verify_content(signer, hashing.get()) != 1) {
-    throw Error{Failure::invalid, "the signature is not the certified key's on this content",
-                "check that the signature belongs to this file; do not use the file as it is"};
+    throw not_its_content("the signature is not the certified key's on this content");
   }
 }
 

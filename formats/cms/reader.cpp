@@ -87,9 +87,7 @@ Stream refusing_stripped_attributes(Stream content) {
 // forgives some changes to their framing, so their encoding must also stand in the file as it is.
 Bytes encode_attributes(const CMS_SignerInfo* signer, ByteView file) {
   const int count = CMS_signed_get_attr_count(signer);
-  if (static_cast<std::size_t>(count) > max_attributes) {
-    throw malformed("a signer has more than " + std::to_string(max_attributes) + " attributes");
-  }
+  check_count("a signer", static_cast<std::size_t>(count), max_attributes, "attributes");
   Bytes attributes;
   for (int i = 0; i < count; ++i) {
     append(attributes, asn1::encode(CMS_signed_get_attr(signer, i), i2d_X509_ATTRIBUTE));
@@ -121,8 +119,7 @@ void check_digest(const PublicKey& key, const Bytes& digest, const Stream& conte
     throw forbidden("the CMS message-digest is shorter than the key's hash");
   }
   if (!text_of(digest_of(content_hash_of(key), content)).starts_with(text_of(digest))) {
-    throw Error{Failure::invalid, "the content does not have the signed message-digest",
-                "check that the signature belongs to this file; do not use the file as it is"};
+    throw not_its_content("the content does not have the signed message-digest");
   }
 }
 
@@ -183,9 +180,7 @@ SignedData read_signed_data(const Source& file, const ContentFile& content) {
   SignedData data = parse_cms(file);
   data.signers = asn1::members<CMS_SignerInfo>(CMS_get0_SignerInfos(data.cms.get()));
   if (data.signers.empty()) throw malformed("the CMS message has no signer");
-  if (data.signers.size() > max_signers) {
-    throw malformed("the CMS message has more than " + std::to_string(max_signers) + " signers");
-  }
+  check_count("the CMS message", data.signers.size(), max_signers, "signers");
   data.content = [content](const Sink& sink) { open_detached(content).stream(sink); };
   if (const ASN1_OCTET_STRING* inside = *CMS_get0_content(data.cms.get())) {
     data.content = data.attached = stream_of(to_bytes(asn1::view(inside)));

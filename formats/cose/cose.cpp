@@ -46,9 +46,7 @@ Bytes labelled(std::int64_t label, ByteView value) { return concat({cbor::intege
 // and must read its value.
 void read_map(Reader& reader, const char* what, const std::function<void(const Head&)>& visit) {
   const std::uint64_t count = reader.expect(Kind::map, what).value;
-  if (count > max_labels) {
-    throw malformed(std::string{what} + " has more than " + std::to_string(max_labels) + " labels");
-  }
+  check_count(what, count, max_labels, "labels");
   std::vector<Head> labels;
   while (labels.size() < count) {
     const Head label = reader.next();
@@ -114,9 +112,7 @@ struct Parsed {
 };
 
 std::vector<CoseSigner> read_signers(Reader& reader, std::uint64_t count) {
-  if (count > max_signers) {
-    throw malformed("the COSE message has more than " + std::to_string(max_signers) + " signers");
-  }
+  check_count("the COSE message", count, max_signers, "signers");
   std::vector<CoseSigner> signers;
   while (signers.size() < count) {
     if (reader.expect(Kind::array, "a signer").value != 3) {

@@ -110,11 +110,7 @@ const char* ImageEntry::hash_function() const {
 
 // Whoever adds an entry chooses its bytes, and a programmer writes them wherever the image lies.
 void check_unprotected_entries(const std::vector<ImageEntry>& entries, const PublicKey& key) {
-  constexpr std::size_t most_entries = 2 * max_signers + 4;
-  if (entries.size() > most_entries) {
-    throw malformed("the image has more than " + std::to_string(most_entries) +
-                    " unprotected entries");
-  }
+  check_count("the image", entries.size(), 2 * max_signers + 4, "unprotected entries");
   std::set<std::uint16_t> seen;
   for (const ImageEntry& entry : entries) {
     const KnownEntry* const row = known(entry);

@@ -11,6 +11,7 @@ namespace hbsign::formats {
 
 // RFC 8554, Section 6: HSS puts L before a key and Nspk before a signature.
 inline constexpr std::size_t hss_prefix_size = 4;
+std::uint64_t hss_levels(const PublicKey& key);
 
 std::string name_of(Scheme scheme);          // In lower case, such as "xmssmt".
 std::string title_of(Scheme scheme);         // As the RFCs spell it.

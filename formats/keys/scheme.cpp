@@ -13,11 +13,6 @@ namespace {
 constexpr std::array scheme_names{"lms", "hss", "xmss", "xmssmt"};
 constexpr std::array scheme_titles{"LMS", "HSS", "XMSS", "XMSS^MT"};
 
-std::uint64_t hss_levels(const PublicKey& key) {
-  if (key.bytes.size() < hss_prefix_size) return 0;
-  return read_big_endian(ByteView{key.bytes}.first(hss_prefix_size));
-}
-
 }  // namespace
 
 std::string name_of(Scheme scheme) { return scheme_names.at(static_cast<std::size_t>(scheme)); }
@@ -29,6 +24,11 @@ Scheme scheme_named(std::string_view name) {
   }
   throw Error{Failure::usage, "there is no scheme " + in_quotes(std::string{name}),
               "choose lms, hss, xmss or xmssmt"};
+}
+
+std::uint64_t hss_levels(const PublicKey& key) {
+  if (key.bytes.size() < hss_prefix_size) return 0;
+  return read_big_endian(ByteView{key.bytes}.first(hss_prefix_size));
 }
 
 std::optional<PublicKey> convert(const PublicKey& key, Scheme scheme) {

@@ -76,19 +76,13 @@ std::optional<Format> format_that_signs(const Source& content, std::uint64_t siz
   return is_attribute ? std::optional{Format::cms} : std::nullopt;
 }
 
-bool key_fits(Format format, const EnvelopeOptions& options) try {
-  check_format_fits(format, options.key, options.params);
-  return true;
-} catch (const Error&) {
-  return false;
-}
-
 }  // namespace
 
 OtherUses other_uses_of(const Source& content, const EnvelopeOptions& options) {
   OtherUses uses;
   const auto add = [&](Format format) {
-    if (key_fits(format, options)) uses.formats.push_back(format);
+    const auto check_key = [&] { check_format_fits(format, options.key, options.params); };
+    if (!try_reading(check_key)) uses.formats.push_back(format);
   };
   if (options.given.prehash) {
     if (looks_like_wolfboot(read_start(content, 4))) add(Format::wolfboot);

@@ -46,7 +46,7 @@ void check_wolfboot_key(const PublicKey& key, const std::string& params) {
                 make_key_of_set("10/8")};
   }
   if (key.scheme != Scheme::hss) return;
-  if (read_big_endian(ByteView{key.bytes}.first(hss_prefix_size)) > most_wolfboot_levels) {
+  if (hss_levels(key) > most_wolfboot_levels) {
     throw Error{Failure::usage, "wolfBoot takes at most four HSS levels",
                 make_key_of_set("10/8,10/8")};
   }

@@ -221,10 +221,7 @@ void PathValidator::check_lists_of(const X509* issuer) const {
 }
 
 Path PathValidator::validate(ByteView certificate, const std::vector<Bytes>& enclosed) const {
-  if (enclosed.size() > max_enclosed_certificates) {
-    throw malformed("the file has more than " + std::to_string(max_enclosed_certificates) +
-                    " certificates");
-  }
+  check_count("the file", enclosed.size(), max_enclosed_certificates, "certificates");
   // A file must not bring trust settings of its own.
   const auto load_untrusted = [&](ByteView der) { return load_certificate(bare_certificate(der)); };
   const auto first = load_untrusted(certificate);

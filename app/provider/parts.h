@@ -19,8 +19,7 @@ typedef struct hbs_algorithm {
   const char* title;
   const char* name;
   const char* oid;
-  const char* draft_name; /* These two are read but never written. Null for HSS. */
-  const char* draft_oid;
+  const char* draft_oid; /* It is read but never written. Null for HSS. */
 } hbs_algorithm;
 
 extern const hbs_algorithm hbs_hss_algorithm, hbs_xmss_algorithm, hbs_xmssmt_algorithm;

@@ -21,11 +21,10 @@
 #define XMSSMT_DRAFT_NAME "draft-xmssmt-hashsig"
 #define XMSSMT_DRAFT_OID "0.4.0.127.0.15.1.1.14.0"
 
-const hbs_algorithm hbs_hss_algorithm = {HBS_HSS, "HSS", HSS_NAME, HSS_OID, NULL, NULL};
-const hbs_algorithm hbs_xmss_algorithm = {HBS_XMSS, "XMSS",          XMSS_NAME,
-                                          XMSS_OID, XMSS_DRAFT_NAME, XMSS_DRAFT_OID};
-const hbs_algorithm hbs_xmssmt_algorithm = {HBS_XMSSMT, "XMSS^MT",         XMSSMT_NAME,
-                                            XMSSMT_OID, XMSSMT_DRAFT_NAME, XMSSMT_DRAFT_OID};
+const hbs_algorithm hbs_hss_algorithm = {HBS_HSS, "HSS", HSS_NAME, HSS_OID, NULL};
+const hbs_algorithm hbs_xmss_algorithm = {HBS_XMSS, "XMSS", XMSS_NAME, XMSS_OID, XMSS_DRAFT_OID};
+const hbs_algorithm hbs_xmssmt_algorithm = {HBS_XMSSMT, "XMSS^MT", XMSSMT_NAME, XMSSMT_OID,
+                                            XMSSMT_DRAFT_OID};
 
 /* libcrypto finds a key's object by its algorithm's first name, so that is the registered one. */
 #define HSS_NAMES HSS_NAME ":" HSS_OID ":HSS"
@@ -75,18 +74,11 @@ static const OSSL_ALGORITHM encoders[] = {
 static const OSSL_ALGORITHM* query_operation(void* provider, int operation, int* no_store) {
   (void)provider;
   *no_store = 0;
-  switch (operation) {
-    case OSSL_OP_KEYMGMT:
-      return key_managers;
-    case OSSL_OP_SIGNATURE:
-      return signatures;
-    case OSSL_OP_DECODER:
-      return decoders;
-    case OSSL_OP_ENCODER:
-      return encoders;
-    default:
-      return NULL;
-  }
+  if (operation == OSSL_OP_KEYMGMT) return key_managers;
+  if (operation == OSSL_OP_SIGNATURE) return signatures;
+  if (operation == OSSL_OP_DECODER) return decoders;
+  if (operation == OSSL_OP_ENCODER) return encoders;
+  return NULL;
 }
 
 static const OSSL_PARAM* provider_gettable(void* provider) {

@@ -1,17 +1,13 @@
 #include <algorithm>
 
-#include "core/support/error.hpp"
 #include "formats/codec/armour.hpp"
-#include "formats/codec/asn1.hpp"
 #include "formats/cose/cose.hpp"
-#include "formats/format.hpp"
-#include "formats/keys/public_key.hpp"
+#include "formats/x509/x509.hpp"
 
 namespace hbsign::formats {
 namespace {
 
 constexpr const char* key_file = "the public key file";
-constexpr std::uint8_t der_sequence = 0x30;
 
 // A raw key does not name its scheme; every other encoding does.
 struct FoundKey {
@@ -45,15 +41,12 @@ FoundKey from_key_info(const X509_PUBKEY* info) {
 }
 
 FoundKey from_der(ByteView der) {
-  if (const auto info = asn1::decode(der, d2i_X509_PUBKEY, X509_PUBKEY_free)) {
+  if (const auto info = asn1::decode(der, d2i_X509_PUBKEY, X509_PUBKEY_free))
     return from_key_info(info.get());
-  }
-  if (const auto certificate = asn1::decode(der, d2i_X509_AUX, X509_free)) {
+  if (const auto certificate = decode_certificate(der))
     return from_key_info(X509_get_X509_PUBKEY(certificate.get()));
-  }
-  if (const auto request = asn1::decode(der, d2i_X509_REQ, X509_REQ_free)) {
+  if (const auto request = decode_request(der))
     return from_key_info(X509_REQ_get_X509_PUBKEY(request.get()));
-  }
   const std::optional<asn1::Header> header = asn1::read_header(der);
   if (header && !header->indefinite && header->size + header->value_size != der.size()) {
     throw unusable(std::string{key_file} + " holds " + std::to_string(der.size()) +
@@ -65,7 +58,7 @@ FoundKey from_der(ByteView der) {
 
 FoundKey from_block(const Block& block) {
   if (block.label == mcuboot_key_label) return from_bare_lms(block.bytes);
-  if (!block.label.empty() || (!block.bytes.empty() && block.bytes[0] == der_sequence)) {
+  if (!block.label.empty() || (!block.bytes.empty() && block.bytes[0] == asn1::sequence_tag)) {
     return from_der(block.bytes);
   }
   if (looks_like_cose_key(block.bytes)) return {Scheme::hss, read_cose_key(block.bytes).bytes};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <future>
 #include <system_error>
 
 #include "core/support/file.hpp"
@@ -121,7 +122,8 @@ Bucket::Bucket(const std::string& url, Hooks hooks)
   credentials_ = read_credentials();
 }
 
-Bucket::Answer Bucket::send_once(const std::string& path, const Bytes* content) {
+Bucket::Answer Bucket::send_with(HttpClient& client, const std::string& path,
+                                 const Bytes* content) const {
   const MemorySource body{content != nullptr ? *content : Bytes{}};
   HttpRequest request{.url = endpoint_ + '/' + path, .timeout = request_patience};
   request.aws_signature = {"aws:amz:" + region_ + ":s3", credentials_.user_and_secret};
@@ -136,16 +138,21 @@ Bucket::Answer Bucket::send_once(const std::string& path, const Bytes* content) 
     request.headers.emplace_back("If-None-Match: *");
   }
   Answer answer;
-  const Wait wait{hooks_, patience};
-  client_.set_checkpoint([&] {
-    if (!wait.pause({})) wait.give_up({Failure::retry, description_ + " is too slow", "try again"});
-  });
-  answer.status = client_.send(request, [&](unsigned, ByteView piece) {
+  answer.status = client.send(request, [&](unsigned, ByteView piece) {
     answer.body += text_of(piece);
     if (answer.body.size() <= max_answer) return;
     throw Error{Failure::unsafe, description_ + " has an object that is too large to be hbsign's",
                 "find out who else writes to the bucket"};
   });
+  return answer;
+}
+
+Bucket::Answer Bucket::send_once(const std::string& path, const Bytes* content) {
+  const Wait wait{hooks_, patience};
+  client_.set_checkpoint([&] {
+    if (!wait.pause({})) wait.give_up({Failure::retry, description_ + " is too slow", "try again"});
+  });
+  Answer answer = send_with(client_, path, content);
   has_answered_ = true;
   return answer;
 }
@@ -213,16 +220,45 @@ std::optional<Bytes> Bucket::get(const std::string& key) {
   return answer.status == 200 ? std::optional{to_bytes(bytes_of(answer.body))} : std::nullopt;
 }
 
+std::map<std::string, Bytes> Bucket::try_to_get(const std::vector<std::string>& keys) {
+  const Hooks relayed{[this] { return is_cancelled_.load(); }};
+  is_cancelled_ = false;
+  while (side_clients_.size() < keys.size())
+    side_clients_.emplace_back(setting("AWS_CA_BUNDLE"),
+                               [relayed] { relayed.stop_if_cancelled(); });
+
+  std::vector<std::future<Answer>> answers(keys.size());
+  for (std::size_t at = 0; at < keys.size(); ++at) {
+    answers[at] = std::async(std::launch::async | std::launch::deferred, [&, at] {
+      try {
+        return send_with(side_clients_[at], prefix_ + keys[at], nullptr);
+      } catch (const Error&) {
+        return Answer{};
+      }
+    });
+  }
+  std::map<std::string, Bytes> objects;
+  for (std::size_t at = 0; at < keys.size(); ++at) {
+    while (answers[at].wait_for(std::chrono::milliseconds{100}) == std::future_status::timeout)
+      is_cancelled_ = hooks_.cancelled();
+    const Answer answer = answers[at].get();
+    if (answer.status == 200) objects[keys[at]] = to_bytes(bytes_of(answer.body));
+  }
+  hooks_.stop_if_cancelled();
+  return objects;
+}
+
 bool Bucket::create(const std::string& key, const Bytes& content) {
   return send(prefix_ + key, &content, {200, 412}).status == 200;
 }
 
 // The parameters are in the order of their names, since older versions of libcurl sign them as
 // given.
-void Bucket::list(const std::string& prefix, bool by_folder,
+void Bucket::list(const std::string& prefix, Listing listing,
                   const std::function<bool(const std::string&)>& visit) {
+  const bool by_folder = listing == Listing::folders;
   const std::string query = std::string{by_folder ? "delimiter=%2F&" : ""} + "list-type=2&" +
-                            (by_folder ? "" : "max-keys=1&") +
+                            (listing == Listing::first_key ? "max-keys=1&" : "") +
                             "prefix=" + percent_encoded(prefix_ + prefix);
   for (std::string start_of_page = "?";;) {
     const Answer page = send(start_of_page + query, nullptr, {200});
@@ -240,13 +276,22 @@ void Bucket::list(const std::string& prefix, bool by_folder,
 
 std::optional<std::string> Bucket::first_key(const std::string& prefix) {
   std::optional<std::string> first;
-  list(prefix, false, [&](const std::string& key) { return !(first = key); });
+  list(prefix, Listing::first_key, [&](const std::string& key) { return !(first = key); });
   return first;
+}
+
+std::vector<std::string> Bucket::keys(const std::string& prefix) {
+  std::vector<std::string> all;
+  list(prefix, Listing::keys, [&](const std::string& key) {
+    all.push_back(key);
+    return true;
+  });
+  return all;
 }
 
 std::vector<std::string> Bucket::folders(const std::string& prefix) {
   std::vector<std::string> names;
-  list(prefix, true, [&](const std::string& folder) {
+  list(prefix, Listing::folders, [&](const std::string& folder) {
     if (folder.ends_with('/')) names.push_back(folder.substr(0, folder.size() - 1));
     return true;
   });

@@ -1,6 +1,8 @@
 // The three calls that a witness needs of an S3 server. libcurl speaks HTTP and signs the requests.
 #pragma once
 
+#include <atomic>
+#include <map>
 #include <set>
 
 #include "core/support/hooks.hpp"
@@ -17,10 +19,15 @@ class Bucket {
 
   std::optional<Bytes> get(const std::string& key);
 
+  // Asks for all at once, each on a connection of its own, and gives those that come at the first
+  // try. Only get() can say what is the matter with the others.
+  std::map<std::string, Bytes> try_to_get(const std::vector<std::string>& keys);
+
   // With If-None-Match. Returns false if the object exists, even if an earlier try made it.
   bool create(const std::string& key, const Bytes& content);
 
   std::optional<std::string> first_key(const std::string& prefix);
+  std::vector<std::string> keys(const std::string& prefix);
   std::vector<std::string> folders(const std::string& prefix);  // Those that start so, at the top.
 
   const std::string& endpoint() const { return endpoint_; }
@@ -37,14 +44,17 @@ class Bucket {
     std::string body = {};
   };
 
+  enum class Listing { first_key, keys, folders };
+
   static Credentials read_credentials();
+  Answer send_with(HttpClient& client, const std::string& path, const Bytes* content) const;
   Answer send_once(const std::string& path, const Bytes* content);
   Answer send(const std::string& path, const Bytes* content, const std::set<unsigned>& expected);
   bool renew_credentials();
   Error refusal(const Answer& answer) const;
 
   // Passes each listed key or folder to `visit`, for as long as that returns true.
-  void list(const std::string& prefix, bool by_folder,
+  void list(const std::string& prefix, Listing listing,
             const std::function<bool(const std::string&)>& visit);
 
   Hooks hooks_;
@@ -55,6 +65,9 @@ class Bucket {
   Credentials credentials_;
   HttpClient client_;
   bool has_answered_ = false;
+
+  std::vector<HttpClient> side_clients_;  // For try_to_get(), whose threads must not call a hook.
+  std::atomic<bool> is_cancelled_ = false;
 };
 
 }  // namespace hbsign::state

@@ -18,6 +18,59 @@ std::string object_key(const std::string& name, std::uint64_t offset) {
   return name + '/' + to_hex(inverse).insert(11, "/").insert(9, "/");
 }
 
+// Nothing for a key that object_key() could not have made.
+std::optional<std::uint64_t> offset_in(const std::string& name, const std::string& key) {
+  std::string digits = key.substr(std::min(name.size(), key.size()));
+  std::erase(digits, '/');
+  const std::uint64_t offset = ~read_big_endian(from_hex(digits).value_or(Bytes{}));
+  return object_key(name, offset) == key ? std::optional{offset} : std::nullopt;
+}
+
+// Only an object says where the next one is, and a server may take long to answer each. So this
+// lists a folder, which spans 1 MiB of the log, and fetches its objects some at a time. The list is
+// no more than a hint: an object that it lacks is asked for all the same.
+class ReadAhead {
+ public:
+  ReadAhead(Bucket& bucket, std::string name, std::uint64_t end)
+      : bucket_{bucket}, name_{std::move(name)}, end_{end} {}
+
+  // Each call has a higher offset than the last. Empty if there is no such object.
+  Bytes content_at(std::uint64_t offset) {
+    const std::string key = object_key(name_, offset);
+    const std::string folder = key.substr(0, key.rfind('/') + 1);
+    if (std::exchange(folder_, folder) != folder) list_folder();
+    if (unasked_.contains(offset)) fetch_from(offset);
+    auto fetched = fetched_.extract(key);
+    return fetched ? std::move(fetched.mapped()) : bucket_.get(key).value_or(Bytes{});
+  }
+
+ private:
+  void list_folder() {
+    unasked_.clear();
+    for (const std::string& key : bucket_.keys(folder_)) {
+      const std::optional<std::uint64_t> offset = offset_in(name_, key);
+      if (offset && *offset < end_) unasked_.insert(*offset);
+    }
+  }
+
+  void fetch_from(std::uint64_t offset) {
+    constexpr std::size_t at_once = 16;
+    std::vector<std::string> keys;
+    for (auto next = unasked_.find(offset); next != unasked_.end() && keys.size() < at_once;
+         next = unasked_.erase(next)) {
+      keys.push_back(object_key(name_, *next));
+    }
+    fetched_ = bucket_.try_to_get(keys);
+  }
+
+  Bucket& bucket_;
+  std::string name_;
+  std::uint64_t end_;
+  std::string folder_;
+  std::set<std::uint64_t> unasked_;  // Offsets in that folder.
+  std::map<std::string, Bytes> fetched_;
+};
+
 struct Object {
   std::string line;
   Bytes endpoint;  // The hash of the address at which the server was found to honour the condition.
@@ -55,9 +108,10 @@ class BucketWitness final : public Witness {
 
   void read_log(const std::string& name, std::uint64_t from, std::uint64_t to,
                 const Sink& sink) override {
+    ReadAhead objects{bucket_, name, to};
     while (from < to) {
-      const std::string key = object_key(name, from);
-      const std::optional<Object> object = read_object(key, bucket_.get(key).value_or(Bytes{}));
+      const std::optional<Object> object =
+          read_object(object_key(name, from), objects.content_at(from));
       if (!object || object->log.empty()) return;
       sink(object->log);
       from += object->log.size();

@@ -157,6 +157,58 @@ def test_an_object_that_was_deleted_or_changed_is_noticed(user, s3, harm):
     assert_frozen(user)
 
 
+@pytest.mark.parametrize("trouble", ["none", "bad network", "empty lists", "strange keys"])
+def test_a_log_of_many_objects_is_fetched_whole_whatever_the_lists_of_its_folders_say(user, proxy, s3, trouble):
+    ledger = new_key(user)
+    old = snapshot(user, "old.db")
+    indices = [sign_new(user, ledger) for _ in range(12)]
+    entries = user("--json", "log", "key").records
+    objects = [key for key in s3.keys(user.witness) if "-origin/" in key]
+    folder = objects[0].rpartition("/")[0]
+    if trouble == "strange keys":
+        for name in "notes", "ffffe", "ff/ffe":  # The second has an offset at which no object begins.
+            s3.put(f"{folder}/{name}", b"not an object")
+    asked = []
+
+    def answer(call):
+        asked.append(call.path)
+        if trouble == "empty lists" and "list-type" in call.path and "max-keys" not in call.path:
+            return 200, b"<ListBucketResult></ListBucketResult>"
+        return call.forward()
+
+    proxy.answer = unreliable(1, 0.3) if trouble == "bad network" else answer
+    restore(user, old)
+    user("key", "recover", "key")
+    assert user("--json", "log", "key").records[: len(entries)] == entries
+    assert sign_new(user, ledger) == len(indices)
+    if trouble != "bad network":
+        assert [asked.count(f"/{BUCKET}/{key}") for key in objects[1:]] == [1] * len(objects[1:])
+
+
+def test_the_objects_of_a_log_are_asked_for_together_and_a_signal_ends_the_wait(user, proxy, s3):
+    ledger = new_key(user)
+    for _ in range(3):
+        sign_new(user, ledger)
+    older = [f"/{BUCKET}/{key}" for key in s3.keys(user.witness) if "-origin/" in key][1:]
+    all_asked, ended = threading.Barrier(len(older) + 1), threading.Event()
+
+    def hold(call):
+        if call.path not in older:
+            return call.forward()
+        all_asked.wait()
+        ended.wait()
+        return None
+
+    proxy.answer = hold
+    audit = user.start("audit", "key")
+    try:
+        all_asked.wait(timeout=60)
+        audit.popen.send_signal(signal.SIGINT)
+        audit.wait(code=130)
+    finally:
+        ended.set()
+
+
 def test_a_server_that_ignores_the_condition_is_never_relied_on(user, proxy, s3, new_hbsign):
     honest = {"AWS_ENDPOINT_URL": s3.url}
     user("keygen", "key", "--params", "5/2", "--no-passphrase", env=honest)

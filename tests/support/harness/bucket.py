@@ -118,6 +118,8 @@ class Call:
 class S3Proxy(ThreadingHTTPServer):
     """`answer` decides about each call. With None, the connection is cut."""
 
+    request_queue_size = 64  # A log is fetched on many connections at once.
+
     def __init__(self, server: S3Server) -> None:
         self.answer: Callable[[Call], Answer | None] = Call.forward
         self.calls: Counter[str] = Counter()

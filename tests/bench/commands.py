@@ -15,7 +15,8 @@ from pathlib import Path
 
 from bench.host.main import replace_table
 from bench.host.measure import Table, cost_of, duration
-from bench.long_logs import PAGE, RELEASE
+from bench.long_logs import PAGE
+from bench.throughput import RELEASE
 from cli.custodians.people import THREE, present
 from cli.steps import restore, snapshot
 from harness import ROOT
@@ -179,7 +180,7 @@ def keygen(params: Callable[[Size], str]) -> Step:
 def search(site: Site) -> Call:
     if not (site.user.dir / "job.json").exists():
         site.user(*SIGN, "fw", "-o", "job", "--tune", site.size.tune, "--request-id", "job", "--export-job", "job.json")
-    return "search", "job.json", "--force", "-o", "result.json"
+    return "search", "job.json", "-o", site.new_name()  # An earlier result would be a checkpoint.
 
 
 def issue(site: Site) -> Call:
@@ -251,6 +252,7 @@ CASES = [
     Case("`pubkey`", always("pubkey", "key", "--format", "c")),
     Case("`log`", always("log", "key")),
     Case("`audit`", lambda site: ("audit", "key", *(f"{name}.sig" for name in site.files))),
+    Case("`audit`, every key", always("audit")),
     Case("`keygen`, LMS", keygen(lambda size: size.lms)),
     Case("`keygen`, XMSS", keygen(lambda size: size.xmss)),
     *(Case(f"`sign`, `{kind}`", signing("--format", kind)) for kind in ("raw", "lms", "image")),
@@ -335,14 +337,13 @@ def commands(folder: Path, release: Path, cases: list[Case]) -> Table:
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--write", action="store_true", help=f"put the table in {PAGE.relative_to(ROOT)}")
-    parser.add_argument("--release", type=Path, help=f"the binary of {RELEASE} (default: build it)")
     parser.add_argument(
         "--only", nargs="+", default=[""], metavar="TEXT", help="the rows whose names hold one of these"
     )
     arguments = parser.parse_args()
     cases = [case for case in CASES if any(text in case.name for text in arguments.only)]
     with tempfile.TemporaryDirectory(dir=ROOT / "build") as folder:
-        table = commands(Path(folder), arguments.release or binary_of(RELEASE), cases)
+        table = commands(Path(folder), binary_of(RELEASE), cases)
     print(f"Slower than {RELEASE}: {table.missed}")
     if arguments.write:
         replace_table("commands", table, PAGE)

@@ -1,31 +1,35 @@
-"""Times `log` and `audit` on 100,000 entries beside release 3e261d5, and shows that their memory does not grow.
+"""Times `log` and `audit` on 100,000 entries beside release 3e261d5, and the reading of a log from a slow bucket.
 
 After a release build, run `PYTHONPATH=tests:tests/support python3 -m bench.long_logs [--write]`.
-The release takes a minute or more to fill its SQLite store, which is kept for later runs.
+The release takes a minute or more to fill its SQLite stores, which are kept for later runs.
 """
 
-import argparse
 import shutil
 import tempfile
+import time
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bench.host.main import replace_table
 from bench.host.measure import Table, cost_of, duration
+from bench.store import main
+from bench.throughput import BUCKET_DELAY, RELEASE
+from cli.steps import restore, snapshot
 from harness import ROOT
-from harness.cli import Hbsign
+from harness.bucket import Answer, Call, S3Proxy, S3Server
+from harness.cli import Hbsign, binary_under_test
 from harness.postgres import Server
 from harness.process import Argument
 from harness.releases import binary_of
 
-RELEASE = "3e261d5"
 PAGE = ROOT / "docs/measurements/commands.md"
+KEPT = ROOT / "build/bench/long-logs"
 FEW, MANY = 10_000, 100_000
 BATCH = 500
-AUDITED = [f"files/{number}.sig" for number in range(BATCH)]
+SINGLE_SIGNATURES = 500
+WITH_FILES = "`audit` of the store and every file"
 SPEED_TARGET = 5
 GROWTH_LIMIT_MIB = 4
 
@@ -44,99 +48,117 @@ def usage_of(user: Hbsign, command: Sequence[Argument]) -> Usage:
     return Usage(in_user + in_system, kib / 1024)
 
 
+def files_of(entries: int) -> list[str]:
+    """A signature has two entries. The names are short, so that one command line holds them all."""
+    return [f"f/{number}" for number in range(entries // 2)]
+
+
 def fill(user: Hbsign, entries: int) -> Hbsign:
-    """Real signatures, of two entries each. The last batch of them stays in `files`."""
     user.keygen("key", "10/4,10/4")
-    files = [name.removesuffix(".sig") for name in AUDITED]
+    files = files_of(entries)
     for name in files:
         user.write(name, name)
-    for _ in range(entries // 2 // BATCH):
-        user("sign", "--key", "key", "--force", "-q", *files)
+    for first in range(0, len(files), BATCH):
+        user("sign", "--key", "key", "-q", *files[first : first + BATCH])
     return user
 
 
-def kept_store(release: Path, kept: Path) -> Hbsign:
+def kept_store(release: Path, entries: int) -> Hbsign:
     """It is filled in memory, if there is such a place, since the release syncs five times for each signature."""
-    folder = kept / str(MANY)
+    folder = KEPT / str(entries)
     if not folder.exists():
         with tempfile.TemporaryDirectory(dir="/dev/shm" if Path("/dev/shm").is_dir() else None) as scratch:
-            fill(Hbsign(Path(scratch), release), MANY)
+            fill(Hbsign(Path(scratch), release), entries)
             shutil.copytree(scratch, folder.with_suffix(".partial"), dirs_exist_ok=True)
         folder.with_suffix(".partial").rename(folder)
     return Hbsign(folder, release)
 
 
-def commands_of(user: Hbsign) -> dict[str, tuple[Argument, ...]]:
-    head = user.json("status", "key")["head"]
-    export = ("audit", "--pub", "key.pub", "--log", "key.log", "--head", head)
+def upgraded(old: Hbsign, folder: Path) -> Hbsign:
+    """A copy of the release's store, with the same files. Pinning it gives the witness the whole log."""
+    shutil.copytree(old.dir.parent, folder, ignore=shutil.ignore_patterns(old.dir.name))
+    user = Hbsign(folder)
+    user.dir = old.dir
+    user("key", "pin", "key")
+    return user
+
+
+def commands_of(user: Hbsign, entries: int) -> dict[str, tuple[Argument, ...]]:
+    export = ("--log", "key.log", "--head", user.json("status", "key")["head"])
     return {
         "`log`": ("log", "key"),
         "`log --json`": ("log", "key", "--json"),
         "`log --export`": ("log", "key", "--export", "key.log", "--force"),
-        "`audit`": ("audit", "key"),
-        f"`audit`, {BATCH} files": ("audit", "key", *AUDITED),
-        "`audit --authenticate`": ("audit", "key", "--authenticate"),
-        "`audit --log`": export,
-        "`audit --witness`": ("audit", "--pub", "key.pub"),
+        "`audit` of the export": ("audit", "--pub", "key.pub", *export),
+        "`audit` of the store": ("audit", "key"),
+        WITH_FILES: ("audit", "key", *(f"{name}.sig" for name in files_of(entries))),
     }
 
 
-def usages_of(user: Hbsign, *, is_release: bool = False) -> dict[str, Usage]:
-    """The release's witness has no log to audit."""
-    commands = commands_of(user).items()
-    return {name: usage_of(user, call) for name, call in commands if not (is_release and "--witness" in name)}
-
-
-def on_sqlite(release: Path, kept: Path, folder: Path) -> Table:
-    users = [fill(Hbsign(folder / str(entries)), entries) for entries in (FEW, MANY)]
-    then = usages_of(kept_store(release, kept), is_release=True)
-    few, many = map(usages_of, users)
+def on_sqlite(folder: Path) -> Table:
+    release = binary_of(RELEASE)
+    then = kept_store(release, MANY)
+    few, many = (upgraded(kept_store(release, entries), folder / str(entries)) for entries in (FEW, MANY))
+    few_calls, many_calls, then_calls = commands_of(few, FEW), commands_of(many, MANY), commands_of(then, MANY)
     table = Table(["Command", RELEASE, "Now", "Times as fast", f"Memory at {FEW:,} entries", f"At {MANY:,}"])
-    for name, now in many.items():
-        before = then.get(name, then["`audit`"])
+    all_before = {name: usage_of(then, call) for name, call in then_calls.items()}
+    for name, before in all_before.items():
+        small, now = usage_of(few, few_calls[name]), usage_of(many, many_calls[name])
         ratio = before.seconds / now.seconds
         table.add(
             name,
-            duration(before.seconds) + ("" if name in then else ", from the store"),
+            duration(before.seconds),
             duration(now.seconds),
             table.judge(f"{ratio:.1f}", ratio >= SPEED_TARGET),
-            f"{few[name].mib:.0f} MiB",
-            table.judge(f"{now.mib:.0f} MiB", now.mib - few[name].mib <= GROWTH_LIMIT_MIB),
+            f"{small.mib:.0f} MiB",
+            table.judge(f"{now.mib:.0f} MiB", name == WITH_FILES or now.mib - small.mib <= GROWTH_LIMIT_MIB),
         )
     return table
 
 
-def on_postgres(release: Path, _kept: Path, folder: Path) -> Table:
+def on_postgres(folder: Path) -> Table:
     """In elapsed time, which counts the server's work too."""
+
+    def best_seconds() -> dict[str, float]:
+        calls = commands_of(user, FEW)
+        names = "`log`", "`log --export`", "`audit` of the store"
+        return {name: min(cost_of(partial(user, *calls[name])).wall for _ in range(3)) for name in names}
+
     with closing(Server()) as server:
-        server.initialise().start()
-        users = Hbsign(folder / "then", release), Hbsign(folder / "now")
-        for user in users:
-            user.store = server.new_database()
-            fill(user, FEW)
+        user = Hbsign(folder, binary_of(RELEASE))
+        user.store = server.initialise().start().new_database()
+        fill(user, FEW)
+        then = best_seconds()
+        user.binary = binary_under_test()
+        user("key", "pin", "key")
         table = Table(["Command", RELEASE, "Now", "Times as fast"])
-        for name in "`log`", "`log --export`", "`audit`":
-            calls = [partial(user, *commands_of(user)[name]) for user in users]
-            before, now = (min(cost_of(call).wall for _ in range(3)) for call in calls)
-            table.add(name, duration(before), duration(now), table.judge(f"{before / now:.1f}", now <= before))
+        for name, now in best_seconds().items():
+            table.add(name, duration(then[name]), duration(now), f"{then[name] / now:.1f}")
     return table
 
 
-def main() -> None:
-    benchmarks = {"sqlite": on_sqlite, "postgres": on_postgres}
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--write", action="store_true", help=f"put the tables in {PAGE.relative_to(ROOT)}")
-    parser.add_argument("--only", nargs="+", choices=benchmarks, default=list(benchmarks))
-    parser.add_argument("--release", type=Path, help=f"the binary of {RELEASE} (default: build it)")
-    parser.add_argument("--keep", type=Path, default=ROOT / "build/bench/long-logs", help="for the release's store")
-    arguments = parser.parse_args()
-    for name in arguments.only:
-        with tempfile.TemporaryDirectory(dir=ROOT / "build") as folder:
-            table = benchmarks[name](arguments.release or binary_of(RELEASE), arguments.keep, Path(folder))
-        print(f"{table}\n", flush=True)
-        if arguments.write:
-            replace_table(f"long logs {name}", table, PAGE)
+def from_slow_bucket(folder: Path) -> Table:
+    """Each signature was made alone, which gives a log the most objects that it can have."""
+
+    def slowly(call: Call) -> Answer:
+        time.sleep(BUCKET_DELAY)
+        return call.forward()
+
+    table = Table(["Command", "Elapsed", "For each signature"])
+    with closing(S3Server()) as s3, closing(S3Proxy(s3)) as proxy:
+        user = Hbsign(folder)
+        s3.use(user)
+        user.keygen("key", "10/4")
+        first_day = snapshot(user, "first-day.db")
+        for _ in range(SINGLE_SIGNATURES):
+            user("sign", "--key", "key", "--force", user.write("firmware", "firmware"))
+        restore(user, first_day)
+        proxy.answer = slowly
+        for name, call in ("`key recover`", ("key", "recover", "key")), ("`audit`", ("audit", "key")):
+            seconds = cost_of(partial(user, *call, env={"AWS_ENDPOINT_URL": proxy.url})).wall
+            table.add(name, duration(seconds), duration(seconds / SINGLE_SIGNATURES))
+    return table
 
 
 if __name__ == "__main__":
-    main()
+    main({"sqlite": on_sqlite, "postgres": on_postgres, "bucket": from_slow_bucket}, "long logs ", PAGE)

@@ -142,10 +142,16 @@ std::uint64_t authenticate(const Arguments& arguments, const state::Key& key) {
   return unproven.entries.size();
 }
 
-int audit_key(const Arguments& arguments, const state::Key& key) {
+// The store as a whole is checked with each key until it has passed.
+int audit_key(const Arguments& arguments, const state::Key& key, bool& store_has_passed) {
   Json subject{{"key", key.info().name}};
   const auto add_logs = [&](state::Audit& audit) {
-    state::audit_store(audit, key, author_from(arguments));
+    if (store_has_passed) {
+      state::audit_ranges(audit, key, author_from(arguments));
+    } else {
+      state::audit_store(audit, key, author_from(arguments));
+    }
+    store_has_passed = true;
     if (arguments.has("--authenticate")) subject["unproven"] = authenticate(arguments, key);
   };
   return run_one(arguments, key.info().public_key, arguments.all("SIG"), add_logs, subject,
@@ -158,11 +164,12 @@ int audit_every_key(const Arguments& arguments) {
   arguments.refuse({"--complete"}, "needs a key and its files", "give NAME and the files");
   arguments.refuse({"--authenticate"}, "unlocks one key", "give its name");
   int worst = 0;
+  bool store_has_passed = false;
   std::set<std::string> done;
   for (const state::Key& key : open_store(arguments).keys()) {
     if (!done.insert(key.info().fingerprint()).second) continue;
     try {
-      worst = std::max(worst, audit_key(arguments, key));
+      worst = std::max(worst, audit_key(arguments, key, store_has_passed));
     } catch (const Error& error) {
       if (error.failure() == Failure::interrupted) throw;
       report_error(error, {{"key", key.info().name}});
@@ -175,8 +182,9 @@ int audit_every_key(const Arguments& arguments) {
 int run_audit(const Arguments& arguments) {
   if (arguments.has("--log") || arguments.has("--head") || arguments.has("--pub"))
     return audit_without_store(arguments);
-  return arguments.has("NAME") ? audit_key(arguments, named_key(arguments))
-                               : audit_every_key(arguments);
+  if (!arguments.has("NAME")) return audit_every_key(arguments);
+  bool store_has_passed = false;
+  return audit_key(arguments, named_key(arguments), store_has_passed);
 }
 
 }  // namespace

@@ -110,4 +110,8 @@ class Audit {
 void audit_store(Audit& audit, const Key& key, const Author& author = {});
 void audit_witness(Audit& audit, const std::string& location, const Hooks& hooks);
 
+// audit_store() without its last step, which checks the store as a whole and takes as long as all
+// its keys' rows. For the further keys of a store in which one has just passed.
+void audit_ranges(Audit& audit, const Key& key, const Author& author);
+
 }  // namespace hbsign::state

@@ -121,7 +121,7 @@ void freeze_if_unsafe(const Audit& audit, const std::vector<Key>& ranges,
 }  // namespace
 
 // What the signatures prove freezes the key even if something else is wrong as well.
-void audit_store(Audit& audit, const Key& key, const Author& author) {
+void audit_ranges(Audit& audit, const Key& key, const Author& author) {
   std::vector<Key> ranges = key.other_ranges();
   ranges.insert(ranges.begin(), key);
   std::vector<History> histories(ranges.size());
@@ -135,7 +135,10 @@ void audit_store(Audit& audit, const Key& key, const Author& author) {
   }
   freeze_if_unsafe(audit, ranges, histories, author);
   if (failure) throw Error{*failure};
+}
 
+void audit_store(Audit& audit, const Key& key, const Author& author) {
+  audit_ranges(audit, key, author);
   const BorrowedConnection connection = key.pool().borrow();
   connection->database().check_integrity();
   connection->identity();

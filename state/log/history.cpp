@@ -7,8 +7,11 @@
 namespace hbsign::state {
 
 std::optional<History::Steps> History::add(const LogEntry& entry) {
-  if (entries++ == 0) first_index = entry.index;
-  range.apply(entry);
+  if (entries++ == 0) {
+    first_index = entry.index;
+    range = Replay::before(entry);
+  }
+  range.apply_to_range(entry);
   bool fits = range.lawful;
   if (entry.event == event::reserve) reserved[entry.index] = {entry.evidence};
   if (entry.event == event::bind || entry.event == event::sign) {

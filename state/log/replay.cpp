@@ -3,9 +3,13 @@
 namespace hbsign::state {
 
 void Replay::apply(const LogEntry& entry) {
-  if (head.empty()) *this = {entry.previous, entry.index, entry.index + entry.count};
+  if (head.empty()) *this = before(entry);
   chained &= entry.previous == head;
   head = entry.hash();
+  apply_to_range(entry);
+}
+
+void Replay::apply_to_range(const LogEntry& entry) {
   resealed |= entry.sets_seal();
 
   lawful &= entry.size() <= max_entry_size;

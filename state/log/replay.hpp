@@ -16,8 +16,14 @@ struct Replay {
 
   // For a whole log, whose first entry says what the range is.
   static Replay from_start() { return {{}, 0, 0}; }
+  static Replay before(const LogEntry& first) {
+    return {first.previous, first.index, first.index + first.count};
+  }
 
   void apply(const LogEntry& entry);
+
+  // The same without `head` and `chained`, for a reader that has followed the chain itself.
+  void apply_to_range(const LogEntry& entry);
 };
 
 }  // namespace hbsign::state

@@ -20,9 +20,8 @@ KeyStatus Key::status() const {
 
 std::vector<Key> Key::other_ranges() const {
   std::vector<Key> others;
-  for (const KeyRecord& key : intact_keys(pool_->borrow()->database())) {
-    if (key.public_key == info_.public_key && key.id != info_.id) others.emplace_back(pool_, key);
-  }
+  for (const KeyRecord& key : other_ranges_of(pool_->borrow()->database(), info_))
+    others.emplace_back(pool_, key);
   return others;
 }
 

@@ -58,6 +58,16 @@ std::vector<KeyRecord> load_keys(Database& database, const std::string& clauses,
   return keys;
 }
 
+std::vector<KeyRecord> load_intact_keys(Database& database, const std::string& clauses,
+                                        const Cells& values) {
+  if (!database.may_read(schema().keys.name, "sealed_seed"))
+    return load_keys(database, clauses, values);
+  std::vector<KeyRecord> keys;
+  for (const Row& row : schema().keys.get_intact(database, clauses, values))
+    keys.push_back(key_of(row));
+  return keys;
+}
+
 }  // namespace
 
 std::string state_word(KeyState state, Reuse reuse) {
@@ -131,18 +141,21 @@ std::vector<KeyRecord> all_keys(Database& database) {
 }
 
 std::vector<KeyRecord> intact_keys(Database& database) {
-  if (!database.may_read(schema().keys.name, "sealed_seed")) return all_keys(database);
-  std::vector<KeyRecord> keys;
-  for (const Row& row : schema().keys.get_intact(database, "", {})) keys.push_back(key_of(row));
-  return keys;
+  return load_intact_keys(database, "", {});
+}
+
+std::vector<KeyRecord> other_ranges_of(Database& database, const KeyInfo& key) {
+  std::vector<KeyRecord> others =
+      load_intact_keys(database, "WHERE public_key = $1", {key.public_key.bytes});
+  std::erase_if(others, [&](const KeyRecord& other) {
+    return other.public_key != key.public_key || other.id == key.id;
+  });
+  return others;
 }
 
 std::vector<KeyRecord> ranges_of(Database& database, const KeyRecord& key) {
-  std::vector<KeyRecord> ranges{key};
-  for (KeyRecord& other : intact_keys(database)) {
-    if (other.public_key == key.public_key && other.id != key.id)
-      ranges.push_back(std::move(other));
-  }
+  std::vector<KeyRecord> ranges = other_ranges_of(database, key);
+  ranges.insert(ranges.begin(), key);
   return ranges;
 }
 

@@ -35,6 +35,9 @@ std::vector<KeyRecord> all_keys(Database& database);     // By name.
 std::vector<KeyRecord> intact_keys(Database& database);  // This one leaves damaged rows out.
 void save_key(Database& database, const KeyRecord& key);
 
+// The other intact rows with the public key of `key`.
+std::vector<KeyRecord> other_ranges_of(Database& database, const KeyInfo& key);
+
 // The intact ranges of `key`. Its own is `key` as given, since a change saves the row only when it
 // commits.
 std::vector<KeyRecord> ranges_of(Database& database, const KeyRecord& key);

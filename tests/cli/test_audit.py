@@ -3,6 +3,8 @@
 import base64
 import hashlib
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -196,3 +198,12 @@ def test_with_no_name_log_and_audit_cover_every_key(hbsign):
     assert [(one["key"], one["signatures"]) for one in hbsign("--json", "audit").records] == [("one", 1), ("two", 1)]
     next(hbsign.witness.glob(status(hbsign, "one")["fingerprint"] + "-origin")).unlink()
     assert [one.get("clean") for one in hbsign("--json", "audit", code=4).records] == [None, True]
+
+
+def test_with_no_name_no_key_is_clean_in_a_store_that_is_damaged_as_a_whole(hbsign):
+    for key in "one", "two":
+        hbsign.keygen(key)
+    with closing(sqlite3.connect(hbsign.store)) as store, store:
+        store.execute("INSERT INTO hbsign_splits VALUES (99, 0, 1, '', '', 0, x'00')")
+    records = hbsign("--json", "audit", code=4).records
+    assert [(one["key"], "is damaged" in one["error"]) for one in records] == [("one", True), ("two", True)]

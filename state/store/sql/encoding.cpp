@@ -1,5 +1,7 @@
 #include "state/store/sql/encoding.hpp"
 
+#include <algorithm>
+
 #include "core/support/sha256.hpp"
 
 namespace hbsign::state {
@@ -26,24 +28,32 @@ std::size_t encoded_size(std::span<const Cell> cells) {
   return size;
 }
 
-void append_cell(Bytes& out, const Cell& cell) {
-  append_big_endian(out, cell.index(), 1);
-  append_big_endian(out, value_size(cell), length_size);
-  if (const auto* number = std::get_if<std::uint64_t>(&cell)) {
-    append_big_endian(out, *number, number_size);
-  } else {
-    append(out, string_in(cell));
-  }
+// These two write at `out`, and return where they ended.
+std::uint8_t* write_number(std::uint8_t* out, std::uint64_t value, std::size_t width) {
+  for (std::size_t at = width; at > 0; value >>= 8) out[--at] = static_cast<std::uint8_t>(value);
+  return out + width;
+}
+
+std::uint8_t* write_cell(std::uint8_t* out, const Cell& cell) {
+  out = write_number(out, cell.index(), 1);
+  out = write_number(out, value_size(cell), length_size);
+  if (const auto* number = std::get_if<std::uint64_t>(&cell))
+    return write_number(out, *number, number_size);
+  const ByteView value = string_in(cell);
+  return std::copy(value.begin(), value.end(), out);
+}
+
+Bytes encode_both(std::span<const Cell> first, std::span<const Cell> second) {
+  Bytes encoded(encoded_size(first) + encoded_size(second));
+  std::uint8_t* out = encoded.data();
+  for (const Cell& cell : first) out = write_cell(out, cell);
+  for (const Cell& cell : second) out = write_cell(out, cell);
+  return encoded;
 }
 
 }  // namespace
 
-Bytes encode(const Cells& cells) {
-  Bytes out;
-  out.reserve(encoded_size(cells));
-  for (const Cell& cell : cells) append_cell(out, cell);
-  return out;
-}
+Bytes encode(const Cells& cells) { return encode_both(cells, {}); }
 
 std::optional<Cells> decode(ByteView bytes) {
   constexpr std::size_t usual_count = 12;  // A log entry or a reservation.
@@ -76,12 +86,8 @@ Bytes hash_cells(const std::string& domain, const Cells& cells) {
 }
 
 Bytes hash_first_cells(const std::string& domain, const Cells& cells, std::size_t count) {
-  const std::span<const Cell> hashed{cells.data(), count};
-  Bytes message;
-  message.reserve(header_size + domain.size() + encoded_size(hashed));
-  append_cell(message, domain);
-  for (const Cell& cell : hashed) append_cell(message, cell);
-  return to_bytes(sha256(message));
+  const Cell prefix{domain};
+  return to_bytes(sha256(encode_both({&prefix, 1}, {cells.data(), count})));
 }
 
 }  // namespace hbsign::state

@@ -71,25 +71,16 @@ def signing(hbsign: Hbsign) -> Table:
     def tuning(key: str) -> Iterator[float]:
         return (sign(hbsign, key, path, "--tune", 25, "--threads", 1).processor for path in (firmware, small))
 
-    def verifying(key: str, function: str, path: Path) -> tuple[float, float]:
-        return cost_of(lambda: hbsign("verify", "--pub", f"{key}.pub", path)).processor, openssl(
-            path, function
-        ).processor
-
-    large = sparse_file(hbsign, "large", 256 * MIB)
-    for key, params, function in (
-        ("lms", "10/4", "sha256"),
-        ("xmss", "XMSS-SHA2_10_256", None),
-        ("shake", "XMSS-SHAKE256_10_256", "shake256"),
-    ):
+    for key, params in ("lms", "10/4"), ("xmss", "XMSS-SHA2_10_256"):
         hbsign.keygen(key, params)
-        if key != "shake":
-            ours, theirs = medians(3, partial(tuning, key))
-            add_ratio(table, f"`sign --tune 25` 1 MiB, {key.upper()}", ours, "64 bytes", theirs, 1.3)
-        if function:
-            sign(hbsign, key, large)
-            ours, theirs = medians(3, partial(verifying, key, function, large))
-            add_ratio(table, f"`verify` 256 MiB, {function.upper()}", ours, "`openssl dgst`", theirs, None)
+        ours, theirs = medians(3, partial(tuning, key))
+        add_ratio(table, f"`sign --tune 25` 1 MiB, {key.upper()}", ours, "64 bytes", theirs, 1.3)
+
+    large, public = sparse_file(hbsign, "large", 256 * MIB), hbsign.keygen("shake", "XMSS-SHAKE256_10_256")
+    sign(hbsign, "shake", large)
+    verify = partial(hbsign, "verify", "--pub", public, large)
+    ours, theirs = medians(3, lambda: (cost_of(verify).processor, openssl(large, "shake256").processor))
+    add_ratio(table, "`verify` 256 MiB, SHAKE256", ours, "`openssl dgst`", theirs, None)
     return table
 
 

@@ -33,8 +33,8 @@ class Sample {
   // What `verify` reports, or nothing if it exits with 1. Any other failure escapes.
   std::optional<formats::Facts> verdict(const Bytes& candidate) const {
     try {
-      formats::Verified verified =
-          formats::verify(format_, key_, MemorySource{candidate}, {content});
+      const formats::VerifyOptions options{name.ends_with(".img") ? nullptr : content};
+      formats::Verified verified = formats::verify(format_, key_, MemorySource{candidate}, options);
       verified.facts.emplace_back("index", verified.index);
       return verified.facts;
     } catch (const Error& error) {

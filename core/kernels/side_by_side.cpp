@@ -17,7 +17,7 @@ constexpr std::size_t sha256_block = 64;
 SideBySide::SideBySide(std::vector<Midstate*> hashes) : hashes_{std::move(hashes)} {
   std::ranges::sort(hashes_);
   require(std::ranges::adjacent_find(hashes_) == hashes_.end(), "a hash is listed twice");
-  std::ranges::partition(hashes_, is_sha256);
+  std::partition(hashes_.begin(), hashes_.end(), is_sha256);
 }
 
 Sink SideBySide::before(Midstate& hash, const Sink& next) {

@@ -7,7 +7,7 @@
 namespace hbsign::formats {
 namespace {
 
-constexpr const char* key_file = "the public key file";
+constexpr const char* key_file_title = "the public key file";
 
 // A raw key does not name its scheme; every other encoding does.
 struct FoundKey {
@@ -49,11 +49,11 @@ FoundKey from_der(ByteView der) {
     return from_key_info(X509_REQ_get_X509_PUBKEY(request.get()));
   const std::optional<asn1::Header> header = asn1::read_header(der);
   if (header && !header->indefinite && header->size + header->value_size != der.size()) {
-    throw unusable(std::string{key_file} + " holds " + std::to_string(der.size()) +
+    throw unusable(std::string{key_file_title} + " holds " + std::to_string(der.size()) +
                    " bytes of DER, where its header announces " +
                    std::to_string(header->size + header->value_size));
   }
-  throw unusable(std::string{key_file} + " holds neither a public key nor a certificate");
+  throw unusable(std::string{key_file_title} + " holds neither a public key nor a certificate");
 }
 
 FoundKey from_block(const Block& block) {
@@ -66,12 +66,12 @@ FoundKey from_block(const Block& block) {
 }
 
 FoundKey find_key(ByteView file) {
-  const std::vector<Block> blocks = unarmour(file, key_file);
+  const std::vector<Block> blocks = unarmour(file, key_file_title);
   FoundKey first = from_block(blocks.front());
   for (const Block& block : std::span{blocks}.subspan(1)) {
     if (from_block(block) != first) {
       throw Error{Failure::usage,
-                  std::string{key_file} + " holds " + std::to_string(blocks.size()) +
+                  std::string{key_file_title} + " holds " + std::to_string(blocks.size()) +
                       " PEM blocks with different keys",
                   "keep only the key or certificate of the signer"};
     }
@@ -87,7 +87,7 @@ bool is_well_formed(const PublicKey& key) {
 }
 
 Error no_key_in(ByteView bytes) {
-  return unusable(std::string{key_file} + " holds " + std::to_string(bytes.size()) +
+  return unusable(std::string{key_file_title} + " holds " + std::to_string(bytes.size()) +
                   " bytes that are neither PEM, DER, a COSE key nor a whole raw key");
 }
 

@@ -31,7 +31,7 @@ def assert_intact(user):
 
 def test_a_commit_that_meets_a_checkpoint_corrupts_nothing(user):
     """SQLite's WAL-reset race, forced: the log is restarted just as a checkpoint of it begins."""
-    user.keygen("batch", "10/4")
+    user.keygen("batch", "10/1")
     ledger = new_key(user)
 
     def meanwhile(mark, *command):

@@ -17,6 +17,7 @@ namespace hbsign::state {
 namespace {
 
 constexpr std::chrono::seconds request_patience{20};
+constexpr std::chrono::seconds side_patience{3};
 constexpr std::chrono::seconds first_contact_patience{3};  // A wrong address is the likelier cause.
 constexpr std::size_t max_answer = 256 << 20;
 
@@ -221,8 +222,9 @@ std::optional<Bytes> Bucket::get(const std::string& key) {
 }
 
 std::map<std::string, Bytes> Bucket::try_to_get(const std::vector<std::string>& keys) {
-  const Hooks relayed{[this] { return is_cancelled_.load(); }};
-  is_cancelled_ = false;
+  if (side_clients_stopped_) return {};
+  const auto deadline = std::chrono::steady_clock::now() + side_patience;
+  const Hooks relayed{[this] { return side_clients_stopped_.load(); }};
   while (side_clients_.size() < keys.size())
     side_clients_.emplace_back(setting("AWS_CA_BUNDLE"),
                                [relayed] { relayed.stop_if_cancelled(); });
@@ -239,11 +241,14 @@ std::map<std::string, Bytes> Bucket::try_to_get(const std::vector<std::string>& 
   }
   std::map<std::string, Bytes> objects;
   for (std::size_t at = 0; at < keys.size(); ++at) {
-    while (answers[at].wait_for(std::chrono::milliseconds{100}) == std::future_status::timeout)
-      is_cancelled_ = hooks_.cancelled();
+    while (answers[at].wait_for(std::chrono::milliseconds{100}) == std::future_status::timeout) {
+      if (hooks_.cancelled() || std::chrono::steady_clock::now() > deadline)
+        side_clients_stopped_ = true;
+    }
     const Answer answer = answers[at].get();
     if (answer.status == 200) objects[keys[at]] = to_bytes(bytes_of(answer.body));
   }
+  if (side_clients_stopped_) side_clients_.clear();
   hooks_.stop_if_cancelled();
   return objects;
 }

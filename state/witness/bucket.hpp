@@ -20,7 +20,8 @@ class Bucket {
   std::optional<Bytes> get(const std::string& key);
 
   // Asks for all at once, each on a connection of its own, and gives those that come at the first
-  // try. Only get() can say what is the matter with the others.
+  // try. Only get() can say what is the matter with the others. A server that keeps some waiting
+  // may serve only a few connections, so from then on this gives nothing.
   std::map<std::string, Bytes> try_to_get(const std::vector<std::string>& keys);
 
   // With If-None-Match. Returns false if the object exists, even if an earlier try made it.
@@ -67,7 +68,7 @@ class Bucket {
   bool has_answered_ = false;
 
   std::vector<HttpClient> side_clients_;  // For try_to_get(), whose threads must not call a hook.
-  std::atomic<bool> is_cancelled_ = false;
+  std::atomic<bool> side_clients_stopped_ = false;
 };
 
 }  // namespace hbsign::state

@@ -209,6 +209,28 @@ def test_the_objects_of_a_log_are_asked_for_together_and_a_signal_ends_the_wait(
         ended.set()
 
 
+def test_a_server_that_keeps_further_connections_waiting_is_asked_on_one(user, proxy, s3):
+    ledger = new_key(user)
+    for _ in range(20):
+        sign_new(user, ledger)
+    served, held, ended = [], [], threading.Event()
+
+    def serve_one_connection(call):
+        served.append(threading.current_thread())
+        if served[-1] is served[0]:
+            return call.forward()
+        held.append(call.path)
+        ended.wait()
+        return None
+
+    proxy.answer = serve_one_connection
+    try:
+        assert user.json("audit", "key")["signatures"] == 20
+    finally:
+        ended.set()
+    assert 0 < len(held) <= 16
+
+
 def test_a_server_that_ignores_the_condition_is_never_relied_on(user, proxy, s3, new_hbsign):
     honest = {"AWS_ENDPOINT_URL": s3.url}
     user("keygen", "key", "--params", "5/2", "--no-passphrase", env=honest)

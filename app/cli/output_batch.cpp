@@ -82,13 +82,13 @@ void OutputBatch::add(const Output& output, Output::Writer writer) {
   });
 }
 
-void OutputBatch::then(std::function<void()> report) {
+void OutputBatch::then(std::function<void()> report, bool more_follow) {
   constexpr std::size_t most_waiting = 128;
   if (waiting_.empty()) return report();  // After standard output.
   waiting_.back().report = std::move(report);
   if (waiting_.size() >= most_waiting) {
     hand_over(std::launch::async | std::launch::deferred);
-  } else if (std::chrono::steady_clock::now() - handed_over_ > a_moment) {
+  } else if (!more_follow && std::chrono::steady_clock::now() - handed_over_ > a_moment) {
     finish();
   }
 }

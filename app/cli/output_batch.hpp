@@ -18,7 +18,10 @@ class OutputBatch {
   static void run(const std::function<void(OutputBatch&)>& work);
 
   void add(const Output& output, Output::Writer writer);  // It keeps both until then.
-  void then(std::function<void()> report);  // To be called once the files so far are durable.
+
+  // `report` is called once the files so far are durable. If more follow at once, these wait for
+  // them, since a write that is interrupted would lose them.
+  void then(std::function<void()> report, bool more_follow);
 
  private:
   struct Wanted {

@@ -124,7 +124,8 @@ int sign_drafts(const Arguments& arguments, Signer& signer, const std::vector<Dr
                      {"remaining", order.key().remaining()},
                      {"request_id", order.request().id}});
       batch.then(
-          [&, item = made.item, result] { report_written(drafts[item], outputs[item], result); });
+          [&, item = made.item, result] { report_written(drafts[item], outputs[item], result); },
+          made.more_follow);
     });
   });
   return 0;

@@ -104,7 +104,8 @@ void write_signature(const state::Order& order, const state::Signed& made,
                  {"signature_file", outputs.signature.path()},
                  {"request_id", order.request().id}});
   if (key.reuse != state::Reuse::none) fields["reused"] = true;
-  batch.then([fields = std::move(fields), lines = std::move(lines)] { report(fields, lines); });
+  batch.then([fields = std::move(fields), lines = std::move(lines)] { report(fields, lines); },
+             made.more_follow);
 }
 
 // No size depends on the value of a signature or counter, so blank ones give the true sizes.

@@ -86,6 +86,7 @@ struct Signed {
   sign::Signature signature;
   std::optional<sign::Binding> binding;  // If it was tuned.
   std::shared_ptr<const formats::Envelope> envelope;
+  bool more_follow = false;  // Others of the same commit are released right after it.
 
   std::uint64_t index() const { return static_cast<std::uint64_t>(signature.index); }
 

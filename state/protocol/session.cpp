@@ -30,9 +30,12 @@ class Group {
 
   void record_and_release() {
     if (waiting_.empty()) return;
-    const std::vector<Reservations::Unrecorded> group = std::exchange(waiting_, {});
+    std::vector<Reservations::Unrecorded> group = std::exchange(waiting_, {});
     store_.record(group);
-    for (const Reservations::Unrecorded& one : group) release_(one.made);
+    for (Reservations::Unrecorded& one : group) {
+      one.made.more_follow = &one != &group.back();
+      release_(one.made);
+    }
   }
 
  private:

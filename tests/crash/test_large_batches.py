@@ -40,3 +40,15 @@ def test_an_interrupted_batch_writes_what_it_has_recorded(hbsign):
     process.popen.send_signal(signal.SIGTERM)
     process.wait(code=130)
     assert hbsign.json("audit", "key")["signatures"] - written(hbsign, "img") in (0, 1)
+
+
+def test_a_batch_that_is_interrupted_in_its_first_group_writes_that_group(hbsign):
+    """A long wait for the passphrase must not make the first file go alone."""
+    hbsign.env["HBSIGN_PASSPHRASE"] = "correct horse battery staple"
+    hbsign("keygen", "key", "--params", "10/8")
+    files = [hbsign.write(f"file{number}", str(number)).name for number in range(500)]
+    process = hbsign.start("-v", "sign", "--key", "key", "--format", "image", "--input-format", "bin", *files)
+    assert any(b"reserved index 2" in line for line in process.popen.stderr)
+    process.popen.send_signal(signal.SIGTERM)
+    process.wait(code=130)
+    assert hbsign.json("audit", "key")["signatures"] == written(hbsign, "img") > 1

@@ -52,6 +52,7 @@ hbsign_library(hbsign_state
     protocol/new_key.cpp
     protocol/order.cpp
     protocol/purpose.cpp
+    protocol/quota.cpp
     protocol/rebuild.cpp
     protocol/recent_log.cpp
     protocol/recovery.cpp

@@ -1,5 +1,3 @@
-// The rule of quotas: a grant has at most so many indices reserved in any 24 hours.
-//
 // The rule of approvals: no index is reserved or signed for a request until enough different
 // people, none of them its requester or the caller who signs, have approved that very request.
 #include "state/protocol/gate.hpp"
@@ -18,23 +16,6 @@ namespace {
 bool is_same_person(const Person& one, const Person& other) {
   return one.grant == other.grant ||
          std::ranges::find_first_of(one.marks, other.marks) != one.marks.end();
-}
-
-// The indices that this try is charged for. Throws Error if the quota has no room for them.
-std::uint64_t check_quota(RecentLog& recent, const Admission& admission,
-                          const GrantLimits& limits) {
-  const Order& order = admission.order;
-  const std::uint64_t used = recent.used_in_last_day(limits.requester.grant);
-  const bool charged_before = recent.was_charged(limits.requester.grant, order);
-  if (charged_before && order.key().hsm) return 0;  // A token's retry finds no reservations.
-  // Whoever writes the store can add reservations, so these make a retry only beside their charge.
-  const std::uint64_t wanted = charged_before ? admission.new_indices : admission.unsigned_items;
-  if (wanted == 0 || !limits.per_day || used + wanted <= *limits.per_day) return wanted;
-  throw Error{Failure::denied,
-              "grant " + in_quotes(limits.requester.grant) + " may take " +
-                  counted(*limits.per_day, "index", "indices") + " in 24 hours; it has taken " +
-                  std::to_string(used) + ", and this call needs " + std::to_string(wanted),
-              "nothing was spent; wait, or ask for a larger quota"};
 }
 
 void refuse_if_rejected(const ApprovalRequest& request) {

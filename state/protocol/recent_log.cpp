@@ -9,8 +9,6 @@ namespace hbsign::state {
 namespace {
 
 constexpr std::chrono::microseconds one_us{1};
-constexpr std::chrono::hours one_day{24};
-constexpr std::uint64_t day_us = one_day / one_us;
 constexpr std::uint64_t lifetime_us = max_approval_lifetime / one_us;
 
 // An entry may have been dated by a wrong clock, so only a run of old ones ends the walk. This is
@@ -28,28 +26,6 @@ bool concerns_gate(const LogEntry& entry) {
 }
 
 }  // namespace
-
-void Usage::add(std::uint64_t indices, std::uint64_t time_us, std::uint64_t previous_us) {
-  const auto count = [&](std::uint64_t from_us, std::uint64_t until_us) {
-    changes_[from_us] += static_cast<std::int64_t>(indices);
-    changes_[until_us] -= static_cast<std::int64_t>(indices);
-  };
-  const auto day_before = [](std::uint64_t us) { return us - std::min(us, day_us - 1); };
-  const auto [early_us, late_us] = std::minmax(time_us, previous_us);
-  if (day_before(late_us) <= early_us + day_us) {
-    count(day_before(early_us), late_us + day_us);
-  } else {
-    count(day_before(early_us), early_us + day_us);
-    count(day_before(late_us), late_us + day_us);
-  }
-  total_ += indices;
-}
-
-std::uint64_t Usage::at(std::uint64_t now_us) {
-  for (; !changes_.empty() && changes_.begin()->first <= now_us; changes_.erase(changes_.begin()))
-    counted_ += changes_.begin()->second;
-  return static_cast<std::uint64_t>(counted_);
-}
 
 bool RecentLog::is_within(std::chrono::microseconds span, std::uint64_t time_us) const {
   return std::max(time_us, now_us) - std::min(time_us, now_us) <
@@ -94,7 +70,7 @@ std::unique_lock<std::mutex> RecentLog::catch_up(const Journal& journal) {
       now_us,
       static_cast<std::uint64_t>(std::chrono::system_clock::now().time_since_epoch() / one_us));
   // If the clock was set, what has been dropped may count again.
-  if (now_us < before_us || !is_within(one_day, before_us)) head_.clear();
+  if (now_us < before_us || !is_within(std::chrono::hours{24}, before_us)) head_.clear();
 
   std::vector<LogEntry> fresh;
   Bytes head;

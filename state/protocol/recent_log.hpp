@@ -6,25 +6,9 @@
 #include <map>
 #include <mutex>
 
-#include "state/protocol/gate.hpp"
+#include "state/protocol/quota.hpp"
 
 namespace hbsign::state {
-
-// The indices that were reserved for one grant, by its `admit` entries.
-class Usage {
- public:
-  // A charge counts within a day of its own time. Whatever that time, it is no older than the
-  // charge before it, so it counts within a day of that one's too.
-  void add(std::uint64_t indices, std::uint64_t time_us, std::uint64_t previous_us);
-
-  std::uint64_t at(std::uint64_t now_us);  // That time never goes back.
-  std::uint64_t total() const { return total_; }
-
- private:
-  std::map<std::uint64_t, std::int64_t> changes_;  // Of `counted_`, at times yet to come.
-  std::int64_t counted_ = 0;
-  std::uint64_t total_ = 0;
-};
 
 class RecentLog {
  public:

@@ -61,8 +61,8 @@ int report_summary(const state::Audit& audit, const Json& subject, const std::st
                  {"gaps", summary.gaps},
                  {"signatures_by", summary.signatures_by}});
   std::vector lines{title + (shortfall ? " has a sound log: " : " is clean: ") +
-                    std::to_string(summary.entries) + " log entries, " +
-                    std::to_string(summary.signatures) + " signatures, " +
+                    counted(summary.entries, "log entry", "log entries") + ", " +
+                    counted(summary.signatures, "signature") + ", " +
                     std::to_string(summary.pending) + " reserved and not signed"};
   for (const auto& [who, number] : summary.signatures_by)
     lines.push_back("  " + std::to_string(number) + " by " + in_safe_quotes(who));

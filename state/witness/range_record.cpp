@@ -175,7 +175,7 @@ WitnessedLog::WitnessedLog(Witness& witness, const RangeRecord& record)
 void WitnessedLog::read(const VisitWitnessed& visit) const {
   const Stream log = [&](const Sink& sink) {
     Bytes buffer(1 << 16);
-    for (std::uint64_t at = 0; const std::size_t size = copy_.read_at(at, buffer); at += size)
+    for (std::uint64_t at = 0, size = 0; (size = copy_.read_at(at, buffer)) > 0; at += size)
       sink(ByteView{buffer}.first(size));
   };
   unpack_entries(witness_, log, visit);

@@ -10,6 +10,7 @@ namespace hbsign::kernels {
 namespace {
 
 // For an operator whose right side gives each stream `operand`.
+// NOLINTBEGIN(bugprone-macro-parentheses): it defines functions, which take none.
 #define HBSIGN_IN_EACH_STREAM(op, Right, operand)                               \
   HBSIGN_INLINE Interleaved& operator op##=(Right right) {                      \
     HBSIGN_UNROLL                                                               \
@@ -19,6 +20,7 @@ namespace {
   friend HBSIGN_INLINE Interleaved operator op(Interleaved left, Right right) { \
     return left op## = right;                                                   \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 template <class Word, std::size_t Size, unsigned Streams>
 struct Interleaved {

@@ -252,7 +252,7 @@ CASES = [
     Case("`pubkey`", always("pubkey", "key", "--format", "c")),
     Case("`log`", always("log", "key")),
     Case("`audit`", lambda site: ("audit", "key", *(f"{name}.sig" for name in site.files))),
-    Case("`audit`, every key", always("audit")),
+    Case("`audit`, every key", always("audit"), AUDIT),
     Case("`keygen`, LMS", keygen(lambda size: size.lms)),
     Case("`keygen`, XMSS", keygen(lambda size: size.xmss)),
     *(Case(f"`sign`, `{kind}`", signing("--format", kind)) for kind in ("raw", "lms", "image")),

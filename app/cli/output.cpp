@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <map>
+
 #include "app/cli/input.hpp"
 #include "app/cli/interrupt.hpp"
 #include "app/cli/output_batch.hpp"
@@ -38,8 +40,18 @@ bool holds_state(const std::string& path, Content content) {
 
 fs::path resolved(const fs::path& path) {
   std::error_code problem;
-  const fs::path canonical = fs::weakly_canonical(fs::absolute(path, problem), problem);
-  return problem ? path : canonical;
+  const auto in_full = [&](const fs::path& some) {
+    return fs::weakly_canonical(fs::absolute(some, problem), problem);
+  };
+  const fs::path name = path.filename();
+  if (name.empty() || name == "." || name == ".." || fs::is_symlink(path, problem)) {
+    const fs::path canonical = in_full(path);
+    return problem ? path : canonical;
+  }
+  static std::map<fs::path, fs::path> folders;  // The files of a batch share a few.
+  fs::path& folder = folders[path.parent_path()];
+  if (folder.empty()) folder = in_full(directory_of(path));
+  return folder.empty() ? path : folder / name;
 }
 
 Output::Output(std::string path, Content content, bool force)

@@ -26,9 +26,10 @@ void check_expected_key(const Arguments& arguments, const state::KeyInfo& key) {
 }
 
 // Every input stays open from its check to its release. The result holds back descriptors for the
-// witness and the outputs meanwhile, so that they cannot run out after an index is spent.
+// witness, a second connection and the outputs, so that they cannot run out after an index is
+// spent.
 std::vector<File> make_room_for_inputs() {
-  constexpr int spare = 8;
+  constexpr int spare = 16;
   allow_many_open_files();
   std::vector<File> held;
   while (held.size() < spare) held.emplace_back(dup(STDERR_FILENO));

@@ -9,7 +9,7 @@ namespace hbsign {
 
 enum class Level { detail, note, warning };
 
-// Both are called from any thread that calls the library.
+// Both are called from any thread that calls the library, and from threads of its own.
 struct Hooks {
   std::function<bool()> cancelled = [] { return false; };  // Asked many times a second in a wait.
   std::function<void(Level, const std::string&)> log = [](Level, const std::string&) {};

@@ -2,6 +2,7 @@
 // reserve, search, bind, sign and verify, record, release.
 #include "state/protocol/session.hpp"
 
+#include <future>
 #include <nlohmann/json.hpp>
 
 #include "core/sign/batches.hpp"
@@ -16,33 +17,55 @@
 namespace hbsign::state {
 namespace {
 
-// Signatures that wait to be recorded in one commit, and then released in their order.
-class Group {
+// Signatures wait to be recorded in one commit, and are then released in their order. A full group
+// is recorded on another thread while the next is signed, so nobody else may use `store` before
+// record_and_release().
+class Groups {
  public:
-  Group(Reservations& store, const std::function<void(const Signed&)>& release)
+  Groups(Reservations& store, const std::function<void(const Signed&)>& release)
       : store_{store}, release_{release} {}
 
   void add(Signed made) {
     constexpr std::size_t most_signatures = 128;
     waiting_.push_back(store_.with_evidence(std::move(made)));
-    if (waiting_.size() == most_signatures || longest_wait_.due()) record_and_release();
+    if (waiting_.size() == most_signatures) {
+      start_recording(std::launch::async | std::launch::deferred);
+    } else if (longest_wait_.due()) {
+      record_and_release();
+    }
   }
 
   void record_and_release() {
-    if (waiting_.empty()) return;
+    start_recording(std::launch::deferred);
+    release_when_recorded();
+  }
+
+ private:
+  static constexpr std::chrono::milliseconds a_moment{200};
+
+  void start_recording(std::launch how) {
     std::vector<Reservations::Unrecorded> group = std::exchange(waiting_, {});
-    store_.record(group);
-    for (Reservations::Unrecorded& one : group) {
-      one.made.more_follow = &one != &group.back();
+    release_when_recorded();
+    if (group.empty()) return;
+    recording_ = std::move(group);
+    recorded_ = std::async(how, [this] { store_.record(recording_); });
+    longest_wait_ = sign::Throttle{a_moment};
+  }
+
+  void release_when_recorded() {
+    if (!recorded_.valid()) return;
+    recorded_.get();
+    for (Reservations::Unrecorded& one : recording_) {
+      one.made.more_follow = &one != &recording_.back();
       release_(one.made);
     }
   }
 
- private:
   Reservations& store_;
   const std::function<void(const Signed&)>& release_;
-  std::vector<Reservations::Unrecorded> waiting_;
-  sign::Throttle longest_wait_{std::chrono::milliseconds{200}};
+  std::vector<Reservations::Unrecorded> waiting_, recording_;
+  sign::Throttle longest_wait_{a_moment};
+  std::future<void> recorded_;  // Last, so that it is waited for before its group goes.
 };
 
 }  // namespace
@@ -87,39 +110,39 @@ void Session::sign(Order& order, const std::function<void(const Signed&)>& relea
   const Context& context = order.context();
 
   std::vector<std::optional<sign::Reservation>> reservations = store.reserve(key_.info());
-  Group group{store, release};
+  const std::uint64_t end_index = order.key().end_index;
+  Groups groups{store, release};
   const auto sign_item = [&](std::size_t item, std::optional<sign::Reservation> reservation) {
     if (!reservation) {
       hooks.log(Level::detail,
                 "an earlier try of this request signed " + in_quotes(request.items[item].name));
-      group.record_and_release();
+      groups.record_and_release();
       return release(store.recall(item));
     }
     const Message& message = order.envelope(item).message;
     const auto index = static_cast<std::uint64_t>(reservation->slot().index);
     hooks.log(Level::detail, "reserved index " + std::to_string(index));
     if (request.tuning && !reservation->slot().binding) {
-      group.record_and_release();  // A search may take hours.
+      groups.record_and_release();  // A search may take hours.
       const sign::SearchJob job =
           signing_key_->search_job(index, message, request.tuning->trials, context.resources);
       const Search search{key_.pool(), key_.info().id, index, job};
       reservation = store.bind(item, search.find_winner(*request.tuning, context));
     }
     std::optional<sign::Binding> binding = reservation->slot().binding;
-    group.add({item, signing_key_->sign(std::move(*reservation), message, context.resources),
-               std::move(binding), order.contents_[item].envelope});
-    if (context.works_ahead)
-      signing_key_->work_ahead(index, order.key().end_index, context.resources);
+    groups.add({item, signing_key_->sign(std::move(*reservation), message, context.resources),
+                std::move(binding), order.contents_[item].envelope});
+    if (context.works_ahead) signing_key_->work_ahead(index, end_index, context.resources);
   };
   try {
     for (std::size_t item = 0; item < reservations.size(); ++item)
       sign_item(item, std::move(reservations[item]));
   } catch (const Error& error) {
     // One item's failure does not spoil those before it, unless it puts the signer in doubt.
-    if (error.failure() != Failure::unsafe) group.record_and_release();
+    if (error.failure() != Failure::unsafe) groups.record_and_release();
     throw;
   }
-  group.record_and_release();
+  groups.record_and_release();
 }
 
 std::vector<Signed> Session::sign(const Request& request) const {

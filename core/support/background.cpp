@@ -1,6 +1,5 @@
 #include "core/support/background.hpp"
 
-#include <fcntl.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -48,9 +47,7 @@ void BackgroundWriter::write(ByteView bytes) {
     filling_.clear();
     written_ = std::async(on_a_thread_if_possible, [this] {
       file_.write(writing_);
-#ifdef SYNC_FILE_RANGE_WRITE  // Only a hint: it waits for nothing, and leaves errors for the sync.
-      sync_file_range(file_.descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
-#endif
+      file_.start_sync();
     });
   }
 }

@@ -58,6 +58,12 @@ void File::write_at(std::uint64_t offset, ByteView bytes) const {
 
 void File::sync() const { check_system_call(::fsync(descriptor_)); }
 
+void File::start_sync() const {
+#ifdef SYNC_FILE_RANGE_WRITE
+  sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+#endif
+}
+
 std::filesystem::path directory_of(const std::filesystem::path& path) {
   return path.has_parent_path() ? path.parent_path() : ".";
 }

@@ -36,6 +36,7 @@ class File {
   void write(ByteView bytes) const;
   void write_at(std::uint64_t offset, ByteView bytes) const;
   void sync() const;
+  void start_sync() const;  // Only a hint: it waits for nothing, and leaves errors for sync().
 
  private:
   int descriptor_ = -1;

@@ -114,7 +114,6 @@ class DirectoryWitness final : public Witness {
         return false;
       }
       if (!before) sync_path_to(directory_ / name);
-      if (!addition.log.empty()) extend_log(name, present, addition);
       replace_line(name, present, addition);
       return true;
     });
@@ -178,16 +177,23 @@ class DirectoryWitness final : public Witness {
     return std::move(*file);
   }
 
-  // What a failed append leaves beyond the offset is written over by the next.
-  void extend_log(const std::string& name, const File& line, const Addition& addition) const {
-    const File log = File::open(log_of(name), O_WRONLY | O_CREAT, 0600);
+  // What a failed append leaves beyond the offset is written over by the next. The caller syncs.
+  std::optional<File> extend_log(const std::string& name, const File& line,
+                                 const Addition& addition) const {
+    if (addition.log.empty()) return std::nullopt;
+    File log = File::open(log_of(name), O_WRONLY | O_CREAT, 0600);
     log.write_at(addition.offset, addition.log);
-    if (addition.offset == 0) copy_ownership(line, log);
-    log.sync();
-    if (addition.offset == 0) sync_directory(directory_);
+    log.start_sync();
+    if (addition.offset == 0) {
+      copy_ownership(line, log);
+      sync_directory(directory_);
+    }
+    return log;
   }
 
+  // The log and the new line go to the disk together, and both are there before the line counts.
   void replace_line(const std::string& name, const File& present, const Addition& addition) {
+    const std::optional<File> log = extend_log(name, present, addition);
     const fs::path draft = directory_ / (name + ".new");  // Only the holder of the lock uses it.
     const File file = distinct_file(draft, placement_of(present));
     const std::string placement = placement_of(file);
@@ -195,6 +201,8 @@ class DirectoryWitness final : public Witness {
     copy_ownership(present, file);
     const std::string line = addition.line(placement);
     file.write(bytes_of(line + std::string(max_witness_line - line.size(), ' ') + '\n'));
+    file.start_sync();
+    if (log) log->sync();
     file.sync();
     check_system_call(rename(draft.c_str(), (directory_ / name).c_str()));
     sync_directory(directory_);

@@ -313,7 +313,7 @@ void KeyChange::tell_witness() {
 
   const auto append = [&] {
     if (!continues_) return record_.start_over(witness, ours);
-    return record_.go_on(witness, ours, pack_entries(database(), key_, unwitnessed_));
+    return record_.go_on(witness, ours, pack_entries(database(), key_, unwitnessed_, signed_));
   };
   if (changed_ || from_earlier_release || witness_head().value().reuse != ours.reuse) {
     for (const Wait wait{pool_.hooks()}; !append();) {

@@ -82,6 +82,9 @@ class KeyChange {
   // With `mac_key`, the entry's detail is a JSON object, and gains a MAC.
   const LogEntry& log(LogEntry entry, const MacKey* mac_key = nullptr);
 
+  // The row of a signature that was just logged, so that the witness gets it with no new reading.
+  void keep_signed(const ReservationRecord& record) { signed_[record.index] = record; }
+
   // For all that is not signing. The entry's detail says what changes, and becomes the author's
   // record of that. A new seal must be in key() by now.
   void log_change(LogEntry entry, Author author);
@@ -115,8 +118,9 @@ class KeyChange {
   Transaction transaction_;
   KeyRecord key_;
   std::vector<LogEntry> unwitnessed_;  // The entries after the record's head.
-  std::shared_ptr<LogTail> tail_;      // May be null.
-  std::size_t logged_bytes_ = 0;       // With the entries' signatures.
+  RowsByIndex signed_;
+  std::shared_ptr<LogTail> tail_;  // May be null.
+  std::size_t logged_bytes_ = 0;   // With the entries' signatures.
   Standing standing_{};
   bool continues_ = false;
   bool changed_ = false;

@@ -244,6 +244,7 @@ void Reservations::save_signature(KeyChange& change, ReservationRecord record,
   history_.log(change,
                entry_for(event::sign, record, one.evidence, to_bytes(sha256(signature.bytes))),
                &mac_key_);
+  change.keep_signed(record);
 }
 
 Signed Reservations::recall(std::size_t item) const {

@@ -20,9 +20,11 @@ bool is_signature_of(const LogEntry& entry, const ReservationRecord& record) {
 }
 
 // A row that is damaged must not stop the key, so its entry goes without.
-Bytes reservation_for(Database& store, const KeyInfo& key, const LogEntry& entry) try {
-  const auto record =
-      entry.event == event::sign ? find_reservation(store, key, entry.index) : std::nullopt;
+Bytes reservation_for(Database& store, const KeyInfo& key, const LogEntry& entry,
+                      const RowsByIndex& at_hand) try {
+  if (entry.event != event::sign) return {};
+  const auto record = at_hand.contains(entry.index) ? at_hand.at(entry.index)
+                                                    : find_reservation(store, key, entry.index);
   const Bytes row =
       record && is_signature_of(entry, *record) ? encode_reservation(*record) : Bytes{};
   return row.size() <= max_entry_size ? row : Bytes{};
@@ -128,11 +130,12 @@ void RangeRecord::fill_log(Witness& witness, Database& store, const KeyRecord& k
   }
 }
 
-Bytes pack_entries(Database& store, const KeyInfo& key, std::span<const LogEntry> entries) {
+Bytes pack_entries(Database& store, const KeyInfo& key, std::span<const LogEntry> entries,
+                   const RowsByIndex& at_hand) {
   Bytes frames;
   for (const LogEntry& entry : entries) {
     Cells cells = cells_of(entry);
-    cells.emplace_back(reservation_for(store, key, entry));
+    cells.emplace_back(reservation_for(store, key, entry, at_hand));
     const Bytes frame = encode(cells);
     append_big_endian(frames, frame.size(), frame_length_size);
     append(frames, frame);

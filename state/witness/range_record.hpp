@@ -2,6 +2,8 @@
 // reservation, so that a store that is recovered can hand the signature out again.
 #pragma once
 
+#include <map>
+
 #include "core/support/file.hpp"
 #include "state/log/log_entry.hpp"
 #include "state/store/reservation_record.hpp"
@@ -41,7 +43,11 @@ class RangeRecord {
   std::optional<WitnessHead> head_;
 };
 
-Bytes pack_entries(Database& store, const KeyInfo& key, std::span<const LogEntry> entries);
+using RowsByIndex = std::map<std::uint64_t, ReservationRecord>;
+
+// A signature's entry goes with its reservation, from `at_hand` or else from the store.
+Bytes pack_entries(Database& store, const KeyInfo& key, std::span<const LogEntry> entries,
+                   const RowsByIndex& at_hand = {});
 
 using VisitWitnessed =
     std::function<void(const LogEntry&, const std::optional<ReservationRecord>&)>;

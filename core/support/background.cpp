@@ -23,9 +23,9 @@ void run_together(const std::function<void()>& here, const std::function<void()>
   done.get();
 }
 
-void stream_reading_ahead(const Source& source, const Sink& sink) {
+void stream_reading_ahead(const Source& source, const Sink& sink, std::uint64_t least) {
   const std::uint64_t total = source.size();
-  if (total <= 2 * background_piece) return source.Source::stream(sink);
+  if (total < std::max<std::uint64_t>(least, background_piece)) return source.Source::stream(sink);
   Bytes current(background_piece), next;
   source.read(0, current);
   for (std::uint64_t offset = current.size(); offset < total; offset += current.size()) {

@@ -18,8 +18,9 @@ unsigned usable_cores();
 // Runs both, at once if it can. Neither is still running when this returns or throws.
 void run_together(const std::function<void()>& here, const std::function<void()>& beside);
 
-// As Source::stream(), reading each piece while `sink` takes the one before it.
-void stream_reading_ahead(const Source& source, const Sink& sink);
+// As Source::stream(), reading each piece while `sink` takes the one before it. Below `least`
+// bytes, that would not win back what the large pieces cost in page faults and cache misses.
+void stream_reading_ahead(const Source& source, const Sink& sink, std::uint64_t least = 64 << 20);
 
 // Fills a new file, which must outlive it. The disk starts on each piece at once, so that the sync
 // at the end has little to wait for. Both calls throw std::system_error, perhaps for earlier bytes.

@@ -27,7 +27,8 @@ TEST_CASE("reading ahead gives every byte once and in order", "[background]") {
       numbered(GENERATE(std::size_t{1}, 2 * background_piece, 2 * background_piece + 1,
                         3 * background_piece, 4 * background_piece - 1));
   Bytes seen;
-  stream_reading_ahead(MemorySource{content}, [&](ByteView bytes) { append(seen, bytes); });
+  stream_reading_ahead(
+      MemorySource{content}, [&](ByteView bytes) { append(seen, bytes); }, 0);
   CHECK(same(seen, content));
 }
 
@@ -39,10 +40,12 @@ TEST_CASE("a failure on either side ends reading ahead", "[background]") {
     }
   };
   std::size_t seen = 0;
-  CHECK_THROWS_AS(stream_reading_ahead(Shrunk{}, [&](ByteView bytes) { seen += bytes.size(); }),
+  CHECK_THROWS_AS(stream_reading_ahead(
+                      Shrunk{}, [&](ByteView bytes) { seen += bytes.size(); }, 0),
                   Error);
   CHECK(seen == 3 * background_piece);
-  CHECK_THROWS_AS(stream_reading_ahead(Shrunk{}, [](ByteView) { throw std::length_error{"full"}; }),
+  CHECK_THROWS_AS(stream_reading_ahead(
+                      Shrunk{}, [](ByteView) { throw std::length_error{"full"}; }, 0),
                   std::length_error);
 }
 

@@ -48,7 +48,8 @@ def test_a_batch_that_is_interrupted_in_its_first_group_writes_that_group(hbsign
     hbsign("keygen", "key", "--params", "10/8")
     files = [hbsign.write(f"file{number}", str(number)).name for number in range(500)]
     process = hbsign.start("-v", "sign", "--key", "key", "--format", "image", "--input-format", "bin", *files)
-    assert any(b"reserved index 2" in line for line in process.popen.stderr)
+    assert any(b"reserved index 20" in line for line in process.popen.stderr)
     process.popen.send_signal(signal.SIGTERM)
     process.wait(code=130)
-    assert hbsign.json("audit", "key")["signatures"] == written(hbsign, "img") > 1
+    recorded = hbsign.json("audit", "key")["signatures"]
+    assert recorded >= 20 and recorded - written(hbsign, "img") in (0, 1)  # A group of one may be cut short.

@@ -37,15 +37,22 @@ void announce(Witness& witness, StoreRecord store, const KeyRecord& key) {
   // The store's witness notes an import too, and so outlives the loss of the key's record.
   const std::string note = store.import_note_name(key.range_id);
   const bool noted = from_bundle(key) && witness.read(note);
-  RangeRecord record{witness, key.witness_name()};
-  // A record of an empty log is left by a try that never finished, and so never signed.
-  const std::optional<WitnessHead>& head = record.head();
-  if (record.exists() ? !head || head->sequence != 0 || head->left : noted) throw seen_before();
+  const auto unused_record = [&] {
+    RangeRecord record{witness, key.witness_name()};
+    // A record of an empty log is left by a try that never finished, and so never signed.
+    const std::optional<WitnessHead>& head = record.head();
+    if (record.exists() ? !head || head->sequence != 0 || head->left : noted) throw seen_before();
+    return record;
+  };
+  RangeRecord record = unused_record();
   // A bundle shows that some store has the whole key, whose origin therefore cannot come in again.
   if (!from_bundle(key) && knows_other_range(witness, key)) throw seen_before();
 
   if (from_bundle(key)) leave_note(witness, key_note_name(key.fingerprint()), "hbsign-key 1");
-  if (!record.start_over(witness, head_of(key))) throw seen_before();
+  // The write of a try that lost its connection may arrive only now.
+  if (!record.start_over(witness, head_of(key)) &&
+      !unused_record().start_over(witness, head_of(key)))
+    throw seen_before();
   if (from_bundle(key)) leave_note(witness, note, "hbsign-import 1 " + key.witness_name());
 }
 

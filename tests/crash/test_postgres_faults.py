@@ -58,6 +58,7 @@ def test_a_connection_cut_at_any_commit_of_sign_reuses_no_index(cut_at_each, pos
         (Keygen, POSTGRES, "witness", "before"),
         (Split, UNWITNESSED, "store", "after"),
         (Import, SQLITE_WITNESSED_BY_POSTGRES, "witness", "after"),
+        (Import, SQLITE_WITNESSED_BY_POSTGRES, "witness", "during"),
     ],
 )
 def test_a_connection_cut_at_any_commit_loses_no_key_or_range(cut_at_each, postgres, kind, setup, role, moment):

@@ -7,6 +7,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -40,6 +41,7 @@ class Crowd:
         shim = Shim(self.root, self.trace, answers=1, **sabotage)
         under = ["env", *(f"{name}={value}" for name, value in shim.env().items())]
         with closing(Service(self.host, {"grants": [grant(per_day=CALLERS)]}, under=under)) as service:
+            self.steps_to_start = shim.steps()
 
             def call(number):
                 target = f"/v1/keys/key/sign?request-id=call{number}"
@@ -112,6 +114,15 @@ def test_a_shared_commit_that_fails_releases_nothing_to_any_of_its_callers(crowd
     crowd.cut_everywhere(steps, [nothing])
 
 
+def test_no_call_is_answered_from_a_log_whose_name_a_power_cut_would_lose(crowd):
+    steps, _ = crowd.run()
+    counted = [step for step in steps if step.kind not in ("answer", "wait")]
+    syncs = [at for at, step in enumerate(counted) if step.kind == "sync" and step.path == Path("user/data/hbsign")]
+    assert syncs
+    for at in syncs:
+        crowd.cut_everywhere(crowd.run(fault="EIO", at=at)[0], [nothing])
+
+
 def test_a_lost_connection_gives_no_caller_the_refusal_of_another(new_user, postgres):
     host = new_user("host", POSTGRES_WITNESSED_BY_FOLDER)
     host.keygen("key", "10/4")
@@ -174,7 +185,10 @@ def test_every_power_cut_and_every_failed_call_among_callers_who_share_commits(c
 
     steps, _ = crowd.run()
     print(f"{crowd.cut_everywhere(steps, [nothing, no_data, half, everything])} disks")
-    points = landmarks([step for step in steps if step.kind not in ("answer", "wait")])
+    before_calls, whole = (
+        [s for s in run if s.kind not in ("answer", "wait")] for run in (crowd.steps_to_start, steps)
+    )
+    points = [at for at in landmarks(whole) if at > len(before_calls)]  # An earlier fault stops the service's start.
     for fault in ("EIO", "ENOSPC"):
         for at in points:
             crowd.cut_everywhere(crowd.run(fault=fault, at=at)[0], [nothing])

@@ -55,6 +55,9 @@ class Sqlite final : public Database {
       use_write_ahead_log();
     }
     execute(access == Access::snapshot ? "BEGIN" : "BEGIN IMMEDIATE");
+    if (access == Access::snapshot || log_has_durable_name_) return;
+    guarded([&] { sync_directory(path_.parent_path()); });  // SQLite does, but ignores a failure.
+    log_has_durable_name_ = true;
   }
 
   void lock_row(const std::string&, std::uint64_t) override {}  // A writer has the whole file.
@@ -264,7 +267,8 @@ class Sqlite final : public Database {
   Hooks hooks_;
   std::optional<Wait> busy_;
   std::optional<fs::file_time_type> unlocked_since_;  // The file's time, if it is read unlocked.
-  int log_pages_ = 0;  // The length of the log, if the last statement committed.
+  int log_pages_ = 0;                  // The length of the log, if the last statement committed.
+  bool log_has_durable_name_ = false;  // The log stays for as long as this connection does.
   SqliteHandle handle_{nullptr, sqlite3_close};
   std::unordered_map<std::string, SqliteStatement> statements_;  // Destroyed before `handle_`.
 };

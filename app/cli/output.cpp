@@ -40,18 +40,15 @@ bool holds_state(const std::string& path, Content content) {
 
 fs::path resolved(const fs::path& path) {
   std::error_code problem;
-  const auto in_full = [&](const fs::path& some) {
-    return fs::weakly_canonical(fs::absolute(some, problem), problem);
-  };
   const fs::path name = path.filename();
-  if (name.empty() || name == "." || name == ".." || fs::is_symlink(path, problem)) {
-    const fs::path canonical = in_full(path);
-    return problem ? path : canonical;
+  if (!name.empty() && name != "." && name != ".." && !fs::is_symlink(path, problem)) {
+    static std::map<fs::path, fs::path> folders;  // The files of a batch share a few.
+    fs::path& folder = folders[path.parent_path()];
+    if (folder.empty()) folder = fs::canonical(directory_of(path), problem);  // If it exists.
+    if (!folder.empty()) return folder / name;
   }
-  static std::map<fs::path, fs::path> folders;  // The files of a batch share a few.
-  fs::path& folder = folders[path.parent_path()];
-  if (folder.empty()) folder = in_full(directory_of(path));
-  return folder.empty() ? path : folder / name;
+  const fs::path canonical = fs::weakly_canonical(fs::absolute(path, problem), problem);
+  return problem ? path : canonical;
 }
 
 Output::Output(std::string path, Content content, bool force)

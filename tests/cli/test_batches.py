@@ -42,3 +42,13 @@ def test_only_a_terminal_sees_a_batchs_progress(hbsign):
     )
     assert code == 0 and b"1 of 3 files" in shown and b"2 of 3 files" in shown
     assert hbsign(*call).stderr == ""
+
+
+def test_an_output_folder_that_is_yet_to_be_made_hides_no_input(hbsign):
+    hbsign.keygen("key")
+    hbsign.write("real/a", "firmware")
+    hbsign.write("real/a.sig", "another input")
+    (hbsign.dir / "link").symlink_to("real")
+    call = ("sign", "--key", "key", "--force", "--output-dir", "new/../link", "new/../link/a", "real/a.sig")
+    assert "is also an input" in hbsign(*call, code=2).stderr
+    assert hbsign.read("real/a.sig") == b"another input"

@@ -17,20 +17,21 @@
 namespace hbsign::state {
 namespace {
 
-// Signatures wait to be recorded in one commit, and are then released in their order. A full group
-// is recorded on another thread while the next is signed, so nobody else may use `store` before
-// record_and_release().
+// Signatures wait to be recorded in one commit, and are then released in their order. With
+// `overlaps`, a full group is recorded on another thread while the next is signed. That takes a
+// second connection, and nobody else may use `store` before record_and_release().
 class Groups {
  public:
-  Groups(Reservations& store, const std::function<void(const Signed&)>& release)
-      : store_{store}, release_{release} {}
+  Groups(Reservations& store, const std::function<void(const Signed&)>& release, bool overlaps)
+      : store_{store}, release_{release}, overlaps_{overlaps} {}
 
   void add(Signed made) {
     constexpr std::size_t most_signatures = 128;
     waiting_.push_back(store_.with_evidence(std::move(made)));
-    if (waiting_.size() == most_signatures) {
+    const bool is_full = waiting_.size() == most_signatures;
+    if (is_full && overlaps_) {
       start_recording(std::launch::async | std::launch::deferred);
-    } else if (longest_wait_.due()) {
+    } else if (is_full || longest_wait_.due()) {
       record_and_release();
     }
   }
@@ -63,6 +64,7 @@ class Groups {
 
   Reservations& store_;
   const std::function<void(const Signed&)>& release_;
+  bool overlaps_;
   std::vector<Reservations::Unrecorded> waiting_, recording_;
   sign::Throttle longest_wait_{a_moment};
   std::future<void> recorded_;  // Last, so that it is waited for before its group goes.
@@ -111,7 +113,7 @@ void Session::sign(Order& order, const std::function<void(const Signed&)>& relea
 
   std::vector<std::optional<sign::Reservation>> reservations = store.reserve(key_.info());
   const std::uint64_t end_index = order.key().end_index;
-  Groups groups{store, release};
+  Groups groups{store, release, key_.pool().is_local()};
   const auto sign_item = [&](std::size_t item, std::optional<sign::Reservation> reservation) {
     if (!reservation) {
       hooks.log(Level::detail,

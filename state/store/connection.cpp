@@ -145,6 +145,10 @@ ConnectionPool::ConnectionPool(Location location, Hooks hooks, IfMissing if_miss
   }
 }
 
+bool ConnectionPool::is_local() const {
+  return !resembles_url(location_.store) && !resembles_url(location_.witness.value_or(""));
+}
+
 BorrowedConnection ConnectionPool::borrow(std::uint64_t key_id) {
   constexpr std::size_t most_idle = 8;
   const unsigned most_lent = key_id == 0 ? 8 : 4;  // Changes of one key take turns anyway.

@@ -64,6 +64,9 @@ class ConnectionPool {
   const Hooks& hooks() const { return hooks_; }
   const HsmSettings& hsm() const { return location_.hsm; }
 
+  // Store and witness are files, so one more connection needs no server's leave and no credentials.
+  bool is_local() const;
+
   // Those who change a key, and so may wait for its witness, name it. They then hold up no other.
   BorrowedConnection borrow(std::uint64_t key_id = 0);
 

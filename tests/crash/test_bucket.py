@@ -302,6 +302,14 @@ def test_credentials_in_a_file_are_read_again_when_they_expire(user, proxy):
     assert sign_new(user, ledger) == 0
 
 
+def test_a_batch_of_many_groups_reads_piped_credentials_once(user):
+    user.keygen("key", "10/1,10/1")
+    credentials = json.dumps({"Version": 1, "AccessKeyId": USER, "SecretAccessKey": SECRET}).encode()
+    files = [new_file(user) for _ in range(1000)]
+    user("-q", "sign", "--key", "key", *files, env={"HBSIGN_S3_CREDENTIALS": "/dev/stdin"}, stdin=credentials)
+    assert user.json("audit", "key")["signatures"] == len(files)
+
+
 def test_a_list_of_more_than_a_thousand_records_is_read_to_its_end(user, s3, proxy, new_hbsign):
     new_key(user)
     source = new_hbsign("source")

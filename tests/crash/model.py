@@ -153,9 +153,9 @@ class Range:
         end = witness.end if rebuilds else max(min(self.end, witness.end), self.next)
         if not least <= to <= max(end, least):
             return USAGE
-        if rebuilds:
+        if stale:  # The witness's log counts, even if it lacks entries that this store saw it take.
             self.take_log()
-        elif stale or witness.lost:
+        if witness.lost or (stale and not rebuilds):
             self.log.gaps += 1
             self.log.rivals |= set() if witness.lost else {witness.seen}
             self.log.splits.clear()

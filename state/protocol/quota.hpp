@@ -1,4 +1,5 @@
 // The rule of quotas: a grant has at most so many indices reserved in any 24 hours.
+// recent_log.cpp feeds it from the log, and deals with wrong clocks and with retries.
 #pragma once
 
 #include <map>

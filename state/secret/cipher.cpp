@@ -16,6 +16,7 @@ constexpr std::uint64_t max_scrypt_memory = std::uint64_t{1} << 30;
 constexpr int tag_size = 16;
 
 // 32 MiB, so that signing stays within 64 MiB; p makes up the time that a larger N would take.
+// Custodians' seals open at no other cost, so has_usual_cost() must keep accepting this one.
 constexpr std::array<std::uint8_t, 3> usual_cost{15, 8, 3};
 
 using Cipher = std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)>;

@@ -87,6 +87,11 @@ def released_by(steps):
     return {line["request_id"]: bytes.fromhex(line["signature"]) for line in map(json.loads, lines)}
 
 
+def strikable(steps):
+    """The steps that the shim's `at` counts, from 0."""
+    return [step for step in steps if step.kind not in ("answer", "wait")]
+
+
 @pytest.fixture
 def crowd(new_user, new_hbsign, tmp_path):
     return Crowd(new_user, new_hbsign, tmp_path)
@@ -116,7 +121,7 @@ def test_a_shared_commit_that_fails_releases_nothing_to_any_of_its_callers(crowd
 
 def test_no_call_is_answered_from_a_log_whose_name_a_power_cut_would_lose(crowd):
     steps, _ = crowd.run()
-    counted = [step for step in steps if step.kind not in ("answer", "wait")]
+    counted = strikable(steps)
     syncs = [at for at, step in enumerate(counted) if step.kind == "sync" and step.path == Path("user/data/hbsign")]
     assert syncs
     for at in syncs:
@@ -185,10 +190,8 @@ def test_every_power_cut_and_every_failed_call_among_callers_who_share_commits(c
 
     steps, _ = crowd.run()
     print(f"{crowd.cut_everywhere(steps, [nothing, no_data, half, everything])} disks")
-    before_calls, whole = (
-        [s for s in run if s.kind not in ("answer", "wait")] for run in (crowd.steps_to_start, steps)
-    )
-    points = [at for at in landmarks(whole) if at > len(before_calls)]  # An earlier fault stops the service's start.
+    first = len(strikable(crowd.steps_to_start))  # An earlier fault stops the service's start.
+    points = [at for at in landmarks(strikable(steps)) if at >= first]
     for fault in ("EIO", "ENOSPC"):
         for at in points:
             crowd.cut_everywhere(crowd.run(fault=fault, at=at)[0], [nothing])

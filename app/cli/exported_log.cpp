@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/cli/input.hpp"
+#include "app/cli/interrupt.hpp"
 #include "core/support/sha256.hpp"
 #include "core/support/text.hpp"
 #include "state/log/log_lines.hpp"
@@ -30,6 +31,31 @@ void for_each_json_line(const Source& file, const std::function<void(const Json&
 }
 
 }  // namespace
+
+LogReader stored_log(const state::Key& key) {
+  return [key](const VisitEntry& visit) {
+    key.read_log([&](const state::LogEntry& entry) { visit(entry, key.info().range_id); });
+  };
+}
+
+LogExport export_log(const LogReader& read, const Output& output) {
+  LogExport written;
+  output.write([&](const Sink& sink) {
+    constexpr std::size_t written_at_once = 1 << 16;
+    std::string piece;
+    written = {};
+    read([&](const state::LogEntry& entry, const std::string& range_id) {
+      stop_if_interrupted();
+      if (piece.size() >= written_at_once) sink(bytes_of(std::exchange(piece, {})));
+      const Json line = log_line(entry, range_id);
+      piece.append(json_line(line)).append("\n");
+      ++written.entries;
+      written.head = text_at(line, "hash").value();
+    });
+    sink(bytes_of(piece));
+  });
+  return written;
+}
 
 state::Audit::LogReader exported_log(const std::string& path, const PublicKey& key,
                                      const Bytes& head) {

@@ -1,4 +1,5 @@
 #include "app/cli/changes.hpp"
+#include "app/cli/exported_log.hpp"
 #include "app/cli/log_options.hpp"
 #include "app/cli/store_access.hpp"
 #include "app/commands/commands.hpp"
@@ -16,10 +17,25 @@ std::optional<Bytes> moved_from(const Arguments& arguments) {
   return arguments.has("--head") ? std::optional{head_from(arguments)} : std::nullopt;
 }
 
+// The name follows from the head, so a second try finds its own file and replaces no other.
+void save_own_log(const state::Key& range, const Bytes& head) {
+  const std::string path = "replaced-" + to_hex(head).substr(0, 16) + ".log";
+  try {
+    const LogExport saved = export_log(stored_log(range), Output{path, Content::text, false});
+    warn("the witness lacks entries of this store, so the store's own log is saved as " +
+         in_quotes(path) + "; its head is " + saved.head);
+  } catch (const Error& error) {
+    if (error.failure() != Failure::usage && !std::filesystem::exists(path)) throw;
+    throw Error{Failure::usage,
+                std::string{"the store's own log must be saved first, but "} + error.what(),
+                "run this in another folder, which you can write"};
+  }
+}
+
 int run_recover(const Arguments& arguments) {
-  const state::Recovery recovery{arguments.number("--to"), arguments.number("--end"),
-                                 arguments.has("--no-witness"), moved_from(arguments),
-                                 arguments.has("--accept-reuse")};
+  state::Recovery recovery{arguments.number("--to"), arguments.number("--end"),
+                           arguments.has("--no-witness"), moved_from(arguments),
+                           arguments.has("--accept-reuse")};
   if (recovery.without_witness && !(recovery.to && recovery.end)) {
     throw Error{Failure::usage, "--no-witness needs --to and --end",
                 "give an index beyond all that were ever used, and the start of the lowest range "
@@ -27,6 +43,7 @@ int run_recover(const Arguments& arguments) {
   }
   const state::Author author = author_from(arguments);
   const state::Key range = named_key(arguments);
+  recovery.save_own_log = [&](const Bytes& head) { save_own_log(range, head); };
   state::FetchedLog log;
   confirm_loss(arguments, range.info().name,
                [&] { return state::indices_lost(range, recovery, log); });

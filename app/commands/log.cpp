@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <nlohmann/json.hpp>
+#include "app/cli/exported_log.hpp"
 #include "app/cli/interrupt.hpp"
 #include "app/cli/log_options.hpp"
 #include "app/cli/output.hpp"
@@ -16,16 +17,9 @@
 namespace hbsign::app {
 namespace {
 
-using VisitEntry = std::function<void(const state::LogEntry&, const std::string& range_id)>;
-using LogReader = std::function<void(const VisitEntry&)>;
-
 // Either reader checks the chain.
 LogReader log_reader(const Arguments& arguments, const std::string& name) {
-  if (!uses_server(arguments)) {
-    return [key = open_store(arguments).key(name)](const VisitEntry& visit) {
-      key.read_log([&](const state::LogEntry& entry) { visit(entry, key.info().range_id); });
-    };
-  }
+  if (!uses_server(arguments)) return stored_log(open_store(arguments).key(name));
   return
       [remote = std::make_shared<Remote>(remote_from(arguments)), name](const VisitEntry& visit) {
         state::LogChain chain{remote->key(name).fingerprint()};
@@ -88,7 +82,7 @@ std::string describe_entry(const state::LogEntry& entry) {
   return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
-int export_log(const Arguments& arguments) {
+int run_export(const Arguments& arguments) {
   for (const char* filter : {"--event", "--request-id", "--index", "--since", "--until"}) {
     if (arguments.has(filter))
       throw Error{Failure::usage, "an export is the whole log", "leave the filters out"};
@@ -97,22 +91,7 @@ int export_log(const Arguments& arguments) {
   const Output output{arguments.required("--export"), Content::text, arguments.has("--force")};
   output.refuse_if_input(arguments);
   output.refuse_if_blocked();
-  std::uint64_t entries = 0;
-  std::string head;
-  output.write([&](const Sink& sink) {
-    constexpr std::size_t written_at_once = 1 << 16;
-    std::string piece;
-    entries = 0;
-    read([&](const state::LogEntry& entry, const std::string& range_id) {
-      stop_if_interrupted();
-      if (piece.size() >= written_at_once) sink(bytes_of(std::exchange(piece, {})));
-      const Json line = log_line(entry, range_id);
-      piece.append(json_line(line)).append("\n");
-      ++entries;
-      head = text_at(line, "hash").value();
-    });
-    sink(bytes_of(piece));
-  });
+  const auto [entries, head] = export_log(read, output);
   report({{"key", arguments.required("NAME")},
           {"log_file", output.path()},
           {"log_entries", entries},
@@ -124,7 +103,7 @@ int export_log(const Arguments& arguments) {
 }
 
 int run_log(const Arguments& arguments) {
-  if (arguments.has("--export")) return export_log(arguments);
+  if (arguments.has("--export")) return run_export(arguments);
   const std::vector<std::string> events = arguments.all("--event");
   const std::optional<std::string> request = arguments.text("--request-id");
   const std::optional<std::uint64_t> index = arguments.number("--index");

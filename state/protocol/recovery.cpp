@@ -131,6 +131,7 @@ void check_end(KeyChange& change, std::uint64_t end, const Bounds& bounds) {
 
 struct Fetched {
   Bytes head;                  // The witness's, at the time.
+  Bytes own_head;              // The store's.
   FetchedLog log = {};         // If it has entries that the store lacks.
   bool lacks_entries = false;  // Of those that the store has seen the witness take.
   bool has_later_seal = false;
@@ -144,7 +145,7 @@ Fetched fetch_log(const Key& range, const Recovery& recovery, FetchedLog& log) {
   const KeyRecord row = view->key();
   const Standing standing = view->standing();
   const std::optional<WitnessHead>& said = record.head();
-  Fetched fetched{said ? said->head : Bytes{}};
+  Fetched fetched{said ? said->head : Bytes{}, row.head};
   if (!said || !said->has_whole_log() || said->sequence == 0 || view->continues_witness() ||
       standing == Standing::witness_behind || (said->left && row.sequence >= said->sequence)) {
     return fetched;
@@ -277,6 +278,8 @@ KeyInfo recover(const Session& session, const Recovery& recovery, const Author& 
   const Author holder = session.vouch_for(author);
   const Fetched fetched = fetch_log(range, recovery, earlier);
   const FetchedLog& log = fetched.log;
+  if (log && fetched.lacks_entries && recovery.save_own_log)
+    recovery.save_own_log(fetched.own_head);
   KeyChange change{range.pool(), range.info()};
   KeyRecord& key = change.key();
   const std::optional<WitnessHead> said = change.witness_head();

@@ -16,6 +16,10 @@ struct Recovery {
   // The head that the key had at its old place, if store and witness were moved from there.
   std::optional<Bytes> moved_from = {};
   bool accept_reuse = false;
+
+  // Called with the store's head before a log that lacks some of the store's entries replaces it.
+  // If this throws, nothing is changed.
+  std::function<void(const Bytes& head)> save_own_log = {};
 };
 
 // The witness's log, once a call has fetched it. The next uses it if the witness has not moved on.

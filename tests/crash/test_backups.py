@@ -1,5 +1,6 @@
 """Any old copy of a store is a backup: each kind of witness keeps the log, and gives it back."""
 
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -232,6 +233,29 @@ def test_a_store_that_doubts_the_witness_still_takes_its_log(hbsign):
     assert "may lack entries" in hbsign("key", "recover", "key", "--to", 1).stderr
     finding, summary = hbsign("--json", "audit", "key", *hbsign.dir.glob("*.sig"), code=1).records
     assert (finding["finding"], summary["gaps"]) == ("logged", 1)
+
+
+def test_a_recovery_saves_the_entries_that_only_its_store_had(hbsign):
+    ledger = new_key(hbsign)
+    rival = snapshot(hbsign, "rival.db")
+    sign_new(hbsign, ledger)
+    signed, own_log = list(hbsign.dir.glob("*.sig")), log_of(hbsign)
+    head = own_log[-1]["hash"]
+    shutil.rmtree(hbsign.witness)
+    hbsign("key", "recover", "key", "--to", 5, "--end", 20, "--no-witness", "--store", rival)
+    hbsign("key", "recover", "key", code=4)
+    assert not list(hbsign.dir.glob("replaced-*"))
+
+    saved = hbsign.write(f"replaced-{head[:16]}.log", "in the way")
+    assert "another folder" in hbsign.json("key", "recover", "key", "--to", 6, code=2)["hint"]
+    assert log_of(hbsign) == own_log and saved.read_text() == "in the way"
+
+    saved.unlink()
+    said = hbsign("key", "recover", "key", "--to", 6).stderr
+    assert saved.name in said and head in said and not log_of(hbsign, "--event", "sign")
+    finding, summary = hbsign("--json", "audit", "--pub", "key.pub", "--log", saved, "--head", head, *signed).records
+    assert finding["finding"] == "logged" and summary["clean"]
+    assert sign_new(hbsign, ledger) == 6
 
 
 def test_a_backup_from_before_a_new_passphrase_says_so(hbsign):

@@ -131,7 +131,7 @@ void check_end(KeyChange& change, std::uint64_t end, const Bounds& bounds) {
 
 struct Fetched {
   Bytes head;                  // The witness's, at the time.
-  Bytes own_head;              // The store's.
+  Bytes missing_head;          // The store's, unless that log has it.
   FetchedLog log = {};         // If it has entries that the store lacks.
   bool lacks_entries = false;  // Of those that the store has seen the witness take.
   bool has_later_seal = false;
@@ -158,6 +158,7 @@ Fetched fetch_log(const Key& range, const Recovery& recovery, FetchedLog& log) {
     log->read([&](const LogEntry& entry, const auto&) {
       has_anchor |= entry.previous == row.anchor || entry.hash() == row.anchor ||
                     (entry.event == event::recover && entry.evidence == row.anchor);
+      if (entry.sequence == row.sequence && entry.hash() == row.head) fetched.missing_head.clear();
       fetched.has_later_seal |= entry.sequence > row.sequence &&
                                 (entry.event == event::passwd || entry.event == event::custodians);
     });
@@ -278,8 +279,8 @@ KeyInfo recover(const Session& session, const Recovery& recovery, const Author& 
   const Author holder = session.vouch_for(author);
   const Fetched fetched = fetch_log(range, recovery, earlier);
   const FetchedLog& log = fetched.log;
-  if (log && fetched.lacks_entries && recovery.save_own_log)
-    recovery.save_own_log(fetched.own_head);
+  if (log && !fetched.missing_head.empty() && recovery.save_own_log)
+    recovery.save_own_log(fetched.missing_head);
   KeyChange change{range.pool(), range.info()};
   KeyRecord& key = change.key();
   const std::optional<WitnessHead> said = change.witness_head();

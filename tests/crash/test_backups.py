@@ -258,6 +258,31 @@ def test_a_recovery_saves_the_entries_that_only_its_store_had(hbsign):
     assert sign_new(hbsign, ledger) == 6
 
 
+def test_a_recovery_saves_the_last_commit_that_a_rival_copy_missed(hbsign):
+    """The rival is a backup from between a signature's two commits."""
+    new_key(hbsign)
+    sign = ("sign", "--key", "key", "--request-id", "one", hbsign.write("file", "content"))
+    once_reserved = Shim(hbsign.witness, hbsign.home / "trace", only="sync\t.", fault="kill", at=1)
+    hbsign(*sign, env=once_reserved.env(), code=-9)
+    rival = snapshot(hbsign, "rival.db")
+    hbsign(*sign)
+    head = log_of(hbsign)[-1]["hash"]
+    shutil.rmtree(hbsign.witness)
+    hbsign("key", "recover", "key", "--to", 5, "--end", 20, "--no-witness", "--store", rival)
+    hbsign("key", "recover", "key")
+    hbsign("audit", "--pub", "key.pub", "--log", f"replaced-{head[:16]}.log", "--head", head, "file.sig")
+
+
+def test_a_recovery_that_drops_no_entry_saves_no_file(hbsign):
+    ledger = new_key(hbsign)
+    sign_new(hbsign, ledger)
+    backup = snapshot(hbsign, "backup.db")
+    sign_new(hbsign, ledger)
+    restore(hbsign, backup)
+    hbsign("key", "recover", "key")
+    assert not list(hbsign.dir.glob("replaced-*"))
+
+
 def test_a_backup_from_before_a_new_passphrase_says_so(hbsign):
     hbsign.keygen()
     backup = snapshot(hbsign, "backup.db")
